@@ -1,0 +1,20 @@
+# What pip cannot supply, or supplies only as a CUDA build. scripts/setup adds requirements/ on top.
+name: tournament_worker
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip=26.2.1
+  - numpy=2.4.6
+  - numba=0.68.0
+  - protobuf=6.33.5
+  - pytorch-cpu=2.10.0
+  - minio-server=2025.01.20.14.49.07
+  - gz-sim=10.1.0
+  - gz-sim-python=10.1.0
+  - gz-transport-python=15.0.2
+  - gz-msgs-python=12.0.1
+  - gz-math-python=9.0.0
+  - sdformat-python=16.0.1
+  - mesalib=26.2.3

@@ -1,0 +1,85 @@
+"""Build description, read by both pip and colcon."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGE = "tournament_worker"
+
+
+def shared(folder: str) -> list[tuple[str, list[str]]]:
+    """Install a folder's files under share/, where ROS tools look for them."""
+    return [
+        (f"share/{PACKAGE}/{path.parent.as_posix()}", [path.as_posix()])
+        for path in sorted(Path(folder).rglob("*"))
+        if path.is_file() and "__pycache__" not in path.parts
+    ]
+
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Fair, repeatable racing tournaments between trained policies, on ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
+    package_data={"": ["py.typed", "*.json", "*.yaml", "*.html", "*.css", "*.js", "*.sdf"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        *shared("launch"),
+        *shared("config"),
+    ],
+    install_requires=[
+        "av>=14",
+        "boto3>=1.36",
+        "filelock>=3.13",
+        "numba>=0.61",
+        "numpy>=1.26",
+        "onnx>=1.17",
+        "onnxruntime>=1.20",
+        "opencv-python-headless>=4.10",
+        "pillow>=10.1",
+        "pydantic>=2.9",
+        "pyyaml>=6",
+        "rich>=13",
+        "scipy>=1.11",
+        "torch>=2.6",
+    ],
+    extras_require={
+        # Only for machines without ROS 2: these wheels would shadow a sourced installation.
+        "ros": [
+            "ros-rclpy[fastrtps]",
+            "ros-diagnostic-msgs",
+            "ros-geometry-msgs",
+            "ros-nav-msgs",
+            "ros-rosgraph-msgs",
+            "ros-sensor-msgs",
+            "ros-std-msgs",
+            "ros-std-srvs",
+            "ros-visualization-msgs",
+        ],
+        "test": [
+            "boto3-stubs[s3]",
+            "build",
+            "colcon-bash",
+            "colcon-core",
+            "colcon-python-setup-py",
+            "colcon-ros",
+            "deepracer-utils",
+            "hypothesis",
+            "mypy",
+            "psutil",
+            "pytest",
+            "pytest-timeout",
+            "ruff",
+            "types-psutil",
+            "types-PyYAML",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            f"tournament = {PACKAGE}.cli.main:main",
+        ],
+    },
+)

@@ -1,0 +1,37 @@
+"""Keeps the suite on loopback and away from the user's credentials, and offers common fixtures."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support.needs import SHARED, need
+
+for name in list(os.environ):
+    if name.startswith("AWS_") or name.lower() in ("http_proxy", "https_proxy", "ros_domain_id"):
+        del os.environ[name]
+os.environ.update(
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    AWS_EC2_METADATA_DISABLED="true",
+    GZ_IP="127.0.0.1",
+    MINIO_UPDATE="off",
+    RAY_USAGE_STATS_ENABLED="0",
+    ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real DeepRacer files beside the checkout."""
+    need(SHARED.is_dir(), f"{SHARED} is absent")
+    return SHARED

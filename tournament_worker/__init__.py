@@ -1,0 +1,3 @@
+"""Fair, repeatable racing tournaments between trained policies."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,63 @@
+"""The `tournament` command: the one place that turns an error into an exit status."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+from tournament_worker import __version__
+from tournament_worker.errors import TournamentError
+
+INTERRUPTED = 130
+
+VERBS = {
+    "run": "race a tournament, or resume one",
+    "check": "validate a tournament file or a model without racing",
+    "act": "print a model's actions for some grey frames",
+    "import": "print the tournament file equal to a DeepRacer job's settings",
+    "verify": "rerun stored heats and compare them with their records",
+    "render": "make the videos of a stored heat",
+    "report": "make standings and the report from stored heats",
+    "sweep": "evaluate entrants over buckets of one parameter",
+    "fidelity": "measure how closely the car follows a DeepRacer simtrace",
+    "tracks": "list the tracks",
+}
+"""Each is a module here with `add_arguments(parser)` and `main(arguments) -> int`."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    return exit_status(lambda: _dispatch(words))
+
+
+def exit_status(work: Callable[[], int]) -> int:
+    """Run a program's work, and report its failure or interruption in one message."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return work()
+    except TournamentError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return error.exit_status
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return TournamentError.exit_status
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _dispatch(words: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tournament", description="Racing tournaments between trained policies."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for verb, summary in VERBS.items():
+        subparser = verbs.add_parser(verb, help=summary, description=summary)
+        if words[:1] == [verb]:  # Only the chosen verb pays for its imports.
+            module = importlib.import_module(f"{__package__}.{verb.replace('import', 'import_')}")
+            module.add_arguments(subparser)
+            subparser.set_defaults(verb=module.main)
+    arguments = parser.parse_args(words)
+    return int(arguments.verb(arguments))

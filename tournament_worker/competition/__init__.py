@@ -1,0 +1,1 @@
+"""Formats, standings and ratings. Nothing here knows of simulators."""

@@ -1,0 +1,45 @@
+"""The decorator for code that Numba compiles and keeps on disk."""
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from tournament_worker.cache import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORT = re.compile(rb"^from tournament_worker\.([\w.]+) import", re.MULTILINE)
+
+
+@functools.cache
+def _sources(path: Path) -> frozenset[bytes]:
+    """The text of a module and of the package's modules that it imports names from."""
+    source = path.read_bytes()
+    package = Path(__file__).parent
+    imported = [
+        package / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source)
+    ]
+    return frozenset([source]).union(*(_sources(other) for other in imported if other.is_file()))
+
+
+@functools.cache
+def _code_folder(path: Path) -> Path:
+    # Numba notices a change in a function's own file, but not in the functions and constants it
+    # takes from others. A folder for each state of all those sources keeps stale code from racing.
+    digest = hashlib.sha256(b"".join(sorted(_sources(path))))
+    return cache_folder("compiled", digest.hexdigest()[:16])
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first use. No fast-math: results must not depend on how loops are vectorised."""
+    others = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_code_folder(Path(function.__code__.co_filename)))
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = others

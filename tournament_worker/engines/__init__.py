@@ -1,0 +1,1 @@
+"""Engines decide where heats run, and nothing else."""

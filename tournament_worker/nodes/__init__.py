@@ -1,0 +1,1 @@
+"""The ROS 2 nodes. They translate messages and hold no rules."""

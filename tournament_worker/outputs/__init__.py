@@ -1,0 +1,1 @@
+"""What is derived from heat records: simtrace, metrics, video and report."""

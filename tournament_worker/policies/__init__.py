@@ -1,0 +1,1 @@
+"""Entrants' policies, behind one protocol."""

@@ -1,0 +1,30 @@
+"""An entrant whose model has been found, checked and put in the cache."""
+
+from pydantic import Field, JsonValue
+
+from tournament_worker.sim.protocol import Sensor
+from tournament_worker.spec.base import Section
+
+
+class Entrant(Section):
+    """All that any process needs to load the policy. Heat records store it, so keys only get added."""
+
+    name: str
+    kind: str
+    """Which loader runs it."""
+    model: str
+    """Where it came from."""
+    checkpoint: str | None = None
+    """The checkpoint's own name, once `best` or `last` has been looked up."""
+    sha256: str | None = None
+    """Of the user's weights file, as `sha256sum` prints it."""
+    asset: str | None = None
+    """The cache's key for the files that the loader reads."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    sensors: tuple[Sensor, ...] = ()
+    speed_scale: float = 1.0
+    """Factor on the clamped speed: early DeepRacer versions assumed other wheel sizes."""
+    trained_on: str | None = None
+    """The car profile that matches the model's version, where that is known."""
+    unloadable: str | None = None
+    """Why the model cannot be loaded. Such an entrant forfeits every heat."""

@@ -1,0 +1,51 @@
+"""What the race loop asks of a policy.
+
+One policy object drives every car that its entrant has in a batch of heats. Each such car has a
+*seat*, a small number that is its own from its first `begin` to its `end`. What a seat answers
+may depend only on its own seed and observations, never on the other seats.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from tournament_worker.arrays import Floats, Ints
+from tournament_worker.sim.protocol import Sensor
+
+Observations: TypeAlias = Mapping[Sensor, Any]
+"""By sensor, one row a seat: arrays as `Simulator.sense` gives them, and `States` for `state`."""
+
+
+class Fault(NamedTuple):
+    """Why a seat gave no answer. Its car forfeits the heat."""
+
+    reason: str
+    timed_out: bool = False
+    """Load can cause a timeout, so the heat is first rerun alone."""
+
+
+@dataclass
+class Actions:
+    """One row a seat, as the simtrace logs them: before clamping and version scaling."""
+
+    commands: Floats
+    """(n, 2): steering in degrees, left positive, and speed in m/s."""
+    choices: Ints | None = None
+    """(n,): the index of the action, if the action space is discrete."""
+    faults: dict[int, Fault] = field(default_factory=dict)
+    """By row. The commands of these rows are ignored."""
+
+
+class Policy(Protocol):
+    """An entrant's mistakes come back as `Actions.faults`. An exception means that we failed."""
+
+    def begin(self, seat: int, seed: int) -> None:
+        """A trial starts for this seat. Loading belongs here: it is outside the decision timeout."""
+
+    def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
+        """Answer one observation for each seat, allowing each `timeout_s` of wall clock."""
+
+    def end(self, seat: int) -> None:
+        """The seat's heat is over. Keep nothing of it."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The race loop, the referee and the heat record."""

@@ -1,0 +1,42 @@
+"""Orders: everything that decides the result of a heat, and of one of its trials."""
+
+from pydantic import Field
+
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.spec.base import Section
+from tournament_worker.spec.conditions import Conditions, DrawnConditions
+from tournament_worker.spec.looks import Palette
+from tournament_worker.spec.race import Race
+from tournament_worker.spec.tournament import SimulatorName, View
+from tournament_worker.track.ref import TrackRef
+
+
+class HeatOrder(Section):
+    """A heat is a pure function of this."""
+
+    id: str
+    seed: int
+    track: TrackRef
+    entrants: tuple[Entrant, ...]
+    """In slot order."""
+    race: Race = Race()
+    conditions: Conditions = Conditions()
+    palette: Palette = Palette()
+    simulator: SimulatorName = "builtin"
+    gui: bool = False
+    reward_asset: str | None = None
+    """The cache's key for the user's `reward_function.py`."""
+    views: tuple[View, ...] = ()
+    """The videos to make of each car."""
+
+
+class TrialOrder(Section):
+    heat: HeatOrder
+    index: int
+    laps: int
+    time_limit_s: float
+    conditions: DrawnConditions
+    park_poses: tuple[tuple[float, float, float], ...]
+    """x, y and yaw in finishing order, fresh for this trial."""
+    forfeits: dict[int, str] = Field(default_factory=dict)
+    """The reason, by slot, for each car that is already out of the heat."""

@@ -1,0 +1,92 @@
+"""The rows that a trial logs: one for each car and step, as tables."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Table
+
+
+class Status(IntEnum):
+    """DeepRacer's episode statuses; the names in lower case are its spellings."""
+
+    PREPARE = 0
+    IN_PROGRESS = 1
+    PAUSE = 2
+    OFF_TRACK = 3
+    REVERSED = 4
+    IMMOBILIZED = 5
+    CRASHED = 6
+    LAP_COMPLETE = 7
+    TIME_UP = 8
+    PARK = 9
+    GONE = 10
+    """Ours alone: the car has forfeited or retired, and has left the track."""
+
+
+CAR_STEP = np.dtype(
+    [
+        ("x", "<f8"),  # The car's origin.
+        ("y", "<f8"),
+        ("yaw", "<f8"),
+        ("speed", "<f8"),  # Measured.
+        ("steering_deg", "<f8"),  # The policy's answer to the previous row, before clamping.
+        ("throttle_mps", "<f8"),
+        ("choice", "<i4"),  # The index of a discrete action, or -1.
+        ("distance_m", "<f8"),  # Of the front point, along the centre line from the start line.
+        ("progress", "<f8"),  # Percent of the lap.
+        ("pause_s", "<f8"),  # Penalty left to serve.
+        ("lap", "<i4"),  # Laps finished before this row.
+        ("closest_waypoint", "<i4"),
+        ("status", "u1"),
+        ("done", "?"),
+        ("all_wheels_on_track", "?"),
+        ("reward", "<f8"),
+    ]
+)
+
+_DIGESTED = [name for name in CAR_STEP.names or () if name != "reward"]
+
+
+@dataclass(frozen=True)
+class TrialSteps:
+    """Row 0 is the start signal, and row i is i steps later."""
+
+    cars: Table
+    """(rows, cars) of `CAR_STEP`."""
+    traffic: Floats
+    """(rows, obstacles + bots, 3): x, y and yaw."""
+    wall_clock: Floats
+    """(rows,): Unix seconds."""
+
+
+def digest(trials: Sequence[TrialSteps]) -> str:
+    """Hash every pose, action and ruling. Rewards and the wall clock decide nothing, and stay out."""
+    sha256 = hashlib.sha256()
+    for trial in trials:
+        for name in _DIGESTED:
+            sha256.update(trial.cars[name].tobytes())
+        sha256.update(trial.traffic.tobytes())
+    return sha256.hexdigest()
+
+
+def pack(trials: Sequence[TrialSteps]) -> bytes:
+    """The content of `steps.npz`."""
+    arrays: dict[str, Table] = {}
+    for index, trial in enumerate(trials):
+        arrays |= {f"{name}_{index}": table for name, table in vars(trial).items()}
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(content: bytes) -> list[TrialSteps]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        return [
+            TrialSteps(*(arrays[f"{name}_{index}"] for name in ("cars", "traffic", "wall_clock")))
+            for index in range(sum(name.startswith("cars_") for name in arrays))
+        ]

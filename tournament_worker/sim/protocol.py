@@ -1,0 +1,87 @@
+"""What the race loop asks of a simulator.
+
+A simulator holds several independent worlds, called lanes, with the same track and the same number
+of bodies. In each the cars come first, in slot order, then the obstacles, then the bots. Bodies
+pass through each other: contact is the referee's business.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, Protocol, TypeAlias
+
+import numpy as np
+
+from tournament_worker.arrays import Ints, Table
+from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.spec.looks import Palette
+from tournament_worker.track.geometry import Track
+
+Sensor: TypeAlias = Literal["camera", "stereo", "lidar", "topdown", "state"]
+
+
+class Kind(IntEnum):
+    CAR = 0
+    BOX = 1
+    BOT = 2
+
+
+BODY = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("yaw", "f8"),  # Radians from +x, anticlockwise, within -pi..pi.
+        ("speed", "f8"),  # Along the heading, m/s.
+        ("yaw_rate", "f8"),
+        ("shown", "?"),  # Whether sensors see it.
+    ],
+    align=True,
+)
+
+CONTROL = np.dtype(
+    [
+        ("driving", "?"),
+        ("steering_rad", "f8"),
+        ("speed_mps", "f8"),
+        ("delay_s", "f8"),  # Added to the car's own command delay; negative shortens it.
+    ],
+    align=True,
+)
+
+
+@dataclass(frozen=True)
+class Venue:
+    """What all of a simulator's lanes have in common."""
+
+    track: Track
+    palette: Palette
+    car: str
+    """The name of the car profile."""
+    kinds: tuple[Kind, ...]
+    """One for each body of a lane."""
+
+    @property
+    def cars(self) -> int:
+        return self.kinds.count(Kind.CAR)
+
+
+class Simulator(Protocol):
+    """Physics and sensors. `bodies` is always a (lanes, bodies) table of `BODY`."""
+
+    def begin(self, lane: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
+        """Start a trial in one lane, at rest at the given poses. Nothing earlier may affect it."""
+
+    def step(self, bodies: Table, controls: Table) -> None:
+        """Advance every lane by one control step, under a (lanes, cars) table of `CONTROL`.
+
+        A driving car moves by its command, and its row of `bodies` is updated. Every other body
+        is put where its row says; a car put somewhere is at rest and forgets its commands.
+        """
+
+    def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
+        """Read one sensor of n cars, as of the last `begin` or `step`.
+
+        `camera` is (n, 120, 160, 3) RGB, `stereo` (n, 2, 120, 160, 3) with the left eye first,
+        `topdown` (n, 96, 96, 3), and `lidar` (n, 64) float32 metres. `state` is the referee's.
+        """
+
+    def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The tournament file: its model, its checks and its importers."""

@@ -1,0 +1,94 @@
+"""The `race` section: the rules of one heat."""
+
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, field_validator, model_validator
+
+from tournament_worker.spec.base import Section
+
+MAX_CARS = 8
+MAX_OBJECTS = 100
+
+CarName: TypeAlias = Literal["v4", "v5", "v6"]
+
+
+class Placement(Section):
+    """A place on the track: a fraction of the lap, and a lane."""
+
+    at: float = Field(ge=0, le=1)
+    lane: Literal["inner", "outer"] = "inner"
+
+
+class Traffic(Section):
+    """What obstacles and bots share. They are evenly spaced unless `positions` places them."""
+
+    count: int = Field(0, ge=0, le=MAX_OBJECTS)
+    positions: tuple[Placement, ...] = Field((), max_length=MAX_OBJECTS)
+    randomize: bool = False
+    """Draw distances and lanes from the seed, for each trial."""
+    min_distance_m: float = Field(2.0, gt=0)
+
+    @field_validator("positions", mode="before")
+    @classmethod
+    def _pairs_are_placements(cls, value: object) -> object:
+        if not isinstance(value, list | tuple):
+            return value
+        return [
+            {"at": item[0], "lane": item[1]}
+            if isinstance(item, list | tuple) and len(item) == 2
+            else item
+            for item in value
+        ]
+
+    @property
+    def number(self) -> int:
+        return len(self.positions) or self.count
+
+
+class Obstacles(Traffic):
+    shape: Literal["box", "car"] = "box"
+
+
+class Bots(Traffic):
+    speed_mps: float = Field(0.2, ge=0, le=4)
+    lane_change: bool = False
+    lane_change_after_s: tuple[float, float] = (3.0, 5.0)
+    """The wait before each change is uniform in this range."""
+    lane_change_distance_m: float = Field(1.0, gt=0)
+    penalty_s: float = Field(2.0, ge=0, le=600)
+    """How long all bots stop when one runs into a car."""
+
+    @model_validator(mode="after")
+    def _valid_wait(self) -> Self:
+        low, high = self.lane_change_after_s
+        if not 0 <= low <= high:
+            raise ValueError("lane_change_after_s is [shortest, longest], from 0 up")
+        return self
+
+
+class Race(Section):
+    laps: int = Field(3, ge=1, le=1000)
+    car: CarName = "v5"
+    reverse: bool = False
+    obstacles: Obstacles = Obstacles()
+    bots: Bots = Bots()
+    max_resets: int | None = Field(None, ge=0)
+    park_positions: tuple[tuple[float, float], ...] = ()
+    continuous: bool = True
+    time_limit_s: float | None = Field(None, gt=0, le=20_000)
+    """Simulated, for each trial. By default it follows the race's length."""
+    off_track_penalty_s: float = Field(2.0, ge=0, le=600)
+    collision_penalty_s: float = Field(5.0, ge=0, le=600)
+    decision_timeout_s: float = Field(10.0, gt=0, le=3600)
+    reset_behind_m: float = Field(1.0, ge=0.5, le=10)
+    """How far behind an obstacle a car is put back."""
+    grid_gap_m: float = Field(0.75, ge=0, le=5)
+    start_offset: float = Field(0.0, ge=0, lt=1)
+    """Moves the start line, as a fraction of the lap."""
+    reward_function: str | None = None
+    """A `reward_function.py` that fills the simtrace's reward column."""
+
+    @field_validator("obstacles", "bots", mode="before")
+    @classmethod
+    def _number_is_count(cls, value: object) -> object:
+        return {"count": value} if isinstance(value, int | float | str) else value

@@ -1,0 +1,1 @@
+"""A folder or S3, behind one protocol."""

@@ -1,0 +1,1 @@
+"""Track geometry and file formats."""

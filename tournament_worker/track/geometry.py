@@ -1,0 +1,61 @@
+"""A track as a ribbon: a centre line between two borders, measured by distance along it."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from tournament_worker.arrays import Floats
+
+WALL_MARGIN_M = 1.0
+WALL_HEIGHT_M = 1.0
+
+# Columns of `Track.ribbon`.
+X, Y, LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, ALONG = range(7)
+
+
+class Track:
+    """Built from DeepRacer's N x 6 waypoints: centre, inner and outer border, in driving order.
+
+    The loop is closed when the last row repeats the first. Rows that repeat the centre point
+    before them are dropped, as DeepRacer does.
+    """
+
+    def __init__(self, waypoints: Floats, name: str = "track") -> None:
+        moves = np.hypot(*np.diff(waypoints[:, :2], axis=0).T) > 1e-9
+        rows = np.array(waypoints[np.r_[True, moves]], np.float64)
+        self.closed = math.dist(waypoints[0, :2], waypoints[-1, :2]) <= 1e-9
+        if self.closed:
+            rows[-1] = rows[0]
+        self.name = name
+        self.waypoints: Floats = rows
+        self.centre: Floats = np.ascontiguousarray(rows[:, :2])
+
+        steps = np.diff(self.centre, axis=0)
+        along = np.r_[0.0, np.cumsum(np.hypot(*steps.T))]
+        self.length_m = float(along[-1])
+        inward = (rows[:, 2:4] - rows[:, 4:6])[:-1]
+        self.inner_is_left = bool(
+            np.sum(steps[:, 0] * inward[:, 1] - steps[:, 1] * inward[:, 0]) > 0
+        )
+        borders = rows[:, [2, 3, 4, 5] if self.inner_is_left else [4, 5, 2, 3]]
+        self.ribbon: Floats = np.ascontiguousarray(np.column_stack([self.centre, borders, along]))
+        """The track as compiled code reads it: see the column names above."""
+
+    def reversed(self) -> Self:
+        return type(self)(self.waypoints[::-1], self.name)
+
+    @property
+    def widths_m(self) -> Floats:
+        return np.asarray(np.hypot(*(self.waypoints[:, 2:4] - self.waypoints[:, 4:6]).T))
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The least x and y, then the greatest, of the road."""
+        points = self.waypoints.reshape(-1, 2)
+        (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+        return x0, y0, x1, y1
+
+    def lane(self, name: str) -> float:
+        """A lane's place across the road, from -1 at the right border to 1 at the left."""
+        return 0.5 if (name == "inner") == self.inner_is_left else -0.5
