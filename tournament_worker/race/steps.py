@@ -26,6 +26,8 @@ class Status(IntEnum):
     PARK = 9
     GONE = 10
     """Ours alone: the car has forfeited or retired, and has left the track."""
+    MOVED = 11
+    """Ours alone: someone outside the race has put the car here."""
 
 
 CAR_STEP = np.dtype(
@@ -42,6 +44,7 @@ CAR_STEP = np.dtype(
         ("pause_s", "<f8"),  # Penalty left to serve.
         ("lap", "<i4"),  # Laps finished before this row.
         ("closest_waypoint", "<i4"),
+        ("hit", "<i4"),  # On a crash, the other body: cars by slot, then the traffic. Else -1.
         ("status", "u1"),
         ("done", "?"),
         ("all_wheels_on_track", "?"),

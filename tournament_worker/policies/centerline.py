@@ -1,0 +1,113 @@
+"""`builtin:centerline`: pure pursuit of the centre line, moving aside to pass."""
+
+import math
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Ints, Row, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.policies.protocol import Actions, Observations
+from tournament_worker.race.states import States
+from tournament_worker.sim.car import (
+    BOX_WIDTH_M,
+    FRONT_POINT_M,
+    MAX_STEERING_DEG,
+    STEP_S,
+    WHEELBASE_M,
+    WIDTH_M,
+)
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.projection import gap_m, pose_at
+
+_AIM_M = 0.45
+_AIM_S = 0.25
+"""It aims this far ahead, plus this much time at its speed."""
+_LAG_S = 0.2
+"""The real car answers late, so it steers from where it will be by then."""
+_UNDERSTEER = 1.5
+_CLEARANCE_M = (BOX_WIDTH_M + WIDTH_M) / 2 + 0.08
+_ALONGSIDE_M = 0.55
+
+_MEMORY = np.dtype([("steps", "i8"), ("x", "f8"), ("y", "f8"), ("yaw", "f8")], align=True)
+
+
+class Centerline:
+    """It reads only the `state` sensor, and so knows nothing that a Python entrant could not."""
+
+    def __init__(self, speed: float = 1.0) -> None:
+        self._speed_mps = float(speed)
+        self._memory = np.zeros(0, _MEMORY)
+        self._track: Track | None = None
+
+    def begin(self, seat: int, seed: int) -> None:
+        if seat >= len(self._memory):
+            self._memory = np.resize(self._memory, seat + 1)
+        self._memory[seat] = 0
+
+    def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
+        states: States = observations["state"]
+        if self._track is None or not np.array_equal(self._track.centre, states.waypoints):
+            self._track = Track(np.tile(states.waypoints, 3))
+        ribbon = self._track.ribbon
+        return Actions(
+            _drive(ribbon, states.cars, states.objects, self._memory, seats, self._speed_mps)
+        )
+
+    def end(self, seat: int) -> None:
+        """`begin` clears the seat."""
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+@compiled
+def _drive(
+    ribbon: Floats, cars: Table, objects: Table, memory: Table, seats: Ints, speed_mps: float
+) -> Floats:
+    commands = np.empty((len(cars), 2))
+    for i in range(len(cars)):
+        offset_m, commands[i, 1] = _choose_line(ribbon, cars[i], objects[i], speed_mps)
+        commands[i, 0] = _steer(ribbon, cars[i], memory[seats[i]], offset_m)
+    return commands
+
+
+@compiled
+def _choose_line(ribbon: Floats, car: Row, objects: Table, speed_mps: float) -> tuple[float, float]:
+    """The offset to hold, to clear the nearest thing in the way; and a speed that will not hit it."""
+    own_m = car.distance_from_center * (1 if car.is_left_of_center else -1)
+    nearest_m, offset_m, safe_mps = math.inf, 0.0, speed_mps
+    for thing in objects:
+        gap = gap_m(ribbon, car.projection_distance - FRONT_POINT_M, thing.distance)
+        closing_mps = speed_mps - thing.speed
+        horizon_m = _ALONGSIDE_M + (0.6 + 1.2 * closing_mps if closing_mps > 0.05 else 0.0)
+        if not thing.present or not -_ALONGSIDE_M < gap < horizon_m:
+            continue
+        its_m = thing.distance_from_center * (1 if thing.left_of_center else -1)
+        if gap < nearest_m:
+            side = math.copysign(1.0, -its_m if abs(its_m) > 0.1 else own_m - its_m)
+            room_m = max(car.track_width / 2 - WIDTH_M / 2, 0.0)
+            nearest_m, offset_m = gap, side * min(max(side * its_m + _CLEARANCE_M, 0.0), room_m)
+        if gap > 0.2 and abs(own_m - its_m) < WIDTH_M + 0.06:
+            safe_mps = min(safe_mps, max(thing.speed + 1.2 * (gap - 0.65), 0.3))
+    return offset_m, safe_mps
+
+
+@compiled
+def _steer(ribbon: Floats, car: Row, memory: Row, offset_m: float) -> float:
+    yaw = math.radians(car.heading)
+    moved_m = math.hypot(car.x - memory.x, car.y - memory.y)
+    turned = (yaw - memory.yaw + math.pi) % math.tau - math.pi
+    if memory.steps == 0 or moved_m > 0.4 or abs(turned) > 0.6:  # The start, or a reset.
+        moved_m = turned = 0.0
+    memory.steps, memory.x, memory.y, memory.yaw = memory.steps + 1, car.x, car.y, yaw
+
+    ahead_m, turn = moved_m * _LAG_S / STEP_S, turned * _LAG_S / STEP_S
+    x = car.x - FRONT_POINT_M * math.cos(yaw) + ahead_m * math.cos(yaw + turn / 2)
+    y = car.y - FRONT_POINT_M * math.sin(yaw) + ahead_m * math.sin(yaw + turn / 2)
+    aim_m = car.projection_distance - FRONT_POINT_M + ahead_m + _AIM_M + _AIM_S * moved_m / STEP_S
+    aim_x, aim_y, road_yaw = pose_at(ribbon, aim_m, 0.0)
+    dx, dy = aim_x - offset_m * math.sin(road_yaw) - x, aim_y + offset_m * math.cos(road_yaw) - y
+    bearing = (math.atan2(dy, dx) - yaw - turn + math.pi) % math.tau - math.pi
+    curvature = 2 * math.sin(min(max(bearing, -math.pi / 2), math.pi / 2)) / math.hypot(dx, dy)
+    steering_deg = math.degrees(_UNDERSTEER * math.atan(WHEELBASE_M * curvature))
+    return min(max(steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)

@@ -1,0 +1,228 @@
+"""A batch of trials, stepped together. One trial is a batch of one.
+
+Trials in a batch share their track, rules and number of cars, and nothing else: no lane can see
+another, so a result never depends on what shares its batch.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tournament_worker.arrays import Bools, Floats, Ints, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.race.grid import Pose, grid_distance_m, grid_pose, nearest_distance_m
+from tournament_worker.race.order import HeatOrder, TrialOrder
+from tournament_worker.race.referee import judge
+from tournament_worker.race.state_sensor import read_states
+from tournament_worker.race.states import CAR_STATE, OBJECT_STATE, States
+from tournament_worker.race.step_log import StepLog
+from tournament_worker.race.steps import CAR_STEP, TrialSteps
+from tournament_worker.race.tables import LANE, RACER, RULES, TRAFFIC, Phase
+from tournament_worker.race.traffic import body_kinds, lay_out, move_bots, place_traffic
+from tournament_worker.seeds import derive_seed, generator
+from tournament_worker.sim.car import (
+    FRONT_POINT_M,
+    MAX_SPEED_MPS,
+    MAX_STEERING_DEG,
+    MIN_SPEED_MPS,
+    STEP_S,
+)
+from tournament_worker.sim.protocol import BODY, CONTROL, Sensor, Simulator, Venue
+from tournament_worker.spec.race import Race
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.library import load_track
+from tournament_worker.track.projection import gap_m
+
+_DELAY_DRAWS = 1024
+"""Each car's command delays are drawn at the start of a trial, and repeat after this many steps."""
+
+
+@dataclass(frozen=True)
+class TrialResult:
+    steps: TrialSteps
+    forfeits: dict[int, str]
+    """The reason, by slot."""
+
+
+def venue_of(order: HeatOrder) -> Venue:
+    track = load_track(order.track, order.race.reverse)
+    kinds = body_kinds(order.race, len(order.entrants))
+    return Venue(track, order.palette, order.race.car, kinds)
+
+
+def whole_steps(seconds: float) -> int:
+    return math.ceil(seconds / STEP_S - 1e-9)
+
+
+class Batch:
+    """Call `begin` for a free lane; then `observe` the cars that are `asking`, and `step`."""
+
+    def __init__(self, venue: Venue, race: Race, simulator: Simulator, lanes: int) -> None:
+        self.track, self.race, self.simulator = venue.track, race, simulator
+        self.size, self.cars = lanes, venue.cars
+        bodies = len(venue.kinds)
+        self.bodies: Table = np.zeros((lanes, bodies), BODY)
+        self.rows: Table = np.zeros((lanes, self.cars), CAR_STEP)
+        """What each car logged in the last step."""
+        self._rules = _rules(self.track, race)
+        self._lanes = np.zeros(lanes, LANE)
+        self._racers = np.zeros((lanes, self.cars), RACER)
+        self._traffic = np.zeros((lanes, bodies - self.cars), TRAFFIC)
+        self._touching = np.zeros((lanes, self.cars, bodies), bool)
+        self._controls = np.zeros((lanes, self.cars), CONTROL)
+        self._delays_s = np.zeros((lanes, self.cars, _DELAY_DRAWS))
+        self._forfeits: list[dict[int, str]] = [{} for _ in range(lanes)]
+        self._log = StepLog(lanes, self.cars, bodies - self.cars)
+
+    @property
+    def racing(self) -> Bools:
+        """By lane: whether its trial is under way."""
+        return np.array(self._lanes["racing"])
+
+    @property
+    def asking(self) -> Bools:
+        """By lane and slot: whether the next step needs this car's command."""
+        phases = self._racers["phase"]
+        return np.asarray((phases != Phase.GONE.value) & (phases != Phase.PARKED.value))
+
+    def begin(self, lane: int, trial: TrialOrder) -> None:
+        """Put a trial's cars on the grid, and log the start signal."""
+        seed, drawn = trial.heat.seed, trial.conditions
+        for table in (self._lanes, self._racers, self.bodies, self.rows, self._touching):
+            table[lane] = 0
+        state = self._lanes[lane]
+        state["laps"], state["last_step"] = trial.laps, whole_steps(trial.time_limit_s)
+        state["park_poses"][: self.cars] = trial.park_poses
+        self._forfeits[lane] = dict(trial.forfeits)
+        for slot, entrant in enumerate(trial.heat.entrants):
+            racer, racing = self._racers[lane, slot], slot not in trial.forfeits
+            pose = grid_pose(self.track, self.race, drawn, slot, self.cars)
+            self.bodies[lane, slot] = (*pose, 0.0, 0.0, racing)
+            racer["phase"] = Phase.RUNNING if racing else Phase.GONE
+            racer["along_m"] = grid_distance_m(self.track, self.race, slot) + FRONT_POINT_M
+            racer["speed_scale"] = entrant.speed_scale
+            self._delays_s[lane, slot] = generator(seed, trial.index, slot, "delay").normal(
+                drawn.command_delay_s, drawn.command_jitter_s, _DELAY_DRAWS
+            )
+        self._traffic[lane] = lay_out(self.track, self.race, self.cars, seed, trial.index)
+        place_traffic(self.track.ribbon, self._traffic[lane], self.bodies[lane, self.cars :])
+        self.simulator.begin(lane, self.bodies, drawn, derive_seed(seed, trial.index, "sensors"))
+        self.rows["choice"][lane] = -1
+        self._log.clear(lane)
+        self._judge(np.array([lane]))
+
+    def observe(self, sensor: Sensor, lanes: Ints, slots: Ints) -> Any:
+        if sensor != "state":
+            return self.simulator.sense(sensor, self.bodies, lanes, slots)
+        cars = np.zeros(len(lanes), CAR_STATE)
+        objects = np.zeros((len(lanes), self.bodies.shape[1] - 1), OBJECT_STATE)
+        read_states(*self._tables(), self.rows, lanes, slots, cars, objects)
+        return States(cars, objects, self.track.centre)
+
+    def forfeit(self, lane: int, slot: int, reason: str) -> None:
+        """Take a car off the track from the next step on."""
+        self._racers["phase"][lane, slot] = Phase.GONE
+        self._forfeits[lane][slot] = reason
+
+    def move(self, lane: int, slot: int, pose: Pose) -> None:
+        """Put a racing car somewhere in the next step, at rest. The record calls it an intervention."""
+        racer = self._racers[lane, slot]
+        along_m = nearest_distance_m(self.track, *pose[:2])
+        racer["along_m"] += gap_m(self.track.ribbon, racer["along_m"], along_m)
+        racer["phase"] = Phase.MOVED
+        racer["hold_x"], racer["hold_y"], racer["hold_yaw"] = pose
+
+    def step(self, commands: Floats, choices: Ints) -> None:
+        """Advance every racing lane, by (lanes, cars, 2) commands and (lanes, cars) action indices."""
+        lanes = np.flatnonzero(self._lanes["racing"])
+        _command(*self._tables(), self.rows, commands, choices, self._delays_s, self._controls)
+        self.simulator.step(self.bodies, self._controls)
+        self._judge(lanes)
+
+    def set_reward(self, lane: int, slot: int, reward: float) -> None:
+        """Replace the built-in reward of the last step."""
+        self.rows["reward"][lane, slot] = reward
+        self._log.amend(lane, self.rows[lane])
+
+    def result(self, lane: int) -> TrialResult:
+        return TrialResult(self._log.steps(lane), self._forfeits[lane])
+
+    def _judge(self, lanes: Ints) -> None:
+        _judge_lanes(*self._tables(), self.rows, self._touching, lanes)
+        self._log.append(lanes, self.rows, self.bodies, time.time())
+
+    def _tables(self) -> tuple[Floats, Table, Table, Table, Table, Table]:
+        return self.track.ribbon, self._rules, self._lanes, self._racers, self._traffic, self.bodies
+
+
+def _rules(track: Track, race: Race) -> Table:
+    rules = np.zeros(1, RULES)
+    rules["start_m"] = race.start_offset * track.length_m
+    rules["max_resets"] = min(2**62 if race.max_resets is None else race.max_resets, 2**62)
+    rules["off_track_steps"] = whole_steps(race.off_track_penalty_s)
+    rules["collision_steps"] = whole_steps(race.collision_penalty_s)
+    rules["bot_stop_steps"] = whole_steps(race.bots.penalty_s)
+    rules["reset_behind_m"] = race.reset_behind_m
+    rules["lane_change_m"] = race.bots.lane_change_distance_m
+    rules["reverse"] = race.reverse
+    return rules
+
+
+@compiled
+def _command(
+    ribbon: Floats,
+    rules: Table,
+    lanes: Table,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    rows: Table,
+    commands: Floats,
+    choices: Ints,
+    delays_s: Floats,
+    controls: Table,
+) -> None:
+    """Tell the simulator what each body is to do in this step."""
+    cars = racers.shape[1]
+    for lane in range(len(lanes)):
+        if lanes[lane].racing:
+            lanes[lane].step += 1
+            move_bots(ribbon, rules[0], lanes[lane], traffic[lane], bodies[lane, cars:])
+        for slot in range(cars):
+            racer, body, row = racers[lane, slot], bodies[lane, slot], rows[lane, slot]
+            control = controls[lane, slot]
+            control.driving = racer.phase == Phase.RUNNING
+            body.shown = racer.phase != Phase.GONE
+            if racer.phase not in (Phase.RUNNING, Phase.GONE):
+                body.x, body.y, body.yaw = racer.hold_x, racer.hold_y, racer.hold_yaw
+            if not control.driving:
+                body.speed = body.yaw_rate = 0.0
+            if racer.phase in (Phase.GONE, Phase.PARKED):
+                row.steering_deg, row.throttle_mps, row.choice = 0.0, 0.0, -1
+                continue
+            row.steering_deg, row.throttle_mps = commands[lane, slot, 0], commands[lane, slot, 1]
+            row.choice = choices[lane, slot]
+            steering_deg = min(max(row.steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)
+            speed_mps = min(max(row.throttle_mps, MIN_SPEED_MPS), MAX_SPEED_MPS)
+            control.steering_rad = math.radians(steering_deg)
+            control.speed_mps = speed_mps * racer.speed_scale
+            control.delay_s = delays_s[lane, slot, lanes[lane].step % _DELAY_DRAWS]
+
+
+@compiled
+def _judge_lanes(
+    ribbon: Floats,
+    rules: Table,
+    lanes: Table,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    rows: Table,
+    touching: Bools,
+    which: Ints,
+) -> None:
+    for i in which:
+        judge(ribbon, rules[0], lanes[i], racers[i], traffic[i], bodies[i], touching[i], rows[i])

@@ -1,0 +1,27 @@
+"""Whether two rectangles overlap."""
+
+import math
+
+from tournament_worker.arrays import Row
+from tournament_worker.compiled import compiled
+from tournament_worker.sim.car import LENGTH_M, WIDTH_M
+
+
+@compiled
+def overlap(car: Row, other: Row, other_length_m: float, other_width_m: float) -> bool:
+    """By separating axes. A test of corners alone misses two cars that lie across each other."""
+    dx, dy = other.x - car.x, other.y - car.y
+    if dx * dx + dy * dy > (LENGTH_M + other_length_m) ** 2:
+        return False
+    cos, sin = abs(math.cos(other.yaw - car.yaw)), abs(math.sin(other.yaw - car.yaw))
+    for yaw, length, width, far_length, far_width in (
+        (car.yaw, LENGTH_M, WIDTH_M, other_length_m, other_width_m),
+        (other.yaw, other_length_m, other_width_m, LENGTH_M, WIDTH_M),
+    ):
+        ahead = dx * math.cos(yaw) + dy * math.sin(yaw)
+        aside = dy * math.cos(yaw) - dx * math.sin(yaw)
+        if 2 * abs(ahead) >= length + far_length * cos + far_width * sin:
+            return False
+        if 2 * abs(aside) >= width + far_length * sin + far_width * cos:
+            return False
+    return True

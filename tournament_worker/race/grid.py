@@ -1,0 +1,64 @@
+"""Where cars start, and where they park."""
+
+import math
+
+import numpy as np
+
+from tournament_worker.sim.car import LENGTH_M, WIDTH_M
+from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.spec.race import Race
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.projection import locate, pose_at, width_at
+
+Pose = tuple[float, float, float]
+
+_PARK_GAP_M = LENGTH_M + 0.18
+_PARK_VERGE_M = 0.45
+
+
+def grid_distance_m(track: Track, race: Race, slot: int) -> float:
+    return race.start_offset * track.length_m - race.grid_gap_m * slot
+
+
+def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, cars: int) -> Pose:
+    """A lone car starts on the centre line; otherwise even slots take the outer lane."""
+    across = 0.0 if cars == 1 else track.lane("inner" if slot % 2 else "outer")
+    x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot), across)
+    ahead, left = conditions.start_along_m[slot], conditions.start_across_m[slot]
+    return (
+        x + ahead * math.cos(yaw) - left * math.sin(yaw),
+        y + ahead * math.sin(yaw) + left * math.cos(yaw),
+        math.remainder(yaw + math.radians(conditions.start_yaw_deg[slot]), math.tau),
+    )
+
+
+def park_poses(track: Track, race: Race, cars: int) -> tuple[Pose, ...]:
+    """In finishing order: the user's positions, then places on the verge past the start line."""
+    poses = [(x, y, _heading_near(track, x, y)) for x, y in race.park_positions[:cars]]
+    start_m = race.start_offset * track.length_m
+    for along_m in np.arange(start_m + _PARK_GAP_M, start_m + track.length_m, _PARK_GAP_M).tolist():
+        if len(poses) == cars:
+            break
+        x, y, yaw = pose_at(track.ribbon, along_m, 2 * track.lane("outer"))
+        left = math.copysign(_PARK_VERGE_M, track.lane("outer"))
+        x, y = x - left * math.sin(yaw), y + left * math.cos(yaw)
+        if _is_clear(track, x, y) and all(math.dist((x, y), p[:2]) > LENGTH_M for p in poses):
+            poses.append((x, y, yaw))
+    least_x, least_y, _, _ = track.bounds  # Outside its bounds there is certainly no road.
+    poses += [(least_x + i * _PARK_GAP_M, least_y - _PARK_VERGE_M, 0.0) for i in range(cars)]
+    return tuple(poses[:cars])
+
+
+def nearest_distance_m(track: Track, x: float, y: float) -> float:
+    """The distance along the track of the closest point of the whole centre line."""
+    nearest = int(np.argmin(np.hypot(*(track.centre - (x, y)).T)))
+    return locate(track.ribbon, x, y, float(track.ribbon[nearest, -1]))[0]
+
+
+def _heading_near(track: Track, x: float, y: float) -> float:
+    return pose_at(track.ribbon, nearest_distance_m(track, x, y), 0.0)[2]
+
+
+def _is_clear(track: Track, x: float, y: float) -> bool:
+    along_m, offset_m = locate(track.ribbon, x, y, nearest_distance_m(track, x, y))
+    return abs(offset_m) > width_at(track.ribbon, along_m) / 2 + 1.5 * WIDTH_M

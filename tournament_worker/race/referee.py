@@ -1,0 +1,279 @@
+"""The rules of a race, applied to one lane after each step. docs/rules.md states them in words."""
+
+import math
+
+import numpy as np
+
+from tournament_worker.arrays import Bools, Floats, Row, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.race.contact import overlap
+from tournament_worker.race.steps import Status
+from tournament_worker.race.tables import Phase
+from tournament_worker.sim.car import (
+    FRONT_AXLE_M,
+    FRONT_POINT_M,
+    FRONT_TRACK_M,
+    LENGTH_M,
+    REAR_AXLE_M,
+    REAR_TRACK_M,
+    STEP_S,
+    WIDTH_M,
+)
+from tournament_worker.track.geometry import ALONG
+from tournament_worker.track.projection import (
+    count_on_road,
+    gap_m,
+    locate,
+    pose_at,
+    segment_at,
+    width_at,
+)
+
+PATIENCE_STEPS = 15
+"""Steps in a row of losing ground, or of standing still, that make an incident."""
+STILL_M = 0.0003
+OBSTACLE_NEAR_M = 1.0
+_SAME_STRETCH_M = 1.5
+"""Cars that touch while further apart than this along the track are at a crossing."""
+
+_WHEELS = np.array(
+    [
+        (FRONT_AXLE_M, FRONT_TRACK_M / 2),
+        (FRONT_AXLE_M, -FRONT_TRACK_M / 2),
+        (REAR_AXLE_M, REAR_TRACK_M / 2),
+        (REAR_AXLE_M, -REAR_TRACK_M / 2),
+    ]
+)
+
+
+@compiled
+def judge(
+    ribbon: Floats,
+    rules: Row,
+    lane: Row,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    touching: Bools,
+    rows: Table,
+) -> None:
+    """Rule on the bodies' new poses, and write each car's row of `CAR_STEP`.
+
+    `touching` is (cars, bodies), and remembers the overlaps of the step before.
+    """
+    for slot in range(len(racers)):
+        if racers[slot].phase not in (Phase.GONE, Phase.PARKED):
+            _follow(ribbon, racers[slot], bodies[slot])
+    for slot in range(len(racers)):
+        _find_crash(ribbon, rules, lane, racers, traffic, bodies, touching, slot)
+    for slot in range(len(racers)):
+        _describe(ribbon, rules, racers[slot], bodies[slot], rows[slot])
+        _rule(ribbon, rules, lane, racers[slot], traffic, bodies[slot], rows[slot], len(racers))
+    _park_finishers(lane, racers, rows, ribbon[-1, ALONG])
+    lane.racing = False
+    for slot in range(len(racers)):
+        lane.racing |= racers[slot].phase not in (Phase.GONE, Phase.PARKED)
+
+
+@compiled
+def _follow(ribbon: Floats, racer: Row, body: Row) -> None:
+    front_x = body.x + FRONT_POINT_M * math.cos(body.yaw)
+    front_y = body.y + FRONT_POINT_M * math.sin(body.yaw)
+    racer.last_along_m = racer.along_m
+    racer.along_m, racer.offset_m = locate(ribbon, front_x, front_y, racer.along_m)
+    running = racer.phase == Phase.RUNNING
+    backward = running and racer.along_m < racer.last_along_m
+    still = running and math.hypot(body.x - racer.last_x, body.y - racer.last_y) <= STILL_M
+    racer.backward_steps = racer.backward_steps + 1 if backward else 0
+    racer.still_steps = racer.still_steps + 1 if still else 0
+    racer.last_x, racer.last_y = body.x, body.y
+
+
+@compiled
+def _find_crash(
+    ribbon: Floats,
+    rules: Row,
+    lane: Row,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    touching: Bools,
+    slot: int,
+) -> None:
+    """Only the start of an overlap is a crash: a car that has served its penalty may drive clear."""
+    racer, body, cars = racers[slot], bodies[slot], len(racers)
+    racer.hit = -1
+    for other in range(len(bodies)):
+        if other < cars:
+            touches = other != slot and overlap(body, bodies[other], LENGTH_M, WIDTH_M)
+            solid, front_m = racers[other].phase == Phase.RUNNING, racers[other].along_m
+        else:
+            thing = traffic[other - cars]
+            touches = overlap(body, bodies[other], thing.length_m, thing.width_m)
+            solid, front_m = True, thing.along_m + FRONT_POINT_M
+        begins = touches and not touching[slot, other]
+        touching[slot, other] = touches
+        if not (begins and solid and racer.phase == Phase.RUNNING and lane.step > 0):
+            continue
+        is_obstacle = other >= cars and not traffic[other - cars].is_bot
+        if is_obstacle or _is_behind(ribbon, body, racer.along_m, bodies[other], front_m):
+            racer.hit = other
+        elif other >= cars:
+            lane.bots_stopped_steps = rules.bot_stop_steps
+
+
+@compiled
+def _is_behind(ribbon: Floats, body: Row, along_m: float, other: Row, other_m: float) -> bool:
+    """Whether a car is to blame. Two that are exactly level both are."""
+    gap = gap_m(ribbon, along_m, other_m)
+    if abs(gap) <= _SAME_STRETCH_M:
+        return gap >= 0
+    dx, dy = other.x - body.x, other.y - body.y
+    towards = dx * math.cos(body.yaw) + dy * math.sin(body.yaw)
+    return bool(towards >= -dx * math.cos(other.yaw) - dy * math.sin(other.yaw))
+
+
+@compiled
+def _describe(ribbon: Floats, rules: Row, racer: Row, body: Row, row: Row) -> None:
+    length = ribbon[-1, ALONG]
+    segment, fraction = segment_at(ribbon, racer.along_m)
+    row.x, row.y, row.yaw, row.speed = body.x, body.y, body.yaw, body.speed
+    row.distance_m = racer.along_m - rules.start_m
+    row.progress = min(100 * (row.distance_m - racer.lap * length) / length, 100.0)
+    row.lap = racer.lap
+    row.closest_waypoint = segment + (fraction > 0.5)
+    row.hit, row.pause_s, row.reward, row.done = -1, 0.0, 0.0, False
+
+
+@compiled
+def _wheels_on_road(ribbon: Floats, racer: Row, body: Row) -> int:
+    cos, sin = math.cos(body.yaw), math.sin(body.yaw)
+    wheels = np.empty((4, 2))
+    for i in range(4):
+        wheels[i, 0] = body.x + _WHEELS[i, 0] * cos - _WHEELS[i, 1] * sin
+        wheels[i, 1] = body.y + _WHEELS[i, 0] * sin + _WHEELS[i, 1] * cos
+    return count_on_road(ribbon, wheels, racer.along_m)
+
+
+@compiled
+def _rule(
+    ribbon: Floats,
+    rules: Row,
+    lane: Row,
+    racer: Row,
+    traffic: Table,
+    body: Row,
+    row: Row,
+    cars: int,
+) -> None:
+    if racer.phase in (Phase.GONE, Phase.PARKED):
+        row.status = Status.GONE if racer.phase == Phase.GONE else Status.PARK
+        row.progress = 0.0
+        row.all_wheels_on_track, row.done = False, True
+        return
+    wheels = _wheels_on_road(ribbon, racer, body)
+    row.all_wheels_on_track = wheels == 4
+    if lane.step == 0:
+        row.status = Status.PREPARE
+        racer.still_steps = racer.backward_steps = 0
+    elif racer.phase != Phase.RUNNING:
+        _serve(racer, row)
+    else:
+        row.status = _status(racer, wheels)
+        row.reward = _centre_line_reward(abs(racer.offset_m) / width_at(ribbon, racer.along_m))
+    racer.lap += row.progress >= 100
+    if racer.lap == lane.laps:
+        row.status, row.done = Status.LAP_COMPLETE, True
+    elif lane.step >= lane.last_step:
+        row.status, row.done, racer.phase = Status.TIME_UP, True, Phase.GONE
+    elif Status.OFF_TRACK <= row.status <= Status.CRASHED:
+        _penalise(ribbon, rules, racer, traffic, body, row, cars)
+
+
+@compiled
+def _serve(racer: Row, row: Row) -> None:
+    row.status = Status.MOVED if racer.phase == Phase.MOVED else Status.PAUSE
+    racer.held_steps = max(racer.held_steps - 1, 0)
+    row.pause_s = racer.held_steps * STEP_S
+    racer.phase = Phase.HELD if racer.held_steps else Phase.RUNNING
+
+
+@compiled
+def _status(racer: Row, wheels_on_road: int) -> Status:
+    if racer.hit >= 0:
+        return Status.CRASHED
+    if wheels_on_road == 0:
+        return Status.OFF_TRACK
+    if racer.still_steps >= PATIENCE_STEPS:
+        return Status.IMMOBILIZED
+    if racer.backward_steps >= PATIENCE_STEPS:
+        return Status.REVERSED
+    return Status.IN_PROGRESS
+
+
+@compiled
+def _centre_line_reward(widths_from_centre: float) -> float:
+    """DeepRacer's reward in evaluation."""
+    for limit, reward in ((0.1, 1.0), (0.25, 0.5), (0.5, 0.1)):
+        if widths_from_centre <= limit:
+            return reward
+    return 0.001
+
+
+@compiled
+def _penalise(
+    ribbon: Floats, rules: Row, racer: Row, traffic: Table, body: Row, row: Row, cars: int
+) -> None:
+    row.hit = racer.hit
+    if racer.resets >= rules.max_resets:
+        row.done, racer.phase = True, Phase.GONE
+        return
+    racer.resets += 1
+    racer.phase, racer.held_steps = Phase.HELD, rules.off_track_steps
+    if row.status == Status.CRASHED:
+        racer.held_steps = rules.collision_steps
+    elif row.status == Status.IMMOBILIZED:
+        racer.held_steps = 0
+    row.pause_s = racer.held_steps * STEP_S
+
+    if racer.hit >= 0 and (racer.hit < cars or traffic[racer.hit - cars].is_bot):
+        racer.hold_x, racer.hold_y, racer.hold_yaw = body.x, body.y, body.yaw
+        return
+    front_m, across = _reset_place(ribbon, rules, racer, traffic)
+    # The front point goes back to where it was, not the origin: a reset must never gain ground.
+    x, y, yaw = pose_at(ribbon, front_m, across)
+    racer.hold_x = x - FRONT_POINT_M * math.cos(yaw)
+    racer.hold_y = y - FRONT_POINT_M * math.sin(yaw)
+    racer.hold_yaw, racer.along_m = yaw, front_m
+
+
+@compiled
+def _reset_place(ribbon: Floats, rules: Row, racer: Row, traffic: Table) -> tuple[float, float]:
+    front_m, across = racer.last_along_m, math.copysign(0.5, racer.offset_m)
+    nearest = OBSTACLE_NEAR_M
+    for thing in traffic:
+        gap = gap_m(ribbon, racer.last_along_m, thing.along_m)
+        if not thing.is_bot and abs(gap) < nearest:
+            nearest, across = abs(gap), -thing.across
+            front_m = racer.last_along_m + min(gap - rules.reset_behind_m, 0.0)
+    return front_m, across
+
+
+@compiled
+def _park_finishers(lane: Row, racers: Table, rows: Table, length_m: float) -> None:
+    """Of cars that finish in one step, the one that crossed the line first parks first."""
+    while True:
+        first, earliest = -1, math.inf
+        for slot in range(len(racers)):
+            racer = racers[slot]
+            if rows[slot].status == Status.LAP_COMPLETE and racer.phase != Phase.PARKED:
+                beyond_m = rows[slot].distance_m - lane.laps * length_m
+                crossing = -beyond_m / max(racer.along_m - racer.last_along_m, 1e-9)
+                if crossing < earliest:
+                    first, earliest = slot, crossing
+        if first < 0:
+            return
+        racer, pose = racers[first], lane.park_poses[lane.parked]
+        racer.phase = Phase.PARKED
+        racer.hold_x, racer.hold_y, racer.hold_yaw = pose[0], pose[1], pose[2]
+        lane.parked += 1

@@ -1,0 +1,95 @@
+"""Fills the `state` sensor from the referee's tables."""
+
+import math
+
+from tournament_worker.arrays import Floats, Ints, Row, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.race.steps import Status
+from tournament_worker.race.tables import Phase
+from tournament_worker.sim.car import CAMERA, FRONT_POINT_M, STEP_S
+from tournament_worker.track.geometry import ALONG
+from tournament_worker.track.projection import is_closed, locate, segment_at, width_at
+
+_HALF_FIELD_RAD = CAMERA.field_rad / 2
+
+
+@compiled
+def read_states(
+    ribbon: Floats,
+    rules: Table,
+    lanes: Table,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    rows: Table,
+    which_lanes: Ints,
+    which_slots: Ints,
+    cars: Table,
+    objects: Table,
+) -> None:
+    for i in range(len(cars)):
+        lane, slot = which_lanes[i], which_slots[i]
+        _own(ribbon, rules[0], lanes[lane], rows[lane, slot], cars[i])
+        count = _others(ribbon, racers[lane], traffic[lane], bodies[lane], slot, objects[i])
+        _closest(ribbon, cars[i], objects[i, :count])
+
+
+@compiled
+def _on_lap(ribbon: Floats, along_m: float) -> float:
+    return float(along_m % ribbon[-1, ALONG]) if is_closed(ribbon) else along_m
+
+
+@compiled
+def _own(ribbon: Floats, rules: Row, lane: Row, row: Row, car: Row) -> None:
+    car.x = row.x + FRONT_POINT_M * math.cos(row.yaw)
+    car.y = row.y + FRONT_POINT_M * math.sin(row.yaw)
+    along_m, offset_m = locate(ribbon, car.x, car.y, row.distance_m + rules.start_m)
+    segment = segment_at(ribbon, along_m)[0]
+    car.heading = math.degrees(row.yaw)
+    car.steering_angle, car.speed, car.progress = row.steering_deg, row.throttle_mps, row.progress
+    car.steps, car.sim_time = lane.step + 1, lane.step * STEP_S
+    car.distance_from_center, car.is_left_of_center = abs(offset_m), offset_m > 0
+    car.projection_distance = _on_lap(ribbon, along_m)
+    car.track_width, car.track_length = width_at(ribbon, along_m), ribbon[-1, ALONG]
+    car.closest_waypoints[0], car.closest_waypoints[1] = segment, segment + 1
+    car.all_wheels_on_track, car.is_reversed = row.all_wheels_on_track, rules.reverse
+    car.is_crashed, car.is_offtrack = row.status == Status.CRASHED, row.status == Status.OFF_TRACK
+
+
+@compiled
+def _others(
+    ribbon: Floats, racers: Table, traffic: Table, bodies: Table, slot: int, objects: Table
+) -> int:
+    """The traffic, then the other racers that are still on the track. Returns how many."""
+    for i in range(len(traffic)):
+        _describe(ribbon, bodies[len(racers) + i], traffic[i].along_m, objects[i])
+    count = len(traffic)
+    for other in range(len(racers)):
+        if other != slot and racers[other].phase not in (Phase.GONE, Phase.PARKED):
+            _describe(ribbon, bodies[other], racers[other].along_m, objects[count])
+            count += 1
+    return count
+
+
+@compiled
+def _describe(ribbon: Floats, body: Row, near_m: float, thing: Row) -> None:
+    along_m, offset_m = locate(ribbon, body.x, body.y, near_m)
+    thing.present, thing.heading, thing.speed = True, body.yaw, body.speed
+    thing.location[0], thing.location[1] = body.x, body.y
+    thing.distance = _on_lap(ribbon, along_m)
+    thing.distance_from_center, thing.left_of_center = abs(offset_m), offset_m > 0
+
+
+@compiled
+def _closest(ribbon: Floats, car: Row, objects: Table) -> None:
+    least, most = math.inf, -1.0
+    for i in range(len(objects)):
+        ahead_m = (objects[i].distance - car.projection_distance) % ribbon[-1, ALONG]
+        if ahead_m > most:
+            most, car.closest_objects[0] = ahead_m, i
+        if ahead_m < least:
+            least, car.closest_objects[1] = ahead_m, i
+    if len(objects):
+        place = objects[car.closest_objects[1]].location
+        bearing = math.atan2(place[1] - car.y, place[0] - car.x) - math.radians(car.heading)
+        car.object_in_camera = math.cos(bearing) > math.cos(_HALF_FIELD_RAD)

@@ -1,0 +1,84 @@
+"""The tables that hold a batch of trials while they run. A *lane* holds one trial."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from tournament_worker.spec.race import MAX_CARS
+
+LANE_CHANGE_WAITS = 64
+
+
+class Phase(IntEnum):
+    GONE = 0
+    RUNNING = 1
+    HELD = 2
+    MOVED = 3
+    PARKED = 4
+
+
+RULES = np.dtype(
+    [
+        ("start_m", "f8"),  # The start line's distance along the track.
+        ("max_resets", "i8"),
+        ("off_track_steps", "i8"),
+        ("collision_steps", "i8"),
+        ("bot_stop_steps", "i8"),
+        ("reset_behind_m", "f8"),
+        ("lane_change_m", "f8"),
+        ("reverse", "?"),
+    ],
+    align=True,
+)
+
+LANE = np.dtype(
+    [
+        ("racing", "?"),
+        ("step", "i8"),
+        ("last_step", "i8"),
+        ("laps", "i8"),
+        ("parked", "i8"),
+        ("bots_stopped_steps", "i8"),
+        ("park_poses", "f8", (MAX_CARS, 3)),
+    ],
+    align=True,
+)
+
+RACER = np.dtype(
+    [
+        ("phase", "i8"),
+        ("along_m", "f8"),  # Of the front point; unwrapped.
+        ("offset_m", "f8"),
+        ("last_along_m", "f8"),
+        ("last_x", "f8"),
+        ("last_y", "f8"),
+        ("lap", "i8"),
+        ("resets", "i8"),
+        ("held_steps", "i8"),
+        ("backward_steps", "i8"),
+        ("still_steps", "i8"),
+        ("hit", "i8"),  # The body it is to blame for hitting in this step, or -1.
+        ("hold_x", "f8"),  # Where it stands while it is not running.
+        ("hold_y", "f8"),
+        ("hold_yaw", "f8"),
+        ("speed_scale", "f8"),
+    ],
+    align=True,
+)
+
+TRAFFIC = np.dtype(
+    [
+        ("is_bot", "?"),
+        ("length_m", "f8"),  # Of the rectangle that crashes are ruled on.
+        ("width_m", "f8"),
+        ("along_m", "f8"),
+        ("across", "f8"),  # From -1 at the right border to 1 at the left.
+        ("speed_mps", "f8"),
+        ("lane", "f8"),  # The `across` of the lane it is in, or is leaving.
+        ("changed", "f8"),  # The fraction done of a lane change.
+        ("changes", "i8"),
+        ("waited_s", "f8"),
+        ("waits_s", "f8", LANE_CHANGE_WAITS),  # Before each lane change; used round and round.
+    ],
+    align=True,
+)

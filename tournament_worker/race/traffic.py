@@ -1,0 +1,123 @@
+"""Obstacles and bots: where they start, and how bots move. They follow the track, not physics."""
+
+import math
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Row, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.race.tables import LANE_CHANGE_WAITS, TRAFFIC
+from tournament_worker.seeds import generator
+from tournament_worker.sim.car import BOX_CRASH_LENGTH_M, BOX_WIDTH_M, LENGTH_M, STEP_S, WIDTH_M
+from tournament_worker.sim.protocol import Kind
+from tournament_worker.spec.race import Race, Traffic
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.projection import point_at, pose_at
+
+_CLEAR_OF_GRID_M = 1.0
+
+
+def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:
+    obstacle = Kind.BOX if race.obstacles.shape == "box" else Kind.BOT
+    return (Kind.CAR,) * cars + (obstacle,) * race.obstacles.number + (Kind.BOT,) * race.bots.number
+
+
+def stretch_m(track: Track, race: Race, traffic: Traffic, cars: int) -> tuple[float, float]:
+    """The part of the lap that traffic is spread over: the grid stays clear."""
+    grid_m = race.grid_gap_m * (cars - 1) if track.closed else 0.0
+    return traffic.min_distance_m, track.length_m - _CLEAR_OF_GRID_M - grid_m
+
+
+def lay_out(track: Track, race: Race, cars: int, seed: int, trial: int) -> Table:
+    """One trial's obstacles, then its bots, as `TRAFFIC`."""
+    table = np.zeros(race.obstacles.number + race.bots.number, TRAFFIC)
+    obstacles, bots = table[: race.obstacles.number], table[race.obstacles.number :]
+    table["length_m"], table["width_m"], table["waits_s"] = LENGTH_M, WIDTH_M, math.inf
+    if race.obstacles.shape == "box":
+        obstacles["length_m"], obstacles["width_m"] = BOX_CRASH_LENGTH_M, BOX_WIDTH_M
+    bots["is_bot"], bots["speed_mps"] = True, race.bots.speed_mps
+    for name, rows, traffic in (
+        ("obstacles", obstacles, race.obstacles),
+        ("bots", bots, race.bots),
+    ):
+        if len(rows):
+            random = generator(seed, trial, name)
+            along, lanes = _places(track, traffic, stretch_m(track, race, traffic, cars), random)
+            rows["along_m"] = along + race.start_offset * track.length_m
+            rows["across"] = rows["lane"] = [track.lane(lane) for lane in lanes]
+    if race.bots.lane_change:
+        waits = generator(seed, trial, "lane changes")
+        bots["waits_s"] = waits.uniform(
+            *race.bots.lane_change_after_s, (len(bots), LANE_CHANGE_WAITS)
+        )
+    return table
+
+
+def _places(
+    track: Track, traffic: Traffic, stretch: tuple[float, float], random: np.random.Generator
+) -> tuple[Floats, list[str]]:
+    if traffic.positions:
+        along = np.array([place.at * track.length_m for place in traffic.positions])
+        return along, [place.lane for place in traffic.positions]
+    first, last = stretch
+    count, names = traffic.count, ("inner", "outer")
+    if not traffic.randomize:
+        return np.linspace(first, last, count), [names[i % 2] for i in range(count)]
+    spacing = min(traffic.min_distance_m, (last - first) / max(count - 1, 1))
+    slack = np.sort(random.uniform(0, max(last - first - spacing * (count - 1), 0), count))
+    return first + spacing * np.arange(count) + slack, [
+        names[i] for i in random.integers(2, size=count)
+    ]
+
+
+@compiled
+def place_traffic(ribbon: Floats, traffic: Table, bodies: Table) -> None:
+    for i in range(len(traffic)):
+        body = bodies[i]
+        body.x, body.y, body.yaw = pose_at(ribbon, traffic[i].along_m, traffic[i].across)
+        body.speed, body.yaw_rate, body.shown = 0.0, 0.0, True
+
+
+@compiled
+def move_bots(ribbon: Floats, rules: Row, lane: Row, traffic: Table, bodies: Table) -> None:
+    """`bodies` are the traffic's own rows."""
+    stopped = lane.bots_stopped_steps > 0
+    lane.bots_stopped_steps -= stopped
+    for i in range(len(traffic)):
+        bot, body = traffic[i], bodies[i]
+        body.speed = 0.0 if stopped else bot.speed_mps
+        if body.speed > 0:
+            _drive(ribbon, rules, bot, body)
+
+
+@compiled
+def _drive(ribbon: Floats, rules: Row, bot: Row, body: Row) -> None:
+    # A lane is longer than the centre line on the outside of a bend, and shorter on the inside.
+    span_m = 0.1
+    behind_x, behind_y = point_at(ribbon, bot.along_m - span_m, bot.across)
+    ahead_x, ahead_y = point_at(ribbon, bot.along_m + span_m, bot.across)
+    stretch = math.hypot(ahead_x - behind_x, ahead_y - behind_y) / (2 * span_m)
+    bot.along_m += bot.speed_mps * STEP_S / max(stretch, 0.2)
+
+    bot.waited_s += STEP_S
+    if bot.waited_s >= bot.waits_s[bot.changes % LANE_CHANGE_WAITS]:
+        bot.changed += bot.speed_mps * STEP_S / rules.lane_change_m
+    if bot.changed >= 1:
+        bot.lane, bot.changed, bot.waited_s = -bot.lane, 0.0, 0.0
+        bot.changes += 1
+    bot.across = _across(bot.lane, bot.changed)
+
+    body.x, body.y = point_at(ribbon, bot.along_m, bot.across)
+    turn = span_m / rules.lane_change_m if bot.changed > 0 else 0.0
+    behind_x, behind_y = point_at(
+        ribbon, bot.along_m - span_m, _across(bot.lane, bot.changed - turn)
+    )
+    ahead_x, ahead_y = point_at(ribbon, bot.along_m + span_m, _across(bot.lane, bot.changed + turn))
+    body.yaw = math.atan2(ahead_y - behind_y, ahead_x - behind_x)
+
+
+@compiled
+def _across(lane: float, changed: float) -> float:
+    """A cubic that leaves one lane and joins the other without a kink."""
+    done = min(max(changed, 0.0), 1.0)
+    return lane * (1 - 2 * done * done * (3 - 2 * done))

@@ -1,0 +1,59 @@
+"""The built-in simulator: fitted car dynamics, a software camera and a ray-cast lidar."""
+
+import dataclasses
+
+import numpy as np
+
+from tournament_worker.arrays import Ints, Pixels, Table
+from tournament_worker.sim.builtin import lidar
+from tournament_worker.sim.builtin.camera import photograph
+from tournament_worker.sim.builtin.dynamics import Fleet
+from tournament_worker.sim.builtin.scenery import scenery_of
+from tournament_worker.sim.builtin.solids import solids_of
+from tournament_worker.sim.car import CAMERA, STEREO_BASELINE_M, TOPDOWN, Camera
+from tournament_worker.sim.effects import SensorEffects
+from tournament_worker.sim.profiles import car_profile
+from tournament_worker.sim.protocol import Sensor, Venue
+from tournament_worker.spec.conditions import DrawnConditions
+
+_EYES = [dataclasses.replace(CAMERA, left_m=side * STEREO_BASELINE_M / 2) for side in (1, -1)]
+
+
+class BuiltinSimulator:
+    def __init__(self, venue: Venue, lanes: int) -> None:
+        self._venue = venue
+        self._fleet = Fleet(car_profile(venue.car), lanes * venue.cars)
+        self._effects = SensorEffects(lanes)
+        self._scenery = scenery_of(venue.track, venue.palette)
+        self._solids = solids_of(venue.kinds)
+        self._half_sizes = lidar.half_sizes(venue.kinds)
+
+    def begin(self, lane: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
+        self._effects.begin(lane, conditions, seed)
+        for car in range(lane * self._venue.cars, (lane + 1) * self._venue.cars):
+            self._fleet.reset(car)
+            self._fleet.set_handling(car, conditions.grip, conditions.mass, conditions.motor)
+
+    def step(self, bodies: Table, controls: Table) -> None:
+        self._fleet.step(bodies, controls)
+        self._effects.step()
+
+    def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
+        if sensor == "lidar":
+            ranges = lidar.scan(self._scenery.walls.box, self._half_sizes, bodies, lanes, slots)
+            return self._effects.on_ranges(ranges, lanes, slots)
+        if sensor == "stereo":
+            pictures = np.stack([self._look(eye, bodies, lanes, slots) for eye in _EYES], axis=1)
+        else:
+            camera = {"camera": CAMERA, "topdown": TOPDOWN}[sensor]
+            pictures = self._look(camera, bodies, lanes, slots)
+        return self._effects.on_pictures(sensor, pictures, lanes, slots)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _look(self, camera: Camera, bodies: Table, lanes: Ints, slots: Ints) -> Pixels:
+        cars = bodies[lanes, slots]
+        mounts = np.column_stack([cars["x"], cars["y"], cars["yaw"]])
+        hidden = np.full_like(slots, -1) if camera is TOPDOWN else slots
+        return photograph(camera, mounts, self._scenery, self._solids, bodies, lanes, hidden)

@@ -1,0 +1,91 @@
+"""Lighting, colours and noise, applied to either simulator's clean readings."""
+
+import math
+
+import cv2
+import numpy as np
+
+from tournament_worker.arrays import Floats, Ints, Pixels, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.seeds import generator
+from tournament_worker.sim.car import LIDAR_MAX_M, LIDAR_MIN_M, LIDAR_NOISE_M, LIDAR_RESOLUTION_M
+from tournament_worker.spec.conditions import DrawnConditions
+
+
+class SensorEffects:
+    """Noise is a function of seed, step and slot, so it is the same whoever reads what, and when."""
+
+    def __init__(self, lanes: int) -> None:
+        self._seeds = np.zeros(lanes, np.int64)
+        self._steps = np.zeros(lanes, np.int64)
+        self._noise = np.zeros(lanes)
+        self._tints: dict[int, Floats] = {}
+
+    def begin(self, lane: int, conditions: DrawnConditions, seed: int) -> None:
+        self._seeds[lane], self._steps[lane], self._noise[lane] = seed, 0, conditions.sensor_noise
+        self._tints.pop(lane, None)
+        if (conditions.lighting, conditions.colours) != (1, 0):
+            self._tints[lane] = tint(conditions, seed)
+
+    def step(self) -> None:
+        self._steps += 1
+
+    def on_pictures(self, sensor: str, pictures: Pixels, lanes: Ints, slots: Ints) -> Pixels:
+        """Change n cars' RGB pictures in place."""
+        if not self._tints and not self._noise.any():
+            return pictures
+        for picture, lane, slot in zip(pictures, lanes.tolist(), slots.tolist(), strict=True):
+            rows = picture.reshape(-1, *picture.shape[-2:])
+            if lane in self._tints:
+                rows[:] = cv2.transform(rows, self._tints[lane])
+            if self._noise[lane]:
+                random = generator(int(self._seeds[lane]), int(self._steps[lane]), slot, sensor)
+                noise = random.standard_normal(rows.shape, np.float32) * (255 * self._noise[lane])
+                rows[:] = np.clip(np.rint(rows + noise), 0, 255)
+        return pictures
+
+    def on_ranges(self, ranges: Floats, lanes: Ints, slots: Ints) -> Table:
+        """Exact ranges as the lidar reports them: noisy, rounded and within its limits."""
+        return _measured(ranges, lanes, slots, self._seeds, self._steps, self._noise)
+
+
+def tint(conditions: DrawnConditions, seed: int) -> Floats:
+    """The 3 x 3 matrix that takes a clean pixel to what the camera sees."""
+    mixing = generator(seed, "colours").dirichlet(np.full(3, 0.3), size=3)
+    gains = generator(seed, "gains").uniform(0.5, 1.5, (3, 1))
+    matrix = (1 - conditions.colours) * np.eye(3) + conditions.colours * gains * mixing
+    return np.asarray(conditions.lighting * matrix)
+
+
+@compiled
+def _scramble(value: np.uint64) -> np.uint64:
+    """The SplitMix64 generator's output function."""
+    value += np.uint64(0x9E3779B97F4A7C15)
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+@compiled
+def _normal(key: np.uint64) -> float:
+    """Close to a standard normal draw: the scaled sum of four uniform ones."""
+    bits, total = _scramble(key), 0.0
+    for shift in range(0, 64, 16):
+        total += float((bits >> np.uint64(shift)) & np.uint64(0xFFFF))
+    return (total / 0xFFFF - 2) * math.sqrt(3)
+
+
+@compiled
+def _measured(
+    ranges: Floats, lanes: Ints, slots: Ints, seeds: Ints, steps: Ints, noise: Floats
+) -> Table:
+    measured = np.empty(ranges.shape, np.float32)
+    for i in range(len(lanes)):
+        lane = lanes[i]
+        key = _scramble(np.uint64((seeds[lane] << 31) ^ (steps[lane] << 4) ^ slots[i]))
+        deviation_m = math.hypot(LIDAR_NOISE_M, noise[lane])
+        for ray in range(ranges.shape[1]):
+            noisy = ranges[i, ray] + deviation_m * _normal(key + np.uint64(ray))
+            limited = min(max(noisy, LIDAR_MIN_M), LIDAR_MAX_M)
+            measured[i, ray] = np.rint(limited / LIDAR_RESOLUTION_M) * LIDAR_RESOLUTION_M
+    return measured
