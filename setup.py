@@ -40,6 +40,7 @@ setup(
         "onnxruntime>=1.20",
         "opencv-python-headless>=4.10",
         "pillow>=10.1",
+        "psutil>=5.9",
         "pydantic>=2.9",
         "pyyaml>=6",
         "rich>=13",

@@ -35,3 +35,21 @@ def shared():
     """The folder of real DeepRacer files beside the checkout."""
     need(SHARED.is_dir(), f"{SHARED} is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def minio_server(tmp_path_factory):
+    from support.minio import Minio
+
+    server = Minio(tmp_path_factory.mktemp("minio"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def minio(minio_server, monkeypatch):
+    """A running `support.minio.Minio`, with this process and its children pointed at it."""
+    minio_server.start()
+    for variable, value in minio_server.environment.items():
+        monkeypatch.setenv(variable, value)
+    return minio_server

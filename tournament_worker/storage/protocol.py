@@ -22,3 +22,7 @@ class Store(Protocol):
 
     def sizes(self, prefix: str = "") -> dict[str, int]:
         """The size of every file below a folder (`""` or ending in `/`), by key."""
+
+
+LOCK_KEY = ".tournament.lock"
+"""Where `storage.lock` keeps its claim on a store. Listings leave it out."""

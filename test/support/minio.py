@@ -1,0 +1,86 @@
+"""A real MinIO server on loopback, which a test may stop and start again."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import time
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from support.needs import need
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Minio:
+    """`environment` points boto3 at it, `client` is boto3's, and `bucket()` makes a fresh one."""
+
+    def __init__(self, folder):
+        need(shutil.which("minio"), "the MinIO server is not installed")
+        self.folder = folder
+        self.address = f"127.0.0.1:{free_port()}"
+        self.process = None
+        self.environment = {
+            "AWS_ENDPOINT_URL": f"http://{self.address}",
+            "AWS_ACCESS_KEY_ID": "tournament",
+            "AWS_SECRET_ACCESS_KEY": secrets.token_hex(16),
+            "AWS_DEFAULT_REGION": "us-east-1",
+        }
+        self.client = boto3.Session().client(
+            "s3",
+            endpoint_url=self.environment["AWS_ENDPOINT_URL"],
+            aws_access_key_id=self.environment["AWS_ACCESS_KEY_ID"],
+            aws_secret_access_key=self.environment["AWS_SECRET_ACCESS_KEY"],
+            region_name="us-east-1",
+            config=Config(retries={"total_max_attempts": 1}),
+        )
+
+    def start(self):
+        """Start it, unless it is running, with the data it had."""
+        if self.process is not None:
+            return
+        settings = {
+            "MINIO_ROOT_USER": self.environment["AWS_ACCESS_KEY_ID"],
+            "MINIO_ROOT_PASSWORD": self.environment["AWS_SECRET_ACCESS_KEY"],
+            "MINIO_BROWSER": "off",
+            "MINIO_UPDATE": "off",
+        }
+        folders = ["--certs-dir", self.folder / "certs", self.folder / "data"]
+        with (self.folder / "minio.log").open("ab") as log:
+            self.process = subprocess.Popen(
+                ["minio", "server", "--quiet", "--address", self.address, *folders],
+                env=os.environ | settings,
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + 60
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                self.client.list_buckets()
+            except (BotoCoreError, ClientError):
+                time.sleep(0.1)
+            else:
+                return
+        self.stop()
+        raise RuntimeError(f"MinIO did not start: {(self.folder / 'minio.log').read_text()}")
+
+    def stop(self):
+        """Kill it, as an outage would."""
+        if self.process is not None:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def bucket(self, name=None):
+        """Create a bucket and return its `s3://` URI."""
+        name = name or f"test-{secrets.token_hex(6)}"
+        self.client.create_bucket(Bucket=name)
+        return f"s3://{name}"

@@ -1,0 +1,141 @@
+"""A store in a local folder."""
+
+import contextlib
+import errno
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.storage.protocol import LOCK_KEY
+from tournament_worker.storage.refusals import check_key, check_size
+
+PARTIAL = ".tournament-partial"
+"""Ends the name of a file that is still being written."""
+
+
+class FolderStore:
+    """`write` survives a power cut. `take` is a rename, and survives only the death of a process."""
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self.root = Path(location).absolute()
+
+    def read(self, key: str, limit_bytes: int | None = None) -> bytes | None:
+        path = self._path(key)
+        try:
+            if stat.S_ISDIR(path.stat().st_mode):
+                return None
+            with path.open("rb") as file:
+                if limit_bytes is None:
+                    return file.read()
+                check_size(str(path), os.fstat(file.fileno()).st_size, limit_bytes)
+                content = file.read(limit_bytes + 1)  # A pipe or a device states no size.
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}.") from error
+        check_size(str(path), len(content), limit_bytes)
+        return content
+
+    def write(self, key: str, content: bytes) -> None:
+        path = self._path(key)
+        with explained(path):
+            with _replacing(path) as partial, partial.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            _sync_folder(path.parent)
+
+    def take(self, key: str, source: Path) -> None:
+        path = self._path(key)
+        with explained(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                source.replace(path)
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                with _replacing(path) as partial:
+                    shutil.copyfile(source, partial)
+                source.unlink()
+
+    def sizes(self, prefix: str = "") -> dict[str, int]:
+        top = self._path(prefix)
+        found = dict(_walk(str(top), prefix, frozenset()))
+        found.pop(LOCK_KEY, None)
+        return dict(sorted(found.items()))
+
+    def _path(self, key: str) -> Path:
+        check_key(key, self.location)
+        return self.root / key
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn a failure to write into a message with a remedy."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise TournamentError(
+                f"cannot write {path}: the disk is full. Finished heats are kept: "
+                "free some space and run the same command again."
+            ) from error
+        if error.errno in (errno.EEXIST, errno.ENOTDIR):
+            raise InputError(
+                f"cannot write {path}: a file is in the way of its folder. Choose another place."
+            ) from error
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENAMETOOLONG):
+            raise InputError(
+                f"cannot write {path}: {error.strerror}. Choose another place."
+            ) from error
+        raise TournamentError(f"cannot write {path}: {error.strerror}.") from error
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A scratch name beside `path`, which replaces it if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # Some network file systems cannot sync a folder.
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def _walk(folder: str, prefix: str, above: frozenset[tuple[int, int]]) -> Iterator[tuple[str, int]]:
+    """Follows links, as people link models into a league's folder, but never round a loop."""
+    try:
+        status = Path(folder).stat()
+        entries = list(os.scandir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        if isinstance(error, PermissionError) and above:  # Such as `lost+found`.
+            return
+        raise InputError(f"cannot list {folder}: {error.strerror}.") from error
+    identity = (status.st_dev, status.st_ino)
+    if identity in above:
+        return
+    for entry in entries:
+        with contextlib.suppress(OSError):  # It has just gone, or is a link that leads nowhere.
+            if entry.is_dir():
+                yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {identity})
+            elif entry.is_file() and not entry.name.endswith(PARTIAL):
+                yield prefix + entry.name, entry.stat().st_size

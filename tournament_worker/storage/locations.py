@@ -1,0 +1,100 @@
+"""Paths and `s3://` URIs as users write them."""
+
+import os
+import posixpath
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tournament_worker.errors import InputError
+from tournament_worker.storage.folder import FolderStore
+from tournament_worker.storage.protocol import Store
+
+if TYPE_CHECKING:
+    from tournament_worker.storage.s3 import S3Store
+
+S3_SCHEME = "s3://"
+
+
+def is_s3(location: str) -> bool:
+    return location[: len(S3_SCHEME)].lower() == S3_SCHEME
+
+
+def split_s3(location: str) -> tuple[str, str]:
+    """The bucket, and the key or prefix without slashes at its ends."""
+    bucket, _, key = location[len(S3_SCHEME) :].partition("/")
+    return bucket, key.strip("/")
+
+
+def open_store(location: str, *, known_good: bool = False) -> Store:
+    """The files under a folder or an S3 prefix. Nothing is touched until it is used.
+
+    A process gives up within seconds on an S3 endpoint that has never answered it. A worker or a
+    node passes `known_good`, because its parent has had an answer: it then rides out an outage
+    from its first request.
+    """
+    return _open(location, known_good)
+
+
+def join(base: str, path: str) -> str:
+    """Where `path` leads from the folder `base`. It may be absolute, or an `s3://` URI."""
+    _check(path)
+    if is_s3(path):
+        return S3_SCHEME + path[len(S3_SCHEME) :]
+    if path == "~" or path.startswith("~/"):
+        return str(Path(path).expanduser())
+    if not is_s3(base) or path.startswith("/"):
+        return str(Path(base, path))
+    bucket, prefix = split_s3(base)
+    key = posixpath.normpath(posixpath.join(prefix, path))
+    if key.split("/")[0] == "..":
+        raise InputError(f"{path} leads out of the bucket of {base}. Write it as an s3:// URI.")
+    return S3_SCHEME + (bucket if key == "." else f"{bucket}/{key}")
+
+
+def parent(location: str) -> str:
+    """The folder that holds a file. A local one is absolute, so that it holds in any process."""
+    if not is_s3(location):
+        return str(Path(location).absolute().parent)
+    bucket, key = split_s3(location)
+    return f"{S3_SCHEME}{bucket}/{posixpath.dirname(key)}".rstrip("/")
+
+
+def find_file(location: str, limit_bytes: int) -> bytes | None:
+    """A file's content, or None if there is no such file."""
+    _check(location)
+    name = posixpath.basename(split_s3(location)[1]) if is_s3(location) else Path(location).name
+    if name in ("", ".."):
+        return None
+    return _open(parent(location), False).read(name, limit_bytes)
+
+
+def read_file(location: str, limit_bytes: int) -> bytes:
+    content = find_file(location, limit_bytes)
+    if content is not None:
+        return content
+    if not is_s3(location) and Path(location).is_dir():
+        raise InputError(f"{location} is a folder. Name a file in it.")
+    raise InputError(f"{location} does not exist. Check the path.")
+
+
+def _open(location: str, known_good: bool) -> "FolderStore | S3Store":
+    _check(location)
+    if not is_s3(location):
+        return FolderStore(location)
+    from tournament_worker.storage.s3 import S3Store
+
+    return S3Store(*split_s3(location), known_good=known_good)
+
+
+def _check(location: str) -> None:
+    try:
+        valid = b"\0" not in os.fsencode(location)
+    except UnicodeError:
+        valid = False
+    if not valid:
+        raise InputError(f"{location!r} holds a character that no path can hold.")
+    scheme, found, _ = location.partition("://")
+    if found and scheme.isalnum() and not is_s3(location):
+        raise InputError(f"{location}: only paths and s3:// URIs can be used. Download it first.")
+    if location.startswith("s3:/") and not is_s3(location):
+        raise InputError(f"{location}: an S3 location is written s3://BUCKET/PREFIX.")

@@ -1,0 +1,90 @@
+"""A store under a prefix of an S3 bucket."""
+
+import contextlib
+import functools
+import io
+import mimetypes
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from botocore.exceptions import ClientError
+
+from tournament_worker.storage.protocol import LOCK_KEY
+from tournament_worker.storage.refusals import check_key, check_size
+from tournament_worker.storage.s3_connection import connect, error_code
+
+Result = TypeVar("Result")
+
+
+class S3Store:
+    """Each file is one request, which S3 carries out whole or not at all."""
+
+    def __init__(self, bucket: str, prefix: str, *, known_good: bool = False) -> None:
+        self.bucket = bucket
+        self.prefix = f"{prefix}/" if prefix else ""
+        self.location = f"s3://{bucket}/{prefix}".rstrip("/")
+        self.before_write: Callable[[], None] | None = None
+        """Set by a lease: raises once this run may no longer write."""
+        self._known_good = known_good
+        self._connection = connect()
+        self.client = self._connection.client
+
+    def read(self, key: str, limit_bytes: int | None = None) -> bytes | None:
+        def get() -> bytes | None:
+            try:
+                response = self.client.get_object(Bucket=self.bucket, Key=self._key(key))
+            except ClientError as error:
+                if error_code(error) == "NoSuchKey":
+                    return None
+                raise
+            with contextlib.closing(response["Body"]) as body:
+                check_size(f"{self.location}/{key}", response["ContentLength"], limit_bytes)
+                return body.read()
+
+        return self.call(get, key)
+
+    def write(self, key: str, content: bytes) -> None:
+        self._put(key, lambda: io.BytesIO(content))
+
+    def take(self, key: str, source: Path) -> None:
+        self._put(key, lambda: source.open("rb"))
+        source.unlink()
+
+    def sizes(self, prefix: str = "") -> dict[str, int]:
+        found: dict[str, int] = {}
+        list_page = functools.partial(
+            self.client.list_objects_v2, Bucket=self.bucket, Prefix=self._key(prefix)
+        )
+        page = self.call(list_page, prefix)
+        while True:
+            for item in page.get("Contents", []):
+                key = item["Key"].removeprefix(self.prefix)
+                if key != LOCK_KEY and not item["Key"].endswith("/"):  # A console's "folder".
+                    found[key] = item["Size"]
+            if not page["IsTruncated"]:
+                return found
+            token = page["NextContinuationToken"]
+            page = self.call(functools.partial(list_page, ContinuationToken=token), prefix)
+
+    def call(self, request: Callable[[], Result], key: str) -> Result:
+        """Make a request about `key`, riding out an outage."""
+        return self._connection.call(request, f"{self.location}/{key}", self._known_good)
+
+    def _put(self, key: str, open_body: Callable[[], BinaryIO]) -> None:
+        # With its type, the report and its videos open straight from the bucket.
+        content_type = mimetypes.guess_type(key)[0] or "application/octet-stream"
+
+        def put() -> None:
+            if self.before_write:
+                self.before_write()
+            with open_body() as body:
+                self.client.put_object(
+                    Bucket=self.bucket, Key=self._key(key), Body=body, ContentType=content_type
+                )
+
+        self.call(put, key)
+
+    def _key(self, key: str) -> str:
+        check_key(key, self.location)
+        return self.prefix + key
