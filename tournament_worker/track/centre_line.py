@@ -1,0 +1,61 @@
+"""Tracks as delimited text: a centre line with widths, as F1TENTH and TUM publish it."""
+
+import numpy as np
+
+from tournament_worker.arrays import Floats
+from tournament_worker.errors import InputError
+from tournament_worker.spec.delimited import Delimited, read_delimited
+from tournament_worker.track.waypoints import (
+    NO_WIDTHS,
+    check_numbers,
+    ends_meet,
+    from_centre_line,
+)
+
+COLUMNS = (
+    ("x_m", "x"),
+    ("y_m", "y"),
+    ("w_tr_right_m", "w_tr_right", "right_width", "width_right"),
+    ("w_tr_left_m", "w_tr_left", "left_width", "width_left"),
+)
+"""The accepted names of each column, in the order of a file without a header."""
+
+
+def read_centre_line(content: bytes, source: str) -> Floats:
+    table = read_delimited(content, source)
+    rows = np.column_stack([table.numbers(column) for column in _columns(table)])
+    check_numbers(rows, source)
+    narrow = (rows[:, 2:] <= 0).any(axis=1)
+    if narrow.any():
+        raise InputError(
+            f"{source}, line {table.lines[narrow.argmax()]}: a width is not above 0. "
+            "Each is the distance from the centre line to one border."
+        )
+    rows = rows[np.r_[True, np.hypot(*np.diff(rows[:, :2], axis=0).T) > 1e-9]]
+    if len(rows) < 2:
+        raise InputError(f"{source}: every row is at the same place.")
+    repeats_first = len(rows) > 2 and np.hypot(*(rows[0, :2] - rows[-1, :2])) < 1e-6
+    if repeats_first:
+        rows = rows[:-1]
+    closed = bool(repeats_first or ends_meet(rows[:, :2]))
+    return from_centre_line(rows[:, :2], rows[:, 2], rows[:, 3], closed=closed)
+
+
+def _columns(table: Delimited) -> list[int]:
+    wanted = ", ".join(names[0] for names in COLUMNS)
+    if not table.header:
+        count = len(table.rows[0])
+        if count == len(COLUMNS):
+            return list(range(count))
+        remedy = NO_WIDTHS if count in (2, 3, 7) else f"Without a header they must be {wanted}."
+        raise InputError(f"{table.source} has {count} columns and no header. {remedy}")
+    found = [table.find(*names) for names in COLUMNS]
+    missing = [names[0] for names, column in zip(COLUMNS, found, strict=True) if column is None]
+    if missing:
+        racing_line = found[2:] == [None, None] and None not in found[:2]
+        raise InputError(
+            f"{table.source} has no column {' or '.join(missing)}; its header is "
+            f"{', '.join(table.header)[:200]}. "
+            + (NO_WIDTHS if racing_line else f"A centre line has {wanted}.")
+        )
+    return [column for column in found if column is not None]

@@ -1,0 +1,156 @@
+"""Finding a track by its name or path, and loading it from the cache."""
+
+import difflib
+import functools
+import io
+import os
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from tournament_worker.arrays import Floats
+from tournament_worker.cache import asset_folder, put_asset
+from tournament_worker.errors import InputError
+from tournament_worker.storage.locations import is_s3, join, open_store, read_file
+from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
+from tournament_worker.track.centre_line import read_centre_line
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.ref import TrackRef
+from tournament_worker.track.waypoints import check_numbers, checked, read_npy
+
+WAYPOINTS_FILE = "waypoints.npy"
+MAX_TRACK_BYTES = 16 * 2**20
+SUFFIXES = (".npy", ".csv", ".world")
+"""In the order of preference, where a name has several files."""
+TEXT_SUFFIXES = (".tsv", ".txt")
+"""Read like `.csv` when given as a path, but never searched for."""
+
+
+def resolve_track(name: str, base: str, track_dir: str | None, scale: float = 1.0) -> TrackRef:
+    """Find and check a track, and keep it in the cache. Relative paths start at `base`."""
+    location = locate_track(name, base, track_dir)
+    if location is None:
+        files, waypoints = {}, builtin_waypoints(name.lower())
+    elif location.lower().endswith(".world"):
+        files = _world_files(location, scale)
+        waypoints = read_npy(files[WAYPOINTS_FILE], location)
+    else:
+        files, waypoints = {}, read_waypoints(location)
+    check_numbers(waypoints, location or name)
+    saved = io.BytesIO()
+    np.save(saved, checked(waypoints * scale, location or name))
+    return TrackRef(
+        name=PurePosixPath(location).stem if location else name.lower(),
+        asset=put_asset({**files, WAYPOINTS_FILE: saved.getvalue()}),
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def load_track(ref: TrackRef, reverse: bool = False) -> Track:
+    track = Track(np.load(asset_folder(ref.asset) / WAYPOINTS_FILE), ref.name)
+    return track.reversed() if reverse else track
+
+
+def read_waypoints(location: str) -> Floats:
+    """A `.npy` or a centre-line file, as it stands."""
+    read = read_npy if location.lower().endswith(".npy") else read_centre_line
+    return read(read_file(location, MAX_TRACK_BYTES), location)
+
+
+def locate_track(name: str, base: str, track_dir: str | None) -> str | None:
+    """The file that a `track` value means, or None for a built-in track."""
+    track_dir = track_dir or default_track_dir()
+    has_suffix = name.lower().endswith(SUFFIXES + TEXT_SUFFIXES)
+    if has_suffix and (track_dir is None or "/" in name):
+        return join(base, name)
+    if has_suffix and not is_s3(base) and _is_file(join(base, name)):
+        return join(base, name)
+    if "/" in name:
+        raise InputError(f"track {name}: a track's file ends in {', '.join(SUFFIXES)}.")
+    if name.lower() in LAYOUTS:
+        return None
+    if track_dir is None:
+        return _find_beside(name, base)
+    folder = join(base, track_dir)
+    keys = track_files(folder)
+    key = _match(name, keys, folder)
+    if key is not None:
+        return join(folder, key)
+    if has_suffix:
+        return join(base, name)
+    if not keys:
+        raise InputError(f"track_dir {folder} is missing, or holds no {' or '.join(SUFFIXES)} file.")
+    raise _unknown(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
+
+
+def default_track_dir() -> str | None:
+    """For files that cannot name one, such as DeepRacer's own."""
+    folder = os.environ.get("TOURNAMENT_TRACK_DIR")
+    return join(str(Path.cwd()), folder) if folder else None
+
+
+def track_files(folder: str) -> list[str]:
+    """The tracks at any depth below a folder, the preferred first."""
+    keys = [
+        key
+        for key in open_store(folder).sizes()
+        if key.lower().endswith(SUFFIXES) and not PurePosixPath(key).name.startswith(".")
+    ]
+    return sorted(keys, key=lambda key: (_preference(key), key))
+
+
+def _preference(key: str) -> tuple[int, int]:
+    return SUFFIXES.index(PurePosixPath(key).suffix.lower()), key.count("/")
+
+
+def _match(name: str, keys: list[str], folder: str) -> str | None:
+    """By exact name, then in any letter case, then as F1TENTH names its files."""
+    paths = {key: PurePosixPath(key) for key in keys}
+    for wanted, fold in ((name, str), (name, str.casefold), (f"{name}_centerline", str.casefold)):
+        found = [
+            key for key, path in paths.items() if fold(wanted) in (fold(path.stem), fold(path.name))
+        ]
+        if len(found) > 1 and _preference(found[0]) == _preference(found[1]):
+            raise InputError(
+                f"track {name} could be {found[0]} or {found[1]} in {folder}. Give its path."
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def _find_beside(name: str, base: str) -> str:
+    """Without `track_dir`, look in the file's own folder and where DeepRacer keeps its tracks."""
+    if not is_s3(base):
+        for folder in (".", "routes", "tracks"):
+            for suffix in SUFFIXES:
+                if _is_file(location := join(base, f"{folder}/{name}{suffix}")):
+                    return location
+    raise _unknown(
+        name,
+        [],
+        "and no track_dir is given. DeepRacer's tracks are not included: set track_dir, or the "
+        "variable TOURNAMENT_TRACK_DIR, to the folder of their .npy files.",
+    )
+
+
+def _is_file(location: str) -> bool:
+    try:
+        return Path(location).is_file()
+    except OSError:  # A name that is too long, for one.
+        return False
+
+
+def _unknown(name: str, others: list[str], remedy: str) -> InputError:
+    known = {other.casefold(): other for other in [*others, *LAYOUTS]}
+    close = [known[match] for match in difflib.get_close_matches(name.casefold(), known)]
+    hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    return InputError(f"track {name} is not built in ({', '.join(LAYOUTS)}), {remedy}{hint}")
+
+
+def _world_files(location: str, scale: float) -> dict[str, bytes]:
+    if scale != 1:
+        raise InputError(f"{location}: a world cannot be scaled. Remove track_scale, or use a .npy.")
+    from tournament_worker.sim.world.bake import world_files
+
+    return world_files(location)

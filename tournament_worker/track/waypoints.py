@@ -1,0 +1,105 @@
+"""DeepRacer's N x 6 waypoints: reading them, making them from a centre line, and checking them."""
+
+import io
+import math
+
+import numpy as np
+
+from tournament_worker.arrays import Floats
+from tournament_worker.errors import InputError
+from tournament_worker.track.geometry import Track
+
+MAX_WAYPOINTS = 100_000
+LENGTH_RANGE_M = (2.0, 30_000.0)
+WIDTH_RANGE_M = (0.25, 50.0)
+MAX_COORDINATE_M = 1e7
+
+NO_WIDTHS = (
+    "It looks like a racing line, which has no track widths. Use the track's own file: "
+    "DeepRacer's N x 6 .npy, or a centre line with x_m, y_m, w_tr_right_m, w_tr_left_m."
+)
+
+
+def read_npy(content: bytes, source: str) -> Floats:
+    if not content.startswith(np.lib.format.MAGIC_PREFIX):
+        raise InputError(
+            f"{source} is not a NumPy .npy file. If it came from a web page, download the raw file."
+        )
+    try:
+        array = np.load(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # NumPy's header parser fails in many ways.
+        raise InputError(f"{source} is damaged, or holds no plain array: {error}") from error
+    if array.dtype.kind not in "fiu" or array.ndim != 2 or array.shape[1] != 6:
+        racing_line = array.ndim == 2 and 2 <= array.shape[1] <= 4
+        raise InputError(
+            f"{source} holds an array of {array.dtype} with shape {array.shape}. "
+            + (NO_WIDTHS if racing_line else "A track is N x 6: centre, inner and outer x and y.")
+        )
+    with np.errstate(all="ignore"):
+        return np.array(array, np.float64, order="C")
+
+
+def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed: bool) -> Floats:
+    """Lay the borders off a line of distinct points. A closed one does not repeat its first."""
+    points = centre[:, 0] + 1j * centre[:, 1]
+    ahead = np.roll(points, -1) - points
+    if not closed:
+        ahead[-1] = ahead[-2]
+    ahead /= np.abs(ahead)
+    behind = np.roll(ahead, 1)
+    if not closed:
+        behind[0] = ahead[0]
+    leftward = 1j * behind * np.exp(0.5j * np.angle(ahead / behind))
+    left, right = points + leftward * left_m, points - leftward * right_m
+    around = points - points.mean()
+    anticlockwise = np.sum((around.conj() * np.roll(around, -1)).imag) >= 0
+    inner, outer = (left, right) if anticlockwise else (right, left)
+    rows = np.column_stack([points, inner, outer]).view(np.float64)
+    return np.vstack([rows, rows[:1]]) if closed else rows
+
+
+def check_numbers(table: Floats, source: str) -> None:
+    """What must hold before any geometry is done on a table."""
+    if not 2 <= len(table) <= MAX_WAYPOINTS:
+        raise InputError(
+            f"{source} has {len(table):,} waypoints. A track has from 2 to {MAX_WAYPOINTS:,}."
+        )
+    bad = ~(np.abs(table) <= MAX_COORDINATE_M).all(axis=1)
+    if bad.any():
+        raise InputError(
+            f"{source}: waypoint {bad.argmax()} (counting from 0) has a value that is missing or "
+            f"beyond {MAX_COORDINATE_M:,.0f} m. Correct or remove it."
+        )
+
+
+def checked(waypoints: Floats, source: str) -> Floats:
+    """Refuse what no car could race on, and close a loop whose first row is not repeated."""
+    check_numbers(waypoints, source)
+    waypoints = waypoints.copy()
+    if math.dist(waypoints[0, :2], waypoints[-1, :2]) < 1e-4:  # Equal but for rounding.
+        waypoints[-1] = waypoints[0]
+    elif ends_meet(waypoints[:, :2]):
+        waypoints = np.vstack([waypoints, waypoints[:1]])
+    track = Track(waypoints)
+    width_m = float(np.median(track.widths_m))
+    for measure, value_m, (low, high) in (
+        ("long", track.length_m, LENGTH_RANGE_M),
+        ("wide", width_m, WIDTH_RANGE_M),
+    ):
+        if not low <= value_m <= high:
+            raise InputError(
+                f"{source}: the track is {value_m:.6g} m {measure}; it must be from {low:g} to "
+                f"{high:g} m. If the file is not in metres, set track_scale."
+            )
+    if track.closed and len(track.waypoints) < 4:
+        raise InputError(f"{source}: a loop needs at least 3 different waypoints.")
+    if track.widths_m.min() <= 0:
+        raise InputError(f"{source}: the two borders meet at a waypoint. Give the road a width.")
+    return waypoints
+
+
+def ends_meet(centre: Floats) -> bool:
+    """Whether the way back to the start is like any other step, rather than a missing stretch."""
+    steps = np.hypot(*np.diff(centre, axis=0).T)
+    gap_m = math.dist(centre[0], centre[-1])
+    return len(centre) >= 3 and gap_m <= 2 * steps.max() and gap_m <= 0.6 * steps.sum()
