@@ -1,12 +1,142 @@
-"""The `format` and `stages` keys: who races whom."""
+"""The `format` and `stages` keys: who races whom, and how they are ranked."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
-from pydantic import Field
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from tournament_worker.spec.base import Section
+from tournament_worker.spec.race import Race
+
+FormatName: TypeAlias = Literal[
+    "time_trial", "round_robin", "knockout", "swiss", "gauntlet", "grand_prix"
+]
+TieBreak: TypeAlias = Literal["time", "head_to_head", "wins", "best_lap", "opponents", "incidents"]
+RankBy: TypeAlias = Literal["total_time", "best_lap", "consecutive_laps"]
+Award: TypeAlias = Annotated[float, Field(ge=0, le=1e6)]
+
+_EVERY: tuple[FormatName, ...] = get_args(FormatName)
+_DUELS: tuple[FormatName, ...] = ("round_robin", "knockout", "swiss", "gauntlet")
+
+FORMATS_BY_KEY: dict[str, tuple[FormatName, ...]] = {
+    "format": _EVERY,
+    "repeats": _EVERY,
+    "tie_breaks": _EVERY,
+    "seeding": _EVERY,
+    "until": _DUELS,
+    "points": (*_DUELS, "grand_prix"),
+    "rank_by": ("time_trial",),
+    "consecutive_laps": ("time_trial",),
+    "best_of": ("knockout",),
+    "third_place": ("knockout",),
+    "rounds": ("swiss",),
+    "challenger": ("gauntlet",),
+    "qualifying": ("grand_prix",),
+}
+"""The stage keys that may also stand at the top of the file, and the formats that use each."""
+
+
+class Until(Section):
+    """Race a pairing until a sequential test names the better entrant."""
+
+    confidence: float = Field(0.95, gt=0.5, lt=1)
+    max_repeats: int = Field(50, ge=1, le=50_000)
 
 
 class Stage(Section):
-    format: Literal["time_trial", "round_robin"] = "round_robin"
+    name: str | None = Field(None, min_length=1, max_length=200)
+    format: FormatName | None = None
+    """By default a time trial for one entrant, and a round robin for more."""
+    track: tuple[str, ...] = ()
+    """Replaces the tournament's list."""
+    race: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keys that replace those of the tournament's `race`."""
+    advance: int | None = Field(None, ge=1)
+    """How many go on to the next stage; by default all."""
     repeats: int = Field(1, ge=1)
+    until: Until | None = None
+    seeding: tuple[str, ...] = ()
+    """Names, best first. The rest follow in the order of the stage before, or else by lot."""
+    points: tuple[Award, ...] | None = Field(None, min_length=1)
+    """By finishing position. For heats of two cars: a win, a loss, and optionally a draw."""
+    tie_breaks: tuple[TieBreak, ...] = ("time", "head_to_head", "wins", "best_lap")
+    rank_by: RankBy = "total_time"
+    consecutive_laps: int = Field(3, ge=1)
+    best_of: int = Field(1, ge=1, le=999)
+    third_place: bool = False
+    rounds: int | None = Field(None, ge=1)
+    challenger: str | None = None
+    qualifying: bool | None = None
+    """By default a grand prix qualifies unless `seeding` or a stage before it gives the grid."""
+
+    @field_validator("track", "tie_breaks", mode="before")
+    @classmethod
+    def _one_item_is_a_list(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("race")
+    @classmethod
+    def _valid_race_keys(cls, keys: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        Race.model_validate(keys)
+        return keys
+
+    @model_validator(mode="after")
+    def _keys_suit_the_format(self) -> Self:
+        kind = self.format or "round_robin"
+        for key, formats in FORMATS_BY_KEY.items():
+            if kind not in formats and getattr(self, key) != Stage.model_fields[key].default:
+                raise ValueError(
+                    f"{key} means nothing in a {kind}; remove it, or set format to "
+                    + " or ".join(formats)
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        if self.best_of % 2 == 0:
+            raise ValueError(f"best_of is {self.best_of}; make it odd, so that a majority exists")
+        if self.until and self.best_of > 1:
+            raise ValueError("until and best_of both say when a pairing ends; keep one")
+        if self.until and self.until.max_repeats < self.repeats:
+            raise ValueError(f"until.max_repeats is below repeats; make it {self.repeats} or more")
+        if self.points and self.format != "grand_prix" and not _valid_for_two(self.points):
+            raise ValueError(
+                "points for heats of two cars is [win, loss] or [win, loss, draw], with a win "
+                "worth most and a loss least, such as [3, 0, 1]"
+            )
+        if len(set(self.seeding)) < len(self.seeding):
+            raise ValueError("seeding names an entrant twice; name each once")
+        return self
+
+
+def _valid_for_two(points: tuple[float, ...]) -> bool:
+    return len(points) in (2, 3) and points[0] > points[1] <= points[-1] <= points[0]
+
+
+def lift_stage_keys(data: dict[str, Any]) -> dict[str, Any]:
+    """Move the stage keys at the top of a file into its one stage, or into each that uses them."""
+    common = {key: value for key, value in data.items() if key in FORMATS_BY_KEY}
+    rest = {key: value for key, value in data.items() if key not in FORMATS_BY_KEY}
+    stages = rest.get("stages")
+    if stages is None:
+        return rest | {"stages": [_with_implied_keys(common)]}
+    if not isinstance(stages, list | tuple) or not stages:
+        return rest  # The model says what is wrong with it.
+
+    lifted, unused = [], set(common)
+    for item in stages:
+        stage = {"format": item} if isinstance(item, str) else item
+        if isinstance(stage, dict):
+            kind = stage.get("format") or common.get("format") or "round_robin"
+            suited = [key for key in common if kind in FORMATS_BY_KEY[key] or kind not in _EVERY]
+            unused -= set(suited)
+            # Later stages are seeded by results, unless they say otherwise themselves.
+            defaults = {key: common[key] for key in suited if key != "seeding" or not lifted}
+            stage = _with_implied_keys(defaults | stage)
+        lifted.append(stage)
+    if unused and all(isinstance(stage, dict) for stage in lifted):
+        raise ValueError(f"no stage has a format that uses {min(unused)}; remove that key")
+    return rest | {"stages": lifted}
+
+
+def _with_implied_keys(stage: dict[str, Any]) -> dict[str, Any]:
+    return {"rank_by": "consecutive_laps"} | stage if "consecutive_laps" in stage else stage

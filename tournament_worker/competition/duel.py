@@ -1,0 +1,161 @@
+"""A pairing of two entrants. It races each seed from both sides, for as long as its rules ask."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from tournament_worker.competition.fixtures import Fixture, Match, Setting
+from tournament_worker.competition.ranking import Placing, points_scores, rank
+from tournament_worker.competition.sequential import SequentialTest
+from tournament_worker.competition.summary import CarSummary, HeatSummary
+from tournament_worker.competition.tally import points_won, tally
+from tournament_worker.spec.stages import Until
+
+WIN_AND_LOSS = (1.0, 0.0)
+
+
+def heats_per_game(setting: Setting) -> int:
+    """A game is `repeats` seeds on every track, from both sides."""
+    return 2 * len(setting.tracks) * setting.rules.repeats
+
+
+def most_heats_per_duel(setting: Setting) -> int:
+    rules = setting.rules
+    repeats = rules.until.max_repeats if rules.until else rules.repeats * rules.best_of
+    return 2 * len(setting.tracks) * repeats
+
+
+def duel(setting: Setting, number: int, first: str, second: str, *, closing: bool) -> Match:
+    """Schedule every heat that is sure to be needed, whatever the outstanding results."""
+    sides = (first, second), (second, first)
+    fixtures: list[Fixture] = []
+
+    def extend(repeats: int) -> list[Fixture]:
+        known = len(fixtures)
+        for repeat in range(known // (2 * len(setting.tracks)), repeats):
+            for draw in setting.draws(repeat):
+                for names in sides:
+                    heat = len(fixtures)
+                    fixtures.append(setting.fixture(number, heat, draw, names, closing=closing))
+        return fixtures[known:]
+
+    rules = setting.rules
+    judge = (
+        _Sequence(setting, first, rules.until) if rules.until else _Series(setting, first, second)
+    )
+    while added := extend(judge.repeats_needed()):
+        if not setting.raced(added):
+            return Match(sides[0], tuple(fixtures), done=False)
+        judge.add(added)
+    better = None if judge.better is None else sides[0][judge.better]
+    return Match(sides[0], tuple(fixtures), done=True, better=better)
+
+
+class _Series:
+    """Best of N games: it ends when one entrant is out of reach."""
+
+    better = None
+
+    def __init__(self, setting: Setting, first: str, second: str) -> None:
+        self._setting = setting
+        self._names = first, second
+        self._games = 0
+        self._lead = 0
+
+    def add(self, fixtures: Sequence[Fixture]) -> None:
+        self._games += len(fixtures) // heats_per_game(self._setting)
+        if self._games < self._setting.rules.best_of:
+            self._lead += _lead_in_games(self._setting, self._names, fixtures)
+
+    def repeats_needed(self) -> int:
+        rules = self._setting.rules
+        left = rules.best_of - self._games
+        more = min(left, max(0, (left - abs(self._lead)) // 2 + 1))
+        return (self._games + more) * rules.repeats
+
+
+class _Sequence:
+    """`until`. The test is consulted after whole repeats, so that every track counts equally."""
+
+    def __init__(self, setting: Setting, first: str, until: Until) -> None:
+        self._setting = setting
+        self._first = first
+        self._most = until.max_repeats
+        self._test = SequentialTest(until.confidence)
+        self._samples = 0
+
+    @property
+    def better(self) -> int | None:
+        return self._test.better
+
+    def add(self, fixtures: Sequence[Fixture]) -> None:
+        heats = self._setting.heats(fixtures)
+        self._test.add(_pair_lead(self._first, heats[i : i + 2]) for i in range(0, len(heats), 2))
+        self._samples += len(heats) // 2
+
+    def repeats_needed(self) -> int:
+        repeats = math.ceil((self._samples + self._test.fewest_more()) / len(self._setting.tracks))
+        return min(max(repeats, self._setting.rules.repeats), self._most)
+
+
+def _pair_lead(first: str, pair: Sequence[HeatSummary]) -> int:
+    """Who won a side-swapped pair: on heats, or on aggregate time when each won from one side."""
+    keys = {name: (-own.wins, own.aggregate_time) for name, own in tally(pair).items()}
+    own = keys.pop(first)
+    (rival,) = keys.values()
+    return (own < rival) - (own > rival)
+
+
+def _lead_in_games(setting: Setting, names: Sequence[str], fixtures: Sequence[Fixture]) -> int:
+    size, lead = heats_per_game(setting), 0
+    for start in range(0, len(fixtures), size):
+        best, other = _placings(setting, fixtures[start : start + size])
+        if best.rank < other.rank:
+            lead += 1 if best.name == names[0] else -1
+    return lead
+
+
+def _placings(setting: Setting, fixtures: Sequence[Fixture]) -> list[Placing]:
+    heats = setting.heats(fixtures)
+    return rank(setting, points_scores(_points(setting, heats)), tally(heats))
+
+
+def decide(setting: Setting, match: Match) -> tuple[str, str]:
+    """The winner of a finished pairing, and what decided it."""
+    if match.better:
+        return match.better, "test"
+    if setting.rules.best_of > 1 and (lead := _lead_in_games(setting, match.names, match.fixtures)):
+        return match.names[lead < 0], "games"
+    best = _placings(setting, match.fixtures)[0]
+    return best.name, best.tie_break or "points"
+
+
+def match_points(setting: Setting, match: Match) -> dict[str, float]:
+    """A pairing is worth one game, however long `until` kept it racing. A bye wins every heat."""
+    worth = heats_per_game(setting)
+    if len(match.names) == 1:
+        return {match.names[0]: worth * (setting.rules.points or WIN_AND_LOSS)[0]}
+    heats = setting.heats(match.fixtures)
+    scale = worth / max(worth, len(heats))
+    return {name: points * scale for name, points in _points(setting, heats).items()}
+
+
+def league_points(setting: Setting, matches: Sequence[Match]) -> dict[str, float]:
+    won: dict[str, list[float]] = {name: [] for name in setting.field}
+    for match in matches:
+        for name, points in match_points(setting, match).items():
+            won[name].append(points)
+    return {name: math.fsum(points) for name, points in won.items()}
+
+
+def _points(setting: Setting, heats: Sequence[HeatSummary]) -> dict[str, float]:
+    won = defaultdict(list)
+    for heat in heats:
+        for car in heat.cars:
+            won[car.name].append(_heat_points(heat, car, setting.rules.points or WIN_AND_LOSS))
+    return {name: math.fsum(points) for name, points in won.items()}
+
+
+def _heat_points(heat: HeatSummary, car: CarSummary, table: Sequence[float]) -> float:
+    drawn = heat.cars[0].position == heat.cars[1].position and car.status != "forfeit"
+    return table[2] if drawn and len(table) == 3 else points_won(heat, car, table[:2])

@@ -1,0 +1,120 @@
+"""What formats work with: a stage's setting, and the matches and heats that they schedule."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from tournament_worker.competition.summary import HeatSummary, Results
+from tournament_worker.seeds import derive_seed
+from tournament_worker.spec.race import Race
+from tournament_worker.spec.stages import FormatName, Stage
+
+
+class Fixture(NamedTuple):
+    """One scheduled heat."""
+
+    id: str
+    """`s1-m3-h2` is the second heat of the third match of the first stage."""
+    stage: int
+    track: str
+    """As written in the tournament file."""
+    seed: int
+    names: tuple[str, ...]
+    """In slot order."""
+    race: Race
+    final: bool
+    """Whether `video: final` films it."""
+
+
+class Match(NamedTuple):
+    """The heats that a set of entrants race together: a pairing, a solo run or a grand prix."""
+
+    names: tuple[str, ...]
+    fixtures: tuple[Fixture, ...]
+    """Those known so far. A bye has none."""
+    done: bool
+    round: int = 0
+    place: int = 0
+    """Within its round: the position in a bracket, or the number of cars in faster groups."""
+    label: str = ""
+    winner: str | None = None
+    """Only a knockout must name one."""
+    decided_by: str | None = None
+    better: str | None = None
+    """The verdict of the sequential test, if it reached one."""
+
+
+class Draw(NamedTuple):
+    track: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Everything that a format may look at. The order of the entry list is no part of it."""
+
+    seed: int
+    index: int
+    stages: int
+    rules: Stage
+    format: FormatName
+    tracks: tuple[str, ...]
+    race: Race
+    field: tuple[str, ...]
+    """The entrants of this stage, best seed first."""
+    results: Results
+
+    def draws(self, repeat: int) -> tuple[Draw, ...]:
+        """A seed for each track. Every match of the stage meets the same ones."""
+        if repeat not in self._draws:
+            self._draws[repeat] = tuple(
+                Draw(track, derive_seed(self.seed, self.index, label, repeat))
+                for track, label in zip(self.tracks, self._track_labels, strict=True)
+            )
+        return self._draws[repeat]
+
+    def all_draws(self) -> list[Draw]:
+        return [draw for repeat in range(self.rules.repeats) for draw in self.draws(repeat)]
+
+    def fixture(
+        self, match: int, heat: int, draw: Draw, names: tuple[str, ...], *, closing: bool
+    ) -> Fixture:
+        """`closing` marks the match that ends the stage."""
+        whole_stage_is_final = self.stages > 1 and self.format != "knockout"
+        final = self.index == self.stages - 1 and (closing or whole_stage_is_final)
+        heat_id = f"s{self.index + 1}-m{match + 1}-h{heat + 1}"
+        return Fixture(heat_id, self.index, draw.track, draw.seed, names, self.race, final)
+
+    def raced(self, fixtures: Iterable[Fixture]) -> bool:
+        return all(fixture.id in self.results for fixture in fixtures)
+
+    def heats(self, fixtures: Iterable[Fixture]) -> list[HeatSummary]:
+        """The results that are in."""
+        return [self.results[fixture.id] for fixture in fixtures if fixture.id in self.results]
+
+    @cached_property
+    def _draws(self) -> dict[int, tuple[Draw, ...]]:
+        return {}
+
+    @cached_property
+    def _track_labels(self) -> list[str]:
+        """Moving a track's file changes no seed, and listing a track twice repeats none."""
+        seen: Counter[str] = Counter()
+        labels = []
+        for track in self.tracks:
+            stem = PurePosixPath(track).stem
+            labels.append(f"{stem}/{seen[stem]}" if seen[stem] else stem)
+            seen[stem] += 1
+        return labels
+
+
+def by_lot(seed: int, names: Iterable[str]) -> list[str]:
+    """The order of last resort: a hash of the tournament's seed and each name."""
+    return sorted(names, key=lambda name: (derive_seed(seed, "lot", name), name))
+
+
+def fixtures_of(matches: Sequence[Match]) -> list[Fixture]:
+    return [fixture for match in matches for fixture in match.fixtures]

@@ -1,0 +1,40 @@
+"""The formats, one a file. Each is a pure function of a stage's setting and the results so far."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.formats import (
+    gauntlet,
+    grand_prix,
+    knockout,
+    round_robin,
+    swiss,
+    time_trial,
+)
+from tournament_worker.competition.ranking import Score
+from tournament_worker.spec.stages import FormatName
+
+
+class Format(Protocol):
+    SCORE: str
+    """What a score counts."""
+
+    def most_heats(self, setting: Setting) -> int:
+        """An upper bound that looks only at the field's size. Refuses an impossible stage."""
+
+    def schedule(self, setting: Setting) -> list[Match]:
+        """Every match known so far. The stage is over when all of them are done."""
+
+    def score(self, setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
+        """A score for each entrant of the field, from the heats that have finished."""
+
+
+FORMATS: dict[FormatName, Format] = {
+    "time_trial": time_trial,
+    "round_robin": round_robin,
+    "knockout": knockout,
+    "swiss": swiss,
+    "gauntlet": gauntlet,
+    "grand_prix": grand_prix,
+}

@@ -1,0 +1,39 @@
+"""Round robin: everyone meets everyone."""
+
+import math
+from collections.abc import Sequence
+
+from tournament_worker.competition.duel import duel, league_points, most_heats_per_duel
+from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.ranking import Score, points_scores
+
+SCORE = "points"
+
+
+def most_heats(setting: Setting) -> int:
+    return math.comb(len(setting.field), 2) * most_heats_per_duel(setting)
+
+
+def schedule(setting: Setting) -> list[Match]:
+    field = setting.field
+    pairs = [pair for pairs in circle_rounds(len(field)) for pair in pairs if pair[1] < len(field)]
+    pairs.reverse()  # The top two seeds meet last.
+    return [
+        duel(setting, number, field[a], field[b], closing=number == len(pairs) - 1)
+        for number, (a, b) in enumerate(pairs)
+    ]
+
+
+def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
+    return points_scores(league_points(setting, matches))
+
+
+def circle_rounds(entrants: int) -> list[list[tuple[int, int]]]:
+    """Rounds in which each index races once, lower index first. Index `entrants` is the bye."""
+    size = entrants + entrants % 2
+    rounds = []
+    for turn in range(size - 1):
+        circle = [0, *(1 + (turn + 1 + seat) % (size - 1) for seat in range(size - 1))]
+        pairs = zip(circle[: size // 2], reversed(circle), strict=False)
+        rounds.append([(min(pair), max(pair)) for pair in pairs])
+    return rounds

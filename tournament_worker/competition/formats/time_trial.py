@@ -1,0 +1,70 @@
+"""Time trial: everyone runs alone, on the same seeds."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.ranking import Score
+from tournament_worker.competition.summary import CarSummary
+from tournament_worker.competition.tally import exact
+from tournament_worker.errors import InputError
+from tournament_worker.spec.stages import Stage
+
+SCORE = "time_s"
+
+
+def most_heats(setting: Setting) -> int:
+    rules, laps = setting.rules, setting.race.laps
+    if rules.rank_by == "consecutive_laps" and rules.consecutive_laps > laps:
+        raise InputError(
+            f"consecutive_laps is {rules.consecutive_laps}, but race.laps is {laps}; "
+            "lower the one or raise the other"
+        )
+    return len(setting.field) * len(setting.tracks) * rules.repeats
+
+
+def schedule(setting: Setting) -> list[Match]:
+    matches = []
+    for number, name in enumerate(reversed(setting.field)):  # The top seed runs last.
+        fixtures = tuple(
+            setting.fixture(number, heat, draw, (name,), closing=name == setting.field[0])
+            for heat, draw in enumerate(setting.all_draws())
+        )
+        matches.append(Match((name,), fixtures, setting.raced(fixtures)))
+    return matches
+
+
+def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
+    return {match.names[0]: _score(setting, match) for match in matches}
+
+
+def _score(setting: Setting, match: Match) -> Score:
+    """Total time counts every run; the lap rules count the best run on each track."""
+    times_s = defaultdict(list)
+    for fixture in match.fixtures:
+        heat = setting.results.get(fixture.id)
+        group = fixture.id if setting.rules.rank_by == "total_time" else fixture.track
+        times_s[group].append(run_time_s(setting.rules, heat.cars[0]) if heat else math.inf)
+    counted = [min(times) for times in times_s.values()]
+    missing = counted.count(math.inf)
+    total_s = exact(math.fsum(time_s for time_s in counted if time_s < math.inf))
+    return Score((missing, total_s), None if missing else total_s)
+
+
+def run_time_s(rules: Stage, car: CarSummary) -> float:
+    """What one run counts for, or infinity if it set no time."""
+    if car.status == "forfeit":
+        return math.inf
+    if rules.rank_by == "total_time":
+        return math.inf if car.total_time_s is None else car.total_time_s
+    laps = 1 if rules.rank_by == "best_lap" else rules.consecutive_laps
+    return min(
+        (
+            math.fsum(car.lap_times_s[first : first + laps])
+            for start, end in pairwise((0, *car.lap_gaps, len(car.lap_times_s)))
+            for first in range(start, end - laps + 1)
+        ),
+        default=math.inf,
+    )

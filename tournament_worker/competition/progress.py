@@ -1,0 +1,171 @@
+"""Where a tournament stands, as a pure function of its file, its entrants and the results so far."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tournament_worker.competition.fixtures import Fixture, Match, Setting, by_lot, fixtures_of
+from tournament_worker.competition.formats import FORMATS
+from tournament_worker.competition.formats.grand_prix import QUALIFYING
+from tournament_worker.competition.ranking import Placing, rank
+from tournament_worker.competition.summary import Results
+from tournament_worker.competition.tally import tally
+from tournament_worker.errors import InputError
+from tournament_worker.spec.race import Race
+from tournament_worker.spec.tournament import Tournament
+
+__all__ = ["MAX_HEATS", "Fixture", "Progress", "StageProgress", "compete", "stage_tracks"]
+
+MAX_HEATS = 200_000
+
+
+@dataclass(frozen=True)
+class StageProgress:
+    setting: Setting
+    matches: tuple[Match, ...]
+    advanced: tuple[str, ...] = ()
+    """The field of the next stage, once that has begun."""
+
+    @property
+    def title(self) -> str:
+        return self.setting.rules.name or self.setting.format.replace("_", " ").capitalize()
+
+    @property
+    def complete(self) -> bool:
+        return all(match.done for match in self.matches)
+
+    def placings(self) -> list[Placing]:
+        setting = self.setting
+        counted = fixtures_of([match for match in self.matches if match.label != QUALIFYING])
+        scores = FORMATS[setting.format].score(setting, self.matches)
+        return rank(setting, scores, tally(setting.heats(counted)))
+
+
+@dataclass(frozen=True)
+class Progress:
+    stages: tuple[StageProgress, ...]
+    """Those that have begun."""
+    pending: tuple[Fixture, ...]
+    """The heats that can be raced now, in any order."""
+    expected_heats: int
+    """The total, or an upper bound while `until` or `best_of` may yet cut it short."""
+    notes: tuple[str, ...] = ()
+    """What a reader of the standings must know, such as that they were rescored."""
+
+    @property
+    def complete(self) -> bool:
+        return not self.pending
+
+    @cached_property
+    def fixtures(self) -> tuple[Fixture, ...]:
+        """Every heat known so far, in schedule order."""
+        return tuple(fixture for stage in self.stages for fixture in fixtures_of(stage.matches))
+
+
+def stage_tracks(tournament: Tournament) -> list[str]:
+    """Every track that some stage uses, once each."""
+    used = (track for stage in tournament.stages for track in stage.track or tournament.track)
+    return list(dict.fromkeys(used))
+
+
+def compete(tournament: Tournament, names: Sequence[str], results: Results) -> Progress:
+    """Schedule as far as the results allow. An impossible event raises InputError at once."""
+    field = by_lot(tournament.seed, names)
+    settings = _settings(tournament, field, results)
+    bounds = [most_heats(setting) for setting in settings]
+    if sum(bounds) > MAX_HEATS:
+        raise InputError(
+            f"this tournament could take {sum(bounds):,} heats, and the limit is {MAX_HEATS:,}; "
+            "use fewer repeats, tracks or entrants, or format: swiss"
+        )
+
+    stages: list[StageProgress] = []
+    for setting in settings:
+        setting = replace(setting, field=_seeded(setting, field))
+        if stages:
+            stages[-1] = replace(stages[-1], advanced=setting.field)
+        stage = StageProgress(setting, tuple(FORMATS[setting.format].schedule(setting)))
+        stages.append(stage)
+        fixtures = fixtures_of(stage.matches)
+        _check_line_ups(fixtures, results)
+        if not stage.complete:
+            pending = tuple(fixture for fixture in fixtures if fixture.id not in results)
+            return Progress(tuple(stages), pending, sum(bounds))
+        bounds[setting.index] = len(fixtures)
+        if setting.index + 1 < len(settings):
+            field = [placing.name for placing in stage.placings()][: setting.rules.advance]
+    return Progress(tuple(stages), (), sum(bounds))
+
+
+def most_heats(setting: Setting) -> int:
+    """Also checks that the stage can be raced by a field of this size."""
+    try:
+        if len(setting.field) < 2 and setting.format != "time_trial":
+            remedy = "raise `advance` in the stage before" if setting.index else "add an entrant"
+            raise InputError(
+                f"format {setting.format} needs two entrants or more, and has one; "
+                f"{remedy}, or use format: time_trial"
+            )
+        return FORMATS[setting.format].most_heats(setting)
+    except InputError as error:
+        raise InputError(f"{_where(setting)}{error}") from None
+
+
+def _settings(tournament: Tournament, names: Sequence[str], results: Results) -> list[Setting]:
+    """One for each stage, with a field of the right size standing in for those who advance."""
+    settings, field = [], tuple(names)
+    for index, rules in enumerate(tournament.stages):
+        setting = Setting(
+            seed=tournament.seed,
+            index=index,
+            stages=len(tournament.stages),
+            rules=rules,
+            format=rules.format or ("round_robin" if len(field) > 1 else "time_trial"),
+            tracks=rules.track or tournament.track,
+            race=Race.model_validate(dict(tournament.race) | rules.race),
+            field=field,
+            results=results,
+        )
+        _check_names(setting, names)
+        settings.append(setting)
+        field = field[: rules.advance]
+    return settings
+
+
+def _check_names(setting: Setting, names: Sequence[str]) -> None:
+    rules, entered = setting.rules, set(names)
+    named = [("seeding", name) for name in rules.seeding]
+    if rules.challenger is not None:
+        named.append(("challenger", rules.challenger))
+        if len(setting.field) < len(names):
+            raise InputError(
+                f"{_where(setting)}challenger might not advance to this stage; "
+                "remove the key, and the winner of the stage before will challenge"
+            )
+    for key, name in named:
+        if name not in entered:
+            (closest,) = difflib.get_close_matches(name, names, n=1, cutoff=0)
+            raise InputError(
+                f"{_where(setting)}{key} names {name!r}, who is not entered; "
+                f"use an entrant's name, such as {closest!r}"
+            )
+
+
+def _seeded(setting: Setting, field: Sequence[str]) -> tuple[str, ...]:
+    seeds = {name: place for place, name in enumerate(setting.rules.seeding)}
+    return tuple(sorted(field, key=lambda name: seeds.get(name, len(seeds))))
+
+
+def _check_line_ups(fixtures: Sequence[Fixture], results: Results) -> None:
+    for fixture in fixtures:
+        heat = results.get(fixture.id)
+        if heat and tuple(car.name for car in heat.cars) != fixture.names:
+            raise InputError(
+                f"the stored heat {fixture.id} was not raced by {', '.join(fixture.names)}, as the "
+                "schedule has it; run `tournament verify` on the output, or race into a new one"
+            )
+
+
+def _where(setting: Setting) -> str:
+    return f"stages[{setting.index}]: " if setting.stages > 1 else ""

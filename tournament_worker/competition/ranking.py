@@ -1,0 +1,73 @@
+"""Puts entrants in order: by their format's score, then by the tie-breaks, last by lot."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from tournament_worker.competition.fixtures import Setting, by_lot
+from tournament_worker.competition.tally import Tally, exact
+
+Key = tuple[float, ...]
+
+
+class Score(NamedTuple):
+    key: Key
+    """Lower is better."""
+    value: float | None
+    """What the table shows."""
+
+
+class Placing(NamedTuple):
+    name: str
+    rank: int
+    """Shared by entrants that only the lot separates."""
+    score: float | None
+    tie_break: str | None
+    """What put it ahead of the next entrant, if their scores are equal."""
+
+
+def points_scores(points: Mapping[str, float]) -> dict[str, Score]:
+    return {name: Score((-exact(value),), exact(value)) for name, value in points.items()}
+
+
+def rank(
+    setting: Setting, scores: Mapping[str, Score], tallies: Mapping[str, Tally]
+) -> list[Placing]:
+    def key(rule: str, name: str, level: Sequence[str]) -> Key:
+        if rule == "score":
+            return scores[name].key
+        if rule == "opponents":
+            return _mean_key([scores[rival].key for rival in tallies[name].lead_over])
+        return _TIE_BREAKS[rule](tallies[name], level)
+
+    def split(level: list[str], rules: Sequence[str], last: str) -> Iterator[tuple[list[str], str]]:
+        """Groups that stay level, each with the rule that sets it apart from the next."""
+        if len(level) == 1 or not rules:
+            yield level, last
+            return
+        keys = {name: key(rules[0], name, level) for name in level}
+        groups = [list(g) for _, g in groupby(sorted(level, key=keys.__getitem__), keys.get)]
+        for group in groups:
+            yield from split(group, rules[1:], last if group is groups[-1] else rules[0])
+
+    placings: list[Placing] = []
+    for level, rule in split(list(scores), ["score", *setting.rules.tie_breaks], "score"):
+        shared = len(placings) + 1
+        reasons = ["lot"] * (len(level) - 1) + [None if rule == "score" else rule]
+        for name, reason in zip(by_lot(setting.seed, level), reasons, strict=True):
+            placings.append(Placing(name, shared, scores[name].value, reason))
+    return placings
+
+
+def _mean_key(keys: Sequence[Key]) -> Key:
+    return (exact(math.fsum(key[0] for key in keys) / len(keys)) if keys else math.inf,)
+
+
+_TIE_BREAKS: dict[str, Callable[[Tally, Sequence[str]], Key]] = {
+    "time": lambda own, level: own.aggregate_time,
+    "head_to_head": lambda own, level: (-sum(own.lead_over[rival] for rival in level),),
+    "wins": lambda own, level: (-own.wins,),
+    "best_lap": lambda own, level: (own.best_lap_s or math.inf,),
+    "incidents": lambda own, level: (own.incidents / (len(own.runs) or 1),),
+}

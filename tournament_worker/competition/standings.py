@@ -1,0 +1,58 @@
+"""The table of the whole tournament: those who went furthest first."""
+
+from typing import NamedTuple
+
+from tournament_worker.competition.progress import Progress
+from tournament_worker.competition.summary import Results
+from tournament_worker.competition.tally import tally
+
+
+class Standing(NamedTuple):
+    """`score` and `tie_break` belong to the entrant's last stage; the counts cover all stages."""
+
+    rank: int
+    name: str
+    wins: int
+    losses: int
+    draws: int
+    stage: int
+    score: float | None
+    tie_break: str | None
+    heats: int
+    finished: int
+    forfeits: int
+    incidents: int
+    best_lap_s: float | None
+    mean_time_s: float | None
+
+
+def standings(progress: Progress, results: Results) -> list[Standing]:
+    tallies = tally(results[fixture.id] for fixture in progress.fixtures if fixture.id in results)
+    table: list[Standing] = []
+    for stage in reversed(progress.stages):
+        advanced = set(stage.advanced)
+        shared: dict[int, int] = {}
+        for placing in stage.placings():
+            if placing.name in advanced:
+                continue
+            own = tallies[placing.name]
+            finished = len(own.times_s)
+            table.append(
+                Standing(
+                    rank=shared.setdefault(placing.rank, len(table) + 1),
+                    name=placing.name,
+                    wins=own.wins,
+                    losses=own.losses,
+                    draws=own.draws,
+                    stage=stage.setting.index,
+                    score=placing.score,
+                    tie_break=placing.tie_break,
+                    heats=len(own.runs),
+                    finished=finished,
+                    forfeits=own.forfeits,
+                    incidents=own.incidents,
+                    best_lap_s=own.best_lap_s,
+                    mean_time_s=own.aggregate_time[1] if finished else None,
+                )
+            )
+    return table
