@@ -1,40 +1,103 @@
 """The tournament file as a whole."""
 
-from typing import Literal, TypeAlias
+import unicodedata
+from collections import Counter
+from typing import Any, Literal, Self, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from tournament_worker.spec.base import Section
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.job import Job
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race
-from tournament_worker.spec.stages import Stage
+from tournament_worker.spec.stages import Stage, lift_stage_keys
+
+MAX_ENTRANTS = 2000
+MAX_TRACKS = 500
+MAX_STAGES = 50
 
 SimulatorName: TypeAlias = Literal["builtin", "gazebo"]
 View: TypeAlias = Literal["pip", "chase", "top"]
 
 
+class ScaledTrack(Section):
+    """Another way to write `track` and `track_scale`."""
+
+    path: str
+    scale: float = 1.0
+
+
 class Tournament(Section):
-    name: str = "Tournament"
+    name: str = Field("Tournament", max_length=200)
     seed: int = 0
-    track: tuple[str, ...] = Field(min_length=1)
+    track: tuple[str, ...] = Field(min_length=1, max_length=MAX_TRACKS)
     track_dir: str | None = None
+    track_scale: float = Field(1.0, ge=1e-4, le=1e4)
+    """Multiplies every length of every track."""
     simulator: SimulatorName = "builtin"
     gui: bool = False
-    stages: tuple[Stage, ...] = Field((Stage(),), min_length=1)
+    stages: tuple[Stage, ...] = Field((Stage(),), min_length=1, max_length=MAX_STAGES)
     video: Literal["all", "final", "none"] = "all"
     views: tuple[View, ...] = Field(("pip",), min_length=1)
     race: Race = Race()
     conditions: Conditions = Conditions()
     palette: Palette = Palette()
-    entrants: tuple[Entry, ...] = Field(min_length=1)
+    entrants: tuple[Entry, ...] = Field(min_length=1, max_length=MAX_ENTRANTS)
     checkpoint_wait_s: float = Field(100.0, ge=0)
     """How long to wait for a checkpoint that is not ready."""
     unloadable: Literal["refuse", "forfeit"] = "refuse"
     """What becomes of an entrant whose model cannot be loaded."""
+    deepracer: Job | None = None
 
-    @field_validator("track", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _one_track_is_a_list(cls, value: object) -> object:
+    def _expand_shorthand(cls, data: object) -> object:
+        return lift_stage_keys(_lift_track_scale(data)) if isinstance(data, dict) else data
+
+    @field_validator("track", "views", mode="before")
+    @classmethod
+    def _one_item_is_a_list(cls, value: object) -> object:
         return value if isinstance(value, list | tuple) else [value]
+
+    @field_validator("entrants", mode="before")
+    @classmethod
+    def _text_is_a_model(cls, value: object) -> object:
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list | tuple):
+            return value
+        return [{"model": item} if isinstance(item, str) else item for item in items]
+
+    @field_validator("entrants")
+    @classmethod
+    def _names_differ(cls, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+        names = Counter(unicodedata.normalize("NFC", entry.name) for entry in entries if entry.name)
+        for name, count in names.items():
+            if count > 1:
+                raise ValueError(f"duplicate name {name!r}; give each entrant a name of its own")
+        return entries
+
+    @model_validator(mode="after")
+    def _outputs_name_entrants(self) -> Self:
+        names = [entry.name for entry in self.entrants]
+        for outputs in self.deepracer.outputs if self.deepracer else ():
+            if outputs.entrant not in names:
+                raise ValueError(
+                    f"deepracer.outputs names {outputs.entrant!r}, but no entrant has that name"
+                )
+        return self
+
+
+def _lift_track_scale(data: dict[str, Any]) -> dict[str, Any]:
+    value = data.get("track")
+    items = value if isinstance(value, list | tuple) else [value]
+    if not any(isinstance(item, dict) for item in items):
+        return data
+    tracks = [item if isinstance(item, dict) else {"path": item} for item in items]
+    if any("path" not in track or track.keys() - ScaledTrack.model_fields for track in tracks):
+        raise ValueError("a track is a name, a path, or {path: ..., scale: ...}")
+    scales = [track.get("scale", data.get("track_scale", 1.0)) for track in tracks]
+    if any(scale != data.get("track_scale", scales[0]) for scale in scales):
+        raise ValueError("all tracks share one scale; give it once, as track_scale")
+    return data | {"track": [track["path"] for track in tracks], "track_scale": scales[0]}
