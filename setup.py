@@ -33,7 +33,9 @@ setup(
     install_requires=[
         "av>=14",
         "boto3>=1.36",
+        "choix>=0.4",
         "filelock>=3.13",
+        "matplotlib>=3.8",
         "numba>=0.61",
         "numpy>=1.26",
         "onnx>=1.17",
@@ -70,6 +72,7 @@ setup(
             "deepracer-utils",
             "hypothesis",
             "mypy",
+            "playwright",
             "psutil",
             "pytest",
             "pytest-timeout",
