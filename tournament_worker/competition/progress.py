@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tournament_worker.competition.fixtures import Fixture, Match, Setting, by_lot, fixtures_of
 from tournament_worker.competition.formats import FORMATS
@@ -14,6 +15,9 @@ from tournament_worker.competition.tally import tally
 from tournament_worker.errors import InputError
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import Tournament
+
+if TYPE_CHECKING:
+    from tournament_worker.competition.ratings import Ratings
 
 __all__ = ["MAX_HEATS", "Fixture", "Progress", "StageProgress", "compete", "stage_tracks"]
 
@@ -61,6 +65,15 @@ class Progress:
     def fixtures(self) -> tuple[Fixture, ...]:
         """Every heat known so far, in schedule order."""
         return tuple(fixture for stage in self.stages for fixture in fixtures_of(stage.matches))
+
+    @cached_property
+    def ratings(self) -> "Ratings | None":
+        """None until every heat has run, and for a lone entrant."""
+        if not self.complete or len(self.stages[0].setting.field) < 2:
+            return None
+        from tournament_worker.competition.ratings import Ratings  # It loads SciPy.
+
+        return Ratings([(stage.setting, stage.matches) for stage in self.stages])
 
 
 def stage_tracks(tournament: Tournament) -> list[str]:

@@ -1,5 +1,7 @@
 """The table of the whole tournament: those who went furthest first."""
 
+from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from tournament_worker.competition.progress import Progress
@@ -16,6 +18,7 @@ class Standing(NamedTuple):
     losses: int
     draws: int
     stage: int
+    """From 1."""
     score: float | None
     tie_break: str | None
     heats: int
@@ -24,15 +27,42 @@ class Standing(NamedTuple):
     incidents: int
     best_lap_s: float | None
     mean_time_s: float | None
+    rating: float | None = None
+    """Like all that follows, None until the tournament is complete, and for a lone entrant."""
+    rating_low: float | None = None
+    rating_high: float | None = None
+    chance_better_than_next: float | None = None
+    told_apart_from_next: bool | None = None
 
 
 def standings(progress: Progress, results: Results) -> list[Standing]:
+    """`results` may hold heats that finished after `progress` was worked out."""
+    table = _unrated(progress, results)
+    ratings = progress.ratings
+    if ratings is None:
+        return table
+    rated = []
+    for row, below in zip_longest(table, table[1:]):
+        value, low, high = ratings.of(row.name)
+        rated.append(
+            row._replace(
+                rating=value,
+                rating_low=low,
+                rating_high=high,
+                chance_better_than_next=below and ratings.chance_stronger(row.name, below.name),
+                told_apart_from_next=below and ratings.told_apart(row.name, below.name),
+            )
+        )
+    return rated
+
+
+def _unrated(progress: Progress, results: Results) -> list[Standing]:
     tallies = tally(results[fixture.id] for fixture in progress.fixtures if fixture.id in results)
     table: list[Standing] = []
     for stage in reversed(progress.stages):
         advanced = set(stage.advanced)
         shared: dict[int, int] = {}
-        for placing in stage.placings():
+        for placing in replace(stage, setting=replace(stage.setting, results=results)).placings():
             if placing.name in advanced:
                 continue
             own = tallies[placing.name]
@@ -44,7 +74,7 @@ def standings(progress: Progress, results: Results) -> list[Standing]:
                     wins=own.wins,
                     losses=own.losses,
                     draws=own.draws,
-                    stage=stage.setting.index,
+                    stage=stage.setting.index + 1,
                     score=placing.score,
                     tie_break=placing.tie_break,
                     heats=len(own.runs),

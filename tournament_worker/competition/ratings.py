@@ -1,0 +1,85 @@
+"""Ratings on the Elo scale, from every comparison that the tournament made."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from tournament_worker.competition.bradley_terry import Comparisons, fit
+from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
+from tournament_worker.competition.formats.time_trial import run_time_s
+from tournament_worker.competition.tally import lead
+
+MEAN_RATING = 1500.0
+ELO_PER_LOGIT = 400 / math.log(10)
+CONFIDENCE = 0.95
+
+
+class Rating(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Ratings:
+    """For two entrants or more, once every heat has run."""
+
+    def __init__(self, stages: Sequence[tuple[Setting, Sequence[Match]]]) -> None:
+        self._index = {name: index for index, name in enumerate(sorted(stages[0][0].field))}
+        seeds = [seed for stage in stages for seed in self._comparisons(*stage)]
+        self.seeds = len(seeds)
+        self._fit = fit(len(self._index), seeds)
+        self._margins = self._fit.margins(CONFIDENCE)
+        self._verdicts = {
+            frozenset(match.names): match.better
+            for _, matches in stages
+            for match in matches
+            if match.better
+        }
+
+    def of(self, name: str) -> Rating:
+        strength, margin = self._fit.strengths[self._index[name]], self._margins[self._index[name]]
+        logits = strength, strength - margin, strength + margin
+        return Rating(*(round(MEAN_RATING + ELO_PER_LOGIT * float(each), 1) for each in logits))
+
+    def chance_stronger(self, name: str, rival: str) -> float:
+        return round(self._fit.chance_stronger(self._index[name], self._index[rival]), 4)
+
+    def told_apart(self, name: str, rival: str) -> bool:
+        """By the interval of their difference, or by the sequential test of their own pairing."""
+        chance = self.chance_stronger(name, rival)
+        return abs(2 * chance - 1) >= CONFIDENCE or frozenset((name, rival)) in self._verdicts
+
+    def _comparisons(self, setting: Setting, matches: Sequence[Match]) -> Iterator[Comparisons]:
+        if len(setting.field) > 1:
+            compare = self._by_clock if setting.format == "time_trial" else self._by_position
+            yield from compare(setting, matches)
+
+    def _by_position(self, setting: Setting, matches: Sequence[Match]) -> Iterable[Comparisons]:
+        """The heats of one pair on one seed, from either side, average into one sample."""
+        leads: dict[int, dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
+        for fixture in fixtures_of(matches):
+            cars = sorted(setting.results[fixture.id].cars, key=lambda car: car.name)
+            for a, b in combinations(cars, 2):
+                leads[fixture.seed][self._index[a.name], self._index[b.name]].append(lead(a, b))
+        for pairs in leads.values():
+            first, second = np.array(list(pairs)).T
+            shares = [(1 + sum(each) / len(each)) / 2 for each in pairs.values()]
+            yield Comparisons(first, second, np.array(shares))
+
+    def _by_clock(self, setting: Setting, matches: Sequence[Match]) -> Iterable[Comparisons]:
+        """Solo runs on one seed are ranked as if they had been one heat."""
+        indices = np.array([self._index[match.names[0]] for match in matches])
+        a, b = np.triu_indices(len(matches), 1)
+        first, second = indices[a], indices[b]
+        for fixtures in zip(*(match.fixtures for match in matches), strict=True):
+            keys = [
+                (run_time_s(setting.rules, car), car.status == "forfeit", -car.completion)
+                for car in (heat.cars[0] for heat in setting.heats(fixtures))
+            ]
+            places = {key: place for place, key in enumerate(sorted(set(keys)))}
+            ranks = np.array([places[key] for key in keys])
+            yield Comparisons(first, second, (1 + np.sign(ranks[b] - ranks[a])) / 2)

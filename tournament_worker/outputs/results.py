@@ -1,0 +1,188 @@
+"""`results.json`, `standings.csv` and the table for the terminal."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from tournament_worker.competition.fixtures import Fixture, Match
+from tournament_worker.competition.formats import FORMATS
+from tournament_worker.competition.progress import Progress, StageProgress
+from tournament_worker.competition.standings import Standing, standings
+from tournament_worker.competition.summary import HeatSummary, Results
+from tournament_worker.outputs.spreadsheet import spreadsheet
+from tournament_worker.spec.tournament import Tournament
+from tournament_worker.storage.protocol import Store
+
+FORMAT_VERSION = 1
+RESULTS_KEY = "results.json"
+STANDINGS_KEY = "standings.csv"
+
+SCORE_TITLES = {"points": "Points", "time_s": "Time", "margin": "Margin", "rounds_won": "Rounds won"}
+
+_CAR_KEYS = (
+    "name",
+    "position",
+    "status",
+    "reason",
+    "lap_times_s",
+    "total_time_s",
+    "completion",
+    "incidents",
+    "simtrace",
+    "metrics",
+    "videos",
+)
+
+
+def write_results(
+    store: Store, tournament: Tournament, progress: Progress, results: Results
+) -> None:
+    """`results.json` goes last, so that its `complete` vouches for the standings too."""
+    table = standings(progress, results)
+    head = {
+        "format_version": FORMAT_VERSION,
+        "complete": progress.complete,
+        "name": tournament.name,
+        "seed": tournament.seed,
+        "expected_heats": progress.expected_heats,
+        "notes": progress.notes,
+        "standings": [row._asdict() for row in table],
+    }
+    # One line for each stage and heat: a large league never stands in memory as one tree.
+    content = io.BytesIO()
+    content.write(json.dumps(head, indent=2).removesuffix("\n}").encode())
+    _write_list(content, "stages", map(_stage, progress.stages if progress.complete else ()))
+    finished = (fixture for fixture in progress.fixtures if fixture.id in results)
+    _write_list(content, "heats", (_heat(fixture, results[fixture.id]) for fixture in finished))
+    content.write(b"\n}\n")
+    store.write(STANDINGS_KEY, spreadsheet(Standing._fields, table))
+    store.write(RESULTS_KEY, content.getvalue())
+
+
+def _write_list(content: io.BytesIO, key: str, items: Iterator[dict[str, object]]) -> None:
+    content.write(f',\n  "{key}": ['.encode())
+    for index, item in enumerate(items):
+        content.write(f"{',' if index else ''}\n    {json.dumps(item)}".encode())
+    content.write(b"\n  ]")
+
+
+def _stage(stage: StageProgress) -> dict[str, object]:
+    return {
+        "name": stage.title,
+        "format": stage.setting.format,
+        "score": FORMATS[stage.setting.format].SCORE,
+        "standings": [placing._asdict() for placing in stage.placings()],
+        "advanced": stage.advanced,
+        "verdicts": [_verdict(match) for match in _judged(stage)],
+    }
+
+
+def _judged(stage: StageProgress) -> list[Match]:
+    """The pairings that must name a winner, or that a sequential test watched."""
+    watched = stage.setting.rules.until is not None
+    return [match for match in stage.matches if match.fixtures and (watched or match.winner)]
+
+
+def _verdict(match: Match) -> dict[str, object]:
+    return {
+        "names": match.names,
+        "round": match.label or None,
+        "heats": len(match.fixtures),
+        "winner": match.winner,
+        "decided_by": match.decided_by,
+        "better": match.better,
+    }
+
+
+def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
+    return {
+        "id": fixture.id,
+        "stage": fixture.stage + 1,
+        "track": fixture.track,
+        "seed": fixture.seed,
+        "sim_seconds": heat.sim_seconds,
+        "decisions": heat.decisions,
+        "digest": heat.digest,
+        "cars": [{key: getattr(car, key) for key in _CAR_KEYS} for car in heat.cars],
+    }
+
+
+def standings_text(tournament: Tournament, progress: Progress, results: Results) -> str:
+    """Plain text, with no markup and no control characters."""
+    table = standings(progress, results)
+    lines = [_printable(tournament.name), *_aligned(_columns(progress, table))]
+    remarks = [*_doubts(table), *_sequential_verdicts(progress), *progress.notes]
+    return "\n".join([*lines, *([""] if remarks else []), *map(_printable, remarks)])
+
+
+def _columns(progress: Progress, table: Sequence[Standing]) -> dict[str, list[str]]:
+    last = progress.stages[-1].setting
+    columns = {"#": [str(row.rank) for row in table], "Entrant": [row.name for row in table]}
+    if len(progress.stages) > 1:
+        columns["Reached"] = [progress.stages[row.stage - 1].title for row in table]
+    else:
+        spec = ".3f" if last.format == "time_trial" else ".6g"
+        title = SCORE_TITLES[FORMATS[last.format].SCORE]
+        columns[title] = [_number(row.score, spec) for row in table]
+    if any(row.wins or row.draws for row in table):
+        columns["W-L-D"] = [f"{row.wins}-{row.losses}-{row.draws}" for row in table]
+    columns["Finished"] = [f"{row.finished}/{row.heats}" for row in table]
+    if any(row.forfeits for row in table):
+        columns["Forfeits"] = [str(row.forfeits) for row in table]
+    columns["Best lap"] = [_number(row.best_lap_s, ".3f") for row in table]
+    if ratings := progress.ratings:
+        rated = [ratings.of(row.name) for row in table]
+        columns["Rating"] = [f"{value:.0f} +/- {high - value:.0f}" for value, _, high in rated]
+        columns["Beats next"] = [_percent(row.chance_better_than_next) for row in table]
+    return columns
+
+
+def _aligned(columns: dict[str, list[str]]) -> list[str]:
+    from rich.cells import cell_len
+
+    padded = []
+    for title, values in columns.items():
+        cells = [title, *map(_printable, values)]
+        width = max(map(cell_len, cells))
+        pads = [" " * (width - cell_len(cell)) for cell in cells]
+        left = title in ("Entrant", "Reached")
+        padded.append([c + pad if left else pad + c for c, pad in zip(cells, pads, strict=True)])
+    return ["  ".join(row) for row in zip(*padded, strict=True)]
+
+
+def _doubts(table: Sequence[Standing]) -> list[str]:
+    close = [f"{a.name} and {b.name}" for a, b in pairwise(table) if a.told_apart_from_next is False]
+    if not close:
+        return []
+    listed = "; ".join(close) if len(close) <= 5 else f"{len(close)} pairs of neighbours"
+    return [f"Cannot be told apart with 95% confidence: {listed}. More repeats would help."]
+
+
+def _sequential_verdicts(progress: Progress) -> list[str]:
+    lines = []
+    for stage in progress.stages if progress.complete else ():
+        if until := stage.setting.rules.until:
+            for match in _judged(stage):
+                heats = f"after {len(match.fixtures)} heats"
+                first, second = sorted(match.names, key=lambda name: name != match.better)
+                lines.append(
+                    f"{first} is better than {second} ({until.confidence * 100:g}% confidence, {heats})."
+                    if match.better
+                    else f"The test could not separate {first} and {second} {heats}."
+                )
+    return lines if len(lines) <= 20 else ["results.json has the verdict on each pairing."]
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def _percent(chance: float | None) -> str:
+    if chance is None:
+        return "-"
+    return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
