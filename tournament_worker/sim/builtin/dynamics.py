@@ -1,50 +1,66 @@
-"""The built-in car: a planar rigid body on four sliding tyres."""
+"""The built-in car: a planar rigid body on four sliding tyres. docs/fidelity.md has the model.
 
-import dataclasses
+As on DeepRacer's car, all four wheels turn at one rate and both front wheels take one angle, so
+the tyres scrub in every corner.
+"""
+
 import math
 
 import numpy as np
 
 from tournament_worker.arrays import Floats, Row, Table
 from tournament_worker.compiled import compiled
-from tournament_worker.sim.car import FRONT_AXLE_M, FRONT_TRACK_M, REAR_AXLE_M, STEP_S
+from tournament_worker.sim.actuators import CAR_FIELDS, actuate, command, release, set_profile
+from tournament_worker.sim.car import (
+    FRONT_AXLE_M,
+    FRONT_TRACK_M,
+    REAR_AXLE_M,
+    REAR_TRACK_M,
+    STEP_S,
+)
 from tournament_worker.sim.profiles import CarProfile
 
 GRAVITY_MPS2 = 9.8
 SUBSTEP_S = STEP_S / 10
-QUEUE = 32
 
 _CAR = np.dtype(
-    [(field.name, "f8") for field in dataclasses.fields(CarProfile)]
-    + [(name, "f8") for name in ("clock", "steering", "rim", "ahead", "left", "turn")]
-    + [("first", "i8"), ("last", "i8"), ("queue", "f8", (QUEUE, 3))],
-    align=True,
+    [*CAR_FIELDS, ("ahead_mps", "f8"), ("left_mps", "f8"), ("yaw_rate", "f8")], align=True
 )
 
 
 class Fleet:
+    """Cars that share nothing but their profile. Car `lane * cars + slot` races in that place."""
+
     def __init__(self, profile: CarProfile, count: int) -> None:
         self._profile = profile
         self._cars = np.zeros(count, _CAR)
-        for name, value in dataclasses.asdict(profile).items():
-            self._cars[name] = value
+        set_profile(self._cars, profile)
 
     def set_handling(self, car: int, grip: float, mass: float, motor: float) -> None:
-        self._cars["grip"][car] = self._profile.grip * grip
-        self._cars["drive_lag_s"][car] = self._profile.drive_lag_s * mass / motor
+        """Apply factors to one car's profile, in place of any earlier ones."""
+        set_profile(self._cars[car : car + 1], self._profile.scaled(grip, mass, motor))
 
     def reset(self, car: int) -> None:
+        """Bring one car to rest, and have it forget its commands."""
         _rest(self._cars[car])
 
     def step(self, bodies: Table, controls: Table, dt_s: float = STEP_S) -> None:
+        """Move the driving cars' rows of `bodies`, as `Simulator.step` does, and rest the others."""
+        if (
+            controls.size != len(self._cars)
+            or bodies[:, : controls.shape[1]].shape != controls.shape
+        ):
+            raise ValueError(
+                f"{bodies.shape} and {controls.shape} do not fit {len(self._cars)} cars"
+            )
         _step(self._cars, bodies, controls, dt_s)
 
 
-@compiled
-def _rest(car: Row) -> None:
-    car.clock = car.steering = car.rim = car.ahead = car.left = car.turn = 0.0
-    car.first = car.last = 0
-    car.queue[0, :] = 0.0
+def replay(profile: CarProfile, script: Table) -> Floats:
+    """(n, 3) poses of one car that follows n rows of `SCRIPT` from the origin."""
+    cars = np.zeros(1, _CAR)
+    set_profile(cars, profile)
+    return _replay(cars[0], script)
 
 
 @compiled
@@ -54,50 +70,77 @@ def _step(cars: Table, bodies: Table, controls: Table, dt_s: float) -> None:
         for slot in range(slots):
             car, body, control = cars[lane * slots + slot], bodies[lane, slot], controls[lane, slot]
             if control.driving:
-                _drive(car, body, control, dt_s)
+                command(car, control.steering_rad, control.speed_mps, control.delay_s)
+                body.x, body.y, body.yaw = _drive(car, body.x, body.y, body.yaw, dt_s)
             else:
                 _rest(car)
-            body.speed, body.yaw_rate = car.ahead, car.turn
+            body.speed, body.yaw_rate = car.ahead_mps, car.yaw_rate
 
 
 @compiled
-def _drive(car: Row, body: Row, control: Row, dt_s: float) -> None:
-    queue: Floats = car.queue
-    arrival = max(car.clock + max(car.delay_s + control.delay_s, 0.0), queue[car.last % QUEUE, 0])
-    car.last += 1
-    car.first = max(car.first, car.last - QUEUE + 1)
-    queue[car.last % QUEUE, 0] = arrival
-    queue[car.last % QUEUE, 1] = control.steering_rad
-    queue[car.last % QUEUE, 2] = control.speed_mps
-    count = max(1, math.ceil(dt_s / SUBSTEP_S - 1e-9))
-    h = dt_s / count
-    for _ in range(count):
-        end = car.clock + h
-        while car.clock < end:
-            following = queue[(car.first + 1) % QUEUE, 0] if car.first < car.last else math.inf
-            span = min(following, end) - car.clock
-            now = queue[car.first % QUEUE]
-            car.steering += (now[1] * car.steering_gain - car.steering) * -math.expm1(-span / car.steering_lag_s)
-            car.rim += (now[2] * car.speed_gain - car.rim) * -math.expm1(-span / car.drive_lag_s)
-            car.clock = min(following, end)
-            if following <= end:
-                car.first += 1
-        inertia = car.gyration_m**2
-        for wheel in range(4):
-            x = FRONT_AXLE_M if wheel < 2 else REAR_AXLE_M
-            y = FRONT_TRACK_M / 2 if wheel == 0 or wheel == 3 else -FRONT_TRACK_M / 2
-            angle = car.steering if wheel < 2 else 0.0
-            sx = car.ahead - car.turn * y - car.rim * math.cos(angle)
-            sy = car.left + car.turn * x - car.rim * math.sin(angle)
-            k = car.grip * GRAVITY_MPS2 / 4 * h / math.sqrt(sx * sx + sy * sy + car.slip_mps**2)
-            k = min(k, 1 / (1 + (x * x + y * y) / inertia))
-            car.ahead -= k * sx
-            car.left -= k * sy
-            car.turn -= k * (x * sy - y * sx) / inertia
-        cos, sin = math.cos(body.yaw), math.sin(body.yaw)
-        body.x += (car.ahead * cos - car.left * sin) * h
-        body.y += (car.ahead * sin + car.left * cos) * h
-        body.yaw += car.turn * h
-        cos, sin = math.cos(car.turn * h), math.sin(car.turn * h)
-        car.ahead, car.left = car.ahead * cos + car.left * sin, car.left * cos - car.ahead * sin
-    body.yaw = (body.yaw + math.pi) % math.tau - math.pi
+def _replay(car: Row, script: Table) -> Floats:
+    poses = np.empty((len(script), 3))
+    x = y = yaw = 0.0
+    for index, row in enumerate(script):
+        if row.driving:
+            command(car, row.steering_rad, row.speed_mps, 0.0)
+            x, y, yaw = _drive(car, x, y, yaw, row.duration_s)
+        else:
+            _rest(car)
+        poses[index, 0], poses[index, 1], poses[index, 2] = x, y, yaw
+    return poses
+
+
+@compiled
+def _rest(car: Row) -> None:
+    release(car)
+    car.ahead_mps = car.left_mps = car.yaw_rate = 0.0
+
+
+@compiled
+def _drive(car: Row, x: float, y: float, yaw: float, dt_s: float) -> tuple[float, float, float]:
+    substeps = max(1, math.ceil(dt_s / SUBSTEP_S - 1e-6))
+    substep_s = dt_s / substeps
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    for _ in range(substeps):
+        actuate(car, substep_s)
+        _apply_friction(car, substep_s)
+        east = car.ahead_mps * cos - car.left_mps * sin
+        north = car.ahead_mps * sin + car.left_mps * cos
+        x += east * substep_s
+        y += north * substep_s
+        yaw += car.yaw_rate * substep_s
+        # The body has turned under its velocity, which only the tyres can change.
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        car.ahead_mps, car.left_mps = east * cos + north * sin, north * cos - east * sin
+    return x, y, math.atan2(sin, cos)
+
+
+@compiled
+def _apply_friction(car: Row, dt_s: float) -> None:
+    cos, sin = math.cos(car.steering_rad), math.sin(car.steering_rad)
+    a = _tyre(car, FRONT_AXLE_M, FRONT_TRACK_M / 2, cos, sin, dt_s)
+    b = _tyre(car, FRONT_AXLE_M, -FRONT_TRACK_M / 2, cos, sin, dt_s)
+    c = _tyre(car, REAR_AXLE_M, REAR_TRACK_M / 2, 1.0, 0.0, dt_s)
+    d = _tyre(car, REAR_AXLE_M, -REAR_TRACK_M / 2, 1.0, 0.0, dt_s)
+    # Summed by axle, so that left and right turns mirror each other to the last bit.
+    car.ahead_mps += (a[0] + b[0]) + (c[0] + d[0])
+    car.left_mps += (a[1] + b[1]) + (c[1] + d[1])
+    car.yaw_rate += ((a[2] + b[2]) + (c[2] + d[2])) / car.gyration_m**2
+
+
+@compiled
+def _tyre(
+    car: Row, x: float, y: float, cos: float, sin: float, dt_s: float
+) -> tuple[float, float, float]:
+    """The impulse and its moment, for each kilogram of car, from the tyre at x, y."""
+    ahead, left = car.ahead_mps - car.yaw_rate * y, car.left_mps + car.yaw_rate * x
+    sliding = ahead * cos + left * sin - car.rim_mps
+    drifting = left * cos - ahead * sin
+    load = GRAVITY_MPS2 / 4 * dt_s
+    # Four tyres together may stop a slide but never reverse it: that keeps any grip stable.
+    most = 0.25 / max(1.0, (x * x + y * y) / car.gyration_m**2)
+    along = -sliding * min(most, car.grip * load / math.sqrt(sliding**2 + car.slip_mps**2))
+    across = -drifting * min(most, car.side_grip * load / math.sqrt(drifting**2 + car.slip_mps**2))
+    push_ahead, push_left = along * cos - across * sin, along * sin + across * cos
+    return push_ahead, push_left, x * push_left - y * push_ahead

@@ -1,0 +1,1 @@
+"""How closely a simulated car follows the commands of a DeepRacer simtrace."""

@@ -1,0 +1,85 @@
+"""The columns of a simtrace that a replay needs."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tournament_worker.arrays import Floats
+from tournament_worker.errors import InputError
+from tournament_worker.spec.delimited import Delimited, read_delimited
+from tournament_worker.storage.locations import read_file
+
+MAX_BYTES = 256 * 2**20
+MAX_FIGURE = 1e12
+"""No position, angle or stamp comes near this, and sums of such figures cannot overflow."""
+
+_COLUMNS = (
+    *("episode", "steps", "X", "Y", "yaw", "steer", "throttle", "action", "reward", "done"),
+    *("all_wheels_on_track", "progress", "closest_waypoint", "track_len", "tstamp"),
+    *("episode_status", "pause_duration", "obstacle_crash_counter", "wall_clock"),
+)
+_FEWEST_COLUMNS = 16
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One value for each row. A row's command is the answer to the row before it."""
+
+    source: str
+    stamps_s: Floats
+    x: Floats
+    y: Floats
+    """Of the car's front point."""
+    yaw_rad: Floats
+    steering_deg: Floats
+    speed_mps: Floats
+    """As the policy gave them: before clamping and scaling."""
+    steps: Floats
+    status: NDArray[np.str_]
+
+
+def read_trace(location: str) -> Trace:
+    table = read_delimited(read_file(location, MAX_BYTES), location)
+    if not table.header and len(table.rows[0]) >= _FEWEST_COLUMNS:  # Lines cut from a log.
+        table = replace(table, header=_COLUMNS[: len(table.rows[0])])
+    status = table.texts(_column(table, "episode_status"))
+    if "" in status:
+        raise InputError(
+            f"{location}, line {table.lines[status.index('')]}: episode_status is empty. "
+            "Complete the row or remove it."
+        )
+    return Trace(
+        location,
+        stamps_s=_figures(table, "tstamp"),
+        x=_figures(table, "X"),
+        y=_figures(table, "Y"),
+        yaw_rad=np.radians(_figures(table, "yaw")),
+        steering_deg=_figures(table, "steer", "steering_angle"),
+        speed_mps=_figures(table, "throttle", "speed"),
+        steps=_figures(table, "steps"),
+        status=np.array([re.sub(r"\s+", "_", text.lower()[:40]) for text in status]),
+    )
+
+
+def _column(table: Delimited, *names: str) -> int:
+    """Later names are those that deepracer-utils gives the column."""
+    column = table.find(*names)
+    if column is None:
+        raise InputError(
+            f"{table.source} has no column {names[0]}. Give a simtrace: its header starts with "
+            f"{','.join(_COLUMNS[:_FEWEST_COLUMNS])}."
+        )
+    return column
+
+
+def _figures(table: Delimited, *names: str) -> Floats:
+    figures = table.numbers(_column(table, *names))
+    wild = np.flatnonzero(np.abs(figures) > MAX_FIGURE)
+    if len(wild):
+        raise InputError(
+            f"{table.source}, line {table.lines[wild[0]]}: {names[0]} is {figures[wild[0]]:g}. "
+            "Give metres, degrees and seconds."
+        )
+    return figures

@@ -1,0 +1,64 @@
+"""Replays a trace's commands open loop, and compares the motion over windows of one second.
+
+The car drives each episode once, from rest, and never sees where the real one went. A window
+takes the logged pose at its first row, and adds the motion that the simulated car made from there.
+So its velocity and its actuators' state come from earlier commands alone, in any simulator.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.errors import InputError
+from tournament_worker.fidelity.trace import Trace
+from tournament_worker.sim.car import FRONT_POINT_M, MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS
+from tournament_worker.sim.script import SCRIPT
+
+WINDOW_ROWS = 15
+LEAD_ROWS = 3
+STRIDE_ROWS = 5
+LONGEST_ROW_S = 10.0
+"""A longer gap between stamps is cut to this, so that a wild stamp cannot take hours to replay."""
+
+_HELD = ("prepare", "pause", "park")
+
+
+def window_starts(trace: Trace, stride: int = STRIDE_ROWS) -> Ints:
+    """Each i divisible by `stride` whose rows i-3 to i+15 are in progress, with rising stamps."""
+    span = LEAD_ROWS + WINDOW_ROWS
+    starts = np.arange(LEAD_ROWS, len(trace.status) - WINDOW_ROWS)
+    if len(starts):
+        racing = sliding_window_view(trace.status == "in_progress", span + 1).all(axis=1)
+        rising = sliding_window_view(np.diff(trace.stamps_s) > 0, span).all(axis=1)
+        starts = starts[racing & rising & (starts % stride == 0)]
+    if not len(starts):
+        raise InputError(
+            f"{trace.source} has no window to measure. Give a trace with at least "
+            f"{span + stride} rows on end whose episode_status is in_progress and whose tstamp rises."
+        )
+    return starts
+
+
+def script_of(trace: Trace, speed_factor: float = 1.0) -> Table:
+    """One row of `SCRIPT` for each row of the trace, which ends at that row's stamp."""
+    script = np.zeros(len(trace.status), SCRIPT)
+    script["duration_s"][1:] = np.diff(trace.stamps_s).clip(0, LONGEST_ROW_S)
+    # Old traces have no `prepare` rows: only the step count tells that the car was put back.
+    script["driving"][1:] = ~np.isin(trace.status[1:], _HELD) & (np.diff(trace.steps) >= 0)
+    script["steering_rad"] = np.radians(
+        trace.steering_deg.clip(-MAX_STEERING_DEG, MAX_STEERING_DEG)
+    )
+    script["speed_mps"] = trace.speed_mps.clip(MIN_SPEED_MPS, MAX_SPEED_MPS) * speed_factor
+    return script
+
+
+def misses(trace: Trace, poses: Floats, starts: Ints) -> NDArray[np.complex128]:
+    """Predicted less logged position at each window's end: metres ahead + i metres left."""
+    x, y, yaw = poses.T
+    simulated = x + 1j * y + FRONT_POINT_M * np.exp(1j * yaw)
+    logged = trace.x + 1j * trace.y
+    ends = starts + WINDOW_ROWS
+    predicted = (simulated[ends] - simulated[starts]) * np.exp(-1j * yaw[starts])
+    actual = (logged[ends] - logged[starts]) * np.exp(-1j * trace.yaw_rad[starts])
+    return np.asarray(predicted - actual)
