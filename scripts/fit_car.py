@@ -82,6 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds a folder for each trace")
     parser.add_argument("--write", action="store_true", help=f"replace {PROFILES_FILE.name}")
+    parser.add_argument("--quick", action="store_true", help="skip the fits that leave one out")
     arguments = parser.parse_args()
     figures, fitted, unseen = {}, [], []
     print("| Trace | Car | Windows | Fitted | Left out |\n|---|---|--:|--:|--:|")
@@ -91,7 +92,8 @@ def main() -> None:
         figures[car] = {name: getattr(profile, name) for name in PRIORS}
         for sample in samples:
             fitted.append(sample.errors_m(profile))
-            unseen.append(sample.errors_m(fit([other for other in samples if other is not sample])))
+            others = [other for other in samples if other is not sample]
+            unseen.append(np.empty(0) if arguments.quick else sample.errors_m(fit(others)))
             print(_row(f"`{sample.name}`", car, fitted[-1], unseen[-1]), flush=True)
     print(_row("All", "", np.concatenate(fitted), np.concatenate(unseen)))
     text = json.dumps(figures, indent=2) + "\n"
@@ -102,7 +104,8 @@ def main() -> None:
 
 
 def _row(name: str, car: str, fitted: Floats, unseen: Floats) -> str:
-    return f"| {name} | {car} | {len(fitted)} | {np.median(fitted):.3f} | {np.median(unseen):.3f} |"
+    left_out = f"{np.median(unseen):.3f}" if len(unseen) else ""
+    return f"| {name} | {car} | {len(fitted)} | {np.median(fitted):.3f} | {left_out} |"
 
 
 if __name__ == "__main__":

@@ -35,12 +35,12 @@ def window_starts(trace: Trace, stride: int = STRIDE_ROWS) -> Ints:
     if not len(starts):
         raise InputError(
             f"{trace.source} has no window to measure. Give a trace with at least "
-            f"{span + stride} rows on end whose episode_status is in_progress and whose tstamp rises."
+            f"{span + stride} rows on end with episode_status in_progress and a rising tstamp."
         )
     return starts
 
 
-def script_of(trace: Trace, speed_factor: float = 1.0) -> Table:
+def script_of(trace: Trace, speed_scale: float = 1.0) -> Table:
     """One row of `SCRIPT` for each row of the trace, which ends at that row's stamp."""
     script = np.zeros(len(trace.status), SCRIPT)
     script["duration_s"][1:] = np.diff(trace.stamps_s).clip(0, LONGEST_ROW_S)
@@ -49,7 +49,7 @@ def script_of(trace: Trace, speed_factor: float = 1.0) -> Table:
     script["steering_rad"] = np.radians(
         trace.steering_deg.clip(-MAX_STEERING_DEG, MAX_STEERING_DEG)
     )
-    script["speed_mps"] = trace.speed_mps.clip(MIN_SPEED_MPS, MAX_SPEED_MPS) * speed_factor
+    script["speed_mps"] = trace.speed_mps.clip(MIN_SPEED_MPS, MAX_SPEED_MPS) * speed_scale
     return script
 
 

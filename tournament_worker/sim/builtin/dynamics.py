@@ -45,7 +45,7 @@ class Fleet:
         _rest(self._cars[car])
 
     def step(self, bodies: Table, controls: Table, dt_s: float = STEP_S) -> None:
-        """Move the driving cars' rows of `bodies`, as `Simulator.step` does, and rest the others."""
+        """Move the driving cars' rows of `bodies` and rest the others, as `Simulator.step` does."""
         if (
             controls.size != len(self._cars)
             or bodies[:, : controls.shape[1]].shape != controls.shape

@@ -1,0 +1,160 @@
+import argparse
+import dataclasses
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support.command import tournament
+from support.needs import ROOT
+from support.traces import CARS, errors_m
+
+from tournament_worker.cli import fidelity
+from tournament_worker.errors import InputError
+from tournament_worker.fidelity.trace import read_trace
+from tournament_worker.fidelity.windows import misses, script_of, window_starts
+from tournament_worker.sim.builtin.dynamics import Fleet, replay
+from tournament_worker.sim.profiles import PROFILES_FILE, car_profile
+from tournament_worker.sim.protocol import BODY, CONTROL
+
+HEADER = (
+    "episode,steps,X,Y,yaw,steer,throttle,action,reward,done,all_wheels_on_track,progress,"
+    "closest_waypoint,track_len,tstamp,episode_status,pause_duration"
+)
+
+
+def logged(rows=61, statuses=(), speed_scale=1.0):
+    """The simtrace of a v5 car with uneven stamps, and commands that need clamping."""
+    random, lines = np.random.default_rng(0), [HEADER]
+    fleet, bodies, stamp = Fleet(car_profile("v5"), 1), np.zeros((1, 1), BODY), 1.6e9
+    bodies[0, 0] = (3, -2, 3, 0, 0, True)
+    for row in range(rows):
+        status = {0: "prepare", **dict(statuses)}.get(row, "in_progress")
+        steer, speed, dt_s = random.uniform([-40, 0, 0.04], [40, 2, 0.09])
+        control = (
+            status not in ("prepare", "pause"),
+            np.radians(np.clip(steer, -30, 30)),
+            max(speed, 0.1) * speed_scale,
+            0,
+        )
+        fleet.step(bodies, np.array([[control]], CONTROL), dt_s)
+        x, y, yaw = bodies[0, 0].tolist()[:3]
+        stamp += dt_s
+        lines.append(
+            f"0,{row + 1}.0,{x + 0.14 * np.cos(yaw)},{y + 0.14 * np.sin(yaw)},{np.degrees(yaw)},"
+            f"{steer},{speed},[{steer} {speed}],1.0,False,True,1.5,2,17.7,{stamp},{status},0.0"
+        )
+    return "\n".join(lines) + "\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "trace.csv").write_bytes(text.encode())
+        return str(tmp_path / "trace.csv")
+
+    return save
+
+
+@pytest.fixture
+def measure(saved, capsys):
+    def run(text, *flags):
+        parser = argparse.ArgumentParser()
+        fidelity.add_arguments(parser)
+        assert fidelity.main(parser.parse_args([saved(text), "--car", "v5", *flags])) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_the_built_in_car_follows_deepracers(shared):
+    errors = {name: errors_m(shared, name, replay) for name in CARS}
+    assert [len(each) for each in errors.values()] == [624, 206, 136, 123, 26, 588, 155, 239]
+    assert np.median(np.concatenate(list(errors.values()))) <= 0.1
+    assert max(np.median(each) for each in errors.values()) <= 0.15
+
+
+def test_the_wrong_profile_shows(shared):
+    assert np.median(errors_m(shared, "2026_spain_harmonic_v6", replay, car="v4")) > 0.25
+
+
+def test_the_script_gives_the_committed_profiles_and_the_published_table(shared):
+    command = [sys.executable, ROOT / "scripts" / "fit_car.py", shared / "simtrace", "--quick"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    table, _, figures = printed.partition("{")
+    for car, profile in json.loads(PROFILES_FILE.read_text()).items():
+        assert json.loads("{" + figures)[car] == pytest.approx(profile, rel=0.1)
+    page = (ROOT / "docs" / "fidelity.md").read_text().splitlines()
+    for row in table.splitlines()[2:]:
+        start, error_m, *_ = row.rsplit("|", 3)
+        published = next(line for line in page if line.startswith(start))
+        assert float(published.split("|")[4]) == pytest.approx(float(error_m), abs=0.003)
+
+
+def test_the_command_finds_no_error_in_the_cars_own_trace(saved):
+    result = json.loads(tournament("fidelity", saved(logged()), "--car", "v5").stdout)
+    assert result["windows"] == 9
+    assert result["p90_error_m"] < 1e-4
+
+
+def test_a_penalty_stops_the_car_and_breaks_the_windows(saved, measure):
+    text = logged(81, {27: "off_track", 28: "pause", 29: "pause"})
+    assert window_starts(read_trace(saved(text))).tolist() == [5, 10, 35, 40, 45, 50, 55, 60, 65]
+    assert measure(text)["p90_error_m"] < 1e-4
+
+
+def test_a_stamp_that_does_not_rise_breaks_the_windows(saved):
+    trace = read_trace(saved(logged()))
+    trace.stamps_s[27] = trace.stamps_s[26]
+    assert window_starts(trace).tolist() == [5, 10, 30, 35, 40, 45]
+
+
+def test_a_prediction_uses_no_later_pose(saved):
+    trace = read_trace(saved(logged()))
+    later = np.arange(61) > 20
+    moved = dataclasses.replace(trace, x=trace.x + 0.5 * later, yaw_rad=trace.yaw_rad + later)
+    miss = misses(moved, replay(car_profile("v5"), script_of(moved)), np.array([20]))
+    assert abs(miss[0]) == pytest.approx(0.5, abs=1e-4)
+
+
+def test_early_models_speeds_are_scaled_by_their_metadata(measure, tmp_path):
+    metadata = tmp_path / "model_metadata.json"
+    actions = [{"steering_angle": 0, "speed": 1}]
+    metadata.write_text(json.dumps({"action_space": actions, "sensor": ["FRONT_FACING_CAMERA"]}))
+    text = logged(speed_scale=0.035 / 0.0277)
+    assert measure(text)["median_error_m"] > 0.1
+    assert measure(text, "--metadata", str(metadata))["median_error_m"] < 1e-4
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: "Evaluation of Ada\n\n" + text,
+        lambda text: "".join(line.rsplit(",", 1)[0] + "\n" for line in text.splitlines()),
+        lambda text: text.replace(",0.0\n", ",0.0,0,1.7e9\n").replace("n\n", "n,counter,wall\n"),
+        lambda text: "".join(f"SIM_TRACE_LOG:{line}\n" for line in text.splitlines()[1:]),
+        lambda text: text.replace("X,Y,yaw,steer,throttle", "x,y,yaw,steering_angle,speed"),
+    ],
+    ids=["bom-crlf", "semicolons", "title", "16-columns", "19-columns", "log-lines", "renamed"],
+)
+def test_traces_are_read_as_users_save_them(measure, resave):
+    assert measure(resave(logged())) == measure(logged())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (lambda: "", "trace.csv"),
+        (lambda: logged(18), "has no window"),
+        (lambda: logged().replace("tstamp", "time"), "has no column tstamp"),
+        (lambda: logged()[:-20], "line 62: episode_status is empty"),
+        (lambda: logged().replace("0,9.0,", "0,nan,"), "line 10: steps is 'nan'"),
+        (lambda: logged().replace("0,9.0,", "0,1e999,"), "line 10: steps is inf"),
+    ],
+)
+def test_a_bad_trace_gets_a_message(measure, text, message):
+    with pytest.raises(InputError, match=message):
+        measure(text())

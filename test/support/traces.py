@@ -1,0 +1,24 @@
+"""DeepRacer's shared simtraces, by the car that drove them."""
+
+import numpy as np
+
+from tournament_worker.fidelity.trace import read_trace
+from tournament_worker.fidelity.windows import misses, script_of, window_starts
+from tournament_worker.sim.profiles import car_profile
+
+CARS = {
+    "2020_aws_testmodel": "v4",
+    "2021_americas_v4": "v4",
+    "2022_reinvent_console_v4": "v4",
+    "2022_reinvent_drfc_v4": "v4",
+    "champ_v5_TRAINING": "v5",
+    "fs_june_v5_TRAINING": "v5",
+    "2026_harmonic_continuous_TRAINING": "v6",
+    "2026_spain_harmonic_v6": "v6",
+}
+
+
+def errors_m(shared, name, replay, car=None):
+    trace = read_trace(str(shared / "simtrace" / name / "0-iteration.csv"))
+    poses = replay(car_profile(car or CARS[name]), script_of(trace))
+    return np.abs(misses(trace, poses, window_starts(trace)))

@@ -1,0 +1,65 @@
+"""`tournament fidelity`: how closely a simulated car follows a DeepRacer simtrace."""
+
+import argparse
+import json
+from typing import get_args
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Table
+from tournament_worker.fidelity.trace import read_trace
+from tournament_worker.fidelity.windows import misses, script_of, window_starts
+from tournament_worker.policies.metadata import read_metadata
+from tournament_worker.sim.profiles import car_profile
+from tournament_worker.spec.race import CarName
+from tournament_worker.spec.tournament import SimulatorName
+from tournament_worker.storage.locations import read_file
+
+_MAX_METADATA_BYTES = 2**20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trace", metavar="TRACE.csv", help="a simtrace: a path or an s3:// URI")
+    parser.add_argument(
+        "--car",
+        required=True,
+        choices=get_args(CarName),
+        help="the car profile: v4 for model versions up to 4, else the model's version",
+    )
+    parser.add_argument("--simulator", choices=get_args(SimulatorName), default="builtin")
+    parser.add_argument(
+        "--metadata",
+        metavar="model_metadata.json",
+        help="needed only for model versions 1 and 2, whose logged speeds are on other scales",
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    trace = read_trace(arguments.trace)
+    starts = window_starts(trace)
+    script = script_of(trace, _speed_scale(arguments.metadata))
+    errors_m = np.abs(misses(trace, _replay(arguments.simulator, arguments.car, script), starts))
+    result = {
+        "car": arguments.car,
+        "simulator": arguments.simulator,
+        "windows": len(starts),
+        "median_error_m": round(float(np.median(errors_m)), 6),
+        "p90_error_m": round(float(np.percentile(errors_m, 90)), 6),
+    }
+    print(json.dumps(result, indent=2))
+    return 0
+
+
+def _speed_scale(metadata: str | None) -> float:
+    if metadata is None:
+        return 1.0
+    return read_metadata(read_file(metadata, _MAX_METADATA_BYTES), metadata).speed_scale
+
+
+def _replay(simulator: SimulatorName, car: CarName, script: Table) -> Floats:
+    if simulator == "gazebo":
+        from tournament_worker.sim.gazebo.simulator import replay
+    else:
+        from tournament_worker.sim.builtin.dynamics import replay
+
+    return replay(car_profile(car), script)
