@@ -1,0 +1,149 @@
+"""What the page shows, as compact JSON. Entrants go by their index in the standings."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tournament_worker.competition.duel import match_points
+from tournament_worker.competition.fixtures import Fixture, Match, Setting
+from tournament_worker.competition.formats import FORMATS, grand_prix
+from tournament_worker.competition.progress import Progress, StageProgress
+from tournament_worker.competition.standings import standings
+from tournament_worker.competition.summary import HITS, RULES, HeatSummary, Results
+from tournament_worker.outputs.report.replay import encode
+from tournament_worker.outputs.results import SCORE_TITLES
+from tournament_worker.race.steps import Status
+from tournament_worker.sim import car
+from tournament_worker.spec.tournament import Tournament
+from tournament_worker.track.geometry import ALONG
+
+if TYPE_CHECKING:
+    from tournament_worker.outputs.stored import StoredOutput
+
+MAX_INCIDENT_BYTES = 2_000_000
+"""About 90,000 incidents. The rest are listed only in their own heats' replays."""
+
+_OUTLINE_POINTS = 1500
+
+Course = tuple[str, bool, float]
+"""A track, its direction and its start line."""
+
+
+def report_data(
+    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: Results
+) -> dict[str, object]:
+    table = standings(progress, results)
+    entrants = {row.name: index for index, row in enumerate(table)}
+    finished = [fixture for fixture in progress.fixtures if fixture.id in results]
+    heats = {fixture.id: index for index, fixture in enumerate(finished)}
+    examples = {_course(fixture): fixture for fixture in finished}
+    courses = {course: index for index, course in enumerate(examples)}
+    return {
+        "name": tournament.name,
+        "seed": tournament.seed,
+        "simulator": tournament.simulator,
+        "complete": progress.complete,
+        "expectedHeats": progress.expected_heats,
+        "notes": progress.notes,
+        "ratedSeeds": progress.ratings.seeds if progress.ratings else 0,
+        "standings": [row._asdict() for row in table],
+        "stages": [_stage(stage, entrants, heats) for stage in progress.stages],
+        "tracks": [_track(stored, fixture) for fixture in examples.values()],
+        "heats": [
+            _heat(fixture, results[fixture.id], courses[_course(fixture)], entrants)
+            for fixture in finished
+        ],
+        "incidents": encode(_incidents([results[fixture.id] for fixture in finished])),
+        "rules": RULES,
+        "hits": HITS,
+        "statuses": {status.value: status.name.lower() for status in Status},
+        "stepS": car.STEP_S,
+        "carM": (car.LENGTH_M, car.WIDTH_M),
+        "boxM": (car.BOX_LENGTH_M, car.BOX_WIDTH_M),
+    }
+
+
+def _course(fixture: Fixture) -> Course:
+    return fixture.track, fixture.race.reverse, fixture.race.start_offset
+
+
+def _stage(
+    stage: StageProgress, entrants: Mapping[str, int], heats: Mapping[str, int]
+) -> dict[str, object]:
+    setting = stage.setting
+    return {
+        "title": stage.title,
+        "format": setting.format,
+        "scoreTitle": SCORE_TITLES[FORMATS[setting.format].SCORE],
+        "rules": setting.rules.model_dump(exclude={"race", "track", "seeding"}),
+        "race": setting.race.model_dump(include={"laps", "car", "continuous"}),
+        "field": [entrants[name] for name in setting.field],
+        "advanced": [entrants[name] for name in stage.advanced],
+        "placings": [(entrants[name], *rest) for name, *rest in stage.placings()],
+        "matches": [
+            (
+                [entrants[name] for name in match.names],
+                [heats[fixture.id] for fixture in match.fixtures if fixture.id in heats],
+                _points(setting, match),
+                match.round,
+                match.place,
+                match.label,
+                entrants[match.winner] if match.winner else None,
+                match.decided_by,
+                entrants[match.better] if match.better else None,
+            )
+            for match in stage.matches
+        ],
+    }
+
+
+def _points(setting: Setting, match: Match) -> list[float]:
+    if setting.format == "time_trial":
+        return []
+    award = grand_prix.match_points if setting.format == "grand_prix" else match_points
+    points = award(setting, match)
+    return [round(points[name], 2) for name in match.names] if points else []
+
+
+def _heat(
+    fixture: Fixture, heat: HeatSummary, course: int, entrants: Mapping[str, int]
+) -> tuple[object, ...]:
+    cars = [
+        (
+            entrants[each.name],
+            each.position,
+            each.status,
+            None if each.total_time_s is None else round(each.total_time_s, 3),
+            [round(lap_s, 3) for lap_s in each.lap_times_s],
+            each.incidents,
+            each.reason,
+            each.videos,
+        )
+        for each in heat.cars
+    ]
+    return fixture.id, fixture.stage, course, fixture.seed, fixture.final, cars
+
+
+def _incidents(heats: Sequence[HeatSummary]) -> bytes:
+    packed = bytearray()
+    for heat in heats:
+        if len(packed) + len(heat.packed_incidents) > MAX_INCIDENT_BYTES:
+            break
+        packed += heat.packed_incidents
+    return bytes(packed)
+
+
+def _track(stored: "StoredOutput", fixture: Fixture) -> dict[str, object]:
+    order = stored.record(fixture.id).order
+    track = stored.track(order)
+    ribbon = track.ribbon
+    kept = np.unique(np.linspace(0, len(ribbon) - 1, _OUTLINE_POINTS).round().astype(int))
+    start_m = order.race.start_offset * track.length_m
+    return {
+        "name": order.track.name + (", reversed" if order.race.reverse else ""),
+        "lengthM": round(track.length_m, 1),
+        "bounds": track.bounds,
+        "ribbon": ribbon[kept, :ALONG].round(3).tolist(),
+        "start": [float(np.interp(start_m, ribbon[:, ALONG], each)) for each in ribbon.T[2:ALONG]],
+    }

@@ -1,0 +1,39 @@
+"""Assembles the page from its markup, styles, scripts and data."""
+
+import html
+import json
+from importlib.resources import files
+from string import Template
+from typing import TYPE_CHECKING
+
+from tournament_worker.competition.progress import Progress
+from tournament_worker.competition.summary import Results
+from tournament_worker.outputs.report.data import report_data
+from tournament_worker.outputs.results import standings_text
+from tournament_worker.spec.tournament import Tournament
+
+if TYPE_CHECKING:
+    from tournament_worker.outputs.stored import StoredOutput
+
+REPORT_KEY = "report.html"
+
+_SCRIPTS = ("dom", "data", "map", "replays", "standings", "stages", "laps", "player", "lists", "main")
+
+
+def write_report(
+    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: Results
+) -> None:
+    """Reads one record for each track, and no steps."""
+    data = json.dumps(report_data(stored, tournament, progress, results), separators=(",", ":"))
+    page = Template(_asset("report.html")).substitute(
+        title=html.escape(tournament.name),
+        plain=html.escape(standings_text(tournament, progress, results)),
+        style=_asset("report.css"),
+        data=data.replace("<", "\\u003c"),  # No name can close the element that holds it.
+        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
+    )
+    stored.store.write(REPORT_KEY, page.encode(errors="replace"))
+
+
+def _asset(name: str) -> str:
+    return (files(f"{__package__}.page") / name).read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The markup, styles and scripts of the report. The scripts are joined into one module."""
