@@ -6,8 +6,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support.needs import SHARED, need
 
+SETTINGS = ("AWS_", "S3_", "MODEL_S3_", "APP_REGION", "DR_", "TOURNAMENT_TRACK_DIR")
+
 for name in list(os.environ):
-    if name.startswith("AWS_") or name.lower() in ("http_proxy", "https_proxy", "ros_domain_id"):
+    if name.startswith(SETTINGS) or name.lower() in ("http_proxy", "https_proxy", "ros_domain_id"):
         del os.environ[name]
 os.environ.update(
     AWS_CONFIG_FILE=os.devnull,

@@ -1,20 +1,23 @@
 """Reads a tournament file, or a DeepRacer job's settings in its place."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
 from tournament_worker.errors import InputError
 from tournament_worker.spec.complaints import explain
+from tournament_worker.spec.deepracer.parameters import Parameters
+from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
 from tournament_worker.spec.entrant import Entry
-from tournament_worker.spec.spelling import Place, Speller, fields_of
+from tournament_worker.spec.spelling import KeyPath, Place, Speller, fields_of, fold
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
 from tournament_worker.spec.text import decode
 from tournament_worker.spec.tournament import ScaledTrack, Tournament
-from tournament_worker.spec.yaml_text import dump_yaml, load_yaml, parse_yaml
+from tournament_worker.spec.yaml_text import Scalar, dump_yaml, load_yaml, parse_yaml
 from tournament_worker.storage.locations import read_file
 
-__all__ = ["dump_yaml", "load_yaml", "read_tournament"]
+__all__ = ["dump_yaml", "import_settings", "load_yaml", "read_tournament"]
 
 MAX_FILE_BYTES = 4 * 2**20
 
@@ -29,18 +32,52 @@ TOP_LEVEL: dict[str, Any] = {
 
 def read_tournament(location: str) -> Tournament:
     """Paths inside stay as written: they start at `parent(location)`."""
+    content = _parse(location)
+    tree, origins = _translate(content) if isinstance(content, Parameters) else (content, {})
+    return _validate(tree, origins, location)[0]
+
+
+def import_settings(location: str) -> dict[str, Any]:
+    """The keys of the tournament file that equals a DeepRacer job's settings."""
+    content = _parse(location)
+    if not isinstance(content, Parameters):
+        raise InputError(
+            f"{location} is not a run.env, and has no WORLD_NAME or MODEL_S3_PREFIX as DeepRacer's "
+            "YAML files do. A tournament file needs no importing."
+        )
+    return _validate(*_translate(content), location)[1]
+
+
+def _parse(location: str) -> dict[str, Any] | Parameters:
+    """The content, not the file's name, tells the kinds apart."""
     text = decode(read_file(location, MAX_FILE_BYTES), location)
-    return _validate(parse_yaml(text, location), location)
-
-
-def _validate(tree: object, source: str) -> Tournament:
+    if is_run_env(text):
+        return read_run_env(text, location)
+    tree = parse_yaml(text, location)
     if not isinstance(tree, dict):
         raise InputError(
-            f"{source} is {'empty' if tree is None else 'not a tournament file'}. "
+            f"{location} is {'empty' if tree is None else 'not a tournament file'}. "
             "It needs at least the keys track and entrants."
         )
-    speller = Speller(source, TOP_LEVEL)
+    keys = set(map(fold, tree))
+    if "entrants" not in keys and keys & {"worldname", "models3bucket", "models3prefix"}:
+        return Parameters.from_yaml(tree, location)
+    return tree
+
+
+def _translate(parameters: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]:
+    from tournament_worker.spec.deepracer.translate import translate  # It brings in the formats.
+
+    return translate(parameters)
+
+
+def _validate(
+    tree: dict[str, Any], origins: Mapping[KeyPath, Scalar], source: str
+) -> tuple[Tournament, dict[str, Any]]:
+    """The tournament, and the keys that gave it in their proper spelling."""
+    speller = Speller(source, TOP_LEVEL, origins)
+    keys = speller.section(tree, TOP_LEVEL, Place())
     try:
-        return Tournament.model_validate(speller.section(tree, TOP_LEVEL, Place()))
+        return Tournament.model_validate(keys), keys
     except ValidationError as error:
         raise InputError(explain(error, source, speller.places)) from error

@@ -50,7 +50,9 @@ class Place:
 
     def item(self, index: int, value: object) -> "Place":
         first = next(iter(value), None) if isinstance(value, dict | list) else value
-        return Place((*self.path, index), f"{self.name}[{index}]", getattr(first, "line", self.line))
+        return Place(
+            (*self.path, index), f"{self.name}[{index}]", getattr(first, "line", self.line)
+        )
 
     def within(self, source: str) -> str:
         line = f", line {self.line}" if self.line else ""

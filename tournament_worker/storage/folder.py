@@ -18,7 +18,7 @@ PARTIAL = ".tournament-partial"
 
 
 class FolderStore:
-    """`write` survives a power cut. `take` is a rename, and survives only the death of a process."""
+    """`write` survives a power cut. `take` is a rename, which survives only a killed process."""
 
     def __init__(self, location: str) -> None:
         self.location = location

@@ -49,8 +49,15 @@ class Connection:
     """One client, shared by every store of a process that has the same AWS settings."""
 
     def __init__(self) -> None:
+        # DeepRacer's container has variables of its own. Those of AWS come first.
+        has_endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT_URL_S3")
+        endpoint = None if has_endpoint else os.environ.get("S3_ENDPOINT_URL") or None
         try:
-            self.client: S3Client = boto3.Session().client("s3", config=_CONFIG)
+            session = boto3.Session()
+            region = session.region_name or os.environ.get("APP_REGION") or None
+            self.client: S3Client = session.client(
+                "s3", region_name=region, endpoint_url=endpoint, config=_CONFIG
+            )
         except (exceptions.BotoCoreError, ValueError) as error:
             raise InputError(f"the AWS settings are not usable: {error}") from error
         self.has_answered = False
@@ -93,13 +100,14 @@ class Connection:
 
 
 def connect() -> Connection:
-    settings = frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))
+    names = ("AWS_", "S3_ENDPOINT_URL", "APP_REGION")
+    settings = frozenset(item for item in os.environ.items() if item[0].startswith(names))
     return _connection(os.getpid(), settings)
 
 
 @functools.lru_cache(maxsize=8)
 def _connection(pid: int, settings: frozenset[tuple[str, str]]) -> Connection:
-    """The arguments are only the cache's key: a forked child must not share its parent's sockets."""
+    """The arguments are the cache's key: a forked child must not share its parent's sockets."""
     return Connection()
 
 

@@ -79,7 +79,9 @@ def locate_track(name: str, base: str, track_dir: str | None) -> str | None:
     if has_suffix:
         return join(base, name)
     if not keys:
-        raise InputError(f"track_dir {folder} is missing, or holds no {' or '.join(SUFFIXES)} file.")
+        raise InputError(
+            f"track_dir {folder} is missing, or holds no {' or '.join(SUFFIXES)} file."
+        )
     raise _unknown(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
 
 
@@ -150,7 +152,9 @@ def _unknown(name: str, others: list[str], remedy: str) -> InputError:
 
 def _world_files(location: str, scale: float) -> dict[str, bytes]:
     if scale != 1:
-        raise InputError(f"{location}: a world cannot be scaled. Remove track_scale, or use a .npy.")
+        raise InputError(
+            f"{location}: a world cannot be scaled. Remove track_scale, or use a .npy."
+        )
     from tournament_worker.sim.world.bake import world_files
 
     return world_files(location)

@@ -51,11 +51,15 @@ def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed:
         behind[0] = ahead[0]
     leftward = 1j * behind * np.exp(0.5j * np.angle(ahead / behind))
     left, right = points + leftward * left_m, points - leftward * right_m
-    around = points - points.mean()
-    anticlockwise = np.sum((around.conj() * np.roll(around, -1)).imag) >= 0
-    inner, outer = (left, right) if anticlockwise else (right, left)
+    inner, outer = (left, right) if encloses_anticlockwise(centre) else (right, left)
     rows = np.column_stack([points, inner, outer]).view(np.float64)
     return np.vstack([rows, rows[:1]]) if closed else rows
+
+
+def encloses_anticlockwise(centre: Floats) -> bool:
+    """By the sign of the enclosed area. A figure of eight goes by its larger loop."""
+    x, y = (centre - centre[0]).T
+    return bool(np.sum(x * np.roll(y, -1) - y * np.roll(x, -1)) >= 0)
 
 
 def check_numbers(table: Floats, source: str) -> None:

@@ -1,0 +1,1 @@
+"""DeepRacer's job settings, translated into a tournament file."""

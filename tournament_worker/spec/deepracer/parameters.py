@@ -1,0 +1,116 @@
+"""The simulator's parameters, which all of DeepRacer's kinds of settings file come down to."""
+
+import logging
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from tournament_worker.errors import InputError
+from tournament_worker.spec.spelling import Place, fold, suggestion
+from tournament_worker.spec.yaml_text import Scalar
+
+log = logging.getLogger(__name__)
+
+_NO_EFFECT = """
+    ALTERNATE_DRIVING_DIRECTION AWS_REGION BODY_SHELL_TYPE CAMERA_MAIN_ENABLE CAR_COLOR CAR_NAME
+    CHANGE_START_POSITION DEBUG_REWARD ENABLE_EPISODE_SIMTRACE ENABLE_EXTRA_KVS_OVERLAY
+    ENABLE_FIREHOSE_UPLOAD IS_PROFILER_ON KINESIS_VIDEO_STREAM_NAME LEADERBOARD_TYPE
+    MAX_RESETS_AFTER_CRASH PARK_LOCATION PROFILER_S3_BUCKET PROFILER_S3_PREFIX RESET_AHEAD_DIST
+    ROBOMAKER_SIMULATION_JOB_ACCOUNT_ID ROUND_ROBIN_ADVANCE_DIST S3_KMS_CMK_ARN
+    SIMTRACE_EPISODE_S3_PREFIX VIDEO_JOB_TYPE
+"""
+"""Keys that change nothing in an evaluation's racing."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: Scalar
+    """As the user's file spells it."""
+    values: tuple[str, ...]
+
+
+class Parameters:
+    """Every value is a list of text; a scalar counts as a list of one."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._settings: dict[str, Setting] = {}
+        self._asked = set(_NO_EFFECT.split())
+
+    @classmethod
+    def from_yaml(cls, tree: dict[Scalar, object], source: str) -> "Parameters":
+        parameters = cls(source)
+        for key, value in tree.items():
+            if first := parameters._settings.get(fold(key)):
+                raise InputError(
+                    f"{parameters._at(key)} is a duplicate of {first.key} on line {first.key.line}."
+                )
+            items = value if isinstance(value, list) else [value]
+            texts = [_text(item) for item in items]
+            parameters.put(key, key, *(texts if any(texts) else []))
+        return parameters
+
+    def put(self, name: str, origin: Scalar, *values: str) -> None:
+        self._settings[fold(name)] = Setting(origin, values)
+
+    def get(self, name: str) -> Setting | None:
+        """None if it is absent or empty."""
+        self._asked.add(name)
+        setting = self._settings.get(fold(name))
+        return setting if setting and any(setting.values) else None
+
+    def items(self, name: str) -> tuple[str, ...]:
+        setting = self.get(name)
+        return setting.values if setting else ()
+
+    def text(self, name: str, default: str = "") -> str:
+        values = self.items(name)
+        if len(values) > 1:
+            raise self.refusal(name, "is a list; it must be one value.")
+        return values[0] if values else default
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        text = self.text(name, str(default))
+        try:
+            return TypeAdapter(bool).validate_python(text)
+        except ValidationError:
+            raise self.refusal(name, f"is {text[:80]!r}; it must be true or false.") from None
+
+    def number(self, name: str, default: float) -> float:
+        text = self.text(name, str(default))
+        try:
+            return float(text.replace(",", "."))
+        except ValueError:
+            raise self.refusal(name, f"is {text[:80]!r}; it must be a number.") from None
+
+    def refusal(self, name: str, problem: str) -> InputError:
+        return InputError(f"{self._where(name)} {problem}")
+
+    def warn(self, name: str, problem: str) -> None:
+        log.warning("%s %s", self._where(name), problem)
+
+    def warn_of_unknown_keys(self) -> None:
+        """A warning and no refusal, because each version of DeepRacer has keys of its own."""
+        asked = {fold(name) for name in self._asked}
+        for name, setting in self._settings.items():
+            if name not in asked and not name.startswith("firehose"):
+                self.warn(name, ignored_key(setting.key, sorted(self._asked)))
+
+    def _where(self, name: str) -> str:
+        setting = self._settings.get(fold(name))
+        return self._at(setting.key if setting else Scalar(name))
+
+    def _at(self, key: Scalar) -> str:
+        return Place((), key, key.line).within(self.source)
+
+
+def ignored_key(key: str, known: list[str]) -> str:
+    meant = suggestion(key, known)
+    return "is not known, and is ignored." + (f" Did you mean {meant}?" if meant else "")
+
+
+def _text(item: object) -> str:
+    """A pair such as `[0.2, -1]` is the same as DeepRacer's `"0.2,-1"`."""
+    if isinstance(item, list):
+        return ",".join(map(_text, item))
+    return "" if isinstance(item, Scalar) and item.is_null else str(item).strip()

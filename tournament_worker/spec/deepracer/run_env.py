@@ -1,0 +1,185 @@
+"""A DeepRacer-for-Cloud `run.env`, as the parameters that its evaluation would get."""
+
+import logging
+import os
+import re
+
+from tournament_worker.errors import InputError
+from tournament_worker.spec.deepracer.parameters import Parameters, ignored_key
+from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
+from tournament_worker.spec.spelling import Place, fold
+from tournament_worker.spec.yaml_text import Scalar
+
+log = logging.getLogger(__name__)
+
+BUCKET = "DR_LOCAL_S3_BUCKET"
+"""Usually set in `system.env`, which DeepRacer-for-Cloud exports to the environment."""
+
+_COMMON = {
+    "WORLD_NAME": ("DR_WORLD_NAME", "LGSWide"),
+    "TRACK_DIR": ("DR_TRACK_DIR", ""),
+    "RACE_TYPE": ("DR_RACE_TYPE", "TIME_TRIAL"),
+    "NUMBER_OF_TRIALS": ("DR_EVAL_NUMBER_OF_TRIALS", "5"),
+    "IS_CONTINUOUS": ("DR_EVAL_IS_CONTINUOUS", "True"),
+    "NUMBER_OF_RESETS": ("DR_EVAL_MAX_RESETS", "0"),
+    "OFF_TRACK_PENALTY": ("DR_EVAL_OFF_TRACK_PENALTY", "5.0"),
+    "RESET_BEHIND_DIST": ("DR_EVAL_RESET_BEHIND_DIST", ""),
+    "REVERSE_DIR": ("DR_EVAL_REVERSE_DIRECTION", ""),
+    "EVAL_CHECKPOINT": ("DR_EVAL_CHECKPOINT", "last"),
+    "ENABLE_DOMAIN_RANDOMIZATION": ("DR_ENABLE_DOMAIN_RANDOMIZATION", ""),
+    "CAMERA_SUB_ENABLE": ("DR_CAMERA_SUB_ENABLE", ""),
+    "S3_ENDPOINT_URL": ("DR_MINIO_URL", ""),
+    "SAVE_MP4": ("DR_EVAL_SAVE_MP4", ""),
+}
+"""Each parameter's variable, and its value when that is absent and the simulator's differs."""
+
+_BY_RACE_TYPE = {
+    "OBJECT_AVOIDANCE": {
+        "NUMBER_OF_OBSTACLES": ("DR_OA_NUMBER_OF_OBSTACLES", "6"),
+        "MIN_DISTANCE_BETWEEN_OBSTACLES": ("DR_OA_MIN_DISTANCE_BETWEEN_OBSTACLES", ""),
+        "RANDOMIZE_OBSTACLE_LOCATIONS": ("DR_OA_RANDOMIZE_OBSTACLE_LOCATIONS", "True"),
+        "IS_OBSTACLE_BOT_CAR": ("DR_OA_IS_OBSTACLE_BOT_CAR", ""),
+        "OBSTACLE_TYPE": ("DR_OA_OBSTACLE_TYPE", ""),
+        "OBJECT_POSITIONS": ("DR_OA_OBJECT_POSITIONS", ""),
+    },
+    "HEAD_TO_BOT": {
+        "NUMBER_OF_BOT_CARS": ("DR_H2B_NUMBER_OF_BOT_CARS", ""),
+        "BOT_CAR_SPEED": ("DR_H2B_BOT_CAR_SPEED", ""),
+        "MIN_DISTANCE_BETWEEN_BOT_CARS": ("DR_H2B_MIN_DISTANCE_BETWEEN_BOT_CARS", ""),
+        "RANDOMIZE_BOT_CAR_LOCATIONS": ("DR_H2B_RANDOMIZE_BOT_CAR_LOCATIONS", ""),
+        "IS_LANE_CHANGE": ("DR_H2B_IS_LANE_CHANGE", ""),
+        "LANE_CHANGE_DISTANCE": ("DR_H2B_LANE_CHANGE_DISTANCE", ""),
+        "LOWER_LANE_CHANGE_TIME": ("DR_H2B_LOWER_LANE_CHANGE_TIME", ""),
+        "UPPER_LANE_CHANGE_TIME": ("DR_H2B_UPPER_LANE_CHANGE_TIME", ""),
+        "PENALTY_SECONDS": ("DR_H2B_BOT_CAR_PENALTY", ""),
+    },
+}
+_OTHERS = """
+    DR_COLLISION_PENALTY DR_EVAL_COLLISION_PENALTY DR_EVAL_DEBUG_REWARD DR_EVAL_RTF
+    DR_EVAL_OPP_CAR_BODY_SHELL_TYPE DR_EVAL_OPP_CAR_COLOR DR_EVAL_OPP_CAR_NAME
+    DR_EVAL_OPP_DISPLAY_NAME DR_EVAL_OPP_MODEL_PREFIX DR_EVAL_OPP_RACER_NAME
+    DR_EVAL_OPP_S3_METRICS_PREFIX DR_EVAL_OPP_S3_MODEL_PREFIX DR_LOCAL_S3_MODEL_PREFIX
+"""
+_KNOWN = _OTHERS.split() + [
+    variable for table in (_COMMON, *_BY_RACE_TYPE.values()) for variable, _ in table.values()
+]
+
+
+def is_run_env(text: str) -> bool:
+    return bool(re.search(r"^[ \t]*(export[ \t]+)?DR_\w+[ \t]*=", text, re.MULTILINE | re.I))
+
+
+def read_run_env(text: str, source: str) -> Parameters:
+    outside = {name: value for name, value in os.environ.items() if name.startswith("DR_")}
+    return _RunEnv(read_variables(text, source, outside), source).parameters()
+
+
+class _RunEnv:
+    def __init__(self, variables: dict[str, Variable], source: str) -> None:
+        # The environment fills in references and the bucket, but sets no rule of the race.
+        self._variables = {
+            name: variable
+            for name, variable in variables.items()
+            if variable.key.line or name == BUCKET
+        }
+        self._parameters = Parameters(source)
+        self._warned: set[str] = set()
+
+    def parameters(self) -> Parameters:
+        self._warn_of_misspellings()
+        self._copy(_COMMON)
+        race_type = fold(self._parameters.text("RACE_TYPE"))
+        for name, table in _BY_RACE_TYPE.items():
+            if fold(name) == race_type:
+                self._copy(table)
+        self._copy_collision_penalty()
+        self._copy_racers(head_to_model=race_type == fold("HEAD_TO_MODEL"))
+        if not self._value("DR_WORLD_NAME"):
+            self._warn("DR_WORLD_NAME", "is not set, so the track is LGSWide.")
+        return self._parameters
+
+    def _copy(self, table: dict[str, tuple[str, str]]) -> None:
+        for name, (variable, fallback) in table.items():
+            value = self._value(variable) or fallback
+            items = value.split(";") if name == "OBJECT_POSITIONS" else [value]
+            self._parameters.put(name, self._key(variable), *filter(None, map(str.strip, items)))
+
+    def _copy_collision_penalty(self) -> None:
+        read, ignored = "DR_COLLISION_PENALTY", "DR_EVAL_COLLISION_PENALTY"
+        variable = read if self._value(read) else ignored
+        self._copy({"COLLISION_PENALTY": (variable, "")})
+        if variable == ignored and self._parameters.number("COLLISION_PENALTY", 5) != 5:
+            self._warn(ignored, "is honoured here. DeepRacer-for-Cloud ignores it and gives 5 s.")
+
+    def _copy_racers(self, *, head_to_model: bool) -> None:
+        if not (bucket := self._value(BUCKET)):
+            bucket = "bucket"
+            self._warn(BUCKET, "is not set here or in the environment, so the bucket is 'bucket'.")
+        racers = [self._own_racer(), *([self._opponent()] if head_to_model else [])]
+        for name in racers[0]:
+            if name != "MP4_S3_OBJECT_PREFIX" or self._parameters.flag("SAVE_MP4"):
+                self._parameters.put(name, Scalar(name), *(racer[name] for racer in racers))
+                if "_S3_" in name:
+                    bucket_name = f"{name.partition('_S3_')[0]}_S3_BUCKET"
+                    self._parameters.put(bucket_name, self._key(BUCKET), bucket)
+
+    def _own_racer(self) -> dict[str, str]:
+        prefix = self._value("DR_LOCAL_S3_MODEL_PREFIX") or "rl-deepracer-sagemaker"
+        prefix = prefix.strip("/")
+        metrics = self._value("DR_LOCAL_S3_METRICS_PREFIX").strip("/")
+        return {
+            "DISPLAY_NAME": self._name("DR"),
+            "MODEL_S3_PREFIX": prefix,
+            "SIMTRACE_S3_PREFIX": f"{prefix}/evaluation-{{time}}",
+            "METRICS_S3_OBJECT_KEY": f"{metrics}/evaluation/evaluation-{{time}}.json"
+            if metrics
+            else "DeepRacer-Metrics/EvaluationMetrics-{time}.json",
+            "MP4_S3_OBJECT_PREFIX": f"{prefix}/mp4",
+        }
+
+    def _opponent(self) -> dict[str, str]:
+        prefix = self._value("DR_EVAL_OPP_S3_MODEL_PREFIX").strip("/") or "rl-deepracer-sagemaker"
+        metrics = self._value("DR_EVAL_OPP_S3_METRICS_PREFIX").strip("/") or f"{prefix}/metrics"
+        video = self._value("DR_EVAL_OPP_MODEL_PREFIX").strip("/") or prefix
+        return {
+            "DISPLAY_NAME": self._name("DR_EVAL_OPP"),
+            "MODEL_S3_PREFIX": prefix,
+            "SIMTRACE_S3_PREFIX": prefix,
+            "METRICS_S3_OBJECT_KEY": f"{metrics}/EvaluationMetrics-{{time}}.json",
+            "MP4_S3_OBJECT_PREFIX": f"{video}/mp4",
+        }
+
+    def _name(self, racer: str) -> str:
+        names = (self._value(f"{racer}_{kind}_NAME") for kind in ("DISPLAY", "RACER", "CAR"))
+        return next(filter(None, names), "")
+
+    def _value(self, name: str) -> str:
+        variable = self._variables.get(name)
+        if variable is None:
+            return ""
+        if variable.problem:
+            raise InputError(f"{self._at(name)} {variable.problem}. Write the value itself.")
+        if variable.unset:
+            self._warn(name, f"uses ${variable.unset[0]}, which is not set above it and is empty.")
+        earlier = variable.earlier
+        if earlier and earlier.key.line and earlier.value != variable.value:
+            self._warn(name, f"is a duplicate of line {earlier.key.line}; the later one holds.")
+        return variable.value
+
+    def _warn_of_misspellings(self) -> None:
+        racing = ("DR_EVAL_", "DR_OA_", "DR_H2B_", "DR_WORLD", "DR_RACE_")
+        for name in self._variables:
+            if name.startswith(racing) and name not in _KNOWN:
+                self._warn(name, ignored_key(name, _KNOWN))
+
+    def _warn(self, name: str, problem: str) -> None:
+        if name not in self._warned:
+            self._warned.add(name)
+            log.warning("%s %s", self._at(name), problem)
+
+    def _key(self, name: str) -> Scalar:
+        return self._variables[name].key if name in self._variables else Scalar(name)
+
+    def _at(self, name: str) -> str:
+        key = self._key(name)
+        return Place((), key, key.line).within(self._parameters.source)

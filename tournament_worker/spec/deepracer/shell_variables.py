@@ -1,0 +1,116 @@
+"""A file of shell assignments, read without a shell.
+
+Quotes, backslashes, comments, `export`, `$NAME`, `${NAME}` and `${NAME:-default}` mean what they
+mean to a shell. Spaces around `=` or in a bare value are forgiven. No command is ever run.
+"""
+
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tournament_worker.errors import InputError
+from tournament_worker.spec.yaml_text import Scalar
+
+MAX_VALUE_CHARACTERS = 10_000
+
+log = logging.getLogger(__name__)
+
+_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=(.*)", re.IGNORECASE | re.ASCII)
+_PIECE = re.compile(
+    r"""\\(?P<escaped>.)
+      | \$(?P<name>[A-Za-z_]\w*)
+      | \$\{(?P<braced>[A-Za-z_]\w*)(?:(?P<operator>:?-)(?P<default>[^{}]*))?\}
+      | (?P<command>\$[({]|`)
+      | (?P<comment>[ \t]\#)
+      | .""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Variable:
+    key: Scalar
+    value: str
+    problem: str | None = None
+    """Why the value is not known. It matters only if the variable is used."""
+    unset: tuple[str, ...] = ()
+    """The variables in it that have no value."""
+    earlier: "Variable | None" = None
+    """An assignment that this one replaced."""
+
+
+def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[str, Variable]:
+    """By name in upper case. `outside` holds what the file may refer to without assigning it."""
+    variables = {name: Variable(Scalar(name), value) for name, value in outside.items()}
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line or line.startswith("#"):
+            continue
+        if len(line) > MAX_VALUE_CHARACTERS:
+            raise _too_long(source, number)
+        if not (match := _ASSIGNMENT.fullmatch(line)):
+            log.warning("%s, line %d is not NAME=VALUE, and is ignored.", source, number)
+            continue
+        name = match[1].upper()
+        expansion = _Expansion(variables, source, number)
+        value = expansion.of(match[2]).strip()
+        variables[name] = Variable(
+            Scalar(match[1], number),
+            value,
+            expansion.problem,
+            tuple(expansion.unset),
+            variables.get(name),
+        )
+    return variables
+
+
+class _Expansion:
+    def __init__(self, variables: Mapping[str, Variable], source: str, line: int) -> None:
+        self._variables, self._source, self._line = variables, source, line
+        self.problem: str | None = None
+        self.unset: dict[str, None] = {}
+
+    def of(self, written: str) -> str:
+        value, quote, at = "", "", 0
+        while match := _PIECE.match(written, at):
+            piece = written[at] if quote == "'" else match[0]
+            at += len(piece)
+            if piece in ("'", '"') and quote in ("", piece):
+                quote = "" if quote else piece
+            elif quote == "'":
+                value += piece
+            elif match["comment"] and not quote:
+                break
+            else:
+                value += self._meaning(match, in_quotes=bool(quote))
+            if len(value) > MAX_VALUE_CHARACTERS:
+                raise _too_long(self._source, self._line)
+        if quote:
+            self.problem = f"has a {quote} that is not closed on its line"
+        return value
+
+    def _meaning(self, match: re.Match[str], *, in_quotes: bool) -> str:
+        if escaped := match["escaped"]:
+            return escaped if not in_quotes or escaped in '$`"\\' else match[0]
+        if match["command"]:
+            self.problem = "needs a shell to work out, and none is run"
+        if not (name := match["name"] or match["braced"]):
+            return match[0]
+        variable = self._variables.get(name.upper())
+        if match["operator"] and (
+            not variable or (match["operator"], variable.value) == (":-", "")
+        ):
+            return self.of(match["default"])
+        if variable is None:
+            self.unset[name] = None
+            return ""
+        self.problem = self.problem or variable.problem
+        self.unset |= dict.fromkeys(variable.unset)
+        return variable.value
+
+
+def _too_long(source: str, line: int) -> InputError:
+    return InputError(
+        f"{source}, line {line} is over the limit of {MAX_VALUE_CHARACTERS:,} characters "
+        "with its variables expanded."
+    )

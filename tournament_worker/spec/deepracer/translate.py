@@ -1,0 +1,176 @@
+"""An evaluation's or an old tournament's parameters as the keys of a tournament file."""
+
+import os
+import posixpath
+from typing import Any
+
+from tournament_worker.competition.formats.knockout import bracket
+from tournament_worker.spec.deepracer.parameters import Parameters
+from tournament_worker.spec.deepracer.rules import Rules
+from tournament_worker.spec.job import REPORT_FILE
+from tournament_worker.spec.spelling import KeyPath, fold
+from tournament_worker.spec.tournament import MAX_ENTRANTS
+from tournament_worker.spec.yaml_text import Scalar
+from tournament_worker.storage.locations import is_s3, join, parent
+
+RACE_TYPES = ("TIME_TRIAL", "OBJECT_AVOIDANCE", "HEAD_TO_BOT", "HEAD_TO_MODEL", "F1")
+
+
+def translate(given: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]:
+    """The file's tree, and the user's key behind each value that may yet be refused."""
+    _check_job(given)
+    rules, field = Rules(given), _Field(given)
+    tree = {
+        "name": given.text("LEADERBOARD_NAME"),
+        "track": _track(given),
+        "track_dir": given.text("TRACK_DIR"),
+        **field.format(),
+        **field.video(),
+        "race": rules.race(),
+        "conditions": rules.conditions(),
+        "entrants": field.entrants(),
+        "deepracer": field.job(),
+    }
+    given.warn_of_unknown_keys()
+    return {key: value for key, value in tree.items() if value not in ("", {})}, rules.origins
+
+
+def _check_job(given: Parameters) -> None:
+    for name in ("WORLD_NAME", "MODEL_S3_BUCKET", "MODEL_S3_PREFIX"):
+        if not given.get(name):
+            raise given.refusal(name, "is missing or empty. A DeepRacer evaluation needs it.")
+    race_type = given.text("RACE_TYPE", "TIME_TRIAL")
+    if fold(race_type) not in map(fold, RACE_TYPES):
+        raise given.refusal(
+            "RACE_TYPE", f"is {race_type[:80]!r}; it must be one of {', '.join(RACE_TYPES)}."
+        )
+    if fold(given.text("JOB_TYPE")) == "training":
+        given.warn("JOB_TYPE", "cannot be honoured: the model is evaluated, not trained.")
+    endpoint = given.text("S3_ENDPOINT_URL")
+    settings = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL")
+    if endpoint and not any(map(os.environ.get, settings)):
+        # A file must not decide where the organiser's signed requests are sent.
+        given.warn("S3_ENDPOINT_URL", f"is not used. To use it, set AWS_ENDPOINT_URL={endpoint}")
+
+
+def _track(given: Parameters) -> str:
+    name = given.text("WORLD_NAME")
+    if not given.get("TRACK_DIRECTION_CLOCKWISE"):
+        return name
+    return name + ("_cw" if given.flag("TRACK_DIRECTION_CLOCKWISE") else "_ccw")
+
+
+class _Field:
+    """The racers, whom DeepRacer describes in parallel lists."""
+
+    def __init__(self, given: Parameters) -> None:
+        self._given = given
+        self._count = max(len(given.items(f"MODEL_S3_{part}")) for part in ("BUCKET", "PREFIX"))
+        if self._count > MAX_ENTRANTS:
+            raise given.refusal("MODEL_S3_PREFIX", f"is over the limit of {MAX_ENTRANTS:,} models.")
+        self._models = self._locations("MODEL_S3_BUCKET", "MODEL_S3_PREFIX")
+        if "" in self._models:
+            raise given.refusal("MODEL_S3_BUCKET", "has an empty item. Name each model's bucket.")
+        self._names = self._distinct_names()
+        # Only the old tournament has a prefix for metrics, in place of a whole key.
+        old_keys = given.get("METRICS_S3_PREFIX") or fold(given.text("JOB_TYPE")) == "tournament"
+        self._is_tournament = bool(old_keys) and self._count > 1
+
+    def format(self) -> dict[str, Any]:
+        every_car_finishes = self._given.text("DONE_CONDITION", "any").lower() == "all"
+        if self._count > 1 and not every_car_finishes:
+            self._given.warn(
+                "DONE_CONDITION",
+                "is not 'all', but here every car races to the end, and total time decides.",
+            )
+        if self._is_tournament:
+            return {"format": "knockout", "seeding": self._seeding()}
+        if self._count > 2:
+            return {"format": "grand_prix", "seeding": self._names}
+        return {"format": "round_robin" if self._count == 2 else "time_trial"}
+
+    def video(self) -> dict[str, Any]:
+        overhead = self._given.flag("CAMERA_SUB_ENABLE", True)
+        if not any(self._locations("MP4_S3_BUCKET", "MP4_S3_OBJECT_PREFIX")):
+            return {"video": "none"}
+        return {"video": "all", "views": ["pip", "chase", "top"] if overhead else ["pip", "chase"]}
+
+    def entrants(self) -> list[dict[str, str]]:
+        best = self._given.text("EVAL_CHECKPOINT", "best").lower() == "best"
+        prefixes = self._each("MODEL_S3_PREFIX")
+        for prefix, key in zip(prefixes, self._each("MODEL_METADATA_FILE_S3_KEY"), strict=True):
+            if key and not key.endswith(f"{prefix.strip('/')}/model/model_metadata.json"):
+                self._given.warn(
+                    "MODEL_METADATA_FILE_S3_KEY",
+                    f"cannot be honoured for {key}: each model's own model_metadata.json is read.",
+                )
+        return [
+            {"name": name, "model": model, "checkpoint": "best" if best else "last"}
+            for name, model in zip(self._names, self._models, strict=True)
+        ]
+
+    def job(self) -> dict[str, Any]:
+        metrics = "METRICS_S3_OBJECT_KEY" if self._given.get("METRICS_S3_OBJECT_KEY") else None
+        places = {
+            "simtrace": self._locations("SIMTRACE_S3_BUCKET", "SIMTRACE_S3_PREFIX"),
+            "metrics": self._locations("METRICS_S3_BUCKET", metrics or "METRICS_S3_PREFIX"),
+            "video": self._locations("MP4_S3_BUCKET", "MP4_S3_OBJECT_PREFIX"),
+        }
+        outputs = []
+        for index, name in enumerate(self._names):
+            own = {kind: each[index] for kind, each in places.items() if each[index]}
+            if self._is_tournament:
+                own = {kind: _for_each_race(kind, place) for kind, place in own.items()}
+            if "metrics" in own and not metrics:
+                own["metrics"] += "/evaluation_metrics.json"
+            if own:
+                outputs.append({"entrant": name, **own})
+        job: dict[str, Any] = {"outputs": outputs} if outputs else {}
+        if self._is_tournament:
+            source = self._given.source
+            job["report"] = join(parent(source), REPORT_FILE) if is_s3(source) else REPORT_FILE
+        return job
+
+    def _seeding(self) -> list[str]:
+        """The seeds with which our bracket pairs the first with the second, and so on."""
+        seeds = [seed for seed in bracket(self._count) if seed < self._count]
+        return [name for _, name in sorted(zip(seeds, self._names, strict=True))]
+
+    def _distinct_names(self) -> list[str]:
+        lists = [self._each(f"{kind}_NAME") for kind in ("DISPLAY", "RACER", "MODEL")]
+        lists.append(tuple(map(posixpath.basename, self._models)))
+        names: dict[str, None] = {}
+        for choices in zip(*lists, strict=True):
+            wanted = name = next(filter(None, choices), "racer")
+            number = 1
+            while name in names:
+                number += 1
+                name = f"{wanted} ({number})"
+            if name != wanted:
+                self._given.warn(
+                    "DISPLAY_NAME", f"has the duplicate {wanted!r}, who races as {name!r}."
+                )
+            names[name] = None
+        return list(names)
+
+    def _locations(self, buckets: str, keys: str) -> list[str]:
+        """Empty where an output is switched off."""
+        pairs = zip(self._each(buckets), self._each(keys), strict=True)
+        return [
+            f"s3://{bucket.strip('/')}/{key.strip('/')}".rstrip("/")
+            if bucket and (key or buckets == "MODEL_S3_BUCKET")
+            else ""
+            for bucket, key in pairs
+        ]
+
+    def _each(self, name: str) -> tuple[str, ...]:
+        values = self._given.items(name) or ("",)
+        if len(values) not in (1, self._count):
+            raise self._given.refusal(
+                name, f"has {len(values)} items for {self._count} models. Give one for each."
+            )
+        return values * (self._count // len(values))
+
+
+def _for_each_race(kind: str, place: str) -> str:
+    return place if kind == "metrics" and place.endswith(".json") else f"{place}/{{uuid}}"
