@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import logging
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -33,7 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def exit_status(work: Callable[[], int]) -> int:
     """Run a program's work, and report its failure or interruption in one message."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _log_to_stderr()
+    for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs deaf to SIGINT.
+        signal.signal(number, signal.default_int_handler)
     try:
         return work()
     except TournamentError as error:
@@ -61,3 +64,18 @@ def _dispatch(words: list[str]) -> int:
             subparser.set_defaults(verb=module.main)
     arguments = parser.parse_args(words)
     return int(arguments.verb(arguments))
+
+
+class _Messages(logging.Handler):
+    """Looks up stderr each time, since a progress bar stands in for it while it shows."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        text = "".join(c if c.isprintable() or c == "\n" else " " for c in record.getMessage())
+        print(label + text, file=sys.stderr)
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("tournament_worker")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Messages()]

@@ -12,22 +12,19 @@ from typing import Any
 import numpy as np
 
 from tournament_worker.arrays import Bools, Floats, Ints, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.race.commands import apply_commands
 from tournament_worker.race.grid import Pose, grid_distance_m, grid_pose, nearest_distance_m
 from tournament_worker.race.order import HeatOrder, TrialOrder
-from tournament_worker.race.referee import judge
+from tournament_worker.race.referee import judge_lanes
 from tournament_worker.race.state_sensor import read_states
 from tournament_worker.race.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.race.step_log import StepLog
 from tournament_worker.race.steps import CAR_STEP, TrialSteps
 from tournament_worker.race.tables import LANE, RACER, RULES, TRAFFIC, Phase
-from tournament_worker.race.traffic import body_kinds, lay_out, move_bots, place_traffic
+from tournament_worker.race.traffic import body_kinds, lay_out, place_traffic
 from tournament_worker.seeds import derive_seed, generator
 from tournament_worker.sim.car import (
     FRONT_POINT_M,
-    MAX_SPEED_MPS,
-    MAX_STEERING_DEG,
-    MIN_SPEED_MPS,
     STEP_S,
 )
 from tournament_worker.sim.protocol import BODY, CONTROL, Sensor, Simulator, Venue
@@ -45,6 +42,9 @@ class TrialResult:
     steps: TrialSteps
     forfeits: dict[int, str]
     """The reason, by slot."""
+    timed_out: bool = False
+    """Whether one of them missed a deadline, which may have been the machine's fault."""
+    warnings: tuple[str, ...] = ()
 
 
 def venue_of(order: HeatOrder) -> Venue:
@@ -138,7 +138,9 @@ class Batch:
     def step(self, commands: Floats, choices: Ints) -> None:
         """Advance every racing lane, by (lanes, cars, 2) commands and (lanes, cars) action indices."""
         lanes = np.flatnonzero(self._lanes["racing"])
-        _command(*self._tables(), self.rows, commands, choices, self._delays_s, self._controls)
+        apply_commands(
+            *self._tables(), self.rows, commands, choices, self._delays_s, self._controls
+        )
         self.simulator.step(self.bodies, self._controls)
         self._judge(lanes)
 
@@ -151,7 +153,7 @@ class Batch:
         return TrialResult(self._log.steps(lane), self._forfeits[lane])
 
     def _judge(self, lanes: Ints) -> None:
-        _judge_lanes(*self._tables(), self.rows, self._touching, lanes)
+        judge_lanes(*self._tables(), self.rows, self._touching, lanes)
         self._log.append(lanes, self.rows, self.bodies, time.time())
 
     def _tables(self) -> tuple[Floats, Table, Table, Table, Table, Table]:
@@ -169,60 +171,3 @@ def _rules(track: Track, race: Race) -> Table:
     rules["lane_change_m"] = race.bots.lane_change_distance_m
     rules["reverse"] = race.reverse
     return rules
-
-
-@compiled
-def _command(
-    ribbon: Floats,
-    rules: Table,
-    lanes: Table,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    rows: Table,
-    commands: Floats,
-    choices: Ints,
-    delays_s: Floats,
-    controls: Table,
-) -> None:
-    """Tell the simulator what each body is to do in this step."""
-    cars = racers.shape[1]
-    for lane in range(len(lanes)):
-        if lanes[lane].racing:
-            lanes[lane].step += 1
-            move_bots(ribbon, rules[0], lanes[lane], traffic[lane], bodies[lane, cars:])
-        for slot in range(cars):
-            racer, body, row = racers[lane, slot], bodies[lane, slot], rows[lane, slot]
-            control = controls[lane, slot]
-            control.driving = racer.phase == Phase.RUNNING
-            body.shown = racer.phase != Phase.GONE
-            if racer.phase not in (Phase.RUNNING, Phase.GONE):
-                body.x, body.y, body.yaw = racer.hold_x, racer.hold_y, racer.hold_yaw
-            if not control.driving:
-                body.speed = body.yaw_rate = 0.0
-            if racer.phase in (Phase.GONE, Phase.PARKED):
-                row.steering_deg, row.throttle_mps, row.choice = 0.0, 0.0, -1
-                continue
-            row.steering_deg, row.throttle_mps = commands[lane, slot, 0], commands[lane, slot, 1]
-            row.choice = choices[lane, slot]
-            steering_deg = min(max(row.steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)
-            speed_mps = min(max(row.throttle_mps, MIN_SPEED_MPS), MAX_SPEED_MPS)
-            control.steering_rad = math.radians(steering_deg)
-            control.speed_mps = speed_mps * racer.speed_scale
-            control.delay_s = delays_s[lane, slot, lanes[lane].step % _DELAY_DRAWS]
-
-
-@compiled
-def _judge_lanes(
-    ribbon: Floats,
-    rules: Table,
-    lanes: Table,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    rows: Table,
-    touching: Bools,
-    which: Ints,
-) -> None:
-    for i in which:
-        judge(ribbon, rules[0], lanes[i], racers[i], traffic[i], bodies[i], touching[i], rows[i])

@@ -1,10 +1,10 @@
-"""The rules of a race, applied to one lane after each step. docs/rules.md states them in words."""
+"""The rules of a race, applied after each step. docs/rules.md states them in words."""
 
 import math
 
 import numpy as np
 
-from tournament_worker.arrays import Bools, Floats, Row, Table
+from tournament_worker.arrays import Bools, Floats, Ints, Row, Table
 from tournament_worker.compiled import compiled
 from tournament_worker.race.contact import overlap
 from tournament_worker.race.steps import Status
@@ -47,7 +47,27 @@ _WHEELS = np.array(
 
 
 @compiled
-def judge(
+def judge_lanes(
+    ribbon: Floats,
+    rules: Table,
+    lanes: Table,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    rows: Table,
+    touching: Bools,
+    which: Ints,
+) -> None:
+    """Rule on the bodies' new poses in some lanes, and write each car's row of `CAR_STEP`.
+
+    `touching` is (lanes, cars, bodies), and remembers the overlaps of the step before.
+    """
+    for i in which:
+        _judge(ribbon, rules[0], lanes[i], racers[i], traffic[i], bodies[i], touching[i], rows[i])
+
+
+@compiled
+def _judge(
     ribbon: Floats,
     rules: Row,
     lane: Row,
@@ -57,10 +77,6 @@ def judge(
     touching: Bools,
     rows: Table,
 ) -> None:
-    """Rule on the bodies' new poses, and write each car's row of `CAR_STEP`.
-
-    `touching` is (cars, bodies), and remembers the overlaps of the step before.
-    """
     for slot in range(len(racers)):
         if racers[slot].phase not in (Phase.GONE, Phase.PARKED):
             _follow(ribbon, racers[slot], bodies[slot])

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -93,3 +94,8 @@ def unpack(content: bytes) -> list[TrialSteps]:
             TrialSteps(*(arrays[f"{name}_{index}"] for name in ("cars", "traffic", "wall_clock")))
             for index in range(sum(name.startswith("cars_") for name in arrays))
         ]
+
+
+def first_rows(trials: Sequence[TrialSteps]) -> list[int]:
+    """Where each trial starts in heat time, counted in steps."""
+    return [0, *itertools.accumulate(len(trial.cars) for trial in trials[:-1])]

@@ -6,6 +6,7 @@ import numpy as np
 
 from tournament_worker.arrays import Floats, Row, Table
 from tournament_worker.compiled import compiled
+from tournament_worker.race.checks import CLEAR_OF_LINE_M
 from tournament_worker.race.tables import LANE_CHANGE_WAITS, TRAFFIC
 from tournament_worker.seeds import generator
 from tournament_worker.sim.car import BOX_CRASH_LENGTH_M, BOX_WIDTH_M, LENGTH_M, STEP_S, WIDTH_M
@@ -13,8 +14,6 @@ from tournament_worker.sim.protocol import Kind
 from tournament_worker.spec.race import Race, Traffic
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import point_at, pose_at
-
-_CLEAR_OF_GRID_M = 1.0
 
 
 def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:
@@ -25,7 +24,8 @@ def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:
 def stretch_m(track: Track, race: Race, traffic: Traffic, cars: int) -> tuple[float, float]:
     """The part of the lap that traffic is spread over: the grid stays clear."""
     grid_m = race.grid_gap_m * (cars - 1) if track.closed else 0.0
-    return traffic.min_distance_m, track.length_m - _CLEAR_OF_GRID_M - grid_m
+    first_m = traffic.min_distance_m
+    return first_m, max(track.length_m - CLEAR_OF_LINE_M - grid_m, first_m)
 
 
 def lay_out(track: Track, race: Race, cars: int, seed: int, trial: int) -> Table:

@@ -4,11 +4,6 @@ from tournament_worker.sim.protocol import Sensor, Simulator, Venue
 from tournament_worker.spec.tournament import SimulatorName
 
 
-def most_lanes(name: SimulatorName) -> int:
-    """How many heats it is worth stepping together. Inference gains nothing past 32 a network."""
-    return 64 if name == "builtin" else 1
-
-
 def make_simulator(
     name: SimulatorName, venue: Venue, lanes: int, sensors: frozenset[Sensor], gui: bool = False
 ) -> Simulator:
@@ -19,3 +14,27 @@ def make_simulator(
     from tournament_worker.sim.builtin.simulator import BuiltinSimulator
 
     return BuiltinSimulator(venue, lanes)
+
+
+class SimulatorKeeper:
+    """Reuses one simulator for as long as the heats suit it: Gazebo takes seconds to start."""
+
+    def __init__(self) -> None:
+        self._simulator: Simulator | None = None
+        self._built_for: object = None
+        self._sensors: frozenset[Sensor] = frozenset()
+
+    def get(
+        self, name: SimulatorName, venue: Venue, lanes: int, sensors: frozenset[Sensor], gui: bool
+    ) -> Simulator:
+        wanted = (name, venue, lanes, gui)
+        if self._simulator is None or wanted != self._built_for or not sensors <= self._sensors:
+            self.close()
+            self._built_for, self._sensors = wanted, self._sensors | sensors
+            self._simulator = make_simulator(name, venue, lanes, self._sensors, gui)
+        return self._simulator
+
+    def close(self) -> None:
+        simulator, self._simulator = self._simulator, None
+        if simulator is not None:
+            simulator.close()

@@ -25,6 +25,7 @@ BOT_COLOUR: Colour = (60, 100, 190)
 BOX_COLOUR: Colour = (178, 140, 92)
 
 _TYRE: Colour = (22, 22, 24)
+_CHALK: Colour = (240, 240, 240)
 _GLASS: Colour = (30, 36, 46)
 
 
@@ -68,3 +69,14 @@ def blocks_of(kinds: Sequence[Kind], body: int) -> list[Block]:
         for side in (-1, 1)
     ]
     return [hull, cabin, *wheels]
+
+
+def start_line(width_m: float) -> list[Block]:
+    """A chequered strip across the road. Videos show it; the cars' cameras do not."""
+    squares = 14
+    side_m = width_m / squares
+    return [
+        Block(x, x + side_m, side_m, 0, 0.001, colour, colour, (i + 0.5) * side_m - width_m / 2)
+        for i in range(squares)
+        for x, colour in zip((-side_m, 0), (_CHALK, _TYRE)[:: 1 if i % 2 else -1], strict=True)
+    ]

@@ -10,11 +10,9 @@ from tournament_worker.arrays import Floats, Ints, Pixels, Row, Table
 from tournament_worker.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import Eye
 from tournament_worker.sim.protocol import Kind
-from tournament_worker.sim.shapes import blocks_of
+from tournament_worker.sim.shapes import Block, blocks_of
 
 _NEAR_M = 0.02
-_RADIUS_M = 0.4
-"""No corner of any body is further than this from its origin."""
 _SUN = np.array([0.5, -0.1, 0.9]) / math.hypot(0.5, 0.1, 0.9)
 _AMBIENT = 0.6
 
@@ -28,18 +26,24 @@ class Solids(NamedTuple):
     colours: Floats
     first_face: Ints
     """By body, and one more for the end."""
+    radii_m: Floats
+    """By body: no corner is further from its origin."""
 
 
-def solids_of(kinds: Sequence[Kind]) -> Solids:
+def solids_of(kinds: Sequence[Kind], extra: Sequence[Block] = ()) -> Solids:
+    """With `extra` blocks there is one more body after those of `kinds`."""
     by_body = [blocks_of(kinds, body) for body in range(len(kinds))]
+    by_body += [list(extra)] if extra else []
     blocks = [block for body in by_body for block in body]
     corners = np.concatenate([block.faces() for block in blocks])
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 3] - corners[:, 0])
+    first_face = np.cumsum([0] + [5 * len(body) for body in by_body])
     return Solids(
         corners,
         normals / np.linalg.norm(normals, axis=1, keepdims=True),
         np.array([c for block in blocks for c in (block.top, *[block.sides] * 4)], np.float64),
-        np.cumsum([0] + [5 * len(body) for body in by_body]),
+        first_face,
+        np.maximum.reduceat(np.linalg.norm(corners, axis=2).max(axis=1), first_face[:-1]),
     )
 
 
@@ -50,7 +54,11 @@ def draw_solids(image: Pixels, eye: Eye, solids: Solids, bodies: Table, hidden: 
     corners, outline = np.empty((4, 3)), np.empty((8, 2))
     for index in range(len(bodies)):
         body = bodies[index]
-        if index == hidden or not body.shown or not _in_view(image, eye, body):
+        if (
+            index == hidden
+            or not body.shown
+            or not _in_view(image, eye, body, solids.radii_m[index])
+        ):
             continue
         if not nearness.size:
             nearness = np.zeros(image.shape[:2], np.float32)
@@ -88,9 +96,9 @@ def _seen(eye: Eye, x: float, y: float, z: float) -> tuple[float, float, float]:
 
 
 @compiled
-def _in_view(image: Pixels, eye: Eye, body: Row) -> bool:
+def _in_view(image: Pixels, eye: Eye, body: Row, radius_m: float) -> bool:
     right, _, ahead = _seen(eye, body.x - eye.x, body.y - eye.y, -eye.z)
-    return bool(abs(right) - _RADIUS_M < (ahead + _RADIUS_M) * image.shape[1] / 2 / eye.focal_px)
+    return bool(abs(right) - radius_m < (ahead + radius_m) * image.shape[1] / 2 / eye.focal_px)
 
 
 @compiled

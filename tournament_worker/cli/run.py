@@ -1,0 +1,93 @@
+"""`tournament run`: race a tournament, or resume one."""
+
+import argparse
+import contextlib
+import importlib.util
+import logging
+import os
+
+from tournament_worker.cli import options
+from tournament_worker.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="the tournament file; a DeepRacer container job names it in the environment instead",
+    )
+    parser.add_argument("--out", metavar="DIR_OR_S3", help="where the results go")
+    parser.add_argument("--engine", choices=("ros", "local"), help="where heats run (default: ros)")
+    options.add_workers(parser)
+    options.add_allow_code(parser)
+    parser.add_argument("--profile", action="store_true", help="store a profile of each process")
+    parser.add_argument(
+        "--time-scale",
+        type=options.time_scale,
+        default=0.0,
+        metavar="X",
+        help="on ros, race at X times real time; 0, the default, is as fast as possible",
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from tournament_worker.profiling import collecting_profiles
+    from tournament_worker.storage.locations import open_store
+
+    file, out = _file_and_out(arguments)
+    engine = arguments.engine or _default_engine()
+    profiles = (
+        collecting_profiles(open_store(out)) if arguments.profile else contextlib.nullcontext()
+    )
+    with profiles:
+        if engine == "ros":
+            _run_on_ros(file, out, arguments)
+        else:
+            _run_without_ros(file, out, arguments)
+    return 0
+
+
+def _file_and_out(arguments: argparse.Namespace) -> tuple[str, str]:
+    from tournament_worker.spec.container import job_from_environment
+
+    job = None if arguments.file else job_from_environment(os.environ)
+    file, default_out = job or (arguments.file, None)
+    if not file:
+        raise InputError("name the tournament file: tournament run FILE --out DIR_OR_S3")
+    if not (arguments.out or default_out):
+        raise InputError("say where the results go, with --out DIR_OR_S3")
+    return file, arguments.out or default_out
+
+
+def _default_engine() -> str:
+    if importlib.util.find_spec("rclpy"):
+        return "ros"
+    _log.warning("ROS 2 is not installed, so the heats run on --engine local; results are the same")
+    return "local"
+
+
+def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> None:
+    from tournament_worker.engines.graph import describe_graph
+    from tournament_worker.engines.ros import run_graph
+
+    if (arguments.workers or 1) > 1:
+        _log.warning("the ROS graph races one heat at a time; --workers needs --engine local")
+    run_graph(describe_graph(file, out, arguments.time_scale, arguments.allow_code))
+
+
+def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> None:
+    from tournament_worker.conduct import Conductor
+    from tournament_worker.engines.local import LocalEngine, available_cores
+    from tournament_worker.plan import make_plan, refuse_ros_entrants
+    from tournament_worker.storage.locations import open_store
+
+    if arguments.time_scale:
+        raise InputError("--time-scale needs --engine ros")
+    plan, store = make_plan(file, arguments.allow_code), open_store(out)
+    refuse_ros_entrants(plan)
+    with contextlib.closing(LocalEngine(store, arguments.workers or available_cores())) as engine:
+        print(Conductor(plan, store).run(engine))
+    _log.info("Results are in %s", out)

@@ -1,0 +1,113 @@
+"""Takes a tournament from its plan to its standings, on any engine, resuming where it stopped."""
+
+import logging
+import time
+
+from tournament_worker.competition.progress import Progress, compete
+from tournament_worker.competition.summary import HeatSummary, summarize
+from tournament_worker.engines.protocol import Engine
+from tournament_worker.errors import InputError
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.deepracer_job import export_job
+from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.report import write_report
+from tournament_worker.outputs.results import standings_text, write_results
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.plan import Plan
+from tournament_worker.progress_bar import ProgressBar
+from tournament_worker.race.fingerprint import differences, fingerprint
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.storage.lock import exclusive
+from tournament_worker.storage.protocol import Store
+
+_log = logging.getLogger(__name__)
+
+_RESULTS_SHARE = 0.03
+"""`results.json` is rewritten as often as this share of the time allows."""
+_MOST_CHANGES_SHOWN = 5
+
+
+class Conductor:
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self.plan, self.results = plan, dict[str, HeatSummary]()
+        self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
+        self._next_write, self._written = 0.0, -1
+
+    def run(self, engine: Engine) -> str:
+        """Race every heat that is not stored yet, and return the standings as text."""
+        tournament = self.plan.tournament
+        with exclusive(self._stored.store):
+            self._open_output()
+            progress = self.progress()
+            with ProgressBar(len(self.results), progress.expected_heats) as bar:
+                while not progress.complete:
+                    self._race_round(engine, progress, bar)
+                    progress = self.progress()
+                    bar.expect(progress.expected_heats)
+            write_report(self._stored, tournament, progress, self.results)
+            export_job(self._stored, tournament, progress, self.results)
+            self._write_results(progress)
+            self._outbox.remove()
+        return standings_text(tournament, progress, self.results)
+
+    def progress(self) -> Progress:
+        return compete(self.plan.tournament, self.plan.names, self.results)
+
+    def _write_results(self, progress: Progress) -> None:
+        write_results(self._stored.store, self.plan.tournament, progress, self.results)
+        self._written = len(self.results)
+
+    def _open_output(self) -> None:
+        store = self._stored.store
+        if store.read(layout.PLAN) is None:
+            if store.read("results.json") is not None or self._stored.heat_ids():
+                raise InputError(
+                    f"{store.location} holds results but no {layout.PLAN}. Choose another --out."
+                )
+            self._outbox.remove()
+            self._stored.save_plan(self.plan)
+        else:
+            self._refuse_changes()
+            self._outbox.deliver_all(store)
+            self._load_results()
+        if not (progress := self.progress()).complete:
+            self._write_results(progress)
+
+    def _refuse_changes(self) -> None:
+        if changes := self.plan.changes_since(self._stored.plan()):
+            more = len(changes) - _MOST_CHANGES_SHOWN
+            listed = "; ".join(changes[:_MOST_CHANGES_SHOWN] + [f"and {more} more"] * (more > 0))
+            raise InputError(
+                f"{self._stored.store.location} holds another tournament: {listed}. "
+                "Undo the change to resume it, or choose another --out."
+            )
+
+    def _load_results(self) -> None:
+        changed: dict[str, None] = {}
+        for heat in self._stored.heat_ids():
+            record = self._stored.record(heat)
+            self.results[heat] = summarize(record)
+            changed |= dict.fromkeys(differences(record.fingerprint, fingerprint()))
+        _log.info("Resuming with %d heats already finished.", len(self.results))
+        if changed and not self.progress().complete:
+            _log.warning("this tournament will mix two fingerprints: %s", "; ".join(changed))
+
+    def _race_round(self, engine: Engine, progress: Progress, bar: ProgressBar) -> None:
+        for records in engine.race([self.plan.order(fixture) for fixture in progress.pending]):
+            for record in records:
+                self.results[record.order.id] = summarize(record)
+                _report_trouble(record)
+                bar.advance(record)
+            started = time.monotonic()
+            if self._written != len(self.results) and started >= self._next_write:
+                if not (now := self.progress()).complete:  # `complete` vouches for the report too.
+                    self._write_results(now)
+                self._next_write = started + (time.monotonic() - started) / _RESULTS_SHARE
+
+
+def _report_trouble(record: HeatRecord) -> None:
+    for warning in record.warnings:
+        _log.warning("heat %s: %s", record.order.id, warning)
+    for car, entrant in zip(record.cars, record.order.entrants, strict=True):
+        if car.status == "forfeit" and not entrant.unloadable:
+            _log.warning("heat %s: %r forfeits: %s", record.order.id, car.name, car.reason)

@@ -1,0 +1,47 @@
+"""A worker process of the local engine. It asks its parent for heats, and reports each result."""
+
+import contextlib
+import sys
+from multiprocessing.connection import Connection
+
+from tournament_worker.engines.messages import Done, Failed, Idle, Job, Room, TimedOut
+from tournament_worker.errors import SimulatorError, TournamentError
+from tournament_worker.outputs.heat_files import pack_heat
+from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.profiling import profiled
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.paddock import Paddock
+
+
+def serve(parent: Connection) -> None:
+    with contextlib.closing(Paddock()) as paddock:
+        while True:
+            parent.send(Idle())
+            job: Job = parent.recv()
+            try:
+                _race(paddock, job, parent)
+            except SimulatorError as error:
+                paddock.close()
+                parent.send(Failed(error))
+            except TournamentError as error:
+                parent.send(Failed(error))
+
+
+def _race(paddock: Paddock, job: Job, parent: Connection) -> None:
+    def more(lanes: int) -> list[HeatOrder]:
+        parent.send(Room(lanes))
+        return list(parent.recv())
+
+    for heat in paddock.race(job.orders, more):
+        if heat.timed_out and not job.alone:
+            parent.send(TimedOut(heat.record.order.id))
+        elif job.out is None:
+            parent.send(Done(heat.record, trials=heat.trials))
+        else:
+            parcel = Outbox(job.out).new_parcel()
+            parent.send(Done(pack_heat(parcel, heat.record, heat.trials), parcel))
+
+
+if __name__ == "__main__":
+    with profiled(sys.argv[2]), contextlib.suppress(EOFError, ConnectionError):
+        serve(Connection(int(sys.argv[1])))

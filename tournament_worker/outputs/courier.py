@@ -1,0 +1,56 @@
+"""Delivers parcels in the background, so that racing goes on while the store is slow or away."""
+
+import queue
+import threading
+from typing import Generic, TypeVar
+
+from tournament_worker.errors import TournamentError
+from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.storage.protocol import Store
+
+Receipt = TypeVar("Receipt")
+
+
+class Courier(Generic[Receipt]):
+    def __init__(self, store: Store) -> None:
+        self.waiting = 0
+        """How many receipts `delivered` has yet to return."""
+        self._store = store
+        self._closed = False
+        self._parcels: queue.SimpleQueue[tuple[Parcel, Receipt] | None] = queue.SimpleQueue()
+        self._receipts: queue.SimpleQueue[Receipt | Exception] = queue.SimpleQueue()
+        # A daemon, because an upload that is waiting out an outage must not delay Ctrl-C.
+        threading.Thread(target=self._work, name="courier", daemon=True).start()
+
+    def send(self, parcel: Parcel, receipt: Receipt) -> None:
+        self.waiting += 1
+        self._parcels.put((parcel, receipt))
+
+    def delivered(self, wait: bool = False) -> list[Receipt]:
+        """The receipts of the parcels confirmed since last time. Raises what stopped a delivery.
+
+        Waiting ends when the store gives up, at the latest.
+        """
+        receipts: list[Receipt] = []
+        while not self._receipts.empty() or (wait and self.waiting and not receipts):
+            receipt = self._receipts.get()
+            if isinstance(receipt, Exception):
+                raise receipt
+            receipts.append(receipt)
+            self.waiting -= 1
+        return receipts
+
+    def close(self) -> None:
+        self._closed = True
+        self._parcels.put(None)
+
+    def _work(self) -> None:
+        failure: Exception = TournamentError("the thread that uploads results has ended")
+        try:
+            while (item := self._parcels.get()) and not self._closed:
+                item[0].deliver(self._store)
+                self._receipts.put(item[1])
+        except (TournamentError, OSError) as error:
+            failure = error
+        finally:
+            self._receipts.put(failure)

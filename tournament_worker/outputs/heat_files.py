@@ -1,0 +1,86 @@
+"""Packs everything that is stored of one heat into a parcel."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.metrics import metrics
+from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.report.replay import replay_files
+from tournament_worker.outputs.simtrace import simtrace
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.steps import TrialSteps, pack
+from tournament_worker.spec.tournament import View
+from tournament_worker.track.library import load_track
+
+
+@dataclass
+class Footage:
+    """The videos that are in a parcel."""
+
+    keys: dict[int, list[str]] = field(default_factory=dict)
+    """By slot."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def add_videos(
+    parcel: Parcel,
+    record: HeatRecord,
+    trials: Sequence[TrialSteps],
+    views: Sequence[View],
+    spans: Mapping[int, Sequence[range]] | None = None,
+) -> Footage:
+    """Film every car, or only some spans of steps by slot. A failure costs that video alone."""
+    footage = Footage()
+    if not views:
+        return footage
+    import av
+
+    from tournament_worker.outputs.video.encoder import encode
+    from tournament_worker.outputs.video.film import WHOLE_HEAT, film
+
+    if spans is None:
+        spans = dict.fromkeys(range(len(record.cars)), WHOLE_HEAT)
+    for slot in spans:
+        for view in dict.fromkeys(views):
+            key = layout.video_key(record.cars[slot].name, record.order.id, view)
+            try:
+                encode(film(record, trials, slot, view, spans[slot]), parcel.path(key))
+            except (av.FFmpegError, OSError, ValueError) as error:
+                parcel.path(key).unlink(missing_ok=True)
+                footage.warnings.append(f"{key} could not be made: {error}")
+            if parcel.path(key).exists():  # With no frame to show there is no file.
+                footage.keys.setdefault(slot, []).append(key)
+    return footage
+
+
+def seal_heat(
+    parcel: Parcel, record: HeatRecord, trials: list[TrialSteps], footage: Footage
+) -> HeatRecord:
+    """Add the steps, simtraces and metrics, then the record, which now names them all."""
+    heat, lap_m = (
+        record.order.id,
+        load_track(record.order.track, record.order.race.reverse).length_m,
+    )
+    files, cars = {layout.steps_key(heat): pack(trials)}, []
+    for slot, car in enumerate(record.cars):
+        keys = layout.simtrace_key(car.name, heat), layout.metrics_key(car.name, heat)
+        files[keys[0]], files[keys[1]] = (
+            simtrace(trials, slot, lap_m),
+            metrics(record, trials, slot),
+        )
+        videos = tuple(footage.keys.get(slot, ()))
+        cars.append(
+            car.model_copy(update={"simtrace": keys[0], "metrics": keys[1], "videos": videos})
+        )
+    warnings = (*record.warnings, *footage.warnings)
+    record = record.model_copy(update={"cars": tuple(cars), "warnings": warnings})
+    files |= replay_files(record, trials)
+    files[layout.record_key(heat)] = record.model_dump_json().encode()
+    parcel.add(files)
+    parcel.seal([*(key for keys in footage.keys.values() for key in keys), *files])
+    return record
+
+
+def pack_heat(parcel: Parcel, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:
+    return seal_heat(parcel, record, trials, add_videos(parcel, record, trials, record.order.views))

@@ -1,0 +1,46 @@
+"""Where each file lies in an output, as keys from its root."""
+
+import hashlib
+import re
+
+PLAN = "tournament.yaml"
+PROFILES = "profile/"
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%#\[\]]|^[. -]|[. ]$')
+"""What some file system, glob or URL would not take as a plain part of one name."""
+_LONGEST_NAME_BYTES = 120
+_VIEW_FOLDERS = {"pip": "camera-pip", "chase": "camera-45degree", "top": "camera-topview"}
+
+
+def entrant_folder(name: str) -> str:
+    """The name itself wherever that is safe, and never the same for two names."""
+    folder = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
+    encoded = folder.encode(errors="backslashreplace")
+    if len(encoded) > _LONGEST_NAME_BYTES:
+        start = encoded[: _LONGEST_NAME_BYTES - 20].decode(errors="ignore")
+        folder = f"{start}%~{hashlib.sha256(encoded).hexdigest()[:16]}"
+    return f"entrants/{folder}"
+
+
+def record_key(heat: str) -> str:
+    return f"heats/{heat}/record.json"
+
+
+def steps_key(heat: str) -> str:
+    return f"heats/{heat}/steps.npz"
+
+
+def track_folder(asset: str) -> str:
+    return f"tracks/{asset}/"
+
+
+def simtrace_key(name: str, heat: str) -> str:
+    return f"{entrant_folder(name)}/sim-trace/evaluation/{heat}/evaluation-simtrace/0-iteration.csv"
+
+
+def metrics_key(name: str, heat: str) -> str:
+    return f"{entrant_folder(name)}/metrics/evaluation/{heat}.json"
+
+
+def video_key(name: str, heat: str, view: str) -> str:
+    return f"{entrant_folder(name)}/mp4/{heat}/{_VIEW_FOLDERS[view]}/0-video.mp4"

@@ -1,0 +1,65 @@
+"""DeepRacer's simtrace CSV."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tournament_worker.arrays import Table
+from tournament_worker.race.steps import Status, TrialSteps, first_rows
+from tournament_worker.sim.car import FRONT_POINT_M, STEP_S
+
+HEADER = (
+    "episode,steps,X,Y,yaw,steer,throttle,action,reward,done,all_wheels_on_track,progress,"
+    "closest_waypoint,track_len,tstamp,episode_status,pause_duration,obstacle_crash_counter,"
+    "wall_clock\n"
+)
+
+_STATUS_NAMES = np.array(["pause" if s == Status.MOVED else s.name.lower() for s in Status], object)
+
+
+def simtrace(trials: Sequence[TrialSteps], slot: int, lap_m: float) -> bytes:
+    lines = [HEADER]
+    for index, (trial, first) in enumerate(zip(trials, first_rows(trials), strict=True)):
+        rows = trial.cars[:, slot]
+        rows = rows[rows["status"] != Status.GONE]
+        # Laps count as episodes in a continuous race, and trials do in any other.
+        episodes = rows["lap"] if len(trials) == 1 else np.full(len(rows), index)
+        lines += _lines(rows, episodes, first, trial.wall_clock, lap_m)
+    return "".join(lines).encode()
+
+
+def _lines(
+    rows: Table, episodes: Table, first: int, wall_clock: Table, lap_m: float
+) -> Iterator[str]:
+    commands = rows[["steering_deg", "throttle_mps", "choice"]].copy()
+    commands[:1] = commands[1:2] if len(rows) > 1 else commands  # As DeepRacer: the first answer.
+    columns = (
+        episodes,
+        np.arange(1, len(rows) + 1),
+        rows["x"] + FRONT_POINT_M * np.cos(rows["yaw"]),
+        rows["y"] + FRONT_POINT_M * np.sin(rows["yaw"]),
+        np.degrees(rows["yaw"]),
+        commands["steering_deg"],
+        commands["throttle_mps"],
+        commands["choice"],
+        rows["reward"],
+        rows["done"],
+        rows["all_wheels_on_track"],
+        rows["progress"],
+        rows["closest_waypoint"],
+        ((first + np.arange(len(rows))) * STEP_S).round(6),
+        _STATUS_NAMES[rows["status"]],
+        rows["pause_s"].round(6),
+        wall_clock[: len(rows)].round(6),
+    )
+    length = repr(lap_m)
+    for row in zip(*(column.tolist() for column in columns), strict=True):
+        episode, step, x, y, yaw, steering_deg, speed_mps, choice, reward, done, *rest = row
+        on_track, progress, waypoint, stamp, status, pause_s, now = rest
+        steer, throttle = repr(steering_deg), repr(speed_mps)
+        action = choice if choice >= 0 else f"[{steer} {throttle}]"
+        yield (
+            f"{episode},{step}.0,{x},{y},{yaw},{steer},{throttle},{action},{reward},{done},"
+            f"{on_track},{100 if progress == 100 else progress},{waypoint},{length},{stamp},"
+            f"{status},{pause_s},0,{now}\n"
+        )

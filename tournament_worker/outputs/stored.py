@@ -1,0 +1,121 @@
+"""Reads an output that a run has made, whole or in part."""
+
+import os
+import re
+
+import yaml
+from pydantic import ValidationError
+
+from tournament_worker.cache import has_asset, put_asset, read_asset
+from tournament_worker.competition.summary import HeatSummary, summarize
+from tournament_worker.errors import InputError
+from tournament_worker.outputs import layout
+from tournament_worker.plan import Plan
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
+from tournament_worker.race.steps import TrialSteps, unpack
+from tournament_worker.storage.locations import is_s3, join
+from tournament_worker.storage.protocol import Store
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.library import load_track
+
+_RECORD = re.compile(layout.record_key("([^/]+)"))
+
+
+class StoredOutput:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def plan(self) -> Plan:
+        content, where = self._read(layout.PLAN), self._where(layout.PLAN)
+        try:
+            data = yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            _check_version(data.pop("format_version"), where)
+            resolved = data.pop("resolved")
+            plan = Plan.model_validate({"tournament": data, **resolved})
+        except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValidationError) as error:
+            raise InputError(
+                f"{where} is damaged, or was not written by a run. Choose another output."
+            ) from error
+        if is_s3(self.store.location) or is_s3(plan.base):
+            return plan
+        base = os.path.normpath(join(os.path.realpath(self.store.location), plan.base))
+        return plan.model_copy(update={"base": base})
+
+    def save_plan(self, plan: Plan) -> None:
+        """Store the tracks, then the plan. From then on the output belongs to this tournament."""
+        for track in plan.tracks.values():
+            for name, content in read_asset(track.asset).items():
+                self.store.write(layout.track_folder(track.asset) + name, content)
+        resolved = plan.model_dump(mode="json", exclude={"tournament"})
+        if not is_s3(self.store.location) and not is_s3(plan.base):
+            # Relative, so that a project folder can move with its outputs inside it.
+            places = map(os.path.realpath, (plan.base, self.store.location))
+            resolved["base"] = os.path.relpath(*places)
+        data = {
+            "format_version": FORMAT_VERSION,
+            **plan.tournament.model_dump(mode="json"),
+            "resolved": resolved,
+        }
+        text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        self.store.write(layout.PLAN, text.encode())
+
+    def heat_ids(self) -> list[str]:
+        """The finished heats."""
+        matches = map(_RECORD.fullmatch, self.store.sizes("heats/"))
+        return [match[1] for match in matches if match]
+
+    def summaries(self) -> dict[str, HeatSummary]:
+        return {heat: summarize(self.record(heat)) for heat in self.heat_ids()}
+
+    def record(self, heat: str) -> HeatRecord:
+        key = layout.record_key(heat)
+        try:
+            record = HeatRecord.model_validate_json(self._read(key))
+        except ValidationError as error:
+            raise self._damaged(key, heat) from error
+        _check_version(record.format_version, self._where(key))
+        return record
+
+    def steps(self, heat: str) -> list[TrialSteps]:
+        content = self._read(layout.steps_key(heat))
+        try:
+            return unpack(content)
+        except Exception as error:  # NumPy and zipfile have many ways to refuse damaged bytes.
+            raise self._damaged(layout.steps_key(heat), heat) from error
+
+    def track(self, order: HeatOrder) -> Track:
+        """From the output's own copy, so that the original may be long gone."""
+        if not has_asset(order.track.asset):
+            self.restore_track(order.track.asset)
+        return load_track(order.track, order.race.reverse)
+
+    def restore_track(self, asset: str) -> None:
+        folder = layout.track_folder(asset)
+        files = {key.removeprefix(folder): self._read(key) for key in self.store.sizes(folder)}
+        if put_asset(files) != asset:
+            raise InputError(
+                f"{self._where(folder)} is not the track that was raced: it has changed."
+            )
+
+    def _read(self, key: str) -> bytes:
+        content = self.store.read(key)
+        if content is None:
+            raise InputError(f"{self._where(key)} does not exist. Name the --out of a run.")
+        return content
+
+    def _where(self, key: str) -> str:
+        return f"{self.store.location.rstrip('/')}/{key}"
+
+    def _damaged(self, key: str, heat: str) -> InputError:
+        return InputError(
+            f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
+            "to race that heat anew."
+        )
+
+
+def _check_version(version: int, where: str) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{where} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade."
+        )

@@ -1,0 +1,1 @@
+"""Videos of a heat, drawn from its record."""

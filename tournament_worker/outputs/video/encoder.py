@@ -1,0 +1,25 @@
+"""H.264 in MP4, as browsers play it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import av
+import cv2
+
+from tournament_worker.arrays import Pixels
+from tournament_worker.sim.car import CHASE, STEP_S
+
+_X264 = {"preset": "ultrafast", "crf": "28", "g": "150", "colorspace": "smpte170m"}
+"""OpenCV converts by BT.601, which is `smpte170m`; untagged, some players would assume BT.709."""
+
+
+def encode(frames: Iterable[Pixels], path: Path) -> None:
+    """Write RGB frames, one for each step. The index comes first, so playing can start at once."""
+    with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
+        stream = container.add_stream("libx264", rate=round(1 / STEP_S), options=_X264)
+        stream.width, stream.height, stream.pix_fmt = CHASE.width, CHASE.height, "yuv420p"
+        stream.codec_context.thread_count = 1
+        for frame in frames:
+            planes = cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420)
+            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")))
+        container.mux(stream.encode(None))

@@ -1,0 +1,37 @@
+"""One car's video of one heat."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from tournament_worker.arrays import Pixels
+from tournament_worker.outputs.video.overlay import Overlay
+from tournament_worker.outputs.video.views import Views
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.scoring import last_racing_row
+from tournament_worker.race.steps import TrialSteps, first_rows
+from tournament_worker.spec.tournament import View
+
+WHOLE_HEAT = (range(2**62),)
+
+_LINGER_STEPS = 12
+"""The car's last frame of each trial stays this long, so that its result can be read."""
+
+
+def film(
+    record: HeatRecord,
+    trials: Sequence[TrialSteps],
+    slot: int,
+    view: View,
+    spans: Sequence[range] = WHOLE_HEAT,
+) -> Iterator[Pixels]:
+    """The frames of the steps in `spans`, which count rows from the start of the heat."""
+    views = Views(record.order)
+    for index, (steps, first) in enumerate(zip(trials, first_rows(trials), strict=True)):
+        last = last_racing_row(steps.cars[:, slot])
+        overlay = Overlay(record, index, steps, slot, views.track)
+        for span in spans:
+            rows = range(max(span.start - first, 0), min(span.stop - first, last + 1))
+            frames = views.top(steps, rows) if view == "top" else views.chase(steps, slot, rows)
+            for row, frame in zip(rows, frames, strict=True):
+                shown = overlay.draw(frame, row) if view == "pip" else frame
+                yield from itertools.repeat(shown, _LINGER_STEPS if row == last else 1)

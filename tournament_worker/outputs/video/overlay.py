@@ -1,0 +1,119 @@
+"""Name, lap, clock, position, speed and the track map, over the chase view."""
+
+import cv2
+import numpy as np
+
+from tournament_worker.arrays import Floats, Ints, Pixels
+from tournament_worker.outputs.video.lettering import fitted, write
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.scoring import RULES, last_racing_row
+from tournament_worker.race.steps import Status, TrialSteps
+from tournament_worker.sim.car import CHASE, STEP_S
+from tournament_worker.sim.shapes import BOX_COLOUR, SLOT_COLOURS
+from tournament_worker.track.geometry import Track
+
+_BAR_PX = 58
+_MAP_PX = (140, 104)
+_MARGIN_PX = 12
+_DIM = (185, 195, 205)
+_AMBER = (255, 196, 60)
+_SUBPIXEL_BITS = 4
+_NOTICES = {
+    "off_track": "Off track",
+    "reversed": "Wrong way",
+    "immobilized": "Stalled",
+    "crashed": "Crash",
+    "intervention": "Moved",
+}
+
+
+class Overlay:
+    """For one car in one trial."""
+
+    def __init__(
+        self, record: HeatRecord, trial: int, steps: TrialSteps, slot: int, track: Track
+    ) -> None:
+        self._steps, self._slot, self._trial = steps, slot, trial
+        self._rows = steps.cars[:, slot]
+        self._result = record.trials[trial].cars[slot]
+        self._laps = record.order.race.laps
+        self._last = last_racing_row(self._rows)
+        self._name = fitted(record.cars[slot].name, 26, 290)
+        self._positions = _positions(record, trial, steps)[:, slot]
+        self._map = _Map(track)
+
+    def draw(self, frame: Pixels, row: int) -> Pixels:
+        now = self._rows[min(row, self._last)]
+        clock_s = self._result.time_s if row >= self._last else row * STEP_S
+        _darken(frame[:_BAR_PX])
+        frame[:_BAR_PX, :6] = SLOT_COLOURS[self._slot]
+        write(frame, self._name, (18, 38), 26)
+        for right, label, value in (
+            (372, "POS", f"{self._positions[row]}/{self._steps.cars.shape[1]}"),
+            (448, "LAP", f"{self._trial + now['lap'] + 1}/{self._laps}"),
+            (516, "M/S", f"{abs(now['speed']):.1f}"),
+            (626, "TIME", f"{int(clock_s // 60)}:{clock_s % 60:05.2f}"),
+        ):
+            write(frame, label, (right, 19), 11, _DIM, right=True)
+            write(frame, value, (right, 46), 22, right=True)
+        if notice := self._notice(row):
+            _darken(frame[_BAR_PX : _BAR_PX + 34])
+            write(frame, notice, (18, _BAR_PX + 22), 18, _AMBER)
+        self._map.draw(frame, self._steps, row, self._slot)
+        return frame
+
+    def _notice(self, row: int) -> str:
+        if row >= self._last:
+            outcome = {"finished": "Finished", "dnf": "Did not finish", "forfeit": "Forfeit"}
+            reason = f": {self._result.reason}" if self._result.reason else ""
+            return fitted(outcome[self._result.status] + reason, 18, 600)
+        cause = row
+        while self._rows["status"][cause] == Status.PAUSE:
+            cause -= 1
+        rule = RULES.get(int(self._rows["status"][cause]))
+        return f"{_NOTICES[rule]}   {self._rows['pause_s'][row]:.1f} s" if rule else ""
+
+
+class _Map:
+    def __init__(self, track: Track) -> None:
+        x0, y0, x1, y1 = track.bounds
+        self._middle = np.array([x0 + x1, y0 + y1]) / 2
+        self._scale = min((_MAP_PX[0] - 16) / (x1 - x0), (_MAP_PX[1] - 16) / (y1 - y0))
+        self._road = np.zeros((_MAP_PX[1], _MAP_PX[0], 3), np.uint8)
+        width = max(round(float(np.median(track.widths_m)) * self._scale * 0.8), 2)
+        line = [self._pixels(track.centre).astype(np.int32)]
+        cv2.polylines(self._road, line, False, (110, 110, 110), width, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+    def draw(self, frame: Pixels, steps: TrialSteps, row: int, own: int) -> None:
+        top, left = CHASE.height - _MARGIN_PX - _MAP_PX[1], CHASE.width - _MARGIN_PX - _MAP_PX[0]
+        panel = frame[top : top + _MAP_PX[1], left : left + _MAP_PX[0]]
+        _darken(panel)
+        cv2.add(panel, self._road, dst=panel)
+        cars = steps.cars[row]
+        dots = [(place, 2, BOX_COLOUR) for place in steps.traffic[row, :, :2]]
+        for slot in sorted(range(len(cars)), key=lambda slot: slot == own):
+            if cars["status"][slot] != Status.GONE:
+                place = np.array([cars["x"][slot], cars["y"][slot]])
+                dots += [(place, 6, (255, 255, 255))] * (slot == own)
+                dots.append((place, 4, SLOT_COLOURS[slot]))
+        for place, radius, colour in dots:
+            centre, size = self._pixels(place).tolist(), radius << _SUBPIXEL_BITS
+            cv2.circle(panel, centre, size, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
+
+    def _pixels(self, points: Floats) -> Ints:
+        pixels = (points - self._middle) * self._scale * (1, -1) + np.array(_MAP_PX) / 2
+        return np.asarray(np.clip(pixels, -1000, 1000) * (1 << _SUBPIXEL_BITS), np.int64)
+
+
+def _darken(region: Pixels) -> None:
+    cv2.convertScaleAbs(region, dst=region, alpha=0.3)
+
+
+def _positions(record: HeatRecord, trial: int, steps: TrialSteps) -> Ints:
+    """By row and slot. Finishers keep the order in which they finished."""
+    merit = steps.cars["distance_m"].copy()
+    for slot, car in enumerate(record.trials[trial].cars):
+        last = last_racing_row(steps.cars[:, slot])
+        ends = {"finished": 1e12 - car.time_s, "dnf": car.distance_m, "forfeit": -np.inf}
+        merit[last:, slot] = ends[car.status]
+    return np.asarray(1 + (merit[:, None, :] > merit[:, :, None]).sum(axis=2))

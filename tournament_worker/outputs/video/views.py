@@ -1,0 +1,81 @@
+"""The chase and top views of a logged trial."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Pixels, Table
+from tournament_worker.race.batch import venue_of
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.scoring import last_racing_row
+from tournament_worker.race.steps import Status, TrialSteps
+from tournament_worker.sim.builtin.camera import photograph
+from tournament_worker.sim.builtin.scenery import scenery_of
+from tournament_worker.sim.builtin.solids import solids_of
+from tournament_worker.sim.car import CHASE, Camera
+from tournament_worker.sim.protocol import BODY
+from tournament_worker.sim.shapes import start_line
+from tournament_worker.track.projection import pose_at, width_at
+
+_FOLLOWING = 0.25
+"""The share of the car's turn that the chase camera makes up in each step."""
+_BLINK_STEPS = 4
+_TOP_FIELD_RAD = 0.5
+_ONLY_LANE, _NOBODY = np.array([0]), np.array([-1])
+
+
+class Views:
+    def __init__(self, order: HeatOrder) -> None:
+        venue = venue_of(order)
+        self.track = venue.track
+        start_m = order.race.start_offset * self.track.length_m
+        self._start_line = pose_at(self.track.ribbon, start_m, 0.0)
+        self._solids = solids_of(venue.kinds, start_line(width_at(self.track.ribbon, start_m)))
+        self._scenery = scenery_of(self.track, order.palette)
+
+    def chase(self, steps: TrialSteps, slot: int, rows: range) -> Iterator[Pixels]:
+        scenery = self._scenery.widened(-CHASE.ahead_m)
+        bodies, mounts = self._bodies(steps), _chase_mounts(steps.cars[:, slot])
+        for row in rows:
+            yield photograph(
+                CHASE, mounts[[row]], scenery, self._solids, bodies[[row]], _ONLY_LANE, _NOBODY
+            )[0]
+
+    def top(self, steps: TrialSteps, rows: range) -> Iterator[Pixels]:
+        x0, y0, x1, y1 = self.track.bounds
+        wide = x1 - x0 >= y1 - y0
+        long_m, short_m = max(x1 - x0, y1 - y0) + 1.5, min(x1 - x0, y1 - y0) + 1.5
+        across_m = max(long_m, short_m * CHASE.width / CHASE.height)
+        up_m = across_m / 2 / math.tan(_TOP_FIELD_RAD / 2)
+        camera = Camera(CHASE.width, CHASE.height, _TOP_FIELD_RAD, 0.0, up_m, math.pi / 2)
+        mount = np.array([[(x0 + x1) / 2, (y0 + y1) / 2, math.pi / 2 if wide else 0.0]])
+        scenery, bodies = self._scenery.widened(across_m), self._bodies(steps)
+        for row in rows:
+            yield photograph(
+                camera, mount, scenery, self._solids, bodies[[row]], _ONLY_LANE, _NOBODY
+            )[0]
+
+    def _bodies(self, steps: TrialSteps) -> Table:
+        """By row: the cars, the traffic and the start line. A car under penalty blinks."""
+        rows, cars = steps.cars.shape
+        bodies = np.zeros((rows, cars + steps.traffic.shape[1] + 1), BODY)
+        for axis, name in enumerate(("x", "y", "yaw")):
+            bodies[name][:, :cars] = steps.cars[name]
+            bodies[name][:, cars:-1] = steps.traffic[..., axis]
+            bodies[name][:, -1] = self._start_line[axis]
+        status, dark = steps.cars["status"], (np.arange(rows) // _BLINK_STEPS % 2 == 1)[:, None]
+        bodies["shown"] = True
+        bodies["shown"][:, :cars] = (status != Status.GONE) & ~((status == Status.PAUSE) & dark)
+        return bodies
+
+
+def _chase_mounts(rows: Table) -> Floats:
+    """Behind the car, turning smoothly after it; the camera stays where the car's race ended."""
+    mounts = np.column_stack([rows["x"], rows["y"], rows["yaw"]])
+    for row in range(1, len(mounts)):
+        behind = math.remainder(mounts[row, 2] - mounts[row - 1, 2], math.tau)
+        mounts[row, 2] = mounts[row - 1, 2] + _FOLLOWING * behind
+    last = last_racing_row(rows)
+    mounts[last:] = mounts[last]
+    return mounts

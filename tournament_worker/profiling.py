@@ -1,0 +1,49 @@
+"""`--profile`: a cProfile of each of a run's processes."""
+
+import contextlib
+import cProfile
+import io
+import os
+import pstats
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from tournament_worker.outputs import layout
+from tournament_worker.storage.protocol import Store
+
+_FOLDER_VARIABLE = "TOURNAMENT_PROFILE_FOLDER"
+_TABLE_ROWS = 80
+
+
+@contextlib.contextmanager
+def profiled(name: str) -> Iterator[None]:
+    """Profile this thread, if this process or its parent is within `collecting_profiles`."""
+    folder = os.environ.get(_FOLDER_VARIABLE)
+    if not folder:
+        yield
+        return
+    profile = cProfile.Profile()
+    try:
+        with profile:
+            yield
+    finally:
+        profile.dump_stats(Path(folder, f"{name}.part"))
+        Path(folder, f"{name}.part").rename(Path(folder, f"{name}.pstats"))
+
+
+@contextlib.contextmanager
+def collecting_profiles(store: Store) -> Iterator[None]:
+    """If the work succeeds, store each process's statistics and a table of them."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ[_FOLDER_VARIABLE] = folder
+        try:
+            with profiled("main"):
+                yield
+        finally:
+            del os.environ[_FOLDER_VARIABLE]
+        for path in sorted(Path(folder).glob("*.pstats")):
+            table = io.StringIO()
+            pstats.Stats(str(path), stream=table).sort_stats("cumulative").print_stats(_TABLE_ROWS)
+            store.write(f"{layout.PROFILES}{path.stem}.txt", table.getvalue().encode())
+            store.write(f"{layout.PROFILES}{path.name}", path.read_bytes())

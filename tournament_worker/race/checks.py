@@ -1,0 +1,25 @@
+"""Whether a race's rules can be run on a track."""
+
+from tournament_worker.errors import InputError
+from tournament_worker.sim.car import BOX_CRASH_LENGTH_M
+from tournament_worker.spec.race import Race, Traffic
+from tournament_worker.track.geometry import Track
+
+CLEAR_OF_LINE_M = 1.0
+"""Traffic stays this far before the finish line, or before the last row of the grid."""
+
+
+def check_race(race: Race, track: Track) -> None:
+    if race.start_offset and not track.closed:
+        raise InputError(f"race.start_offset cannot move the start of the open track {track.name}")
+    for key, traffic in (("obstacles", race.obstacles), ("bots", race.bots)):
+        if not traffic.positions and traffic.count > (most := _room_for(traffic, track)):
+            raise InputError(
+                f"race.{key} asks for {traffic.count}, but {track.name} ({track.length_m:.1f} m) "
+                f"has room for {most}; ask for fewer, or lower race.{key}.min_distance_m"
+            )
+
+
+def _room_for(traffic: Traffic, track: Track) -> int:
+    stretch_m = track.length_m - CLEAR_OF_LINE_M - traffic.min_distance_m
+    return max(int(stretch_m // BOX_CRASH_LENGTH_M) + 1, 0)

@@ -1,0 +1,50 @@
+"""Turns the policies' answers and the referee's rulings into the simulator's controls."""
+
+import math
+
+from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.race.tables import Phase
+from tournament_worker.race.traffic import move_bots
+from tournament_worker.sim.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS
+
+
+@compiled
+def apply_commands(
+    ribbon: Floats,
+    rules: Table,
+    lanes: Table,
+    racers: Table,
+    traffic: Table,
+    bodies: Table,
+    rows: Table,
+    commands: Floats,
+    choices: Ints,
+    delays_s: Floats,
+    controls: Table,
+) -> None:
+    """Tell the simulator what each body is to do in this step."""
+    cars = racers.shape[1]
+    for lane in range(len(lanes)):
+        if lanes[lane].racing:
+            lanes[lane].step += 1
+            move_bots(ribbon, rules[0], lanes[lane], traffic[lane], bodies[lane, cars:])
+        for slot in range(cars):
+            racer, body, row = racers[lane, slot], bodies[lane, slot], rows[lane, slot]
+            control = controls[lane, slot]
+            control.driving = racer.phase == Phase.RUNNING
+            body.shown = racer.phase != Phase.GONE
+            if racer.phase not in (Phase.RUNNING, Phase.GONE):
+                body.x, body.y, body.yaw = racer.hold_x, racer.hold_y, racer.hold_yaw
+            if not control.driving:
+                body.speed = body.yaw_rate = 0.0
+            if racer.phase in (Phase.GONE, Phase.PARKED):
+                row.steering_deg, row.throttle_mps, row.choice = 0.0, 0.0, -1
+                continue
+            row.steering_deg, row.throttle_mps = commands[lane, slot, 0], commands[lane, slot, 1]
+            row.choice = choices[lane, slot]
+            steering_deg = min(max(row.steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)
+            speed_mps = min(max(row.throttle_mps, MIN_SPEED_MPS), MAX_SPEED_MPS)
+            control.steering_rad = math.radians(steering_deg)
+            control.speed_mps = speed_mps * racer.speed_scale
+            control.delay_s = delays_s[lane, slot, lanes[lane].step % delays_s.shape[2]]

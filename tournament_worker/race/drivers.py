@@ -1,0 +1,141 @@
+"""The race loop's view of the policies, wherever they run."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Ints
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.protocol import Actions, Fault, Policy
+from tournament_worker.race.batch import Batch
+from tournament_worker.race.order import TrialOrder
+from tournament_worker.seeds import derive_seed
+
+_LARGEST_COMMAND = 1e6
+_DECIMALS = 6
+
+
+@dataclass
+class Decisions:
+    """One step's answers for a whole batch."""
+
+    commands: Floats
+    """(lanes, cars, 2): steering in degrees and speed in m/s."""
+    choices: Ints
+    """(lanes, cars): the index of a discrete action, or -1."""
+    faults: dict[tuple[int, int], Fault] = field(default_factory=dict)
+    """By lane and slot."""
+
+    @classmethod
+    def blank(cls, batch: Batch) -> "Decisions":
+        shape = (batch.size, batch.cars)
+        return cls(np.zeros((*shape, 2)), np.full(shape, -1))
+
+    def fill(self, lanes: Ints, slots: Ints, actions: Actions) -> None:
+        actions = checked(actions)
+        self.commands[lanes, slots] = actions.commands
+        if actions.choices is not None:
+            self.choices[lanes, slots] = actions.choices
+        for row, fault in actions.faults.items():
+            self.faults[int(lanes[row]), int(slots[row])] = fault
+
+
+class Drivers(Protocol):
+    def begin(self, lane: int, trial: TrialOrder) -> None:
+        """A trial is about to start. One with index 0 also starts a heat."""
+
+    def decide(self, batch: Batch) -> Decisions:
+        """Wait for an answer or a fault from every car that is asking."""
+
+
+def checked(actions: Actions) -> Actions:
+    """Make faults of commands that are no numbers, and round the rest.
+
+    ROS carries steering in radians. Rounding on both sides of that trip makes it exact.
+    """
+    commands, faults = actions.commands, actions.faults
+    if not np.isfinite(commands).all():
+        bad = np.flatnonzero(~np.isfinite(commands).all(axis=1)).tolist()
+        faults = dict.fromkeys(bad, Fault("its command is not a finite number")) | faults
+        commands = np.nan_to_num(commands)
+    commands = np.clip(commands, -_LARGEST_COMMAND, _LARGEST_COMMAND).astype(np.float64)
+    return Actions(commands.round(_DECIMALS) + 0.0, actions.choices, faults)  # -0.0 becomes 0.0.
+
+
+def policy_seed(trial: TrialOrder, slot: int) -> int:
+    return derive_seed(trial.heat.seed, trial.index, slot, "policy")
+
+
+class Stable:
+    """Loads policies, and keeps a few that are not in use in case they race again soon."""
+
+    def __init__(self, spare: int = 8) -> None:
+        self._spare = spare
+        self._policies: dict[str, Policy] = {}
+        self._users: dict[Policy, int] = defaultdict(int)
+
+    def take(self, entrant: Entrant) -> Policy:
+        key = entrant.model_dump_json()
+        policy = self._policies.pop(key, None) or load_policy(entrant)
+        self._policies[key] = policy  # The most recently taken come last.
+        self._users[policy] += 1
+        return policy
+
+    def give_back(self, policy: Policy) -> None:
+        self._users[policy] -= 1
+        idle = [key for key, other in self._policies.items() if not self._users[other]]
+        for key in idle[: max(len(idle) - self._spare, 0)]:
+            del self._users[self._policies[key]]
+            self._policies.pop(key).close()
+
+    def close(self) -> None:
+        while self._policies:
+            self._policies.popitem()[1].close()
+
+
+class LocalDrivers:
+    """Policies in this process. Each answers for all its cars in one call."""
+
+    def __init__(self, stable: Stable, cars: int, timeout_s: float) -> None:
+        self._stable, self._cars, self._timeout_s = stable, cars, timeout_s
+        self._seated: dict[int, tuple[Entrant, Policy]] = {}
+        self._groups: list[tuple[Entrant, Policy, Ints]] | None = None
+
+    def begin(self, lane: int, trial: TrialOrder, without: frozenset[int] = frozenset()) -> None:
+        """Slots in `without` are left for the caller to drive."""
+        for slot, entrant in enumerate(trial.heat.entrants):
+            seat = lane * self._cars + slot
+            if slot in trial.forfeits or slot in without:
+                continue
+            if seat not in self._seated:
+                self._seated[seat], self._groups = (entrant, self._stable.take(entrant)), None
+            self._seated[seat][1].begin(seat, policy_seed(trial, slot))
+
+    def decide(self, batch: Batch) -> Decisions:
+        decisions, asking = Decisions.blank(batch), batch.asking.ravel()
+        for entrant, policy, all_seats in self._by_policy():
+            seats = all_seats[asking[all_seats]]
+            if len(seats):
+                lanes, slots = np.divmod(seats, self._cars)
+                seen = {sensor: batch.observe(sensor, lanes, slots) for sensor in entrant.sensors}
+                decisions.fill(lanes, slots, policy.act(seats, seen, self._timeout_s))
+        return decisions
+
+    def end(self, lane: int) -> None:
+        """The lane's heat is over."""
+        for seat in range(lane * self._cars, (lane + 1) * self._cars):
+            if seat in self._seated:
+                policy, self._groups = self._seated.pop(seat)[1], None
+                policy.end(seat)
+                self._stable.give_back(policy)
+
+    def _by_policy(self) -> list[tuple[Entrant, Policy, Ints]]:
+        if self._groups is None:
+            seats = defaultdict(list)
+            for seat, (_, policy) in self._seated.items():
+                seats[policy].append(seat)
+            self._groups = [(*self._seated[own[0]], np.array(own)) for own in seats.values()]
+        return self._groups

@@ -1,0 +1,41 @@
+"""The software and the class of processor, which together with its order decide a heat."""
+
+import functools
+import platform
+from importlib import metadata
+from pathlib import Path
+
+from tournament_worker import __version__
+from tournament_worker.race.record import Fingerprint
+
+_LIBRARIES = ("numpy", "numba", "onnxruntime", "opencv-python-headless")
+_FEATURES = ("avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve")
+"""The instruction sets by which numeric libraries choose their kernels."""
+
+
+@functools.cache
+def fingerprint() -> Fingerprint:
+    software = {"tournament_worker": __version__, "python": platform.python_version()}
+    software |= {name: _version(name) for name in _LIBRARIES}
+    software["libc"] = " ".join(platform.libc_ver())
+    cpuinfo = Path("/proc/cpuinfo")
+    flags = set(cpuinfo.read_text().split()) if cpuinfo.exists() else set()
+    features = [feature for feature in _FEATURES if feature in flags]
+    return Fingerprint(software=software, processor=" ".join([platform.machine(), *features]))
+
+
+def differences(recorded: Fingerprint, current: Fingerprint) -> list[str]:
+    then, now = (
+        {"rules version": one.rules, "processor": one.processor, **one.software}
+        for one in (recorded, current)
+    )
+    return [
+        f"{key} was {then.get(key)} and is {now[key]}" for key in now if then.get(key) != now[key]
+    ]
+
+
+def _version(name: str) -> str:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return "unknown"

@@ -1,0 +1,92 @@
+"""A heat as a run of trials: orders each in turn, and makes the record at the end."""
+
+from dataclasses import dataclass
+
+from tournament_worker.race.batch import TrialResult
+from tournament_worker.race.fingerprint import fingerprint
+from tournament_worker.race.grid import park_poses
+from tournament_worker.race.order import HeatOrder, TrialOrder
+from tournament_worker.race.record import HeatRecord, TrialRecord
+from tournament_worker.race.scoring import classify, find_incidents, score_car
+from tournament_worker.race.steps import TrialSteps, digest
+from tournament_worker.sim.car import STEP_S
+from tournament_worker.track.library import load_track
+
+_SLOWEST_MPS = 0.25
+_SPARE_S = 60.0
+"""The default time limit lets a car this slow finish, with this much to spare."""
+
+
+@dataclass(frozen=True)
+class FinishedHeat:
+    record: HeatRecord
+    trials: list[TrialSteps]
+    timed_out: bool = False
+    """A policy missed its deadline. The result stands only if the heat had the machine to itself."""
+
+
+class Heat:
+    def __init__(self, order: HeatOrder) -> None:
+        self.order = order
+        self._track = load_track(order.track, order.race.reverse)
+        continuous = order.race.continuous and self._track.closed
+        self._laps = order.race.laps if continuous else 1
+        self._trials = order.race.laps // self._laps
+        self._results: list[TrialResult] = []
+
+    def next_trial(self) -> TrialOrder | None:
+        """The trial to run now, with fresh park positions; None when the heat is over."""
+        index, cars = len(self._results), len(self.order.entrants)
+        if index == self._trials or (index and len(self._forfeits()) == cars):
+            return None
+        default_limit_s = _SPARE_S + self._laps * self._track.length_m / _SLOWEST_MPS
+        return TrialOrder(
+            heat=self.order,
+            index=index,
+            laps=self._laps,
+            time_limit_s=self.order.race.time_limit_s or default_limit_s,
+            conditions=self.order.conditions.draw(self.order.seed, index, cars),
+            park_poses=park_poses(self._track, self.order.race, cars),
+            forfeits=self._forfeits(),
+        )
+
+    def add(self, result: TrialResult) -> None:
+        self._results.append(result)
+
+    def finish(self) -> FinishedHeat:
+        steps = [result.steps for result in self._results]
+        trials = [self._score(index, result) for index, result in enumerate(self._results)]
+        record = HeatRecord(
+            order=self.order,
+            digest=digest(steps),
+            sim_seconds=round(sum(trial.steps for trial in trials) * STEP_S, 6),
+            decisions=sum(car.steps for trial in trials for car in trial.cars),
+            cars=tuple(classify(self.order, trials, self._track.length_m)),
+            trials=tuple(trials),
+            incidents=tuple(
+                incident
+                for index, trial in enumerate(steps)
+                for incident in find_incidents(self.order, index, trial)
+            ),
+            fingerprint=fingerprint(),
+            warnings=tuple(warning for result in self._results for warning in result.warnings),
+        )
+        return FinishedHeat(record, steps, any(result.timed_out for result in self._results))
+
+    def _forfeits(self) -> dict[int, str]:
+        if self._results:
+            return self._results[-1].forfeits
+        entrants = enumerate(self.order.entrants)
+        return {slot: entrant.unloadable for slot, entrant in entrants if entrant.unloadable}
+
+    def _score(self, index: int, result: TrialResult) -> TrialRecord:
+        rows, lap_m = result.steps.cars, self._track.length_m
+        cars = range(rows.shape[1])
+        return TrialRecord(
+            conditions=self.order.conditions.draw(self.order.seed, index, len(cars)),
+            steps=len(rows) - 1,
+            cars=tuple(
+                score_car(rows[:, slot], lap_m, self._laps, result.forfeits.get(slot))
+                for slot in cars
+            ),
+        )

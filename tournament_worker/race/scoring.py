@@ -1,0 +1,123 @@
+"""Reads times, incidents and positions out of the logged steps."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Table
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import CarResult, CarTrial, Incident, Outcome, Rule, TrialRecord
+from tournament_worker.race.steps import Status, TrialSteps
+from tournament_worker.sim.car import STEP_S
+
+RULES: dict[int, Rule] = {
+    Status.OFF_TRACK: "off_track",
+    Status.REVERSED: "reversed",
+    Status.IMMOBILIZED: "immobilized",
+    Status.CRASHED: "crashed",
+    Status.MOVED: "intervention",
+}
+
+_DECIMALS = 6
+"""Times and distances that agree to a microsecond or a micrometre are a draw."""
+
+
+def crossing_times_s(rows: Table, lap_m: float) -> Floats:
+    """When one car ended each of its laps, within the step."""
+    crossed = np.flatnonzero(rows["progress"] >= 100)
+    before, after = rows["distance_m"][crossed - 1], rows["distance_m"][crossed]
+    line_m = (rows["lap"][crossed] + 1) * lap_m
+    share = np.clip((line_m - before) / np.maximum(after - before, 1e-12), 0, 1)
+    return np.asarray((crossed - 1 + share) * STEP_S).round(_DECIMALS)
+
+
+def last_racing_row(rows: Table) -> int:
+    racing = np.flatnonzero((rows["status"] != Status.PARK) & (rows["status"] != Status.GONE))
+    return int(racing[-1]) if len(racing) else 0
+
+
+def score_car(rows: Table, lap_m: float, laps: int, forfeit: str | None) -> CarTrial:
+    crossings, last = crossing_times_s(rows, lap_m), last_racing_row(rows)
+    status: Outcome = "forfeit" if forfeit else "finished" if len(crossings) == laps else "dnf"
+    finished = status == "finished"
+    return CarTrial(
+        status=status,
+        reason=forfeit or (None if finished else _why_it_stopped(int(rows["status"][last]))),
+        lap_times_s=np.diff(crossings, prepend=0).round(_DECIMALS).tolist(),
+        time_s=crossings[-1] if finished else round(last * STEP_S, _DECIMALS),
+        distance_m=round(laps * lap_m if finished else float(rows["distance_m"][last]), _DECIMALS),
+        steps=last,
+        reward=float(rows["reward"].sum()),
+    )
+
+
+def _why_it_stopped(status: int) -> str:
+    if status == Status.TIME_UP:
+        return "time limit reached"
+    return f"{RULES[status].replace('_', ' ')} with no resets left"
+
+
+def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Incident]:
+    cars, incidents = steps.cars.shape[1], []
+    for step, slot in np.argwhere(np.isin(steps.cars["status"], list(RULES))).tolist():
+        row = steps.cars[step, slot]
+        other, moved = int(row["hit"]), row["status"] == Status.MOVED
+        incidents.append(
+            Incident(
+                trial=trial,
+                step=step,
+                time_s=round(step * STEP_S, _DECIMALS),
+                slot=slot,
+                rule=RULES[int(row["status"])],
+                x=round(float(row["x"]), 4),
+                y=round(float(row["y"]), 4),
+                penalty_s=0.0 if moved else round(float(row["pause_s"]), _DECIMALS),
+                hit=_what_was_hit(order, other),
+                other_slot=other if 0 <= other < cars else None,
+            )
+        )
+    return incidents
+
+
+def _what_was_hit(order: HeatOrder, body: int) -> Literal["car", "obstacle", "bot"] | None:
+    if body < 0:
+        return None
+    if body < len(order.entrants):
+        return "car"
+    return "obstacle" if body < len(order.entrants) + order.race.obstacles.number else "bot"
+
+
+def classify(order: HeatOrder, trials: Sequence[TrialRecord], lap_m: float) -> list[CarResult]:
+    """Finishers by total time, then the others by distance, then forfeits. Equal values draw."""
+    cars = [
+        _add_up(entrant.name, [trial.cars[slot] for trial in trials], order.race.laps * lap_m)
+        for slot, entrant in enumerate(order.entrants)
+    ]
+    merits = [_merit(car) for car in cars]
+    return [
+        car.model_copy(update={"position": 1 + sum(other < merit for other in merits)})
+        for car, merit in zip(cars, merits, strict=True)
+    ]
+
+
+def _add_up(name: str, trials: Sequence[CarTrial], race_m: float) -> CarResult:
+    worst = min(trials, key=lambda trial: ("forfeit", "dnf", "finished").index(trial.status))
+    finished = worst.status == "finished"
+    distance_m = round(sum(trial.distance_m for trial in trials), _DECIMALS)
+    return CarResult(
+        name=name,
+        position=0,
+        status=worst.status,
+        reason=worst.reason,
+        lap_times_s=tuple(lap for trial in trials for lap in trial.lap_times_s),
+        total_time_s=round(sum(trial.time_s for trial in trials), _DECIMALS) if finished else None,
+        distance_m=distance_m,
+        completion=1.0 if finished else round(min(max(distance_m / race_m, 0), 1), _DECIMALS),
+    )
+
+
+def _merit(car: CarResult) -> tuple[int, float]:
+    if car.total_time_s is not None:
+        return 0, car.total_time_s
+    return (1, -car.distance_m) if car.status == "dnf" else (2, 0.0)
