@@ -42,6 +42,7 @@ setup(
         "onnxruntime>=1.20",
         "opencv-python-headless>=5",
         "psutil>=5.9",
+        "pycollada>=0.8",
         "pydantic>=2.9",
         "pyyaml>=6",
         "rich>=13",
