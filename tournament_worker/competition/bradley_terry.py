@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import choix
 import numpy as np
-from scipy.special import expit, stdtr, stdtrit
+from scipy.special import expit, ndtr, stdtrit
 
 from tournament_worker.arrays import Floats, Ints
 
@@ -44,14 +44,33 @@ class Fit:
     covariance: Floats
     freedom: float
     """Degrees of freedom of the covariance."""
+    seeds: Sequence[Comparisons]
+    naive_covariance: Floats
+    """As if all samples were independent."""
 
     def margins(self, confidence: float) -> Floats:
         quantile = float(stdtrit(self.freedom, (1 + confidence) / 2))
         return np.asarray(quantile * np.sqrt(np.diag(self.covariance)))
 
     def chance_stronger(self, a: int, b: int) -> float:
-        variance = self.covariance[a, a] + self.covariance[b, b] - 2 * self.covariance[a, b]
-        return float(stdtr(self.freedom, (self.strengths[a] - self.strengths[b]) / variance**0.5))
+        """A score test: suppose the two equal, and see how steadily the seeds say otherwise.
+
+        Their difference over its standard error would do for close entrants, but it shrinks again
+        as results grow one-sided, and would doubt an entrant who won twenty seeds out of twenty.
+        """
+        path = self.naive_covariance[a] - self.naive_covariance[b]
+        path = path / (path[a] - path[b])
+        level = self.strengths - path * (self.strengths[a] - self.strengths[b])
+        evidence = np.array(
+            [
+                (share - expit(level[first] - level[second])) @ (path[first] - path[second])
+                for first, second, share in self.seeds
+            ]
+        )
+        # Two imaginary seeds, one for each side, as weighty as a typical real one or one pair won.
+        squares = evidence**2
+        typical = max(0.25, squares @ squares / (squares.sum() or 1.0))
+        return float(ndtr(evidence.sum() / np.sqrt(squares.sum() + 2 * typical)))
 
 
 def fit(entrants: int, seeds: Sequence[Comparisons], prior_draws: float = PRIOR_DRAWS) -> Fit:
@@ -69,7 +88,8 @@ def fit(entrants: int, seeds: Sequence[Comparisons], prior_draws: float = PRIOR_
     scatter = _scatter(seeds, chances, inverse)
     # The imaginary draws are what is known of an entrant who always won or always lost.
     from_prior = inverse @ _laplacian(prior * (0.5 - variances)) @ inverse
-    return Fit(strengths, scatter + from_prior, _FIELD_WEIGHT * entrants + len(seeds) - 1)
+    freedom = _FIELD_WEIGHT * entrants + len(seeds) - 1
+    return Fit(strengths, scatter + from_prior, freedom, seeds, inverse)
 
 
 def _scatter(seeds: Sequence[Comparisons], chances: Floats, inverse: Floats) -> Floats:

@@ -176,7 +176,7 @@ def _check_line_ups(fixtures: Sequence[Fixture], results: Results) -> None:
         if heat and tuple(car.name for car in heat.cars) != fixture.names:
             raise InputError(
                 f"the stored heat {fixture.id} was not raced by {', '.join(fixture.names)}, as the "
-                "schedule has it; run `tournament verify` on the output, or race into a new one"
+                "schedule has it; undo any edit of the output, or race into a new one"
             )
 
 

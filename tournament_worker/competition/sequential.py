@@ -43,4 +43,6 @@ class SequentialTest:
 
 
 def _after(purses: list[float], lead: int) -> list[float]:
-    return [min(purse * (1 + stake * lead), _RICH) for purse, stake in zip(purses, STAKES, strict=True)]
+    return [
+        min(purse * (1 + stake * lead), _RICH) for purse, stake in zip(purses, STAKES, strict=True)
+    ]

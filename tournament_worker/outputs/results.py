@@ -11,6 +11,7 @@ from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import Standing, standings
 from tournament_worker.competition.summary import HeatSummary, Results
 from tournament_worker.outputs.spreadsheet import spreadsheet
+from tournament_worker.outputs.text_table import printable, text_table
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.protocol import Store
 
@@ -18,7 +19,12 @@ FORMAT_VERSION = 1
 RESULTS_KEY = "results.json"
 STANDINGS_KEY = "standings.csv"
 
-SCORE_TITLES = {"points": "Points", "time_s": "Time", "margin": "Margin", "rounds_won": "Rounds won"}
+SCORE_TITLES = {
+    "points": "Points",
+    "time_s": "Time",
+    "margin": "Margin",
+    "rounds_won": "Rounds won",
+}
 
 _CAR_KEYS = (
     "name",
@@ -109,11 +115,13 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
 
 
 def standings_text(tournament: Tournament, progress: Progress, results: Results) -> str:
-    """Plain text, with no markup and no control characters."""
     table = standings(progress, results)
-    lines = [_printable(tournament.name), *_aligned(_columns(progress, table))]
+    lines = [
+        printable(tournament.name),
+        *text_table(_columns(progress, table), left=("Entrant", "Reached")),
+    ]
     remarks = [*_doubts(table), *_sequential_verdicts(progress), *progress.notes]
-    return "\n".join([*lines, *([""] if remarks else []), *map(_printable, remarks)])
+    return "\n".join([*lines, *([""] if remarks else []), *map(printable, remarks)])
 
 
 def _columns(progress: Progress, table: Sequence[Standing]) -> dict[str, list[str]]:
@@ -138,21 +146,10 @@ def _columns(progress: Progress, table: Sequence[Standing]) -> dict[str, list[st
     return columns
 
 
-def _aligned(columns: dict[str, list[str]]) -> list[str]:
-    from rich.cells import cell_len
-
-    padded = []
-    for title, values in columns.items():
-        cells = [title, *map(_printable, values)]
-        width = max(map(cell_len, cells))
-        pads = [" " * (width - cell_len(cell)) for cell in cells]
-        left = title in ("Entrant", "Reached")
-        padded.append([c + pad if left else pad + c for c, pad in zip(cells, pads, strict=True)])
-    return ["  ".join(row) for row in zip(*padded, strict=True)]
-
-
 def _doubts(table: Sequence[Standing]) -> list[str]:
-    close = [f"{a.name} and {b.name}" for a, b in pairwise(table) if a.told_apart_from_next is False]
+    close = [
+        f"{a.name} and {b.name}" for a, b in pairwise(table) if a.told_apart_from_next is False
+    ]
     if not close:
         return []
     listed = "; ".join(close) if len(close) <= 5 else f"{len(close)} pairs of neighbours"
@@ -182,7 +179,3 @@ def _percent(chance: float | None) -> str:
     if chance is None:
         return "-"
     return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)

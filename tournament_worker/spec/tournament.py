@@ -13,6 +13,7 @@ from tournament_worker.spec.job import Job
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.stages import Stage, lift_stage_keys
+from tournament_worker.spec.sweep import Sweep
 
 MAX_ENTRANTS = 2000
 MAX_TRACKS = 500
@@ -50,6 +51,8 @@ class Tournament(Section):
     unloadable: Literal["refuse", "forfeit"] = "refuse"
     """What becomes of an entrant whose model cannot be loaded."""
     deepracer: Job | None = None
+    sweep: Sweep | None = None
+    """Read by `tournament sweep` alone."""
 
     @model_validator(mode="before")
     @classmethod

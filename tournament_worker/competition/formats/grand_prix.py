@@ -20,7 +20,9 @@ POINTS = (25.0, 18.0, 15.0, 12.0, 10.0, 8.0, 6.0, 4.0, 2.0, 1.0)
 
 def _qualifies(setting: Setting) -> bool:
     rules = setting.rules
-    return setting.index == 0 and not rules.seeding if rules.qualifying is None else rules.qualifying
+    return (
+        setting.index == 0 and not rules.seeding if rules.qualifying is None else rules.qualifying
+    )
 
 
 def _groups(setting: Setting) -> int:
@@ -70,7 +72,9 @@ def _grid(setting: Setting, runs: Sequence[Match]) -> list[str]:
     return sorted(by_lot(setting.seed, keys), key=keys.__getitem__)
 
 
-def _races(setting: Setting, number: int, draw: Draw, grid: list[str], *, last: bool) -> list[Match]:
+def _races(
+    setting: Setting, number: int, draw: Draw, grid: list[str], *, last: bool
+) -> list[Match]:
     groups = _groups(setting)
     races = []
     for group in range(groups):
@@ -84,7 +88,9 @@ def _races(setting: Setting, number: int, draw: Draw, grid: list[str], *, last: 
 def match_points(setting: Setting, match: Match) -> dict[str, float]:
     heats = [] if match.label == QUALIFYING else setting.heats(match.fixtures)
     table = setting.rules.points or POINTS
-    return {car.name: points_won(heat, car, table, match.place) for heat in heats for car in heat.cars}
+    return {
+        car.name: points_won(heat, car, table, match.place) for heat in heats for car in heat.cars
+    }
 
 
 def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:

@@ -17,7 +17,18 @@ if TYPE_CHECKING:
 
 REPORT_KEY = "report.html"
 
-_SCRIPTS = ("dom", "data", "map", "replays", "standings", "stages", "laps", "player", "lists", "main")
+_SCRIPTS = (
+    "dom",
+    "data",
+    "map",
+    "replays",
+    "standings",
+    "stages",
+    "laps",
+    "player",
+    "lists",
+    "main",
+)
 
 
 def write_report(

@@ -1,0 +1,15 @@
+# Everyone meets everyone, and races each seed from both sides of the grid.
+name: Round robin
+track: kidney
+format: round_robin
+repeats: 6                     # Six seeds are the fewest that can tell two entrants apart.
+points: [3, 0, 1]              # For a win, a loss and a draw. The default is 1, 0 and a half.
+tie_breaks: [time, best_lap]   # In order. The lot comes last, unasked.
+video: none
+race:
+  laps: 2
+entrants:
+  - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
+  - {name: Birch, model: "builtin:centerline", options: {speed: 1.3}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.6}}
+  - {name: Delta, model: "builtin:centerline", options: {speed: 1.9}}

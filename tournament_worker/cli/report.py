@@ -1,0 +1,87 @@
+"""`tournament report`: make standings and the report from stored heats, without racing."""
+
+import argparse
+import logging
+from collections.abc import Iterable
+from typing import get_args
+
+from tournament_worker.cli import options
+from tournament_worker.competition.progress import compete
+from tournament_worker.competition.rescoring import rescore
+from tournament_worker.outputs.report import REPORT_KEY, write_report
+from tournament_worker.outputs.report.replay import replay_files, replay_key
+from tournament_worker.outputs.results import standings_text, write_results
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.spec.stages import RankBy, TieBreak
+from tournament_worker.storage.locations import join, open_store
+from tournament_worker.storage.lock import exclusive
+
+_log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("out", metavar="OUT", help="the output of a run: a folder or an s3:// URI")
+    rules = parser.add_argument_group(
+        "rescoring", "Records never change. Run it again without these to restore the standings."
+    )
+    rules.add_argument(
+        "--points",
+        type=_points,
+        metavar="N,N,...",
+        help="by position; for heats of two cars a win, a loss and optionally a draw",
+    )
+    rules.add_argument(
+        "--tie-breaks",
+        type=_items,
+        metavar="RULE,...",
+        help=f"in order, from: {', '.join(get_args(TieBreak))}",
+    )
+    rules.add_argument("--rank-by", choices=get_args(RankBy), help="for a time trial")
+    rules.add_argument(
+        "--consecutive-laps", type=options.count, metavar="N", help="rank by the best N in a row"
+    )
+    rules.add_argument(
+        "--stage", type=options.count, metavar="N", help="rescore only this stage, counted from 1"
+    )
+
+
+def main(arguments: argparse.Namespace) -> int:
+    stored = StoredOutput(open_store(arguments.out))
+    plan = stored.plan()
+    with exclusive(stored.store):
+        results = stored.summaries()
+        progress = compete(plan.tournament, plan.names, results)
+        progress = rescore(progress, _changes(arguments), arguments.stage)
+        _restore_replays(stored, results)
+        write_report(stored, plan.tournament, progress, results)
+        write_results(stored.store, plan.tournament, progress, results)
+    print(standings_text(plan.tournament, progress, results))
+    if not progress.complete:
+        _log.warning("the tournament is unfinished; `tournament run` resumes it")
+    _log.info("The report is %s", join(stored.store.location, REPORT_KEY))
+    return 0
+
+
+def _changes(arguments: argparse.Namespace) -> dict[str, object]:
+    keys = ("points", "tie_breaks", "rank_by", "consecutive_laps")
+    changes = {key: value for key in keys if (value := getattr(arguments, key)) is not None}
+    return {"rank_by": "consecutive_laps"} | changes if arguments.consecutive_laps else changes
+
+
+def _restore_replays(stored: StoredOutput, heats: Iterable[str]) -> None:
+    present = stored.store.sizes("heats/")
+    for heat in heats:
+        if replay_key(heat) not in present:
+            for key, content in replay_files(stored.record(heat), stored.steps(heat)).items():
+                stored.store.write(key, content)
+
+
+def _items(text: str) -> list[str]:
+    return text.strip("[] ").replace(",", " ").split()
+
+
+def _points(text: str) -> list[float]:
+    try:
+        return [float(item) for item in _items(text)]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list like 10,6,4") from None

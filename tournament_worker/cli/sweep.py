@@ -1,0 +1,97 @@
+"""`tournament sweep`: evaluate entrants over buckets of one parameter."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import track
+
+from tournament_worker.cli import options
+from tournament_worker.competition.sweep import Episode, Outcome, buckets, episodes, outcome
+from tournament_worker.engines.local import available_cores, race_heats
+from tournament_worker.errors import InputError
+from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
+from tournament_worker.spec.conditions import LIMITS
+from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.stages import Stage
+from tournament_worker.spec.sweep import Sweep
+from tournament_worker.storage.locations import open_store, parent
+from tournament_worker.storage.lock import exclusive
+
+_log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a tournament file; its format is ignored")
+    parser.add_argument("--out", required=True, metavar="DIR_OR_S3", help="where the results go")
+    keys = parser.add_argument_group("buckets", "Each replaces that key of the file's `sweep`.")
+    keys.add_argument("--parameter", choices=LIMITS, metavar="NAME", help=", ".join(LIMITS))
+    keys.add_argument("--min", type=float, metavar="X", help="where the first bucket starts")
+    keys.add_argument("--max", type=float, metavar="X", help="where the last bucket ends")
+    keys.add_argument("--step", type=float, metavar="X", help="the width of a bucket")
+    keys.add_argument(
+        "--episodes", type=options.count, metavar="N", help="for each entrant and bucket (10)"
+    )
+    options.add_workers(parser)
+    options.add_allow_code(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    tournament = read_tournament(arguments.file)
+    solo = tournament.model_copy(update={"stages": (Stage(format="time_trial"),), "video": "none"})
+    try:
+        sweep = _sweep(tournament.sweep, arguments)
+        plan = resolve_plan(solo, parent(arguments.file), arguments.allow_code)
+        refuse_ros_entrants(plan)
+        scheduled = list(episodes(solo, sweep, plan.names))
+    except InputError as error:
+        raise InputError(f"{arguments.file}: {error}") from error
+
+    from tournament_worker.outputs.sweep import sweep_text, write_sweep  # It loads Matplotlib.
+
+    store = open_store(arguments.out)
+    with exclusive(store):
+        outcomes = _race(plan, sweep, scheduled, arguments.workers or available_cores())
+        write_sweep(store, tournament.name, sweep.parameter, outcomes)
+    print(sweep_text(sweep.parameter, buckets(outcomes)))
+    _log.info("sweep.csv, episodes.csv and sweep.png are in %s", arguments.out)
+    return 0
+
+
+def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
+    flags = {key: getattr(arguments, key) for key in Sweep.model_fields}
+    keys = dict(section or {}) | {key: value for key, value in flags.items() if value is not None}
+    try:
+        return Sweep.model_validate(keys)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, ("sweep", *problem["loc"])))
+        if problem["type"] == "missing":
+            raise InputError(
+                f"{key} is missing; add `sweep: {{parameter: grip, min: 0.5, max: 1.5, step: 0.25}}`"
+                ", or give --parameter, --min, --max and --step"
+            ) from None
+        raise InputError(f"{key}: {problem['msg'].removeprefix('Value error, ')}") from None
+
+
+def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) -> list[Outcome]:
+    """In schedule order, however they finish."""
+    by_id = {episode.fixture.id: episode for episode in scheduled}
+    orders = [
+        plan.order(episode.fixture).model_copy(update={"conditions": episode.conditions})
+        for episode in scheduled
+    ]
+    _log.info("Racing %d episodes in %d buckets", len(orders), len(sweep.buckets))
+    console = Console(stderr=True)
+    raced = track(
+        race_heats(orders, workers),
+        "Episodes",
+        total=len(orders),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    outcomes = {each.order.id: outcome(sweep, by_id[each.order.id], each) for each, _ in raced}
+    return [outcomes[heat] for heat in by_id]

@@ -1,0 +1,79 @@
+"""Scores the heats that were raced under other rules.
+
+Who met whom, who won a knockout tie and who advanced all stay as raced, because the heats that
+another outcome would have led to do not exist. A note says where the new rules disagree.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from tournament_worker.competition.duel import decide
+from tournament_worker.competition.progress import Progress, StageProgress, most_heats
+from tournament_worker.errors import InputError
+from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
+
+
+def rescore(progress: Progress, changes: Mapping[str, object], only: int | None = None) -> Progress:
+    """Apply each changed key to every stage whose format uses it, or to the stage numbered `only`."""
+    stages, notes, unused = list(progress.stages), [], set(changes)
+    for index, stage in enumerate(progress.stages):
+        suited = {k: v for k, v in changes.items() if stage.setting.format in FORMATS_BY_KEY[k]}
+        if suited and only in (None, index + 1):
+            unused -= set(suited)
+            stages[index] = _with_rules(stage, suited)
+            notes.append(f"{stage.title} was rescored after racing, with {_in_words(suited)}.")
+            notes.extend(_disagreements(stages[index]))
+    if unused:
+        key = min(unused)
+        raced = ", ".join(f"{s.setting.index + 1} is a {s.setting.format}" for s in progress.stages)
+        raise InputError(
+            f"{key} applies to {'no stage' if only is None else f'no stage {only}'} of this "
+            f"tournament: it needs a {' or '.join(FORMATS_BY_KEY[key])}, and stage {raced}"
+        )
+    return replace(progress, stages=tuple(stages), notes=tuple(notes))
+
+
+def _with_rules(stage: StageProgress, changes: Mapping[str, object]) -> StageProgress:
+    try:
+        rules = Stage.model_validate(
+            {**dict(stage.setting.rules), "format": stage.setting.format, **changes}
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(
+            f"cannot rescore {stage.title} with {_in_words(changes)}: {problem}"
+        ) from None
+    setting = replace(stage.setting, rules=rules)
+    most_heats(setting)
+    return replace(stage, setting=setting)
+
+
+def _disagreements(stage: StageProgress) -> Iterator[str]:
+    for match in stage.matches:
+        if match.winner and match.fixtures:
+            winner, _ = decide(stage.setting, match)
+            if winner != match.winner:
+                yield (
+                    f"Under these rules {winner} would have beaten {match.winner} "
+                    f"({match.label}). The bracket stands as raced."
+                )
+    if stage.setting.format == "swiss":
+        yield "Its pairings stand as raced, and followed the original points."
+    top = [placing.name for placing in stage.placings()][: len(stage.advanced)]
+    if promoted := [name for name in top if name not in stage.advanced]:
+        demoted = [name for name in stage.advanced if name not in top]
+        yield (
+            f"Under these rules {', '.join(promoted)} would have advanced instead of "
+            f"{', '.join(demoted)}. Later stages stand as raced."
+        )
+
+
+def _in_words(changes: Mapping[str, object]) -> str:
+    def text(value: object) -> str:
+        if isinstance(value, list | tuple):
+            return f"[{', '.join(map(text, value))}]"
+        return f"{value:g}" if isinstance(value, float) else str(value)
+
+    return " and ".join(f"{key}: {text(value)}" for key, value in changes.items())

@@ -1,0 +1,104 @@
+// The header and the overall standings.
+
+const rated = entrants[0].rating !== null;
+const contested = entrants.some((row) => row.wins || row.draws);
+const record = (row) => `${row.wins}–${row.losses}–${row.draws}`;
+
+function scoreText(stage, score) {
+  if (stage.format === "time_trial") return seconds(score);
+  return (stage.format === "gauntlet" && score > 0 ? "+" : "") + trimmed(score);
+}
+
+function header() {
+  const formats = data.stages.map((stage) => stage.title).join(", then ");
+  const tracks = data.tracks.length > 3 ? count(data.tracks.length, "track") : data.tracks.map(({ name }) => name).join(" / ");
+  const facts = [formats, count(entrants.length, "entrant"), count(heats.length, "heat"), tracks, `seed ${data.seed}`];
+  const headline = document.getElementById("headline");
+  headline.append(el("p.facts", facts.filter(Boolean).join(" · ")));
+  fill(headline.parentNode, {}, [data.tracks.length > 0 && emblem(data.tracks.at(-1)), data.complete && podium()]);
+}
+
+function podium() {
+  const place = (row) => el(
+    "li",
+    el(`span.medal.rank-${row.rank}`, row.rank),
+    el("strong", { title: row.name }, el("bdi", row.name)),
+    el("small", [
+      contested && `${count(row.wins, "heat")} won`,
+      row.best_lap_s === null ? "no lap completed" : `best lap ${seconds(row.best_lap_s)}`,
+    ].filter(Boolean).join(" · ")),
+  );
+  return el("ol.podium", entrants.slice(0, 3).map(place));
+}
+
+function standingsSection() {
+  const [only] = data.stages.length === 1 ? data.stages : [];
+  const rows = entrants.map((row, entrant) => ({ ...row, entrant }));
+  const columns = () => [
+    ["#", "rank", (row) => row.rank],
+    ["Entrant", "", (row) => nameOf(row.entrant)],
+    only
+      ? [only.scoreTitle, "number.strong", (row) => scoreText(only, row.score)]
+      : ["Reached", "", (row) => data.stages[row.stage - 1].title],
+    contested && ["W–L–D", "number", record],
+    ["Finished", contested ? "number.spare" : "number", (row) => `${row.finished}/${row.heats}`],
+    ["Best lap", "number.spare", (row) => seconds(row.best_lap_s)],
+    ...(rated ? ratingColumns() : []),
+  ];
+  const unfinished = `Provisional: ${heats.length} of up to ${count(data.expectedHeats, "heat")} have been raced.`;
+  return [
+    [...data.notes, !data.complete && unfinished].map((note) => note && el("p.notice", note)),
+    rated && el("p.aside", certainty()),
+    paged(rows, 100, (page) => table(columns(), page)),
+    el("p.aside", rated && RATING_HELP, tieBreakNotes(rows)),
+  ];
+}
+
+const RATING_HELP =
+  "Ratings are on the Elo scale, where 400 points mean odds of ten to one, and average 1500. " +
+  "“Beats next” is the chance that an entrant is really stronger than the one below. ";
+
+function ratingColumns() {
+  const scale = axis(least(entrants.map((row) => row.rating_low)), greatest(entrants.map((row) => row.rating_high)));
+  const bar = ({ entrant, rating, rating_low: low, rating_high: high }) => {
+    const title = `95% interval: ${Math.round(low)} to ${Math.round(high)}`;
+    return el(
+      "div.scale.interval",
+      { title, role: "img", "aria-label": title },
+      scale.span("span", low, high, colour(entrant)),
+      scale.point("mark", rating, colour(entrant)),
+    );
+  };
+  const chance = ({ chance_better_than_next: value, told_apart_from_next: apart }) =>
+    value !== null && el(`span.next.${apart ? "" : "unsure"}`, percent(value), !apart && el("span.tag.caution", "too close"));
+  return [
+    [scale.labels, "plot", bar],
+    ["Rating", "number.rating", (row) => Math.round(row.rating)],
+    ["Beats next", "next", chance],
+  ];
+}
+
+function certainty() {
+  const close = entrants.flatMap((row, index) => (row.told_apart_from_next === false ? [index] : []));
+  const basis = `Bars are 95% intervals, from ${count(data.ratedSeeds, "seed")}. `;
+  if (!close.length) return `${basis}Every entrant can be told apart from the next.`;
+  if (close.length === entrants.length - 1 && close.length > 1) {
+    return `${basis}No entrant can be told apart from the next: other seeds could give another order.`;
+  }
+  const pairs = close.map((index) => `${entrants[index].name} and ${entrants[index + 1].name}`);
+  const listed = close.length <= 4 ? pairs.join("; ") : `${close.length} pairs of neighbours`;
+  return `${basis}These cannot be told apart, so other seeds could swap them: ${listed}.`;
+}
+
+const TIE_BREAKS = {
+  time: "aggregate time", head_to_head: "head-to-head results", wins: "heats won", best_lap: "best lap",
+  opponents: "opponents' scores", incidents: "fewest incidents", lot: "lot", test: "the sequential test", games: "games won",
+};
+
+function tieBreakNotes(rows) {
+  const broken = rows.filter((row, index) => row.tie_break && rows[index + 1]?.stage === row.stage);
+  const note = ({ name, entrant, tie_break: rule }) => (rule === "lot"
+    ? `${name} and ${rows[entrant + 1].name} are exactly level. `
+    : `${name} is ahead of ${rows[entrant + 1].name} on ${TIE_BREAKS[rule]}. `);
+  return data.complete && broken.length <= 6 && broken.map(note);
+}

@@ -1,0 +1,43 @@
+"""A sweep's tables: `sweep.csv` by bucket, `episodes.csv` by episode, and one for the terminal."""
+
+from collections.abc import Sequence
+
+from tournament_worker.competition.sweep import MEASURES, Bucket, Outcome, Spread, buckets
+from tournament_worker.outputs.spreadsheet import spreadsheet
+from tournament_worker.outputs.sweep_plot import TITLES, sweep_plot
+from tournament_worker.outputs.text_table import text_table
+from tournament_worker.storage.protocol import Store
+
+_HEADER = (
+    *("entrant", "parameter", "bucket_min", "bucket_max", "episodes", "finished"),
+    *(f"{measure}_{figure}" for measure in MEASURES for figure in Spread._fields),
+)
+
+
+def write_sweep(store: Store, title: str, parameter: str, outcomes: Sequence[Outcome]) -> None:
+    table = buckets(outcomes)
+    rows = (
+        (
+            *(row.entrant, parameter, row.low, row.high, row.episodes, row.finished),
+            *(figure for measure in MEASURES for figure in row.measures[measure]),
+        )
+        for row in table
+    )
+    store.write("episodes.csv", spreadsheet(Outcome._fields, outcomes))
+    store.write("sweep.csv", spreadsheet(_HEADER, rows))
+    store.write("sweep.png", sweep_plot(title, parameter, table))
+
+
+def sweep_text(parameter: str, table: Sequence[Bucket]) -> str:
+    columns = {
+        "Entrant": [row.entrant for row in table],
+        parameter: [f"{row.low:g} to {row.high:g}" for row in table],
+        "Finished": [f"{row.finished}/{row.episodes}" for row in table],
+    }
+    for measure, digits in zip(MEASURES, (2, 2, 1, 0), strict=True):
+        columns[TITLES[measure]] = [_text(row.measures[measure], digits) for row in table]
+    return "\n".join(text_table(columns, left=("Entrant", parameter)))
+
+
+def _text(spread: Spread, digits: int) -> str:
+    return " +/- ".join(f"{each:.{digits}f}" for each in spread if each is not None) or "-"
