@@ -19,13 +19,15 @@ from tournament_worker.sim.car import (
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import gap_m, pose_at
 
-_AIM_M = 0.45
-_AIM_S = 0.25
+_AIM_M = 0.16
+_AIM_S = 0.17
 """It aims this far ahead, plus this much time at its speed."""
-_LAG_S = 0.2
+_LAG_S = 0.29
 """The real car answers late, so it steers from where it will be by then."""
-_UNDERSTEER = 1.5
-_CLEARANCE_M = (BOX_WIDTH_M + WIDTH_M) / 2 + 0.08
+_UNDERSTEER = 1.22
+_NEAR_M = 0.25
+_LATE_APEX = 0.5
+_CLEARANCE_M = (BOX_WIDTH_M + WIDTH_M) / 2 + 0.18
 _ALONGSIDE_M = 0.55
 
 _MEMORY = np.dtype([("steps", "i8"), ("x", "f8"), ("y", "f8"), ("yaw", "f8")], align=True)
@@ -79,13 +81,13 @@ def _choose_line(ribbon: Floats, car: Row, objects: Table, speed_mps: float) -> 
     for thing in objects:
         gap = gap_m(ribbon, car.projection_distance - FRONT_POINT_M, thing.distance)
         closing_mps = speed_mps - thing.speed
-        horizon_m = _ALONGSIDE_M + (0.6 + 1.2 * closing_mps if closing_mps > 0.05 else 0.0)
+        horizon_m = _ALONGSIDE_M + (0.8 + 1.0 * closing_mps if closing_mps > 0.05 else 0.0)
         if not thing.present or not -_ALONGSIDE_M < gap < horizon_m:
             continue
         its_m = thing.distance_from_center * (1 if thing.left_of_center else -1)
         if gap < nearest_m:
             side = math.copysign(1.0, -its_m if abs(its_m) > 0.1 else own_m - its_m)
-            room_m = max(car.track_width / 2 - WIDTH_M / 2, 0.0)
+            room_m = max(car.track_width / 2 - 0.75 * WIDTH_M, 0.0)
             nearest_m, offset_m = gap, side * min(max(side * its_m + _CLEARANCE_M, 0.0), room_m)
         if gap > 0.2 and abs(own_m - its_m) < WIDTH_M + 0.06:
             safe_mps = min(safe_mps, max(thing.speed + 1.2 * (gap - 0.65), 0.3))
@@ -104,10 +106,28 @@ def _steer(ribbon: Floats, car: Row, memory: Row, offset_m: float) -> float:
     ahead_m, turn = moved_m * _LAG_S / STEP_S, turned * _LAG_S / STEP_S
     x = car.x - FRONT_POINT_M * math.cos(yaw) + ahead_m * math.cos(yaw + turn / 2)
     y = car.y - FRONT_POINT_M * math.sin(yaw) + ahead_m * math.sin(yaw + turn / 2)
-    aim_m = car.projection_distance - FRONT_POINT_M + ahead_m + _AIM_M + _AIM_S * moved_m / STEP_S
-    aim_x, aim_y, road_yaw = pose_at(ribbon, aim_m, 0.0)
-    dx, dy = aim_x - offset_m * math.sin(road_yaw) - x, aim_y + offset_m * math.cos(road_yaw) - y
-    bearing = (math.atan2(dy, dx) - yaw - turn + math.pi) % math.tau - math.pi
-    curvature = 2 * math.sin(min(max(bearing, -math.pi / 2), math.pi / 2)) / math.hypot(dx, dy)
+    from_m = car.projection_distance - FRONT_POINT_M + ahead_m
+    aim_x, aim_y, _ = _on_line(ribbon, from_m + _AIM_M + _AIM_S * moved_m / STEP_S, offset_m)
+    curvature = _arc_to(x, y, yaw + turn, aim_x, aim_y)
+
+    # Pursuit turns in early. Take out some of what it would do even to a car that is on the line.
+    line_x, line_y, line_yaw = _on_line(ribbon, from_m, offset_m)
+    near_x, near_y, _ = _on_line(ribbon, from_m + _NEAR_M, offset_m)
+    early = _arc_to(line_x, line_y, line_yaw, aim_x, aim_y)
+    curvature += _LATE_APEX * (_arc_to(line_x, line_y, line_yaw, near_x, near_y) - early)
     steering_deg = math.degrees(_UNDERSTEER * math.atan(WHEELBASE_M * curvature))
     return min(max(steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)
+
+
+@compiled
+def _on_line(ribbon: Floats, along_m: float, offset_m: float) -> tuple[float, float, float]:
+    x, y, yaw = pose_at(ribbon, along_m, 0.0)
+    return x - offset_m * math.sin(yaw), y + offset_m * math.cos(yaw), yaw
+
+
+@compiled
+def _arc_to(x: float, y: float, yaw: float, aim_x: float, aim_y: float) -> float:
+    """The curvature of the arc from a pose to a point; a point behind counts as one abeam."""
+    bearing = (math.atan2(aim_y - y, aim_x - x) - yaw + math.pi) % math.tau - math.pi
+    sine = math.sin(min(max(bearing, -math.pi / 2), math.pi / 2))
+    return 2 * sine / max(math.hypot(aim_x - x, aim_y - y), 0.05)

@@ -35,10 +35,15 @@ class Heat:
         self._results: list[TrialResult] = []
 
     def next_trial(self) -> TrialOrder | None:
-        """The trial to run now, with fresh park positions; None when the heat is over."""
-        index, cars = len(self._results), len(self.order.entrants)
-        if index == self._trials or (index and len(self._forfeits()) == cars):
+        """The trial to run now, or None when the heat is over."""
+        index = len(self._results)
+        if index == self._trials or (index and len(self._forfeits()) == len(self.order.entrants)):
             return None
+        return self.trial(index)
+
+    def trial(self, index: int) -> TrialOrder:
+        """With its own draw of the conditions, and fresh park positions."""
+        cars = len(self.order.entrants)
         default_limit_s = _SPARE_S + self._laps * self._track.length_m / _SLOWEST_MPS
         return TrialOrder(
             heat=self.order,

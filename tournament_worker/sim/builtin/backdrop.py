@@ -3,22 +3,31 @@
 The camera never rolls, so a row of pixels meets a level plane in a straight line. Below the horizon
 that plane is the ground; above it, the plane of the walls' tops. Where the line is inside the walls
 the row shows ground or sky, and elsewhere it shows a wall.
+
+This is the simulator's hottest code. Pixels are 32-bit words, red in the low byte, and indices are
+unsigned, which spares a test for negative ones: both let the compiler vectorise the loops.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy import uint32, uint64
+from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats, Pixels
+from tournament_worker.arrays import Floats
 from tournament_worker.compiled import compiled
 from tournament_worker.sim.builtin.ground import LEVEL_SIDES, LEVEL_STARTS, TILE_BITS, Ground
 from tournament_worker.sim.builtin.scenery import Walls
 
-_SUBROWS = 4
-"""The walls' edges are smoothed by looking this many times in each row."""
+Canvas: TypeAlias = NDArray[uint32]
+Word: TypeAlias = Any
+"""An unsigned integer of compiled code, whose width mypy cannot follow."""
+Box: TypeAlias = tuple[float, float, float, float]
+Span: TypeAlias = tuple[float, float]
+
 _FRACTION_BITS = 16
-_CHANNELS = np.uint64(0x000000FF00FF00FF)
+_WALL_RUN = 32
 
 
 class Eye(NamedTuple):
@@ -35,27 +44,44 @@ class Eye(NamedTuple):
 
 
 @compiled
-def draw_backdrop(image: Pixels, eye: Eye, ground: Ground, walls: Walls) -> None:
-    height, width = image.shape[:2]
-    spans = np.empty((_SUBROWS, 2))
+def pixel(colour: Floats, light: float) -> Word:
+    red, green, blue = colour[0] * light + 0.5, colour[1] * light + 0.5, colour[2] * light + 0.5
+    return uint32(int(red) | int(green) << 8 | int(blue) << 16)
+
+
+@compiled
+def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> None:
+    height, width = canvas.shape
+    box = (walls.box[0], walls.box[1], walls.box[2], walls.box[3])
+    sides, sky = walls.colours, pixel(walls.sky, 1.0)
+    paints = (
+        pixel(sides[0], 1.0),
+        pixel(sides[1], 1.0),
+        pixel(sides[2], 1.0),
+        pixel(sides[3], 1.0),
+    )
+    samples = np.empty((6, width), uint32)
     for row in range(height):
-        down = row + 0.5 - height / 2
-        for subrow in range(_SUBROWS):
-            first, last = _open_span(eye, walls, down + (subrow + 0.5) / _SUBROWS - 0.5)
-            spans[subrow, 0] = min(max(first + width / 2, 0.0), width)
-            spans[subrow, 1] = min(max(last + width / 2, spans[subrow, 0]), width)
-        first, last = int(spans[:, 0].min()), math.ceil(spans[:, 1].max())
+        down, pixels = row + 0.5 - height / 2, canvas[row]
+        spans = (  # Four looks in each row smooth the walls' edges.
+            _open_span(eye, box, walls.height_m, down - 0.375, width),
+            _open_span(eye, box, walls.height_m, down - 0.125, width),
+            _open_span(eye, box, walls.height_m, down + 0.125, width),
+            _open_span(eye, box, walls.height_m, down + 0.375, width),
+        )
+        first, last, clear_first, clear_last = _extents(spans, width)
         ahead, fall = _ray(eye, down)
-        if fall > 0:
-            _draw_ground(image[row], first, last, eye, ground, ahead, fall)
+        if fall > 0 and first < last:
+            _gather_ground(samples, first, last, eye, ground, ahead, fall)
+            _filter_ground(pixels, samples, first, last)
         else:
-            for column in range(first, last):
-                for channel in range(3):
-                    image[row, column, channel] = walls.sky[channel]
-        clear_first = math.ceil(spans[:, 0].max())
-        clear_last = max(int(spans[:, 1].min()), clear_first)
-        _draw_walls(image[row], 0, clear_first, eye, walls, ahead, spans)
-        _draw_walls(image[row], clear_last, width, eye, walls, ahead, spans)
+            pixels[first:last] = sky
+        _draw_walls(pixels, 0, first, eye, box, paints, ahead)
+        _draw_walls(pixels, last, width, eye, box, paints, ahead)
+        for start, stop in ((first, clear_first), (clear_last, last)):
+            for column in range(start, stop):
+                wall = paints[_wall_at(eye, box, ahead, column + 0.5 - width / 2)]
+                pixels[column] = _mix(wall, pixels[column], _openness(spans, column))
 
 
 @compiled
@@ -68,112 +94,125 @@ def _ray(eye: Eye, down_px: float) -> tuple[float, float]:
 
 
 @compiled
-def _open_span(eye: Eye, walls: Walls, down_px: float) -> tuple[float, float]:
-    """The columns, from the middle, between which a row sees no wall."""
+def _open_span(eye: Eye, box: Box, height_m: float, down_px: float, width: int) -> Span:
+    """The columns between which a row sees no wall. The first is the greater if there are none."""
     ahead, fall = _ray(eye, down_px)
-    if fall == 0:
-        return 0.0, 0.0
-    reach = max((eye.z if fall > 0 else eye.z - walls.height_m) / fall, 0.0)
-    first, last = -math.inf, math.inf
-    for axis, middle, step in (
-        (0, eye.x + reach * ahead * eye.cos_yaw, reach * eye.sin_yaw),
-        (1, eye.y + reach * ahead * eye.sin_yaw, -reach * eye.cos_yaw),
+    reach = max((eye.z if fall > 0 else eye.z - height_m) / fall, 1e-12) if fall else 1e12
+    first, last = 0.0, float(width)
+    for low, high, middle, step in (
+        (box[0], box[2], eye.x + reach * ahead * eye.cos_yaw, reach * eye.sin_yaw),
+        (box[1], box[3], eye.y + reach * ahead * eye.sin_yaw, -reach * eye.cos_yaw),
     ):
-        low, high = walls.box[axis] - middle, walls.box[axis + 2] - middle
-        if step != 0:
-            first, last = (
-                max(first, min(low / step, high / step)),
-                min(last, max(low / step, high / step)),
-            )
-        elif low > 0 or high < 0:
-            return 0.0, 0.0
-    return (first, last) if first < last else (0.0, 0.0)
+        columns_per_m = 1 / step if step else 1e300
+        one, other = (low - middle) * columns_per_m, (high - middle) * columns_per_m
+        first, last = (
+            max(first, min(one, other) + width / 2),
+            min(last, max(one, other) + width / 2),
+        )
+    return (first, last) if first < last else (float(width), 0.0)
 
 
 @compiled
-def _draw_ground(
-    pixels: Pixels, first: int, last: int, eye: Eye, ground: Ground, ahead: float, fall: float
+def _extents(spans: tuple[Span, ...], width: int) -> tuple[int, int, int, int]:
+    """The columns that are open in part, then those among them that are wholly open."""
+    first, last, clear_first, clear_last = width, 0, 0, width
+    for start, stop in spans:
+        first, last = min(first, int(start)), max(last, math.ceil(stop))
+        clear_first, clear_last = max(clear_first, math.ceil(start)), min(clear_last, int(stop))
+    last = max(first, last)
+    return (
+        (first, last, clear_first, clear_last)
+        if clear_first < clear_last
+        else (first, last, last, last)
+    )
+
+
+@compiled
+def _openness(spans: tuple[Span, ...], column: int) -> Word:
+    total = 0.0
+    for start, stop in spans:
+        total += max(min(column + 1.0, stop) - max(column, start), 0.0)
+    return uint32(256 * total / len(spans))
+
+
+@compiled
+def _gather_ground(
+    samples: Canvas, first: int, last: int, eye: Eye, ground: Ground, ahead: float, fall: float
 ) -> None:
+    """For each column: the four texels round it, and its place between them."""
     across_m = eye.z / fall  # A pixel's footprint, sideways; `deep_m` is away from the camera.
     deep_m = across_m * eye.focal_px / fall
-    blur = math.log2(math.sqrt(across_m * deep_m) / ground.texel_m)
-    level = min(max(int(blur), 0), TILE_BITS)
-    side, start, bits = LEVEL_SIDES[level], LEVEL_STARTS[level], TILE_BITS - level
+    level = min(max(int(math.log2(math.sqrt(across_m * deep_m) / ground.texel_m)), 0), TILE_BITS)
+    side, start = uint64(LEVEL_SIDES[level]), uint64(LEVEL_STARTS[level])
 
-    # Fixed point, in texels of this level.
+    # Fixed point, in texels of this level. A place before the first tile wraps round to far beyond.
     scale = (1 << _FRACTION_BITS) / (ground.texel_m * (1 << level))
-    right = first + 0.5 - len(pixels) / 2
-    x = int(
-        (eye.x + across_m * (ahead * eye.cos_yaw + right * eye.sin_yaw) - ground.least_x) * scale
-    )
-    y = int(
-        (eye.y + across_m * (ahead * eye.sin_yaw - right * eye.cos_yaw) - ground.least_y) * scale
-    )
-    step_x, step_y = round(across_m * eye.sin_yaw * scale), round(-across_m * eye.cos_yaw * scale)
+    right = first + 0.5 - samples.shape[1] / 2
+    start_x = eye.x + across_m * (ahead * eye.cos_yaw + right * eye.sin_yaw) - ground.least_x
+    start_y = eye.y + across_m * (ahead * eye.sin_yaw - right * eye.cos_yaw) - ground.least_y
+    x: Word = uint64(round(start_x * scale))
+    y: Word = uint64(round(start_y * scale))
+    step_x = uint64(round(across_m * eye.sin_yaw * scale))
+    step_y = uint64(round(-across_m * eye.cos_yaw * scale))
 
     tile_of, texels = ground.tile_of, ground.texels
-    rows, columns = np.uint64(tile_of.shape[0]), np.uint64(tile_of.shape[1])
-    one, below = np.uint64(1), np.uint64(side)
-    for column in range(
-        np.uint64(first), np.uint64(last)
-    ):  # Unsigned: no test for negative indices.
-        i, j = y >> _FRACTION_BITS, x >> _FRACTION_BITS
-        tile_row, tile_column = np.uint64(i >> bits), np.uint64(j >> bits)
-        tile = np.uint64(0)
-        if tile_row < rows and tile_column < columns:
-            tile = np.uint64(tile_of[tile_row, tile_column])
-        at = np.uint64(start + (i & (side - 2)) * side + (j & (side - 2)))
-        u, v = (
-            np.uint64((x >> (_FRACTION_BITS - 8)) & 255),
-            np.uint64((y >> (_FRACTION_BITS - 8)) & 255),
+    rows, columns = uint64(tile_of.shape[0]), uint64(tile_of.shape[1])
+    to_texel, to_tile = uint64(_FRACTION_BITS), uint64(_FRACTION_BITS + TILE_BITS - level)
+    one, within = uint64(1), side - uint64(2)
+    for column in range(uint64(first), uint64(last)):
+        tile = uint64(0)
+        if y >> to_tile < rows and x >> to_tile < columns:
+            tile = uint64(tile_of[y >> to_tile, x >> to_tile])
+        at = start + (y >> to_texel & within) * side + (x >> to_texel & within)
+        samples[0, column], samples[1, column] = texels[tile, at], texels[tile, at + one]
+        samples[2, column], samples[3, column] = (
+            texels[tile, at + side],
+            texels[tile, at + side + one],
         )
-        low = _mix(_spread(texels[tile, at]), _spread(texels[tile, at + one]), u)
-        high = _mix(_spread(texels[tile, at + below]), _spread(texels[tile, at + below + one]), u)
-        colour = _mix(low, high, v)
-        pixels[column, 0] = colour
-        pixels[column, 1] = colour >> np.uint64(32)
-        pixels[column, 2] = colour >> np.uint64(16)
+        samples[4, column], samples[5, column] = x, y
         x += step_x
         y += step_y
 
 
 @compiled
-def _spread(texel: np.uint32) -> np.uint64:
-    """Red, blue and green 16 bits apart, so that one multiplication scales all three."""
-    wide = np.uint64(texel)
-    return (wide | (wide << np.uint64(24))) & _CHANNELS
+def _filter_ground(pixels: Canvas, samples: Canvas, first: int, last: int) -> None:
+    for column in range(uint64(first), uint64(last)):
+        u = uint32(samples[4, column] >> uint32(_FRACTION_BITS - 8) & uint32(255))
+        v = uint32(samples[5, column] >> uint32(_FRACTION_BITS - 8) & uint32(255))
+        low = _mix(samples[0, column], samples[1, column], u)
+        pixels[column] = _mix(low, _mix(samples[2, column], samples[3, column], u), v)
 
 
 @compiled
-def _mix(a: np.uint64, b: np.uint64, share_of_b: np.uint64) -> np.uint64:
-    halves = np.uint64(0x0000008000800080)
-    return (
-        (a * (np.uint64(256) - share_of_b) + b * share_of_b + halves) >> np.uint64(8)
-    ) & _CHANNELS
+def _mix(a: Word, b: Word, of_b: Word) -> Word:
+    """Blend two pixels in 256ths. Red and blue are 16 bits apart, so they share a multiplication."""
+    of_a, red_blue, green = uint32(uint32(256) - of_b), uint32(0xFF00FF), uint32(0x00FF00)
+    outer = uint32(uint32(a & red_blue) * of_a + uint32(b & red_blue) * of_b + uint32(0x800080))
+    middle = uint32(uint32(a & green) * of_a + uint32(b & green) * of_b + uint32(0x008000))
+    return uint32((outer & uint32(0xFF00FF00) | middle & uint32(0x00FF0000)) >> uint32(8))
+
+
+@compiled
+def _wall_at(eye: Eye, box: Box, ahead: float, right: float) -> int:
+    dx, dy = ahead * eye.cos_yaw + right * eye.sin_yaw, ahead * eye.sin_yaw - right * eye.cos_yaw
+    to_x, to_y = (box[2] if dx > 0 else box[0]) - eye.x, (box[3] if dy > 0 else box[1]) - eye.y
+    if abs(to_x * dy) < abs(to_y * dx):
+        return 2 if dx > 0 else 0
+    return 3 if dy > 0 else 1
 
 
 @compiled
 def _draw_walls(
-    pixels: Pixels, first: int, last: int, eye: Eye, walls: Walls, ahead: float, spans: Floats
+    pixels: Canvas, first: int, last: int, eye: Eye, box: Box, paints: Word, ahead: float
 ) -> None:
-    edge_first, edge_last = int(spans[:, 0].min()), math.ceil(spans[:, 1].max())
-    box, colours = walls.box, walls.colours
-    for column in range(first, last):
-        right = column + 0.5 - len(pixels) / 2
-        dx, dy = (
-            ahead * eye.cos_yaw + right * eye.sin_yaw,
-            ahead * eye.sin_yaw - right * eye.cos_yaw,
-        )
-        x_wall, y_wall = (2 if dx > 0 else 0), (3 if dy > 0 else 1)
-        meets_x_first = abs((box[x_wall] - eye.x) * dy) < abs((box[y_wall] - eye.y) * dx)
-        wall = x_wall if meets_x_first else y_wall
-        clear = 0.0
-        if edge_first <= column < edge_last:
-            for subrow in range(_SUBROWS):
-                clear += max(
-                    min(column + 1.0, spans[subrow, 1]) - max(column, spans[subrow, 0]), 0.0
-                )
-            clear /= _SUBROWS
-        for channel in range(3):
-            behind = clear * pixels[column, channel]
-            pixels[column, channel] = behind + (1 - clear) * colours[wall, channel] + 0.5
+    middle = len(pixels) / 2 - 0.5
+    for start in range(first, last, _WALL_RUN):
+        stop = min(start + _WALL_RUN, last)
+        wall = _wall_at(eye, box, ahead, start - middle)
+        if wall == _wall_at(eye, box, ahead, stop - 1 - middle):
+            paint = paints[wall]
+            for column in range(uint64(start), uint64(stop)):
+                pixels[column] = paint
+        else:
+            for column in range(start, stop):
+                pixels[column] = paints[_wall_at(eye, box, ahead, column - middle)]

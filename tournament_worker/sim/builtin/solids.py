@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Pixels, Row, Table
+from tournament_worker.arrays import Floats, Ints, Row, Table
 from tournament_worker.compiled import compiled
-from tournament_worker.sim.builtin.backdrop import Eye
+from tournament_worker.sim.builtin.backdrop import Canvas, Eye, Word, pixel
 from tournament_worker.sim.protocol import Kind
 from tournament_worker.sim.shapes import Block, blocks_of
 
@@ -48,7 +48,7 @@ def solids_of(kinds: Sequence[Kind], extra: Sequence[Block] = ()) -> Solids:
 
 
 @compiled
-def draw_solids(image: Pixels, eye: Eye, solids: Solids, bodies: Table, hidden: int) -> None:
+def draw_solids(canvas: Canvas, eye: Eye, solids: Solids, bodies: Table, hidden: int) -> None:
     """Draw every shown body but `hidden`, which carries the camera."""
     nearness = np.zeros((0, 0), np.float32)
     corners, outline = np.empty((4, 3)), np.empty((8, 2))
@@ -57,11 +57,11 @@ def draw_solids(image: Pixels, eye: Eye, solids: Solids, bodies: Table, hidden: 
         if (
             index == hidden
             or not body.shown
-            or not _in_view(image, eye, body, solids.radii_m[index])
+            or not _in_view(canvas, eye, body, solids.radii_m[index])
         ):
             continue
         if not nearness.size:
-            nearness = np.zeros(image.shape[:2], np.float32)
+            nearness = np.zeros(canvas.shape, np.float32)
         cos, sin = math.cos(body.yaw), math.sin(body.yaw)
         for face in range(solids.first_face[index], solids.first_face[index + 1]):
             for i in range(4):
@@ -76,7 +76,7 @@ def draw_solids(image: Pixels, eye: Eye, solids: Solids, bodies: Table, hidden: 
                 scale = distance * eye.focal_px
                 slope = (right / scale, down / scale, ahead / distance)
                 count = _project(corners, eye.focal_px, outline)
-                _fill(image, nearness, outline[:count], slope, solids.colours[face], light)
+                _fill(canvas, nearness, outline[:count], slope, pixel(solids.colours[face], light))
 
 
 @compiled
@@ -96,9 +96,9 @@ def _seen(eye: Eye, x: float, y: float, z: float) -> tuple[float, float, float]:
 
 
 @compiled
-def _in_view(image: Pixels, eye: Eye, body: Row, radius_m: float) -> bool:
+def _in_view(canvas: Canvas, eye: Eye, body: Row, radius_m: float) -> bool:
     right, _, ahead = _seen(eye, body.x - eye.x, body.y - eye.y, -eye.z)
-    return bool(abs(right) - radius_m < (ahead + radius_m) * image.shape[1] / 2 / eye.focal_px)
+    return bool(abs(right) - radius_m < (ahead + radius_m) * canvas.shape[1] / 2 / eye.focal_px)
 
 
 @compiled
@@ -123,18 +123,16 @@ def _project(corners: Floats, focal_px: float, outline: Floats) -> int:
 
 @compiled
 def _fill(
-    image: Pixels,
+    canvas: Canvas,
     nearness: Table,
     outline: Floats,
     slope: tuple[float, float, float],
-    colour: Floats,
-    light: float,
+    colour: Word,
 ) -> None:
     """Fill a convex outline. `slope` gives 1 / depth as a linear function of the pixel."""
     if len(outline) < 3:
         return
     height, width = nearness.shape
-    red, green, blue = int(colour[0] * light), int(colour[1] * light), int(colour[2] * light)
     top = max(math.ceil(outline[:, 1].min() + height / 2 - 0.5), 0)
     bottom = min(math.ceil(outline[:, 1].max() + height / 2 - 0.5), height)
     for row in range(top, bottom):
@@ -149,8 +147,4 @@ def _fill(
             near = slope[0] * (column + 0.5 - width / 2) + slope[1] * down + slope[2]
             if near > nearness[row, column]:
                 nearness[row, column] = near
-                image[row, column, 0], image[row, column, 1], image[row, column, 2] = (
-                    red,
-                    green,
-                    blue,
-                )
+                canvas[row, column] = colour
