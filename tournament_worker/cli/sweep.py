@@ -70,8 +70,8 @@ def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
         key = ".".join(map(str, ("sweep", *problem["loc"])))
         if problem["type"] == "missing":
             raise InputError(
-                f"{key} is missing; add `sweep: {{parameter: grip, min: 0.5, max: 1.5, step: 0.25}}`"
-                ", or give --parameter, --min, --max and --step"
+                f"{key} is missing; give --parameter, --min, --max and --step, or add a section "
+                "like `sweep: {parameter: grip, min: 0.5, max: 1.5, step: 0.25}`"
             ) from None
         raise InputError(f"{key}: {problem['msg'].removeprefix('Value error, ')}") from None
 

@@ -2,7 +2,7 @@
 
 Every pairing meets the same seeds, so one entrant's luck on a seed recurs in all of its pairings.
 The covariance is therefore a sandwich estimate with one cluster for each seed. With few seeds that
-estimate is noisy, or absent, and is drawn towards the worst case: a seed is one ranking of the field.
+estimate is noisy, or absent, and is drawn towards the worst case, in which a seed is one ranking.
 """
 
 from collections.abc import Sequence

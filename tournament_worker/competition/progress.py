@@ -1,4 +1,4 @@
-"""Where a tournament stands, as a pure function of its file, its entrants and the results so far."""
+"""Where a tournament stands, as a pure function of its file, its entrants and its results."""
 
 import difflib
 from collections.abc import Sequence

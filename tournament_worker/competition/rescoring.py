@@ -16,7 +16,7 @@ from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
 
 
 def rescore(progress: Progress, changes: Mapping[str, object], only: int | None = None) -> Progress:
-    """Apply each changed key to every stage whose format uses it, or to the stage numbered `only`."""
+    """Apply each changed key to every stage whose format uses it, or to stage number `only`."""
     stages, notes, unused = list(progress.stages), [], set(changes)
     for index, stage in enumerate(progress.stages):
         suited = {k: v for k, v in changes.items() if stage.setting.format in FORMATS_BY_KEY[k]}

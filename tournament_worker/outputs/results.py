@@ -162,9 +162,10 @@ def _sequential_verdicts(progress: Progress) -> list[str]:
         if until := stage.setting.rules.until:
             for match in _judged(stage):
                 heats = f"after {len(match.fixtures)} heats"
+                confidence = f"{until.confidence * 100:g}% confidence"
                 first, second = sorted(match.names, key=lambda name: name != match.better)
                 lines.append(
-                    f"{first} is better than {second} ({until.confidence * 100:g}% confidence, {heats})."
+                    f"{first} is better than {second} ({confidence}, {heats})."
                     if match.better
                     else f"The test could not separate {first} and {second} {heats}."
                 )

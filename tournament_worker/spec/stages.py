@@ -122,7 +122,8 @@ def lift_stage_keys(data: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(stages, list | tuple) or not stages:
         return rest  # The model says what is wrong with it.
 
-    lifted, unused = [], set(common)
+    lifted: list[object] = []
+    unused = set(common)
     for item in stages:
         stage = {"format": item} if isinstance(item, str) else item
         if isinstance(stage, dict):

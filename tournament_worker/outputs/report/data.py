@@ -37,7 +37,9 @@ def report_data(
     entrants = {row.name: index for index, row in enumerate(table)}
     finished = [fixture for fixture in progress.fixtures if fixture.id in results]
     heats = {fixture.id: index for index, fixture in enumerate(finished)}
-    examples = {_course(fixture): fixture for fixture in finished}
+    examples: dict[Course, Fixture] = {}
+    for fixture in finished:
+        examples.setdefault(_course(fixture), fixture)
     courses = {course: index for index, course in enumerate(examples)}
     return {
         "name": tournament.name,

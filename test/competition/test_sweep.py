@@ -1,0 +1,70 @@
+"""Buckets, and the `sweep` command."""
+
+import csv
+import statistics
+
+import pytest
+from PIL import Image
+from support.command import tournament
+from support.needs import ROOT
+
+from tournament_worker.competition.sweep import MEASURES, Bucket, Spread
+from tournament_worker.outputs.sweep_plot import sweep_plot
+from tournament_worker.spec.sweep import Sweep
+
+EXAMPLE = ROOT / "config" / "formats" / "sweep.yaml"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "step", "buckets"),
+    [
+        (0.1, 0.4, 0.1, [(0.1, 0.2), (0.2, 0.3), (0.3, 0.4)]),
+        (1, 2, 0.75, [(1, 1.75), (1.75, 2)]),
+        (1, 1, 0.5, [(1, 1)]),
+    ],
+)
+def test_buckets_tile_the_range(low, high, step, buckets):
+    assert Sweep(parameter="grip", min=low, max=high, step=step).buckets == buckets
+
+
+def rows(file):
+    with file.open(newline="") as text:
+        return list(csv.DictReader(text))
+
+
+def test_the_example_shows_cars_failing_without_grip(tmp_path):
+    tournament("sweep", EXAMPLE, "--out", tmp_path, "--episodes", 4, "--workers", 1)
+    table, episodes = rows(tmp_path / "sweep.csv"), rows(tmp_path / "episodes.csv")
+    assert (len(table), len(episodes)) == (3 * 5, 3 * 5 * 4)
+    assert len({each["seed"] for each in episodes}) == 4
+    for row in table:
+        own = [e for e in episodes if all(e[key] == row[key] for key in ("entrant", "bucket_min"))]
+        assert len({each["value"] for each in own}) == 4
+        for each in own:
+            assert float(row["bucket_min"]) <= float(each["value"]) <= float(row["bucket_max"])
+    fast = [row for row in table if row["entrant"] == "Cedar"]
+    assert float(fast[0]["completion_mean"]) < float(fast[-1]["completion_mean"]) == 1
+    steps = [float(each["episode_steps"]) for each in episodes[:4]]
+    assert float(table[0]["episode_steps_sd"]) == pytest.approx(statistics.stdev(steps), abs=1e-5)
+    with Image.open(tmp_path / "sweep.png") as picture:
+        assert picture.width == 1200
+
+
+@pytest.mark.parametrize(
+    ("file", "flags", "message"),
+    [
+        ("swiss.yaml", [], "sweep.parameter is missing"),
+        ("sweep.yaml", ["--max", 50], "from 0.05 to 5"),
+        ("sweep.yaml", ["--episodes", 10**9], "limit is 200,000"),
+    ],
+)
+def test_a_bad_sweep_is_refused_and_writes_nothing(file, flags, message, tmp_path):
+    done = tournament("sweep", EXAMPLE.with_name(file), "--out", tmp_path, *flags, status=2)
+    assert file in done.stderr
+    assert message in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_plot_takes_any_name_and_missing_figures():
+    table = [Bucket(r"$\oops$ 車", 0, 1, 1, 0, dict.fromkeys(MEASURES, Spread(None, None)))]
+    assert sweep_plot("$x^$", "grip", table).startswith(b"\x89PNG")
