@@ -1,4 +1,4 @@
-"""Results drawn from known strengths, to test the statistics. As a script it prints their tables."""
+"""Results drawn from known strengths, to test the statistics. As a script it prints tables."""
 
 import numpy as np
 from scipy.special import expit
@@ -7,7 +7,7 @@ from tournament_worker.competition.bradley_terry import Comparisons, fit
 from tournament_worker.competition.sequential import SequentialTest
 
 LUCK = ("heat", "slot", "seed")
-"""What luck belongs to: each heat, each entrant in each slot of a seed, or each entrant on a seed."""
+"""What luck belongs to: each heat, an entrant in one slot of a seed, or an entrant on a seed."""
 
 
 def round_robin(random, strengths, seeds, luck):

@@ -1,6 +1,6 @@
 // Loads what `replay.py` wrote, one heat at a time.
 
-const MISSING_REPLAY = "This heat's replay is not beside the page. Keep report.html in its folder, with heats/.";
+const MISSING_REPLAY = "The replay file is not beside the page. Keep report.html in its folder, next to heats/.";
 const arrivals = new Map();
 window.tournamentReplay = (replay) => arrivals.set(replay.id, replay);
 

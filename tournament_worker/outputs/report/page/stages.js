@@ -7,7 +7,7 @@ function stageSection(stage) {
     time_trial: () => null, round_robin: crossTable, knockout: bracket, swiss: swissRounds,
     gauntlet: () => tieTiles(stage, [...stage.matches].reverse()), grand_prix: raceTable,
   };
-  const listed = stage.format === "time_trial" || (data.stages.length > 1 && stage.format !== "knockout");
+  const listed = stage.format === "time_trial" || (data.stages.length > 1 && !["knockout", "grand_prix"].includes(stage.format));
   const parts = [listed && stageTable(stage), views[stage.format](stage)].filter(Boolean);
   return [el("p.aside", rulesText(stage)), el("div.stack", parts)];
 }
@@ -27,18 +27,34 @@ function rulesText({ format, rules, race, advanced }) {
   ].filter(Boolean).join(" ");
 }
 
-function stageTable(stage) {
-  const [leader] = stage.placings;
-  const gap = (row) => row !== leader && row.score !== null && leader.score !== null && `+${seconds(row.score - leader.score)}`;
+function placingColumns(stage) {
+  const selective = stage.advanced.length < stage.field.length;
   const remarks = (row) => [
-    stage.advanced.includes(row.entrant) && el("span.tag.good", "advanced"),
+    selective && stage.advanced.includes(row.entrant) && el("span.tag.good", "advanced"),
     row.tieBreak && el("span.tag.spare", `on ${TIE_BREAKS[row.tieBreak]}`),
   ];
-  return paged(stage.placings, 25, (page) => table([
+  return [
     ["#", "rank", (row) => row.rank],
     ["Entrant", "", (row) => [nameOf(row.entrant), remarks(row)]],
     [stage.scoreTitle, "number.strong", (row) => scoreText(stage, row.score)],
+  ];
+}
+
+function stageTable(stage) {
+  const runs = entrants.map(() => []);
+  for (const match of stage.matches) for (const heat of match.heats) for (const car of heat.cars) runs[car.entrant].push(car);
+  const finished = ({ entrant }) => `${runs[entrant].filter(({ status }) => status === "finished").length}/${runs[entrant].length}`;
+  function bestLap({ entrant }) {
+    const laps = runs[entrant].flatMap((car) => car.laps);
+    return seconds(laps.length ? least(laps) : null);
+  }
+  const [leader] = stage.placings;
+  const gap = (row) => row !== leader && row.score !== null && leader.score !== null && `+${seconds(row.score - leader.score)}`;
+  return paged(stage.placings, 25, (page) => table([
+    ...placingColumns(stage),
     stage.format === "time_trial" && ["Gap", "number.spare", gap],
+    ["Finished", "number.spare", finished],
+    ["Best lap", "number.spare", bestLap],
   ], page));
 }
 
@@ -130,9 +146,7 @@ function raceTable(stage) {
     return [el("a.strong", { href: replayLink(heat) }, place), el("span.aside", ` ${detail}`, el("span.spare", `, grid ${match.place + slot + 1}`))];
   }
   return paged(stage.placings, 25, (page) => table([
-    ["#", "rank", (row) => row.rank],
-    ["Entrant", "", (row) => nameOf(row.entrant)],
-    ["Points", "number.strong", (row) => trimmed(row.score)],
+    ...placingColumns(stage),
     ...races.filter(Boolean).map(({ label, track, runs }) => [`${label} · ${track}`, "", (row) => cell(runs.get(row.entrant))]),
   ], page));
 }

@@ -70,7 +70,7 @@ function ratingColumns() {
     );
   };
   const chance = ({ chance_better_than_next: value, told_apart_from_next: apart }) =>
-    value !== null && el(`span.next.${apart ? "" : "unsure"}`, percent(value), !apart && el("span.tag.caution", "too close"));
+    value !== null && el(`span.next.${apart ? "" : "unsure"}`, percent(value), !apart && el("span.tag.caution", "unsure"));
   return [
     [scale.labels, "plot", bar],
     ["Rating", "number.rating", (row) => Math.round(row.rating)],
