@@ -24,6 +24,10 @@ class Fault(NamedTuple):
     """Load can cause a timeout, so the heat is first rerun alone."""
 
 
+def too_slow(timeout_s: float) -> Fault:
+    return Fault(f"gave no answer within {timeout_s:g} s", timed_out=True)
+
+
 @dataclass
 class Actions:
     """One row a seat, as the simtrace logs them: before clamping and version scaling."""

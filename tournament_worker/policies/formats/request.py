@@ -1,0 +1,54 @@
+"""What a translator is given, and what it hands back."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from pydantic import JsonValue
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.metadata import METADATA_FILE, Metadata
+from tournament_worker.policies.network.description import Description
+
+if TYPE_CHECKING:
+    import onnx
+
+
+@dataclass(frozen=True)
+class Request:
+    """Everything that a translation depends on."""
+
+    source: str
+    """The weights file, for messages."""
+    weights: bytes
+    metadata: Metadata | None
+    options: Mapping[str, JsonValue]
+    external: Mapping[str, bytes] = field(default_factory=dict)
+    """An ONNX model's data files, by the name that it gives them."""
+
+    def fingerprint(self) -> str:
+        described = self.metadata and self.metadata.model_dump(mode="json", exclude_unset=True)
+        files = (self.weights, *self.external.values())
+        parts = [described, self.options, [hashlib.sha256(file).hexdigest() for file in files]]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+    def needed_metadata(self) -> Metadata:
+        """For the formats that are described by their metadata alone."""
+        if self.metadata is None:
+            raise InputError(
+                f"{self.source} has no {METADATA_FILE} beside it. Add the model's own."
+            )
+        if self.options:
+            raise InputError(
+                f"{self.source}: options.{min(self.options)}: {METADATA_FILE} describes this "
+                "model, and it takes no options. Remove them."
+            )
+        return self.metadata
+
+
+class Translation(NamedTuple):
+    kind: str
+    graph: "onnx.ModelProto"
+    description: Description

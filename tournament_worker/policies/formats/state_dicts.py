@@ -1,0 +1,41 @@
+"""Reads a file written by `torch.save`, without running anything in it."""
+
+import io
+import warnings
+from collections.abc import Mapping
+
+from tournament_worker.arrays import Table
+from tournament_worker.errors import InputError
+from tournament_worker.policies.sources.archives import unpack
+
+_WRAPPER_KEYS = ("model", "state_dict", "model_state_dict")
+
+
+def read_state_dict(content: bytes, source: str) -> dict[str, Table]:
+    import torch
+
+    if content.startswith(b"PK"):
+        unpack(content, source)  # Torch's own reader checks neither sizes nor checksums.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            saved = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+        saved = next((saved[key] for key in _WRAPPER_KEYS if key in saved), saved)
+        return {
+            key.removeprefix("module."): tensor.detach().float().numpy()
+            for key, tensor in saved.items()
+        }
+    except Exception as error:  # The unpickler passes on whatever a damaged file provokes.
+        raise InputError(
+            f"{source} is damaged, or holds more than a state dict of tensors. "
+            "Save it with torch.save(network.state_dict(), path)."
+        ) from error
+
+
+def parameter(state: Mapping[str, Table], key: str, shape: tuple[int, ...], source: str) -> Table:
+    if key not in state or state[key].shape != shape:
+        found = f"has the shape {state[key].shape}" if key in state else "is missing"
+        raise InputError(
+            f"{source}: {key} {found}, but the network needs {shape}. "
+            "Check that the weights belong to this network."
+        )
+    return state[key]

@@ -1,0 +1,207 @@
+"""`model_metadata.json`: a model's sensors and action space, in DeepRacer's versions 1 to 6."""
+
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    field_validator,
+    model_validator,
+)
+
+from tournament_worker.policies.layers import Layer, shape_after
+from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed
+from tournament_worker.policies.validation import parse_json, validate
+from tournament_worker.sim.car import LIDAR_RAYS
+
+METADATA_FILE = "model_metadata.json"
+
+SensorName: TypeAlias = Literal[
+    "observation",
+    "FRONT_FACING_CAMERA",
+    "LEFT_CAMERA",
+    "STEREO_CAMERAS",
+    "LIDAR",
+    "SECTOR_LIDAR",
+    "DISCRETIZED_SECTOR_LIDAR",
+]
+
+_WHEEL_RADIUS_M = 0.035
+_EARLY_WHEEL_RADII_M = {1: 0.1, 2: 0.0277}
+"""DeepRacer divides the speed by these to get a wheel rate, whatever the wheel's real size."""
+
+
+class _Part(BaseModel):
+    """Real files carry keys for other tools, nulls for "absent", and keys in any letter case."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {str(key).strip().lower(): item for key, item in data.items() if item is not None}
+
+
+class Action(_Part):
+    steering_angle: float
+    speed: float
+
+
+class Span(_Part):
+    low: float
+    high: float
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be less than high")
+        return self
+
+
+class Spans(_Part):
+    steering_angle: Span
+    speed: Span
+
+
+class LidarConfig(_Part):
+    num_sectors: int = Field(8, ge=1)
+    num_values_per_sector: int = Field(8, ge=1, le=1024)
+    clipping_dist: float = Field(2.0, ge=0.01)
+
+    @field_validator("num_sectors")
+    @classmethod
+    def _divides_the_rays(cls, sectors: int) -> int:
+        if LIDAR_RAYS % sectors:
+            raise ValueError(f"it must divide the lidar's {LIDAR_RAYS} rays")
+        return sectors
+
+
+class Metadata(_Part):
+    action_space: Annotated[
+        Annotated[list[Action], Field(min_length=1), Tag("(list)")]
+        | Annotated[Spans, Tag("(mapping)")],
+        Discriminator(lambda space: "(list)" if isinstance(space, list) else "(mapping)"),
+    ]
+    action_space_type: Literal["discrete", "continuous"] | None = None
+    version: float | None = Field(None, ge=1, lt=7)
+    sensor: list[SensorName] = Field(["observation"], min_length=1)
+    neural_network: str = "DEEP_CONVOLUTIONAL_NETWORK_SHALLOW"
+    training_algorithm: Literal["clipped_ppo", "sac"] = "clipped_ppo"
+    lidar_config: LidarConfig = LidarConfig()
+    layers: list[Layer] | None = Field(None, max_length=1000)
+    """Ours, for torch entrants."""
+
+    @field_validator("action_space_type", "training_algorithm", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("sensor", mode="before")
+    @classmethod
+    def _sensors_in_any_case(cls, value: object) -> object:
+        names = [str(name).strip() for name in (value if isinstance(value, list) else [value])]
+        return [name.lower() if name.lower() == "observation" else name.upper() for name in names]
+
+    @field_validator("sensor")
+    @classmethod
+    def _one_of_each(cls, names: list[SensorName]) -> list[SensorName]:
+        lidars = sum("LIDAR" in name for name in names)
+        if lidars > 1 or len(names) - lidars > 1:
+            raise ValueError("list at most one camera and one lidar")
+        return names
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.layers is None and not self.neural_network.upper().startswith("DEEP_CONVOLUTIONAL"):
+            raise ValueError(
+                f"neural_network: {self.neural_network!r} is not one of DeepRacer's networks. "
+                "Enter such an agent as a Python entrant"
+            )
+        kind = "discrete" if isinstance(self.action_space, list) else "continuous"
+        if self.action_space_type not in (None, kind):
+            raise ValueError(
+                f"action_space is {kind}, but action_space_type is {self.action_space_type}. "
+                "Correct one of them"
+            )
+        if kind == "discrete" and self.training_algorithm == "sac":
+            raise ValueError("training_algorithm: sac needs a continuous action_space")
+        if self.layers is not None:
+            self.layer_shapes()
+        return self
+
+    @property
+    def generation(self) -> int | None:
+        """DeepRacer's version. Its default is not for torch entrants, which it never trained."""
+        if self.version is not None:
+            return int(self.version)
+        if self.layers is not None:
+            return None
+        return 2 if "sensor" in self.model_fields_set else 1
+
+    @property
+    def speed_scale(self) -> float:
+        return _WHEEL_RADIUS_M / _EARLY_WHEEL_RADII_M.get(self.generation or 0, _WHEEL_RADIUS_M)
+
+    @property
+    def trained_on(self) -> str | None:
+        return None if self.generation is None else f"v{max(self.generation, 4)}"
+
+    def feeds(self) -> dict[str, ImageFeed | LidarFeed]:
+        """By sensor name, in sorted order."""
+        names: list[SensorName] = ["observation"] if self.generation == 1 else sorted(self.sensor)
+        return {name: self._feed(name) for name in names}
+
+    def controls(self, output: str) -> tuple[Control, Control]:
+        """Steering and speed, from the network's one output."""
+        space = self.action_space
+        if isinstance(space, list):
+            return (
+                Control(rule="argmax", output=output, values=[a.steering_angle for a in space]),
+                Control(rule="argmax", output=output, values=[a.speed for a in space]),
+            )
+        rule = "tanh" if self.training_algorithm == "sac" else "clip"
+        steering, speed = (
+            Control(rule=rule, output=output, column=column, values=(span.low, span.high))
+            for column, span in enumerate((space.steering_angle, space.speed))
+        )
+        return steering, speed
+
+    def layer_shapes(self) -> list[tuple[int, ...]]:
+        """The shape that enters each layer."""
+        feed, *others = self.feeds().values()
+        if others:
+            raise ValueError("sensor: a network made of layers reads one sensor. Remove the other")
+        shapes = [feed.shape]
+        for index, layer in enumerate(self.layers or ()):
+            try:
+                shapes.append(shape_after(layer, shapes[-1]))
+            except ValueError as error:
+                raise ValueError(f"layers.{index}: {error}") from error
+        wanted = len(self.action_space) if isinstance(self.action_space, list) else 2
+        if shapes.pop() != (wanted,):
+            raise ValueError(f"layers: end with a dense layer of {wanted} units for these actions")
+        return shapes
+
+    def _feed(self, name: SensorName) -> ImageFeed | LidarFeed:
+        match name:
+            case "LIDAR":
+                return LidarFeed(encoding="ranges", reach_m=1.0)
+            case "SECTOR_LIDAR":
+                return LidarFeed(encoding="sectors", reach_m=0.5)
+            case "DISCRETIZED_SECTOR_LIDAR":
+                return LidarFeed(
+                    encoding="one_hot",
+                    sectors=self.lidar_config.num_sectors,
+                    levels=self.lidar_config.num_values_per_sector,
+                    reach_m=self.lidar_config.clipping_dist,
+                )
+        return ImageFeed(sensor="stereo" if name == "STEREO_CAMERAS" else "camera")
+
+
+def read_metadata(content: bytes, source: str) -> Metadata:
+    return validate(Metadata, parse_json(content, source), source)

@@ -1,0 +1,107 @@
+"""Turns a batch of observations into a graph's inputs."""
+
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from tournament_worker.arrays import Ints, Pixels, Table
+from tournament_worker.policies.network.description import (
+    Feed,
+    ImageFeed,
+    LidarFeed,
+    MemoryFeed,
+    OnesFeed,
+    VectorFeed,
+)
+from tournament_worker.policies.protocol import Observations
+from tournament_worker.sim import car
+
+Tensor: TypeAlias = NDArray[np.float32]
+
+
+class Feeder:
+    """Prepares inputs, and keeps each seat's past for the feeds that have one."""
+
+    def __init__(self, feeds: dict[str, Feed]) -> None:
+        self._feeds = feeds
+        self._memories = {n: feed for n, feed in feeds.items() if isinstance(feed, MemoryFeed)}
+        self._past: dict[int, dict[str, Tensor]] = {}
+
+    def forget(self, seat: int) -> None:
+        self._past.pop(seat, None)
+
+    def inputs(self, seats: Ints, observations: Observations) -> dict[str, Tensor]:
+        return {name: self._input(name, seats, observations) for name in self._feeds}
+
+    def remember(self, seats: Ints, outputs: dict[str, Table]) -> None:
+        for name, feed in self._memories.items():
+            for seat, memory in zip(seats.tolist(), outputs[feed.output], strict=True):
+                self._past.setdefault(seat, {})[name] = memory.reshape(feed.shape)
+
+    def _input(self, name: str, seats: Ints, observations: Observations) -> Tensor:
+        match feed := self._feeds[name]:
+            case ImageFeed():
+                planes = _planes(feed, observations[feed.sensor])
+                if feed.stack > 1:
+                    planes = self._stacked(name, feed.stack, seats, planes)
+                if feed.channels_first:
+                    return planes
+                return np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
+            case LidarFeed():
+                return _lidar(feed, observations["lidar"])
+            case VectorFeed():
+                return _vector(feed, observations)
+            case OnesFeed():
+                return np.ones((len(seats), *feed.shape), np.float32)
+            case MemoryFeed():
+                blank = np.zeros(feed.shape, np.float32)
+                return np.stack([self._past.get(s, {}).get(name, blank) for s in seats.tolist()])
+
+    def _stacked(self, name: str, depth: int, seats: Ints, planes: Tensor) -> Tensor:
+        """A trial's first frame stands in for the frames before it."""
+        count, channels, height, width = planes.shape
+        stacks = np.empty((count, depth, channels, height, width), np.float32)
+        for seat, stack, newest in zip(seats.tolist(), stacks, planes, strict=True):
+            past = self._past.setdefault(seat, {})
+            stack[:-1] = past.get(name, newest)
+            stack[-1] = newest
+            past[name] = stack[1:]
+        return stacks.reshape(count, -1, height, width)
+
+
+def _planes(feed: ImageFeed, frames: Pixels) -> Tensor:
+    """(n, channels, height, width) from RGB frames, or from grey ones with a last axis of 1."""
+    count, (height, width, depth) = len(frames), frames.shape[-3:]
+    pixels: Table = frames.reshape(-1, height, width, depth)
+    if feed.colour:
+        pixels = np.broadcast_to(pixels, (*pixels.shape[:3], 3)).transpose(0, 3, 1, 2)
+    elif depth == 3:  # One tall picture, so that one call converts the whole batch.
+        pixels = cv2.cvtColor(pixels.reshape(-1, width, 3), cv2.COLOR_RGB2GRAY)
+    pixels = pixels.reshape(-1, height, width)
+    if (height, width) != (feed.height, feed.width):
+        size = (feed.width, feed.height)
+        pixels = np.stack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in pixels])
+    planes = pixels.astype(np.float32, order="C").reshape(count, -1, feed.height, feed.width)
+    if feed.scale != 1:
+        planes *= np.float32(feed.scale)
+    return planes
+
+
+def _lidar(feed: LidarFeed, ranges_m: Tensor) -> Tensor:
+    if feed.encoding == "ranges":
+        return np.asarray(np.clip(ranges_m, car.LIDAR_MIN_M, feed.reach_m), np.float32)
+    nearest_m = ranges_m.reshape(len(ranges_m), feed.sectors, -1).min(axis=2).astype(np.float64)
+    levels = np.floor(nearest_m / (feed.reach_m / feed.levels))
+    # A sector with nothing in reach has a level past the last, and so stays all zeros.
+    marks = levels[:, :, None] == np.arange(feed.levels)
+    return np.asarray(marks.reshape(len(ranges_m), -1), np.float32)
+
+
+def _vector(feed: VectorFeed, observations: Observations) -> Tensor:
+    columns = [
+        observations["lidar"] if value == "lidar" else observations["state"].cars[value][:, None]
+        for value in feed.values
+    ]
+    return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -1,0 +1,108 @@
+"""Runs one graph in ONNX Runtime, so that a row's answer never depends on its batch."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import onnxruntime
+
+from tournament_worker.arrays import Table
+from tournament_worker.policies.network.description import (
+    Control,
+    Description,
+    ImageFeed,
+    MemoryFeed,
+)
+from tournament_worker.policies.network.feeds import Tensor
+
+_PROBE_ROWS = 5
+_FATAL_ONLY = 4
+
+
+class GraphError(Exception):
+    """The graph does not load, fails on its input, or gives outputs of the wrong shape."""
+
+
+def session_options() -> onnxruntime.SessionOptions:
+    """One thread that never spins: the cores belong to the workers, and sums keep one order."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    options.log_severity_level = _FATAL_ONLY
+    return options
+
+
+class Session:
+    def __init__(self, graph: bytes, description: Description) -> None:
+        self.description = description
+        self._outputs = description.outputs
+        self._widths: dict[str, int] = {}
+        try:
+            self._runtime = onnxruntime.InferenceSession(
+                graph, session_options(), ["CPUExecutionProvider"], enable_fallback=False
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise GraphError(str(error)) from error
+
+    def run(self, inputs: dict[str, Tensor], count: int) -> dict[str, Table]:
+        try:
+            results = self._runtime.run(self._outputs, inputs)
+        except Exception as error:
+            raise GraphError(str(error)) from error
+        outputs = dict(zip(self._outputs, results, strict=True))
+        return {name: self._rows(name, output, count) for name, output in outputs.items()}
+
+    def sample_inputs(self, count: int) -> dict[str, Tensor]:
+        """Seeded noise of the right shapes and ranges."""
+        noise = np.random.default_rng(0)
+        return {
+            name: noise.random((count, *feed.shape), np.float32)
+            * np.float32(255 * feed.scale if isinstance(feed, ImageFeed) else 1)
+            for name, feed in self.description.feeds.items()
+        }
+
+    @cached_property
+    def batches(self) -> bool:
+        """Safe operations can still be wired across rows, or to a fixed batch size: try it."""
+        if not self.description.batchable:
+            return False
+        inputs = self.sample_inputs(_PROBE_ROWS)
+        try:
+            together = self.run(inputs, _PROBE_ROWS)
+            alone = [self.run(row_of(inputs, row), 1) for row in range(_PROBE_ROWS)]
+        except GraphError:
+            return False
+        return all(
+            output.tobytes() == b"".join(outputs[name].tobytes() for outputs in alone)
+            for name, output in together.items()
+        )
+
+    def _rows(self, name: str, output: object, count: int) -> Table:
+        if not isinstance(output, np.ndarray) or output.dtype.kind not in "fiu":
+            raise GraphError(f"its output {name!r} is not an array of numbers")
+        if name not in self._widths:
+            self._widths[name] = _width(self.description, name)
+        if output.size != count * self._widths[name]:
+            raise GraphError(
+                f"its output {name!r} has {output.size // count} values, "
+                f"but the action space needs {self._widths[name]}"
+            )
+        return output.reshape(count, -1)
+
+
+def row_of(inputs: dict[str, Tensor], row: int) -> dict[str, Tensor]:
+    return {name: tensor[row : row + 1] for name, tensor in inputs.items()}
+
+
+def _width(description: Description, output: str) -> int:
+    """How many values each row of an output must have."""
+    for feed in description.feeds.values():
+        if isinstance(feed, MemoryFeed) and feed.output == output:
+            return math.prod(feed.shape)
+    controls: tuple[Control, ...] = (description.steering, description.speed)
+    return max(
+        len(control.values) if control.rule == "argmax" else control.column + 1
+        for control in controls
+        if control.output == output
+    )

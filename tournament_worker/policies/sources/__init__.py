@@ -1,0 +1,1 @@
+"""Finding an entrant's files: folders, archives, globs and checkpoints."""

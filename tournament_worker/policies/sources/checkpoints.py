@@ -1,0 +1,180 @@
+"""Finds the weights that `best`, `last` or a name stands for, at any depth of a model's files."""
+
+import logging
+import posixpath
+import re
+from typing import NamedTuple
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.sources.archives import SUFFIXES
+from tournament_worker.policies.sources.files import (
+    TEXT_LIMIT_BYTES,
+    WEIGHT_SUFFIXES,
+    ModelFiles,
+    NotReadyError,
+    listing,
+    unpacked,
+)
+from tournament_worker.policies.validation import parse_json
+from tournament_worker.storage.locations import is_s3
+
+INDEX_FILE = "deepracer_checkpoints.json"
+_POINTER_FILES = (".coach_checkpoint", "checkpoint")
+_RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
+_NESTING_LIMIT = 2
+
+logger = logging.getLogger(__name__)
+
+
+class Checkpoint(NamedTuple):
+    files: ModelFiles
+    file: str
+    name: str
+
+
+def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpoint:
+    if files.named:
+        return _unindexed(files, [files.named], wanted)
+    weights = [name for name in files.names if _holds_weights(name)]
+    indexes = [
+        n for n in files.names if posixpath.basename(n).lower() in (INDEX_FILE, _POINTER_FILES[0])
+    ]
+    packed = [name for name in files.names if name.lower().endswith(SUFFIXES)]
+    if not weights and not indexes and len(packed) == 1 and nesting < _NESTING_LIMIT:
+        return find_checkpoint(unpacked(files, packed[0]), wanted, nesting + 1)
+    if not weights and not indexes:
+        raise _no_model(files)
+    folder = _model_folder(files, indexes or weights)
+    beside = [name for name in weights if _folder(name) == folder]
+    if not beside:  # A car archive keeps its graph one folder below the trainer's other files.
+        car = [name for name in weights if name == posixpath.join(folder, "agent/model.pb")]
+        if car:
+            return _unindexed(files, car, wanted)
+    name = (
+        _recorded(files, folder, wanted.lower()) if wanted.lower() in ("best", "last") else wanted
+    )
+    if name is None:
+        return _unindexed(files, beside, wanted)
+    if file := _file_of(name, beside):
+        return Checkpoint(files, file, _full_name(files, file, name))
+    raise _no_weights(files, folder, name, beside)
+
+
+def _holds_weights(name: str) -> bool:
+    base = posixpath.basename(name).lower()
+    if base.endswith(".pkl"):
+        return base.startswith("checkpoint") or base == "algorithm_state.pkl"
+    return base.endswith(WEIGHT_SUFFIXES)
+
+
+def _folder(name: str) -> str:
+    """RLlib gives each checkpoint a folder of its own: those count as the one above them."""
+    folder = posixpath.dirname(name)
+    return (
+        posixpath.dirname(folder) if _RLLIB_FOLDER.fullmatch(posixpath.basename(folder)) else folder
+    )
+
+
+def _own_name(file: str) -> str:
+    return file.removeprefix(_folder(file)).lstrip("/").split("/")[0]
+
+
+def _model_folder(files: ModelFiles, names: list[str]) -> str:
+    folders = {_folder(name) for name in names}
+    depths = {folder: folder.count("/") + bool(folder) for folder in folders}
+    nearest = [folder for folder in folders if depths[folder] == min(depths.values())]
+    if len(nearest) > 1:
+        nearest = [folder for folder in nearest if folder == "model"] or nearest
+    if len(nearest) > 1:
+        raise InputError(
+            f"{files.model} holds several models: {listing(nearest)}. "
+            "Name one of them, or enter them all with a glob."
+        )
+    return nearest[0]
+
+
+def _recorded(files: ModelFiles, folder: str, which: str) -> str | None:
+    """The name that the trainer recorded for `best` or `last`."""
+    present = {
+        posixpath.basename(n).lower(): n for n in files.names if posixpath.dirname(n) == folder
+    }
+    if index := present.get(INDEX_FILE):
+        content = files.read(index, TEXT_LIMIT_BYTES)
+        if not content.strip():
+            raise files.missing(f"{files.label(index)} is empty. Mend or remove it.")
+        recorded = parse_json(content, files.label(index))
+        entry = recorded.get(f"{which}_checkpoint") if isinstance(recorded, dict) else None
+        name = entry.get("name") if isinstance(entry, dict) else entry
+        if name and isinstance(name, str):
+            return name
+    for pointer in (present[name] for name in _POINTER_FILES if name in present):
+        line = files.read(pointer, TEXT_LIMIT_BYTES).decode("utf-8-sig", "replace").strip()
+        quoted = re.search(r'"(.+)"', line)
+        if name := posixpath.basename(quoted[1] if quoted else line):
+            logger.warning("%s records no %s checkpoint: using %s", files.model, which, name)
+            return name
+    if index:
+        raise files.missing(f"{files.label(index)} names no {which}_checkpoint. Name a checkpoint.")
+    return None
+
+
+def _file_of(name: str, weights: list[str]) -> str | None:
+    by_name = {_own_name(file): file for file in weights}
+    stems = [name, name.removesuffix(".ckpt"), f"checkpoint-{name}"]
+    if number := re.fullmatch(r"(\d+)(_Step-\d+(\.ckpt)?)?", name):
+        stems += [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}"]
+    spellings = (stem + suffix for stem in stems for suffix in ("", *WEIGHT_SUFFIXES))
+    return next((by_name[spelling] for spelling in spellings if spelling in by_name), None)
+
+
+def _full_name(files: ModelFiles, file: str, name: str) -> str:
+    """`12_Step-3400.ckpt` for `12`, where the folder still has that checkpoint's other files."""
+    start = posixpath.join(_folder(file), f"{name}_Step-")
+    others = (posixpath.basename(other) for other in files.names if other.startswith(start))
+    return next((other.partition(".ckpt")[0] + ".ckpt" for other in others), name)
+
+
+def _unindexed(files: ModelFiles, weights: list[str], wanted: str) -> Checkpoint:
+    """Nothing records which checkpoint is the best or the last."""
+    file = _file_of(wanted, weights)
+    numbered = [name for name in weights if re.search(r"\d", _own_name(name))]
+    if file is None and wanted.lower() == "last" and len(numbered) == len(weights) > 1:
+        file = max(weights, key=lambda name: [*map(int, re.findall(r"\d{1,18}", _own_name(name)))])
+    if file is None and wanted.lower() in ("best", "last") and len(weights) == 1:
+        file = weights[0]
+        if wanted.lower() == "last" and not files.named:
+            logger.warning("%s holds one checkpoint only: using %s as the last", files.model, file)
+    if file is not None:
+        return Checkpoint(files, file, _own_name(file))
+    message = (
+        f"{files.model} has no checkpoint {wanted!r}, and no {INDEX_FILE} that names one. "
+        f"It has {listing(map(_own_name, weights))}. Set checkpoint to one of them."
+    )
+    settled = files.named or any(name.endswith(".pkl") for name in weights)
+    raise InputError(message) if settled else files.missing(message)
+
+
+def _no_weights(files: ModelFiles, folder: str, name: str, weights: list[str]) -> InputError:
+    others = [posixpath.basename(n) for n in files.names if posixpath.dirname(n) == folder]
+    number = re.match(r"(\d+)_Step", name)
+    frozen = any(other.endswith((".pb", ".ckpt.index", ".ckpt.meta")) for other in others)
+    lacking = f"frozen graph (model_{number[1]}.pb)" if number and frozen else "weights"
+    message = f"{files.model} has no {lacking} for the checkpoint {name}. " + (
+        f"It has {listing(map(_own_name, weights))}. Set checkpoint to one of them."
+        if weights
+        else f"It has {listing(others)}. Add the file."
+    )
+    # DeepRacer holds `.lock` while it writes, so without one a local folder is all there is.
+    if frozen and ".lock" not in others and not is_s3(files.model):
+        return InputError(message)
+    return files.missing(message)
+
+
+def _no_model(files: ModelFiles) -> InputError:
+    message = (
+        f"{files.model} holds no checkpoint (a .pb, .onnx, .pt or .pkl file). "
+        f"It has {listing(files.names)}. Check the path; for a Python entrant, name its .py file."
+    )
+    signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")
+    training = not files.names or any(name.endswith(signs) for name in files.names)
+    return NotReadyError(message) if training and not files.packed else InputError(message)

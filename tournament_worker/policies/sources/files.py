@@ -1,0 +1,109 @@
+"""An entrant's files, read alike from a folder, an S3 prefix or an archive."""
+
+import posixpath
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.sources import archives
+from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
+from tournament_worker.storage.refusals import check_size
+
+MODEL_LIMIT_BYTES = 2**30
+TEXT_LIMIT_BYTES = 4 * 2**20
+WEIGHT_SUFFIXES = (".pb", ".onnx", ".pt", ".pth", ".pkl")
+_LISTED = 12
+
+
+class NotReadyError(InputError):
+    """Something is missing that a trainer or an upload may yet supply."""
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    model: str
+    """As the user wrote it. Messages use this, so that they are the same on every machine."""
+    names: tuple[str, ...]
+    fetch: Callable[[str, int], bytes | None]
+    """A file's content by name and size limit, or None."""
+    named: str | None = None
+    """The one file that `model` names, if it names no folder or archive."""
+    packed: bool = False
+
+    def label(self, name: str) -> str:
+        if name == self.named:
+            return self.model
+        return posixpath.join(posixpath.dirname(self.model) if self.named else self.model, name)
+
+    def read(self, name: str, limit_bytes: int = MODEL_LIMIT_BYTES) -> bytes:
+        content = self.fetch(name, limit_bytes)
+        if content is None:
+            raise self.missing(f"{self.label(name)} is missing. Add it.")
+        return content
+
+    def beside(self, name: str, wanted: str) -> str | None:
+        """The small file `wanted` in the folder of `name`, or else the nearest above it."""
+        if self.named:  # A car's `agent/model.pb` has its metadata one folder up.
+            above = self.model.endswith(f"agent/{name}")
+            places = [wanted, f"../{wanted}"] if above else [wanted]
+            return next((p for p in places if self.fetch(p, TEXT_LIMIT_BYTES) is not None), None)
+        by_lower_case = {known.lower(): known for known in self.names}
+        places = [(folder / wanted).as_posix().lower() for folder in Path(name).parents]
+        return next((by_lower_case[place] for place in places if place in by_lower_case), None)
+
+    def missing(self, message: str) -> InputError:
+        """An archive will never gain a file, nor will the folder of a finished training."""
+        final = self.packed or any(posixpath.basename(name) == ".finished" for name in self.names)
+        return (InputError if final else NotReadyError)(message)
+
+
+def open_model(model: str, base: str) -> ModelFiles:
+    location = join(base, model)
+    name = posixpath.basename(location.rstrip("/"))
+    if is_s3(location):
+        is_file = name.lower().endswith((*WEIGHT_SUFFIXES, *archives.SUFFIXES, ".py"))
+    elif _exists(location):
+        is_file = not Path(location).is_dir()
+    else:
+        raise InputError(f"{model} does not exist. Paths start at the tournament file's folder.")
+    folder = parent(location) if is_file else location
+
+    def fetch(key: str, limit_bytes: int) -> bytes | None:
+        return find_file(join(folder, f"./{key}"), limit_bytes)
+
+    if not is_file:
+        return ModelFiles(model, _without_litter(open_store(location).sizes()), fetch)
+    files = ModelFiles(model, (name,), fetch, named=name)
+    return unpacked(files, name) if name.lower().endswith(archives.SUFFIXES) else files
+
+
+def unpacked(files: ModelFiles, name: str) -> ModelFiles:
+    """The members of the archive `name`."""
+    label = files.label(name)
+    members = archives.unpack(files.read(name, archives.ARCHIVE_LIMIT_BYTES), label)
+
+    def fetch(key: str, limit_bytes: int) -> bytes | None:
+        check_size(f"{label}/{key}", len(members.get(key, b"")), limit_bytes)
+        return members.get(key)
+
+    return ModelFiles(label, _without_litter(members), fetch, packed=True)
+
+
+def listing(names: Iterable[str]) -> str:
+    ordered = sorted(names)
+    more = f" and {len(ordered) - _LISTED} more" if len(ordered) > _LISTED else ""
+    return ", ".join(ordered[:_LISTED]) + more if ordered else "nothing"
+
+
+def _exists(location: str) -> bool:
+    try:
+        return Path(location).exists()
+    except OSError as error:
+        raise InputError(f"cannot read {location}: {error.strerror}.") from error
+
+
+def _without_litter(names: Iterable[str]) -> tuple[str, ...]:
+    """macOS packs a `._model.pb` beside each `model.pb`."""
+    litter = ("._", "__MACOSX", "__pycache__", ".git", ".ipynb_checkpoints")
+    return tuple(sorted(n for n in names if not any(p.startswith(litter) for p in n.split("/"))))

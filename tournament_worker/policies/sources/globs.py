@@ -1,0 +1,78 @@
+"""A glob as `model`, and the names that entrants take from their paths."""
+
+import fnmatch
+import glob
+import re
+from pathlib import Path, PurePosixPath
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.sources.archives import SUFFIXES
+from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES
+from tournament_worker.storage.locations import is_s3, join, open_store
+
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
+_MODEL_SUFFIXES = (*SUFFIXES, *WEIGHT_SUFFIXES, ".py")
+_IMPERSONAL = {"model", "agent", "output", "carfile", "policy", "algorithm_state"}
+
+
+def is_glob(model: str, base: str) -> bool:
+    """A folder that is really called `run [2]` is not one."""
+    if not _WILDCARD.search(model):
+        return False
+    location = join(base, model)
+    return not (
+        open_store(location).sizes() if is_s3(location) else glob.glob(glob.escape(location))
+    )  # noqa: PTH207
+
+
+def expand(model: str, base: str) -> dict[str, str]:
+    """The name of each match, by its path as the user would have written it."""
+    parts = model.rstrip("/").split("/")
+    first = next(
+        index
+        for index, part in enumerate(parts)
+        if _WILDCARD.search(part) or index == len(parts) - 1
+    )
+    fixed, pattern = "".join(f"{part}/" for part in parts[:first]), parts[first:]
+    root = join(base, fixed or ".")
+    found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
+    matches = sorted(
+        path
+        for path, is_folder in found.items()
+        if "__pycache__" not in path and (is_folder or path.lower().endswith(_MODEL_SUFFIXES))
+    )
+    if not matches:
+        raise InputError(f"{model} matches no model. Paths start at the tournament file's folder.")
+    # In `teams/*/agent.py` it is the folder that tells the matches apart.
+    literal = (
+        len(pattern)
+        - 1
+        - max((index for index, part in enumerate(pattern) if _WILDCARD.search(part)), default=0)
+    )
+    names = [default_name(fixed + match.rsplit("/", literal)[0]) for match in matches]
+    if len(set(names)) < len(names):  # As in `teams/*/*.onnx`, where files may share a name.
+        names = [match.split("/")[0] for match in matches]
+    return {fixed + match: name for match, name in zip(matches, names, strict=True)}
+
+
+def default_name(model: str) -> str:
+    """The last part of the path that says whose model it is: `ada` for `ada/model.tar.gz`."""
+    names = [part for part in PurePosixPath(model).parts if part not in ("/", "..")] or ["model"]
+    suffix = next((s for s in _MODEL_SUFFIXES if names[-1].lower().endswith(s)), "")
+    names[-1] = names[-1][: len(names[-1]) - len(suffix)] or names[-1]
+    return next((name for name in reversed(names) if name.lower() not in _IMPERSONAL), names[-1])
+
+
+def _on_disk(root: str, pattern: list[str]) -> dict[str, bool]:
+    # Unlike `Path.glob`, this passes over hidden files, as a shell does.
+    paths = glob.glob("/".join(pattern), root_dir=root, recursive=True)  # noqa: PTH207
+    return {path: Path(root, path).is_dir() for path in paths}
+
+
+def _on_s3(root: str, pattern: list[str]) -> dict[str, bool]:
+    keys = (key.split("/") for key in open_store(root).sizes())
+    return {
+        "/".join(key[: len(pattern)]): len(key) > len(pattern)
+        for key in keys
+        if len(key) >= len(pattern) and all(map(fnmatch.fnmatchcase, key, pattern))
+    }
