@@ -28,6 +28,10 @@ def explain(error: ValidationError, source: str, places: Mapping[KeyPath, Place]
     found: dict[KeyPath, str] = {}
     for details in error.errors():
         place, rest = _locate(details["loc"], places)
+        if details["type"] == "too_short" and found and details["input"]:
+            continue  # A list that is short only of the items already complained of.
+        if not place.name and details["type"] not in ("missing", "value_error"):
+            place = Place(rest, ".".join(map(str, rest)))  # Written in some other shorthand.
         if details["type"] == "missing" and rest:
             if isinstance(rest[-1], int):
                 found[place.path] = f"{place.within(source)} has too few items."
@@ -36,7 +40,7 @@ def explain(error: ValidationError, source: str, places: Mapping[KeyPath, Place]
                 found[(*place.path, rest[-1])] = f"{where} needs the key {rest[-1]}."
         elif place.path not in found or details["type"] == "value_error":
             found[place.path] = place.within(source) + _problem(details)
-    # A union complains once for each alternative, and a list about the items that it then lacks.
+    # A union complains once for each alternative. The one that got furthest in is meant.
     outer = {path[:length] for path in found for length in range(len(path))}
     lines = [line for path, line in found.items() if path not in outer]
     if len(lines) > MAX_COMPLAINTS:

@@ -92,12 +92,16 @@ def read_delimited(content: bytes, source: str) -> Delimited:
         rows = [(number, _cells(line, delimiter)) for number, line in lines]
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
-    start = next((index for index, (_, row) in enumerate(rows) if _is_data(row)), None)
-    if start is None:
-        raise InputError(f"{source} has no rows of numbers.")
+    start = next((index for index, (_, row) in enumerate(rows) if _is_data(row)), len(rows))
+    while 0 < start < len(rows) and _is_damaged_data(rows[start - 1][1], rows[start][1]):
+        start -= 1
+    if start < len(rows) and _numbers_columns(rows[start][1]):
+        del rows[start]
     body = [(number, row) for number, row in rows[start:] if row and not row[0].startswith("#")]
+    if not body:
+        raise InputError(f"{source} has no rows of numbers.")
     header = _header([row for _, row in rows[:start]], body[0][1])
-    body = [(number, row) for number, row in body if row != header]  # Files joined end to end.
+    body = [(number, row) for number, row in body if row != header] or body  # Joined files.
     margin = min(_empty_cells_first(row) for row in [header or body[0][1], body[0][1]])
     return Delimited(
         source,
@@ -123,6 +127,15 @@ def _data_rows(lines: list[str], delimiter: str) -> int:
 def _is_data(row: list[str]) -> bool:
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
     return numbers >= 2 and 2 * numbers >= sum(map(bool, row)) and not row[0].startswith("#")
+
+
+def _is_damaged_data(row: list[str], below: list[str]) -> bool:
+    return len(row) == len(below) and bool(_NUMBER.fullmatch(row[0]))
+
+
+def _numbers_columns(row: list[str]) -> bool:
+    """As pandas heads a table that has no names."""
+    return len(row) > 3 and row == [str(index) for index in range(len(row))]
 
 
 def _header(above: list[list[str]], first: list[str]) -> list[str]:

@@ -1,6 +1,8 @@
 """Reads a YAML tree in the light of the schema: each key's proper spelling, each value's type."""
 
 import difflib
+import functools
+import operator
 import re
 import types
 from collections.abc import Iterable, Mapping
@@ -17,6 +19,7 @@ Fields: TypeAlias = Mapping[str, Any]
 """The annotation of each key of a section."""
 
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+")
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9])")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -92,7 +95,7 @@ class Speller:
         kinds = _kinds(annotation)
         items = [get_args(kind)[0] for kind in kinds if get_origin(kind) in (tuple, list)]
         if isinstance(tree, list):
-            kind = items[0] if items else annotation
+            kind = items[0] if items else _any_field(kinds)
             return [
                 self._value(item, kind, place.item(index, item)) for index, item in enumerate(tree)
             ]
@@ -119,7 +122,9 @@ class Speller:
         if _THOUSANDS.fullmatch(text):
             meanings = f"{text.replace(',', '')} or {text.replace(',', '.')}"
             raise self._refusal(place, f"is {text}, which could be {meanings}. Write one of them.")
-        value = typed(Scalar(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text))
+        if _DECIMAL_COMMA.fullmatch(text):
+            text = text.replace(",", ".")
+        value = typed(Scalar(_LEADING_ZEROS.sub("", text)))
         # Pydantic would take `laps: true` for one lap.
         return text if isinstance(value, bool) and bool not in kinds else value
 
@@ -149,6 +154,12 @@ def _kinds(annotation: Any) -> list[Any]:
 
 def _models(kinds: list[Any]) -> list[type[BaseModel]]:
     return [kind for kind in kinds if type(kind) is type(BaseModel)]
+
+
+def _any_field(kinds: list[Any]) -> Any:
+    """What an item may be where a list stands for a section, as `[0.2, outer]` does."""
+    fields = [kind for model in _models(kinds) for kind in fields_of(model).values()]
+    return functools.reduce(operator.or_, fields) if fields else object
 
 
 def _is_empty_section(value: object, annotation: Any) -> bool:

@@ -17,6 +17,7 @@ MAX_VALUES = 200_000
 """Counted with every alias expanded; so are the characters."""
 MAX_CHARACTERS = 8_000_000
 
+_TOO_DEEP = f"the nesting is deeper than the limit of {MAX_DEPTH} levels."
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(
@@ -81,6 +82,8 @@ def parse_yaml(text: str, source: str) -> Any:
 
 
 def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
+    if "nesting depth" in str(error.problem):  # LibYAML's scanner reads ahead of our own count.
+        return f"{source}: {_TOO_DEEP}"
     lines = text.split("\n")
     marks = [mark.line for mark in (error.context_mark, error.problem_mark) if mark] or [0]
     line = "".join(lines[marks[-1] : marks[-1] + 1])
@@ -184,7 +187,7 @@ class _Builder:
         self._values += 1
         self._characters += characters
         if depth > MAX_DEPTH:
-            raise self._refusal(f"the nesting is deeper than the limit of {MAX_DEPTH} levels.")
+            raise self._refusal(_TOO_DEEP)
         if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
             raise self._refusal(
                 f"with its aliases expanded, the file is over the limit of {MAX_VALUES:,} values "

@@ -11,6 +11,7 @@ import numpy as np
 from tournament_worker.arrays import Floats
 from tournament_worker.cache import asset_folder, put_asset
 from tournament_worker.errors import InputError
+from tournament_worker.sim.world.asset import SCENE_FILE, WorldTrack
 from tournament_worker.storage.locations import is_s3, join, open_store, read_file
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
@@ -47,7 +48,10 @@ def resolve_track(name: str, base: str, track_dir: str | None, scale: float = 1.
 
 @functools.lru_cache(maxsize=256)
 def load_track(ref: TrackRef, reverse: bool = False) -> Track:
-    track = Track(np.load(asset_folder(ref.asset) / WAYPOINTS_FILE), ref.name)
+    folder = asset_folder(ref.asset)
+    track = Track(np.load(folder / WAYPOINTS_FILE), ref.name)
+    if (folder / SCENE_FILE).is_file():
+        track = WorldTrack(track.waypoints, ref.name, folder)
     return track.reversed() if reverse else track
 
 
