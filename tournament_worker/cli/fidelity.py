@@ -58,7 +58,7 @@ def _speed_scale(metadata: str | None) -> float:
 
 def _replay(simulator: SimulatorName, car: CarName, script: Table) -> Floats:
     if simulator == "gazebo":
-        from tournament_worker.sim.gazebo.simulator import replay
+        from tournament_worker.sim.gazebo.drivetrain import replay
     else:
         from tournament_worker.sim.builtin.dynamics import replay
 

@@ -1,0 +1,1 @@
+"""The Gazebo simulator. docs/gazebo.md explains its two worlds."""

@@ -1,0 +1,68 @@
+"""Drives the physics world's cars by commands, through the same actuators as the built-in car."""
+
+import contextlib
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Table
+from tournament_worker.compiled import compiled
+from tournament_worker.sim.actuators import actuate, actuator_table, command, release, set_profile
+from tournament_worker.sim.gazebo.chassis import ITERATION_S, ITERATIONS, physics_world
+from tournament_worker.sim.gazebo.server import Server
+from tournament_worker.sim.profiles import CarProfile
+from tournament_worker.sim.protocol import CONTROL
+
+
+class Drivetrain:
+    """One trial's cars. They stand still at the origin until they are driven."""
+
+    def __init__(self, server: Server, profile: CarProfile, cars: int) -> None:
+        self._server = server
+        self._actuators = actuator_table(cars)
+        set_profile(self._actuators, profile)
+        server.load("begin", physics_world(profile, cars), cars)
+
+    def advance(self, controls: Table, iterations: int = ITERATIONS) -> Floats:
+        """Each car's motion ahead, left and round, from where it was; then speed and yaw rate."""
+        targets = _targets(self._actuators, controls, iterations)
+        return np.asarray(self._server.call("advance", targets))
+
+
+def moved(poses: Floats, motions: Floats) -> Floats:
+    """(n, 3) poses after motions in their own frames."""
+    (x, y, yaw), (ahead, left, turn) = poses.T, motions.T[:3]
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    heading = np.arctan2(np.sin(yaw + turn), np.cos(yaw + turn))
+    return np.column_stack([x + ahead * cos - left * sin, y + ahead * sin + left * cos, heading])
+
+
+def replay(profile: CarProfile, script: Table) -> Floats:
+    """(n, 3) poses of one car that follows n rows of `SCRIPT` from the origin."""
+    # Each row ends at the iteration nearest to its time, so that rounding never adds up.
+    ends = np.rint(np.cumsum(script["duration_s"] * script["driving"]) / ITERATION_S)
+    counts = np.where(script["driving"], np.diff(ends, prepend=0), ITERATIONS).astype(int)
+    poses, pose = np.empty((len(script), 3)), np.zeros((1, 3))
+    with contextlib.closing(Server()) as server:
+        drivetrain = Drivetrain(server, profile, 1)
+        for index, (row, count) in enumerate(zip(script, counts.tolist(), strict=True)):
+            control = (row["driving"], row["steering_rad"], row["speed_mps"], 0.0)
+            if count:
+                motion = drivetrain.advance(np.array([control], CONTROL), count)
+                pose = moved(pose, motion) if row["driving"] else pose
+            poses[index] = pose[0]
+    return poses
+
+
+@compiled
+def _targets(cars: Table, controls: Table, iterations: int) -> Floats:
+    targets = np.full((iterations, len(cars), 2), np.nan)
+    for slot in range(len(cars)):
+        car, control = cars[slot], controls[slot]
+        if not control.driving:
+            release(car)
+            continue
+        command(car, control.steering_rad, control.speed_mps, control.delay_s)
+        for iteration in range(iterations):
+            actuate(car, ITERATION_S)
+            targets[iteration, slot, 0], targets[iteration, slot, 1] = car.steering_rad, car.rim_mps
+    return targets

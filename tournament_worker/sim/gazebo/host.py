@@ -1,0 +1,64 @@
+"""Gazebo's process: it holds the two worlds, and answers its parent's calls one at a time."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import Connection
+
+from tournament_worker.arrays import Floats, Table
+from tournament_worker.sim.gazebo.installation import load_bindings
+from tournament_worker.sim.gazebo.physics_world import PhysicsWorld
+from tournament_worker.sim.gazebo.scene_world import SceneWorld
+
+
+class Host:
+    def __init__(self) -> None:
+        self._gz = load_bindings()
+        self._physics: PhysicsWorld | None = None
+        self._scene: SceneWorld | None = None
+
+    def open_scene(self, path: str, models: Sequence[str], topics: Sequence[str]) -> None:
+        self._scene = SceneWorld(self._gz, path, models)
+        self._scene.warm_up(topics)
+
+    def begin(self, description: bytes, cars: int) -> None:
+        """Load the physics world anew: nothing in the solver can outlive a trial."""
+        if self._physics is not None:
+            self._physics.close()
+        if self._scene is not None:
+            self._scene.forget()
+        with _partition_of_its_own():
+            self._physics = PhysicsWorld(self._gz, description, cars)
+
+    def advance(self, targets: Floats) -> Floats:
+        assert self._physics is not None
+        return self._physics.advance(targets)
+
+    def read(self, poses: Floats | None, topics: Sequence[str]) -> list[Table]:
+        assert self._scene is not None
+        return self._scene.read(poses, topics)
+
+
+@contextlib.contextmanager
+def _partition_of_its_own() -> Iterator[None]:
+    """A window shows the first world that answers it, and that must be the scene."""
+    partition = os.environ["GZ_PARTITION"]
+    os.environ["GZ_PARTITION"] = f"{partition}-physics"
+    yield
+    os.environ["GZ_PARTITION"] = partition
+
+
+def main() -> None:
+    parent, host = Connection(int(sys.argv[1])), Host()
+    with contextlib.suppress(EOFError):
+        while True:
+            method, arguments = parent.recv()
+            parent.send(getattr(host, method)(*arguments))
+
+
+if __name__ == "__main__":
+    # Gazebo's threads may hang at exit, and the parent would then wait instead of seeing an error.
+    sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))
+    main()
+    os._exit(0)

@@ -1,0 +1,77 @@
+"""The scene's description: the scenery, every body's shell, and every car's sensors."""
+
+from collections import defaultdict
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from tournament_worker.cache import asset_folder, put_asset
+from tournament_worker.sim.builtin.lidar import half_sizes
+from tournament_worker.sim.car import LIDAR_UP_M
+from tournament_worker.sim.gazebo.gui import gui_layout
+from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual
+from tournament_worker.sim.gazebo.rigs import FRAME_S, OUTLINE_SHIFT, body_bit, rig
+from tournament_worker.sim.gazebo.sdf import system, tag, world
+from tournament_worker.sim.gazebo.track_model import track_elements
+from tournament_worker.sim.protocol import Kind, Sensor, Venue
+from tournament_worker.sim.shapes import blocks_of
+from tournament_worker.sim.world.asset import SCENE_FILE, WorldTrack
+
+
+def model_names(venue: Venue) -> list[str]:
+    """What the scene can move: each body, then each car's sensors."""
+    names = {Kind.CAR: "racecar", Kind.BOX: "box", Kind.BOT: "bot"}
+    bodies = [f"{names[kind]}_{body}" for body, kind in enumerate(venue.kinds)]
+    return bodies + [f"rig_{slot}" for slot in range(venue.cars)]
+
+
+def write_scene(venue: Venue, sensors: frozenset[Sensor], gui: bool) -> Path:
+    """Put the world file, its meshes and its textures in the cache, and return the first."""
+    files: dict[str, bytes] = {}
+    if isinstance(venue.track, WorldTrack):
+        parts = _own_scenery(venue.track.folder)
+    else:
+        parts = track_elements(venue.track, venue.palette, files)
+    parts += [_shell(venue, body, files) for body in range(len(venue.kinds))]
+    parts += [rig(slot, sensors) for slot in range(venue.cars)]
+    # Nothing here collides or falls. The physics system is what carries out a change of pose.
+    parts += [system("physics"), system("sensors", render_engine="ogre2")]
+    if gui:
+        parts += [system("scene-broadcaster"), gui_layout(venue.track.bounds)]
+    files["scene.sdf"] = world("race", FRAME_S, *parts)
+    return asset_folder(put_asset(files)) / "scene.sdf"
+
+
+def _own_scenery(folder: Path) -> list[Element]:
+    scenery = ElementTree.parse(folder / SCENE_FILE).getroot()
+    for path in (*scenery.iter("uri"), *scenery.iter("albedo_map")):
+        path.text = str(folder / str(path.text))
+    return list(scenery)
+
+
+def _shell(venue: Venue, body: int, files: dict[str, bytes]) -> Element:
+    name, bit = model_names(venue)[body], body_bit(body if body < venue.cars else None)
+    by_colour = defaultdict(list)
+    for block in blocks_of(venue.kinds, body):
+        top, *sides = block.faces()
+        by_colour[block.top].append(top)
+        by_colour[block.sides] += sides
+    visuals = []
+    for index, (colour, faces) in enumerate(by_colour.items()):
+        paint = tag("material", ambient=rgba(colour), diffuse=rgba(colour), specular=BLACK)
+        visuals.append(
+            visual(f"{venue.kinds[body].name.lower()}_{index}", np.array(faces), paint, files)
+        )
+        ElementTree.SubElement(visuals[-1], "visibility_flags").text = str(bit)
+    # Lidars see the body's whole rectangle, where the shell at their height is only a roof.
+    length_m, width_m = 2 * half_sizes(venue.kinds)[body]
+    outline = tag(
+        "visual",
+        tag("geometry", tag("box", size=(length_m, width_m, 0.04))),
+        name="outline",
+        pose=(0, 0, LIDAR_UP_M, 0, 0, 0),
+        visibility_flags=bit << OUTLINE_SHIFT,
+    )
+    return tag("model", tag("link", *visuals, outline, name="shell"), name=name, static=True)

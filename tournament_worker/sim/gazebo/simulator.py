@@ -1,0 +1,103 @@
+"""Gazebo as a one-lane `Simulator`."""
+
+import time
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.processes import Child, stop_children
+from tournament_worker.sim.car import STEP_S
+from tournament_worker.sim.effects import SensorEffects
+from tournament_worker.sim.gazebo.drivetrain import Drivetrain, moved
+from tournament_worker.sim.gazebo.gui import open_window, require_display
+from tournament_worker.sim.gazebo.rigs import DEVICES, topic
+from tournament_worker.sim.gazebo.scene import model_names, write_scene
+from tournament_worker.sim.gazebo.server import Server
+from tournament_worker.sim.profiles import car_profile
+from tournament_worker.sim.protocol import Sensor, Venue
+from tournament_worker.spec.conditions import DrawnConditions
+
+_HIDDEN_Z_M = -1000.0
+"""Beyond every sensor's range."""
+
+
+class GazeboSimulator:
+    """Gazebo runs only while one of these methods does, so not calling them is a true pause."""
+
+    def __init__(self, venue: Venue, sensors: frozenset[Sensor], gui: bool = False) -> None:
+        if gui:
+            require_display()
+        self._venue = venue
+        self._effects = SensorEffects(1)
+        self._drivetrain: Drivetrain | None = None
+        self._unsent: Floats | None = None
+        """The models' poses, until the scene has been told of them."""
+        self._window: Child | None = None
+        self._shown_at_s = 0.0
+        self.server = Server()
+        self._topics = [
+            topic(slot, device)
+            for slot in range(venue.cars)
+            for sensor in sorted(sensors)
+            for device in DEVICES[sensor]
+        ]
+        try:
+            if self._topics or gui:
+                scene = str(write_scene(venue, sensors, gui))
+                self.server.load("open_scene", scene, model_names(venue), self._topics)
+            if gui:
+                self._window = open_window(self.server.network)
+        except BaseException:
+            self.close()
+            raise
+
+    def begin(self, lane: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
+        profile = car_profile(self._venue.car)
+        profile = profile.scaled(conditions.grip, conditions.mass, conditions.motor)
+        self._drivetrain = Drivetrain(self.server, profile, self._venue.cars)
+        self._effects.begin(lane, conditions, seed)
+        self._place(bodies[lane])
+
+    def step(self, bodies: Table, controls: Table) -> None:
+        assert self._drivetrain is not None, "begin comes first"
+        cars, driving = bodies[0, : self._venue.cars], controls[0]["driving"]
+        motions = self._drivetrain.advance(controls[0])
+        poses = moved(np.column_stack([cars["x"], cars["y"], cars["yaw"]]), motions)
+        for field, values in zip(("x", "y", "yaw"), poses.T, strict=True):
+            cars[field][driving] = values[driving]
+        cars["speed"], cars["yaw_rate"] = np.where(driving, motions.T[3:], 0.0)
+        self._effects.step()
+        self._place(bodies[0])
+        if self._window is not None and self._window.poll() is None:
+            self._show()
+
+    def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
+        topics = [topic(slot, device) for slot in slots.tolist() for device in DEVICES[sensor]]
+        if not set(topics) <= set(self._topics):
+            raise ValueError(f"this simulator was built without the sensor {sensor}")
+        readings = np.array(self._read(topics))
+        if sensor == "lidar":
+            return self._effects.on_ranges(readings, lanes, slots)
+        if sensor == "stereo":
+            readings = readings.reshape(len(slots), 2, *readings.shape[1:])
+        return self._effects.on_pictures(sensor, readings, lanes, slots)
+
+    def close(self) -> None:
+        if self._window is not None:
+            stop_children([self._window], grace_s=0)
+        self.server.close()
+
+    def _place(self, bodies: Table) -> None:
+        heights = np.where(bodies["shown"], 0.0, _HIDDEN_Z_M)
+        shells = np.column_stack([bodies["x"], bodies["y"], heights, bodies["yaw"]])
+        self._unsent = np.concatenate([shells, shells[: self._venue.cars] * [1, 1, 0, 1]])
+
+    def _read(self, topics: list[str]) -> list[Table]:
+        poses, self._unsent = self._unsent, None
+        return list(self.server.call("read", poses, topics))
+
+    def _show(self) -> None:
+        """Update the window, and hold the race to real time for as long as it is open."""
+        self._read([])
+        time.sleep(max(self._shown_at_s + STEP_S - time.monotonic(), 0.0))
+        self._shown_at_s = time.monotonic()

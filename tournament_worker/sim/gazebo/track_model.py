@@ -1,0 +1,87 @@
+"""Any track as Gazebo's scenery, with the built-in simulator's measures and colours."""
+
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from tournament_worker.arrays import Floats
+from tournament_worker.sim.builtin.road_paint import BORDER_M, DASH_LENGTH_M, DASH_WIDTH_M
+from tournament_worker.sim.builtin.scenery import Walls, walls_of
+from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual
+from tournament_worker.sim.gazebo.sdf import tag
+from tournament_worker.spec.looks import Palette
+from tournament_worker.track.geometry import ALONG, LEFT_X, RIGHT_X, Track
+
+_LAYER_M = 0.0005
+"""The grass lies this far below the road, and the paint this far above it."""
+_OUTFIELD_M = 5.0
+"""Grass beyond the walls, which a camera from above may see."""
+
+
+def track_elements(track: Track, palette: Palette, files: dict[str, bytes]) -> list[Element]:
+    """The world's children. Their meshes are added to `files`."""
+    walls = walls_of(track, palette)
+    left, right = track.ribbon[:, LEFT_X : LEFT_X + 2], track.ribbon[:, RIGHT_X : RIGHT_X + 2]
+    inward = BORDER_M * _unit(right - left)
+    borders = [_strip(left, left + inward, _LAYER_M), _strip(right - inward, right, _LAYER_M)]
+    parts = {
+        "grass": (_grass(walls), palette.grass),
+        "road": (
+            np.concatenate([_strip(left, track.centre), _strip(track.centre, right)]),
+            palette.road,
+        ),
+        "borders": (np.concatenate(borders), palette.border),
+        "dashes": (_dashes(track), palette.dashes),
+        **{f"wall_{side}": (_wall(walls, side), walls.colours[side]) for side in range(4)},
+    }
+    # The scenery glows instead of being lit: a palette gives colours as the camera sees them.
+    visuals = [
+        visual(name, faces, tag("material", diffuse=BLACK, emissive=rgba(colour)), files)
+        for name, (faces, colour) in parts.items()
+    ]
+    sun = tag(
+        "light",
+        name="sun",
+        type="directional",
+        direction=(-0.5, 0.1, -0.9),
+        diffuse=(0.7, 0.7, 0.7, 1),
+        specular=BLACK,
+        cast_shadows=False,
+    )
+    scene = tag(
+        "scene", ambient=(1, 1, 1, 1), background=rgba(walls.sky), shadows=False, grid=False
+    )
+    return [
+        scene,
+        sun,
+        tag("model", tag("link", *visuals, name="track"), name="track", static=True),
+    ]
+
+
+def _unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))
+
+
+def _strip(left: Floats, right: Floats, height_m: float = 0.0) -> Floats:
+    """The faces between two lines of points."""
+    corners = np.stack([left[:-1], right[:-1], right[1:], left[1:]], axis=1)
+    return np.dstack([corners, np.full(corners.shape[:2], height_m)])
+
+
+def _dashes(track: Track) -> Floats:
+    ends_m = np.arange(0, track.length_m + DASH_LENGTH_M, DASH_LENGTH_M)
+    points = np.column_stack([np.interp(ends_m, track.ribbon[:, ALONG], x) for x in track.centre.T])
+    side = DASH_WIDTH_M / 2 * _unit(np.gradient(points, axis=0))[:, ::-1] * [-1, 1]
+    return _strip(points + side, points - side, _LAYER_M)[::2]
+
+
+def _grass(walls: Walls) -> Floats:
+    x0, y0, x1, y1 = walls.box + _OUTFIELD_M * np.array([-1, -1, 1, 1])
+    return _strip(np.array([[x0, y1], [x1, y1]]), np.array([[x0, y0], [x1, y0]]), -_LAYER_M)
+
+
+def _wall(walls: Walls, side: int) -> Floats:
+    x0, y0, x1, y1 = walls.box
+    corners = [(x0, y1), (x0, y0), (x1, y0), (x1, y1)]
+    a, b = corners[side], corners[(side + 1) % 4]
+    return np.array([[(*b, -0.01), (*a, -0.01), (*a, walls.height_m), (*b, walls.height_m)]])

@@ -1,0 +1,99 @@
+"""Reduces a world to what the built-in camera draws: a picture of the ground inside four walls."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Pixels
+from tournament_worker.sim.car import CAMERA, LIDAR_MAX_M
+from tournament_worker.sim.world.bundle import Bundle
+from tournament_worker.sim.world.lighting import Lighting, encoded, linear
+from tournament_worker.sim.world.raster import Raster, View, rasterise
+from tournament_worker.sim.world.surfaces import Surface
+
+_FINEST_TEXEL_M = 0.005
+_MOST_TEXELS = 16e6
+_GROUND_TOP_M = 0.1
+"""Anything lower is painted on the ground. Anything higher could be driven under."""
+_VERGE_M = 4.0
+"""The ground's picture reaches no further than this from the road."""
+_WALL_COLUMNS = 200
+_WALL_ROW_M = 0.02
+_WALL_ROWS = 250
+_BAND_PIXELS = 2**18
+_LINEAR = linear(np.arange(256) / 255)
+
+
+class Wall(NamedTuple):
+    at_m: float
+    """Its x or y."""
+    height_m: float
+    colour: Floats
+
+
+class GroundPicture(NamedTuple):
+    least: tuple[float, float]
+    texel_m: float
+    pixels: Pixels
+
+
+class Survey:
+    """`bounds` are the road's: the least x and y, then the greatest."""
+
+    def __init__(
+        self, bundle: Bundle, surfaces: Sequence[Surface], lighting: Lighting, bounds: Floats
+    ) -> None:
+        self._bundle, self._surfaces = bundle, surfaces
+        self._lighting, self._bounds = lighting, bounds
+        self._normals = np.concatenate([surface.normals for surface in surfaces])
+        self._colours = np.concatenate(
+            [np.tile(surface.colour, (len(surface.corners), 1)) for surface in surfaces]
+        )
+
+    def wall(self, side: int, sky: Floats) -> Wall:
+        """What stands beyond one side of `bounds`, if it fills at least half of that side."""
+        axis, outward = side % 2, 1 if side >= 2 else -1
+        low, high = self._bounds[1 - axis], self._bounds[3 - axis]
+        along, out = np.eye(3)[1 - axis], outward * np.eye(3)[axis]
+        view = View(
+            np.array([along * (_WALL_COLUMNS - 1) / (high - low), [0, 0, 1 / _WALL_ROW_M], out]),
+            along * low + np.abs(out) * self._bounds[side] + [0, 0, _WALL_ROW_M / 2],
+            _WALL_COLUMNS,
+            _WALL_ROWS,
+        )
+        raster = rasterise(self._bundle, self._surfaces, view)
+        covered = raster.faces >= 0
+        rows = np.flatnonzero(covered.mean(axis=1) >= 0.5)
+        if not len(rows) or (rows[-1] + 1) * _WALL_ROW_M <= CAMERA.up_m:
+            return Wall(self._bounds[side] + outward * 2 * LIDAR_MAX_M, 0.0, sky)
+        return Wall(
+            self._bounds[side] + outward * float(np.median(raster.depths[rows][covered[rows]])),
+            (rows[-1] + 1) * _WALL_ROW_M,
+            self._lit(raster, view, sky)[rows][covered[rows]].mean(axis=0),
+        )
+
+    def ground(self, box: Floats, sky: Floats) -> GroundPicture:
+        """Inside the walls at `box`. Where the world has no ground, the sky shows through."""
+        least = np.maximum(box[:2], self._bounds[:2] - _VERGE_M) + _FINEST_TEXEL_M
+        size_m = np.minimum(box[2:], self._bounds[2:] + _VERGE_M) - least
+        texel_m = max(_FINEST_TEXEL_M, math.sqrt(size_m.prod() / _MOST_TEXELS))
+        columns, rows = np.ceil(size_m / texel_m).astype(int).tolist()
+        matrix = np.diag([1 / texel_m, 1 / texel_m, -1])
+        view = View(matrix, np.array([*least, _GROUND_TOP_M]), columns, rows)
+        pixels = self._lit(rasterise(self._bundle, self._surfaces, view), view, sky)
+        return GroundPicture((least[0], least[1]), texel_m, pixels)
+
+    def _lit(self, raster: Raster, view: View, sky: Floats) -> Pixels:
+        pixels = np.empty_like(raster.texels)
+        pixels[:] = np.rint(sky)
+        band = max(_BAND_PIXELS // view.columns, 1)  # In bands, to bound the memory.
+        for top in range(0, view.rows, band):
+            rows, columns = np.nonzero(raster.faces[top : top + band] >= 0)
+            at = (rows + top, columns)
+            seen = np.column_stack([columns, rows + top, raster.depths[at]])
+            points, faces = seen @ np.linalg.inv(view.matrix).T + view.origin, raster.faces[at]
+            light = self._lighting.at(points, self._normals[faces]) * self._colours[faces]
+            pixels[at] = np.rint(255 * encoded(_LINEAR[raster.texels[at]] * light))
+        return pixels
