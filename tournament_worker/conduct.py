@@ -2,9 +2,10 @@
 
 import logging
 import time
+from collections.abc import Callable
 
 from tournament_worker.competition.progress import Progress, compete
-from tournament_worker.competition.summary import HeatSummary, summarize
+from tournament_worker.competition.summary import HeatSummary, Results, summarize
 from tournament_worker.engines.protocol import Engine
 from tournament_worker.errors import InputError
 from tournament_worker.outputs import layout
@@ -28,7 +29,13 @@ _MOST_CHANGES_SHOWN = 5
 
 
 class Conductor:
-    def __init__(self, plan: Plan, store: Store) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        store: Store,
+        on_results: Callable[[Progress, Results], None] = lambda progress, results: None,
+    ) -> None:
+        self._on_results = on_results
         self.plan, self.results = plan, dict[str, HeatSummary]()
         self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
         self._next_write, self._written = 0.0, -1
@@ -56,6 +63,7 @@ class Conductor:
     def _write_results(self, progress: Progress) -> None:
         write_results(self._stored.store, self.plan.tournament, progress, self.results)
         self._written = len(self.results)
+        self._on_results(progress, self.results)
 
     def _open_output(self) -> None:
         store = self._stored.store

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tournament_worker.outputs import layout
-from tournament_worker.storage.protocol import Store
 
 _FOLDER_VARIABLE = "TOURNAMENT_PROFILE_FOLDER"
 _TABLE_ROWS = 80
@@ -33,17 +32,18 @@ def profiled(name: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def collecting_profiles(store: Store) -> Iterator[None]:
-    """If the work succeeds, store each process's statistics and a table of them."""
+def collecting_profiles() -> Iterator[dict[str, bytes]]:
+    """Once the work is done, the dict holds each process's statistics and their table, by key."""
+    files: dict[str, bytes] = {}
     with tempfile.TemporaryDirectory() as folder:
         os.environ[_FOLDER_VARIABLE] = folder
         try:
             with profiled("main"):
-                yield
+                yield files
         finally:
             del os.environ[_FOLDER_VARIABLE]
         for path in sorted(Path(folder).glob("*.pstats")):
             table = io.StringIO()
             pstats.Stats(str(path), stream=table).sort_stats("cumulative").print_stats(_TABLE_ROWS)
-            store.write(f"{layout.PROFILES}{path.stem}.txt", table.getvalue().encode())
-            store.write(f"{layout.PROFILES}{path.name}", path.read_bytes())
+            files[f"{layout.PROFILES}{path.stem}.txt"] = table.getvalue().encode()
+            files[layout.PROFILES + path.name] = path.read_bytes()

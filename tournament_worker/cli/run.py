@@ -39,15 +39,13 @@ def main(arguments: argparse.Namespace) -> int:
 
     file, out = _file_and_out(arguments)
     engine = arguments.engine or _default_engine()
-    profiles = (
-        collecting_profiles(open_store(out)) if arguments.profile else contextlib.nullcontext()
-    )
-    with profiles:
-        if engine == "ros":
-            _run_on_ros(file, out, arguments)
-        else:
-            _run_without_ros(file, out, arguments)
-    return 0
+    with collecting_profiles() if arguments.profile else contextlib.nullcontext() as profiles:
+        status = (_run_on_ros if engine == "ros" else _run_without_ros)(file, out, arguments)
+    if profiles and status == 0:
+        store = open_store(out)
+        for key, content in profiles.items():
+            store.write(key, content)
+    return status
 
 
 def _file_and_out(arguments: argparse.Namespace) -> tuple[str, str]:
@@ -69,16 +67,16 @@ def _default_engine() -> str:
     return "local"
 
 
-def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> None:
+def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
     from tournament_worker.engines.graph import describe_graph
     from tournament_worker.engines.ros import run_graph
 
     if (arguments.workers or 1) > 1:
         _log.warning("the ROS graph races one heat at a time; --workers needs --engine local")
-    run_graph(describe_graph(file, out, arguments.time_scale, arguments.allow_code))
+    return run_graph(describe_graph(file, out, arguments.time_scale, arguments.allow_code))
 
 
-def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> None:
+def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
     from tournament_worker.conduct import Conductor
     from tournament_worker.engines.local import LocalEngine, available_cores
     from tournament_worker.plan import make_plan, refuse_ros_entrants
@@ -91,3 +89,4 @@ def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> None
     with contextlib.closing(LocalEngine(store, arguments.workers or available_cores())) as engine:
         print(Conductor(plan, store).run(engine))
     _log.info("Results are in %s", out)
+    return 0

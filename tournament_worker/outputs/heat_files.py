@@ -9,7 +9,7 @@ from tournament_worker.outputs.outbox import Parcel
 from tournament_worker.outputs.report.replay import replay_files
 from tournament_worker.outputs.simtrace import simtrace
 from tournament_worker.race.record import HeatRecord
-from tournament_worker.race.steps import TrialSteps, pack
+from tournament_worker.race.steps import TrialSteps, pack, unpack
 from tournament_worker.spec.tournament import View
 from tournament_worker.track.library import load_track
 
@@ -84,3 +84,15 @@ def seal_heat(
 
 def pack_heat(parcel: Parcel, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:
     return seal_heat(parcel, record, trials, add_videos(parcel, record, trials, record.order.views))
+
+
+def add_draft(parcel: Parcel, record: HeatRecord, trials: list[TrialSteps]) -> None:
+    """Leave what another process needs to film the heat. `seal_heat` replaces it."""
+    heat = record.order.id
+    draft = record.model_dump_json().encode()
+    parcel.add({layout.record_key(heat): draft, layout.steps_key(heat): pack(trials)})
+
+
+def read_draft(parcel: Parcel, heat: str) -> tuple[HeatRecord, list[TrialSteps]]:
+    record = HeatRecord.model_validate_json(parcel.path(layout.record_key(heat)).read_bytes())
+    return record, unpack(parcel.path(layout.steps_key(heat)).read_bytes())

@@ -1,0 +1,36 @@
+"""The launch file's logic. It lives here, where it runs and is tested without `launch`."""
+
+import argparse
+from collections.abc import Mapping
+
+from tournament_worker.cli.options import time_scale
+from tournament_worker.engines.graph import Graph, describe_graph
+from tournament_worker.errors import InputError, TournamentError
+
+ARGUMENTS = {
+    "config": (None, "The tournament file: a path or an s3:// URI"),
+    "out": (None, "Where the results go: a folder or an s3:// URI"),
+    "time_scale": ("0", "1 is real time; 0 is as fast as possible"),
+    "allow_code": ("false", "Run entrants' Python files and reward functions"),
+    "namespace": ("/", "The namespace of every node, topic and service"),
+}
+"""Each one's default, if it has one, and its description."""
+
+
+def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
+    """In ROS's default domain unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
+    try:
+        scale = time_scale(arguments["time_scale"])
+    except argparse.ArgumentTypeError as error:
+        raise InputError(f"time_scale: {error}") from error
+    allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
+    if allow_code is None:
+        raise InputError(f"allow_code is {arguments['allow_code']!r}; use true or false")
+    config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
+    return describe_graph(config, out, scale, allow_code, namespace, default_domain=0)
+
+
+def require_success(status: int) -> None:
+    """`ros2 launch` exits 0 however its processes end. Only an exception makes it exit 1."""
+    if status != 0:
+        raise TournamentError(f"the tournament did not finish: its exit status was {status}")

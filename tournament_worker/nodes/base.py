@@ -1,0 +1,133 @@
+"""What all five nodes share: letters, a heartbeat, and how they start and stop."""
+
+import contextlib
+import threading
+import uuid
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
+from std_srvs.srv import Empty
+
+from tournament_worker.cli.main import exit_status
+from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.nodes import names
+from tournament_worker.nodes.letters import Letter, Presence
+from tournament_worker.profiling import profiled
+
+AnyLetter = TypeVar("AnyLetter", bound=Letter)
+Value = TypeVar("Value", bool, int, float, str)
+
+RELIABLE = QoSProfile(depth=10)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+SPIN_S = 0.05
+"""The longest that a node waits in one go; Python handles signals only in between."""
+_HEARTBEAT_S = 0.25
+
+
+class GraphNode:
+    """Owns an rclpy node and spins it on the main thread, between pieces of its own work."""
+
+    def __init__(self, name: str) -> None:
+        self.node = Node(name)
+        self.cars = names.car_names(self.parameter("cars", 2, "The most cars in any heat"))
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+
+    def parameter(self, name: str, default: Value, description: str) -> Value:
+        descriptor = ParameterDescriptor(
+            description=description, read_only=True, dynamic_typing=True
+        )
+        return type(default)(self.node.declare_parameter(name, default, descriptor).value)
+
+    def spin_once(self, timeout_s: float = SPIN_S) -> None:
+        self._executor.spin_once(min(timeout_s, SPIN_S))
+
+    def sender(self, topic: str, qos: Any = LATCHED) -> Callable[[Letter], None]:
+        publisher = self.node.create_publisher(String, topic, qos)
+        return lambda letter: publisher.publish(String(data=letter.model_dump_json()))
+
+    def receive(
+        self,
+        topic: str,
+        kind: type[AnyLetter],
+        callback: Callable[[AnyLetter], None],
+        qos: Any = LATCHED,
+    ) -> None:
+        self.node.create_subscription(
+            String, topic, lambda message: callback(kind.model_validate_json(message.data)), qos
+        )
+
+    def serve(self, service: str, action: Callable[[], None]) -> None:
+        def respond(_: Any, response: Any) -> Any:
+            action()
+            return response
+
+        self.node.create_service(Empty, service, respond)
+
+    def work(self) -> None:
+        """Runs until the node is stopped."""
+        while True:
+            self.spin_once()
+
+    def close(self) -> None:
+        self._executor.shutdown()
+        self.node.destroy_node()
+
+
+def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> int:
+    """A node's `main`. With `reports_errors` it leaves the last word to the orchestrator."""
+
+    def run() -> int:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            with contextlib.closing(make()) as own, profiled(own.node.get_name()):
+                if not reports_errors:
+                    own.work()
+                    return 0
+                with contextlib.closing(_Heartbeat(own)) as heartbeat:
+                    _work_and_report(own, heartbeat)
+        except KeyboardInterrupt:
+            if not reports_errors:
+                raise
+        finally:
+            rclpy.try_shutdown()
+        return 0
+
+    return exit_status(run)
+
+
+class _Heartbeat:
+    """From a thread of its own, since loading a model or compiling can hold up the main one."""
+
+    def __init__(self, own: GraphNode) -> None:
+        self.presence = Presence(node=own.node.get_name(), life=uuid.uuid4().hex)
+        self._send = own.sender(names.PRESENCE, RELIABLE)
+        self.stopped = threading.Event()
+        self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self.stopped.set()
+        self._thread.join()
+
+    def _beat(self) -> None:
+        while not self.stopped.is_set():
+            self._send(self.presence)
+            self.stopped.wait(_HEARTBEAT_S)
+
+
+def _work_and_report(own: GraphNode, heartbeat: _Heartbeat) -> None:
+    try:
+        own.work()
+    except (TournamentError, OSError) as error:
+        trouble = {"error": str(error), "bad_input": isinstance(error, InputError)}
+        heartbeat.presence = heartbeat.presence.model_copy(update=trouble)
+        heartbeat.stopped.wait()  # Until the orchestrator has heard, and the graph is stopped.

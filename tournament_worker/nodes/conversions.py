@@ -1,0 +1,130 @@
+"""Between the race loop's arrays and standard ROS messages, without loss."""
+
+import array
+import json
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Image, JointState, LaserScan
+from std_msgs.msg import Header, String
+
+from tournament_worker.arrays import Pixels, Row
+from tournament_worker.policies.protocol import Actions
+from tournament_worker.race.states import States
+from tournament_worker.sim import car
+from tournament_worker.sim.protocol import Sensor
+
+Message: TypeAlias = Any
+
+SENSOR_TYPES: dict[Sensor, Any] = {
+    "camera": Image,
+    "stereo": Image,
+    "topdown": Image,
+    "lidar": LaserScan,
+    "state": String,
+}
+WORLD_FRAME = "world"
+
+_TICKS_PER_S = round(1 / car.STEP_S)
+
+
+def stamp_of(tick: int) -> Message:
+    """A tick is one control step of `/clock`."""
+    seconds, rest = divmod(tick, _TICKS_PER_S)
+    return Time(sec=seconds, nanosec=rest * 10**9 // _TICKS_PER_S)
+
+
+def tick_of(stamp: Message) -> int:
+    return int(stamp.sec * _TICKS_PER_S + round(stamp.nanosec * _TICKS_PER_S / 10**9))
+
+
+def sensor_messages(sensor: Sensor, reading: Any, tick: int, car_name: str) -> list[Message]:
+    """One car's reading, as a message for each of the sensor's topics."""
+    stamp = stamp_of(tick)
+    if sensor == "state":
+        state = {"stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec}, "params": reading.params(0)}
+        return [String(data=json.dumps(state))]
+    if sensor == "lidar":
+        return [_scan(reading[0], Header(stamp=stamp, frame_id=f"{car_name}/lidar"))]
+    frames = ("left_camera", "right_camera") if sensor == "stereo" else (sensor,)
+    pictures = reading[0] if sensor == "stereo" else reading
+    return [
+        _image(picture, Header(stamp=stamp, frame_id=f"{car_name}/{frame}"))
+        for picture, frame in zip(pictures, frames, strict=True)
+    ]
+
+
+def sensor_part(sensor: Sensor, message: Message) -> tuple[int, Any]:
+    """A sensor message's tick and content."""
+    if sensor == "state":
+        state = json.loads(message.data)
+        return tick_of(Time(**state["stamp"])), state["params"]
+    if sensor == "lidar":
+        return tick_of(message.header.stamp), np.array(message.ranges, np.float32)
+    picture = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
+    return tick_of(message.header.stamp), picture
+
+
+def reading_of(sensor: Sensor, parts: Sequence[Any]) -> Any:
+    """The inverse of `sensor_messages`, from the content of each."""
+    if sensor == "state":
+        return States.from_params(parts)
+    return np.stack(parts)[None] if sensor == "stereo" else parts[0][None]
+
+
+def command_message(actions: Actions, tick: int) -> Message:
+    """A discrete policy adds its action's index as the position of a third joint, for the simtrace."""
+    steering_deg, speed_mps = actions.commands[0].tolist()
+    joints = [("steering", math.radians(steering_deg), 0.0), ("drive", 0.0, speed_mps)]
+    if actions.choices is not None:
+        joints.append(("action", float(actions.choices[0]), 0.0))
+    name, position, velocity = map(list, zip(*joints, strict=True))
+    header = Header(stamp=stamp_of(tick))
+    return JointState(header=header, name=name, position=position, velocity=velocity)
+
+
+def actions_of(command: Message) -> Actions:
+    """A joint that is missing gives a command that is no number."""
+    position = dict(zip(command.name, command.position, strict=False))
+    velocity = dict(zip(command.name, command.velocity, strict=False))
+    steering_deg = math.degrees(position.get("steering", math.nan))
+    choice = position.get("action", -1)
+    choices = np.array([int(choice) if 0 <= choice < 2**31 else -1])
+    return Actions(np.array([[steering_deg, velocity.get("drive", math.nan)]]), choices)
+
+
+def odometry(body: Row, tick: int, car_name: str) -> Message:
+    message = Odometry(child_frame_id=f"{car_name}/base_link")
+    message.header = Header(stamp=stamp_of(tick), frame_id=WORLD_FRAME)
+    pose, twist = message.pose.pose, message.twist.twist
+    pose.position.x, pose.position.y = float(body["x"]), float(body["y"])
+    pose.orientation.z, pose.orientation.w = math.sin(body["yaw"] / 2), math.cos(body["yaw"] / 2)
+    twist.linear.x, twist.angular.z = float(body["speed"]), float(body["yaw_rate"])
+    return message
+
+
+def _image(picture: Pixels, header: Message) -> Message:
+    height, width, _ = picture.shape
+    message = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
+    message.data = array.array(
+        "B", picture.tobytes()
+    )  # Any other sequence is checked byte by byte.
+    return message
+
+
+def _scan(ranges: Any, header: Message) -> Message:
+    """Angles are in the lidar's own frame, which faces backwards."""
+    return LaserScan(
+        header=header,
+        angle_min=-car.LIDAR_HALF_SWEEP_RAD,
+        angle_max=car.LIDAR_HALF_SWEEP_RAD,
+        angle_increment=2 * car.LIDAR_HALF_SWEEP_RAD / (car.LIDAR_RAYS - 1),
+        scan_time=car.STEP_S,
+        range_min=car.LIDAR_MIN_M,
+        range_max=car.LIDAR_MAX_M,
+        ranges=array.array("f", ranges.astype(np.float32).tobytes()),
+    )

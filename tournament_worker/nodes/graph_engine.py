@@ -1,0 +1,107 @@
+"""The engine inside the orchestrator: one heat at a time, a trial at a time, on the other nodes."""
+
+import contextlib
+import logging
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+
+from tournament_worker.engines.protocol import MOST_ATTEMPTS
+from tournament_worker.errors import TournamentError
+from tournament_worker.nodes import names
+from tournament_worker.nodes.base import GraphNode
+from tournament_worker.nodes.dispatch import Dispatch
+from tournament_worker.nodes.letters import RunTrial, TrialReport
+from tournament_worker.nodes.watch import LostHeatError, Watch
+from tournament_worker.race.batch import TrialResult, whole_steps
+from tournament_worker.race.heat import FinishedHeat, Heat
+from tournament_worker.race.order import HeatOrder, TrialOrder
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.steps import unpack
+
+_log = logging.getLogger(__name__)
+
+_MOST_FILMING = 2
+"""Racing waits for the recorder beyond this many heats, so that results keep coming in."""
+
+
+class GraphEngine:
+    def __init__(self, own: GraphNode, out: str) -> None:
+        self._cars, self._namespace = own.cars, own.node.get_namespace()
+        self._watch, self._dispatch = Watch(own), Dispatch(own, out)
+        self._tick = 1  # To ROS, a clock at zero has not started.
+        self._report = TrialReport(token="")
+        self._order_trial = own.sender(names.TRIAL_ORDER)
+        own.receive(names.TRIAL_REPORT, TrialReport, self._on_report)
+
+    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
+        if self._tick == 1:
+            domain = os.environ.get("ROS_DOMAIN_ID", "0")
+            _log.info("Racing on ROS_DOMAIN_ID=%s, in the namespace %s", domain, self._namespace)
+        for order in orders:
+            while len(self._dispatch.filming) >= _MOST_FILMING:
+                yield from self._wait()
+            self._race_to_the_end(order)
+            yield from self._wait()
+        while self._dispatch.filming or self._dispatch.uploading:
+            yield from self._wait()
+
+    def _wait(self) -> Iterator[list[HeatRecord]]:
+        self._watch.spin()
+        if (records := self._dispatch.confirmed()) or not self._dispatch.uploading:
+            yield records
+
+    def _race_to_the_end(self, order: HeatOrder) -> None:
+        """Our own failures are retried, and a missed deadline counts only on a quiet machine."""
+        alone = False
+        for _ in range(MOST_ATTEMPTS):
+            self._watch.gather()
+            try:
+                if self._attempt(order, alone):
+                    return
+                alone = True
+                self._watch.until(lambda: not self._dispatch.filming)
+            except LostHeatError as error:
+                self._dispatch.withdraw()
+                _log.warning("%s; racing heat %s again", error, order.id)
+        raise TournamentError(f"heat {order.id} failed {MOST_ATTEMPTS} times")
+
+    def _attempt(self, order: HeatOrder, alone: bool) -> bool:
+        filmed = self._cars[: len(order.entrants)] if order.views else []
+        for car in filmed:
+            self._watch.call(f"{car}/{names.SUBSCRIBE_MP4}")
+        first_tick, heat = self._tick, self._run_trials(order)
+        if heat.timed_out and not alone:
+            return False
+        self._dispatch.add(heat, first_tick)
+        self._watch.until(lambda: self._dispatch.accepted)
+        with contextlib.suppress(LostHeatError):  # Too late to matter: the recorder has the heat.
+            for car in filmed:
+                self._watch.call(f"{car}/{names.UNSUBSCRIBE_MP4}")
+        return True
+
+    def _run_trials(self, order: HeatOrder) -> FinishedHeat:
+        heat, token = Heat(order), uuid.uuid4().hex
+        self._watch.call(names.RELEASE)
+        while trial := heat.next_trial():
+            self._watch.activity = {"heat": order.id, "trial": str(trial.index + 1)}
+            heat.add(self._run_trial(trial, token))
+        self._watch.call(names.HOLD)
+        return heat.finish()
+
+    def _run_trial(self, trial: TrialOrder, heat_token: str) -> TrialResult:
+        token, first_tick = f"{heat_token}/{trial.index}", self._tick
+        self._tick += whole_steps(trial.time_limit_s) + 2  # Should it be lost, stamps still rise.
+        self._order_trial(
+            RunTrial(token=token, heat_token=heat_token, trial=trial, first_tick=first_tick)
+        )
+        self._watch.until(lambda: self._report.token == token)
+        report = self._report
+        if report.failure:
+            raise LostHeatError(report.failure)
+        (steps,) = unpack(report.steps)
+        self._tick = first_tick + len(steps.cars)
+        return TrialResult(steps, report.forfeits, report.timed_out, report.warnings)
+
+    def _on_report(self, report: TrialReport) -> None:
+        self._report = report

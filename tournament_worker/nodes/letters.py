@@ -1,0 +1,97 @@
+"""What the nodes tell each other, as JSON in `std_msgs/String`.
+
+Orders and reports are latched, and each states all that is outstanding. A node that starts late, or
+starts again after a crash, thus learns what to do from the last one alone.
+"""
+
+from pydantic import ConfigDict, Field
+
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.race.order import TrialOrder
+from tournament_worker.spec.base import Section
+
+
+class Letter(Section):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Presence(Letter):
+    node: str
+    life: str
+    """Changes when the node is started again."""
+    error: str | None = None
+    """A failure that starting again would not mend."""
+    bad_input: bool = False
+
+
+class RunTrial(Letter):
+    """Replaces any trial that is running."""
+
+    token: str
+    heat_token: str
+    """Changes with each attempt at a heat."""
+    trial: TrialOrder
+    first_tick: int
+    """The start signal on `/clock`, counted in steps."""
+
+
+class TrialReport(Letter):
+    token: str
+    steps: bytes = b""
+    forfeits: dict[int, str] = Field(default_factory=dict)
+    timed_out: bool = False
+    warnings: tuple[str, ...] = ()
+    failure: str | None = None
+    """The simulator's back end died or stalled."""
+
+
+class TakeSeat(Letter):
+    token: str
+    heat_token: str
+    entrant: Entrant | None
+    """None leaves the car empty."""
+    seed: int = 0
+    timeout_s: float = 0.0
+    first_tick: int = 0
+
+
+class SeatReport(Letter):
+    """Sent when the policy is ready, and again if it faults."""
+
+    token: str
+    fault: str | None = None
+    timed_out: bool = False
+
+
+Spans = dict[int, list[tuple[int, int]]]
+"""By slot: the ranges of a heat's rows during which that car's MP4 was subscribed to."""
+
+
+class FilmJob(Letter):
+    heat: str
+    first_tick: int
+    rows: int
+    spans: Spans | None = None
+    """None until the recorder has said what they are."""
+
+
+class Film(Letter):
+    jobs: dict[str, FilmJob]
+    """By the folder of the heat's parcel."""
+
+
+class FilmResult(Letter):
+    spans: Spans
+    done: bool = False
+    keys: dict[int, list[str]] = Field(default_factory=dict)
+    warnings: list[str] = Field(default_factory=list)
+
+
+class FilmReport(Letter):
+    results: dict[str, FilmResult]
+
+
+class Parcels(Letter):
+    """From the orchestrator, those to upload; from the writer, those of them that are confirmed."""
+
+    folders: list[str]

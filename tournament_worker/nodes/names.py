@@ -1,0 +1,45 @@
+"""The graph's topics and services. All are relative, so a namespace moves the whole graph."""
+
+from tournament_worker.sim.protocol import Sensor
+
+CLOCK = "clock"
+DIAGNOSTICS = "diagnostics"
+STANDINGS = "tournament/standings"
+PAUSE, UNPAUSE = "gazebo/pause_physics", "gazebo/unpause_physics"
+
+# Under a car's name.
+COMMAND, CMD_VEL, ODOM = "command", "cmd_vel", "odom"
+SUBSCRIBE_MP4 = "save_mp4/subscribe_to_save_mp4"
+UNSUBSCRIBE_MP4 = "save_mp4/unsubscribe_from_save_mp4"
+SENSOR_TOPICS: dict[Sensor, tuple[str, ...]] = {
+    "camera": ("camera/zed/rgb/image_rect_color",),
+    "stereo": (
+        "camera/zed_left/rgb/image_rect_color_left",
+        "camera/zed_right/rgb/image_rect_color_right",
+    ),
+    "topdown": ("camera/topdown/image",),
+    "lidar": ("scan",),
+    "state": ("state",),
+}
+
+# Between the nodes, and free to change from one version to the next.
+HOLD, RELEASE = "simulator/pause_physics", "simulator/unpause_physics"
+"""The orchestrator's own pause. It is apart from `PAUSE`, so that it never undoes an outsider's."""
+PRESENCE = "tournament/presence"
+TRIAL_ORDER, TRIAL_REPORT = "tournament/trial/order", "tournament/trial/report"
+FILM_ORDER, FILM_REPORT = "tournament/film/order", "tournament/film/report"
+UPLOAD_ORDER, UPLOAD_REPORT = "tournament/upload/order", "tournament/upload/report"
+SEAT_ORDER, SEAT_REPORT = "seat/order", "seat/report"
+
+
+def car_names(cars: int) -> list[str]:
+    return ["racecar"] if cars == 1 else [f"racecar_{slot}" for slot in range(cars)]
+
+
+def policy_names(cars: int) -> list[str]:
+    return ["policy"] if cars == 1 else [f"policy_{slot}" for slot in range(cars)]
+
+
+def sensors_sent(read: tuple[Sensor, ...]) -> tuple[Sensor, ...]:
+    """A policy that reads no sensor still needs a message to answer."""
+    return read or ("state",)

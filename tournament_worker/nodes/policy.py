@@ -1,0 +1,97 @@
+"""The policy node: loads its slot's entrant, and answers each observation."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from tournament_worker.nodes import names
+from tournament_worker.nodes.base import RELIABLE, GraphNode, run_node
+from tournament_worker.nodes.conversions import (
+    SENSOR_TYPES,
+    Message,
+    command_message,
+    reading_of,
+    sensor_part,
+)
+from tournament_worker.nodes.letters import SeatReport, TakeSeat
+from tournament_worker.policies.protocol import Policy
+from tournament_worker.race.drivers import Stable, checked
+from tournament_worker.sim.protocol import Sensor
+
+_SEAT = 0
+
+
+class PolicyNode(GraphNode):
+    def __init__(self) -> None:
+        super().__init__("policy")
+        car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
+        self._stable = Stable()
+        self._seat: TakeSeat | None = None
+        self._policy: Policy | None = None
+        self._parts: dict[str, tuple[int, Any]] = {}
+        """The latest tick and content, by topic."""
+        self._answered, self._answer = -1, None
+
+        self._commands = self.node.create_publisher(JointState, f"{car}/{names.COMMAND}", RELIABLE)
+        self._report = self.sender(f"{car}/{names.SEAT_REPORT}")
+        self.receive(f"{car}/{names.SEAT_ORDER}", TakeSeat, self._on_seat)
+        for sensor, topics in names.SENSOR_TOPICS.items():
+            for topic in topics:
+                callback = functools.partial(self._on_sensor, sensor, topic)
+                self.node.create_subscription(
+                    SENSOR_TYPES[sensor], f"{car}/{topic}", callback, RELIABLE
+                )
+
+    def close(self) -> None:
+        self._stable.close()
+        super().close()
+
+    def _on_seat(self, seat: TakeSeat) -> None:
+        same_heat = self._seat is not None and self._seat.heat_token == seat.heat_token
+        if self._policy and not (same_heat and seat.entrant):
+            self._policy.end(_SEAT)
+            self._stable.give_back(self._policy)
+            self._policy = None
+        self._seat, self._answered, self._answer = seat, seat.first_tick - 1, None
+        if seat.entrant:
+            self._policy = self._policy or self._stable.take(seat.entrant)
+            self._policy.begin(_SEAT, seat.seed)
+        self._report(SeatReport(token=seat.token))
+
+    def _on_sensor(self, sensor: Sensor, topic: str, message: Message) -> None:
+        seat = self._seat
+        if not (seat and seat.entrant and self._policy):
+            return
+        sent = names.sensors_sent(seat.entrant.sensors)
+        if sensor not in sent:
+            return
+        tick, _ = self._parts[topic] = sensor_part(sensor, message)
+        topics = [topic for sensor in sent for topic in names.SENSOR_TOPICS[sensor]]
+        if tick > self._answered and all(self._parts.get(t, (-1,))[0] == tick for t in topics):
+            self._answered = tick
+            self._answer = self._act(self._policy, seat, seat.entrant.sensors)
+        if tick == self._answered and self._answer is not None:  # Also when asked again.
+            self._commands.publish(self._answer)
+
+    def _act(self, policy: Policy, seat: TakeSeat, sensors: tuple[Sensor, ...]) -> Message | None:
+        observations = {
+            sensor: reading_of(sensor, [self._parts[t][1] for t in names.SENSOR_TOPICS[sensor]])
+            for sensor in sensors
+        }
+        actions = checked(policy.act(np.array([_SEAT]), observations, seat.timeout_s))
+        if fault := actions.faults.get(0):
+            self._report(
+                SeatReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out)
+            )
+            return None
+        return command_message(actions, self._answered)
+
+
+def main() -> int:
+    return run_node(PolicyNode)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

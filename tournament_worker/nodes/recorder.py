@@ -1,0 +1,110 @@
+"""The recorder node: encodes each car's MP4 for as long as it was subscribed to.
+
+It draws the frames from the heat's logged steps once the heat is over, while the next one races.
+No picture crosses the network, no frame is dropped, and `tournament render` gives the same video.
+"""
+
+import functools
+import queue
+import threading
+from pathlib import Path
+
+from rclpy.qos import qos_profile_sensor_data
+from rosgraph_msgs.msg import Clock
+
+from tournament_worker.errors import TournamentError
+from tournament_worker.nodes import names
+from tournament_worker.nodes.base import GraphNode, run_node
+from tournament_worker.nodes.conversions import Message, tick_of
+from tournament_worker.nodes.letters import Film, FilmJob, FilmReport, FilmResult, Spans
+from tournament_worker.outputs.heat_files import add_videos, read_draft
+from tournament_worker.outputs.outbox import Parcel
+
+_FOR_EVER = 2**62
+
+
+class RecorderNode(GraphNode):
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        self._tick = 0
+        self._windows: list[list[tuple[int, int]]] = [[] for _ in self.cars]
+        """By slot: from which tick until which it was subscribed to."""
+        self._results: dict[str, FilmResult] = {}
+        self._jobs: queue.SimpleQueue[tuple[str, str, Spans]] = queue.SimpleQueue()
+        self._filmed: queue.SimpleQueue[tuple[str, FilmResult]] = queue.SimpleQueue()
+        self._encoder = threading.Thread(target=self._encode, name="encoder", daemon=True)
+        self._encoder.start()
+
+        self._report = self.sender(names.FILM_REPORT)
+        self.receive(names.FILM_ORDER, Film, self._on_order)
+        self.node.create_subscription(Clock, names.CLOCK, self._on_clock, qos_profile_sensor_data)
+        for slot, car in enumerate(self.cars):
+            self.serve(f"{car}/{names.SUBSCRIBE_MP4}", functools.partial(self._subscribe, slot))
+            self.serve(f"{car}/{names.UNSUBSCRIBE_MP4}", functools.partial(self._unsubscribe, slot))
+
+    def work(self) -> None:
+        while self._encoder.is_alive():
+            self.spin_once()
+            while not self._filmed.empty():
+                folder, self._results[folder] = self._filmed.get()
+                self._report(FilmReport(results=self._results))
+        raise TournamentError("the recorder's encoder has ended")
+
+    def _on_clock(self, message: Message) -> None:
+        self._tick = tick_of(message.clock)
+
+    def _subscribed(self, slot: int) -> bool:
+        return bool(self._windows[slot]) and self._windows[slot][-1][1] == _FOR_EVER
+
+    def _subscribe(self, slot: int) -> None:
+        if not self._subscribed(slot):
+            self._windows[slot].append((self._tick, _FOR_EVER))
+
+    def _unsubscribe(self, slot: int) -> None:
+        if self._subscribed(slot):
+            self._windows[slot][-1] = (self._windows[slot][-1][0], self._tick)
+
+    def _on_order(self, order: Film) -> None:
+        self._results = {key: done for key, done in self._results.items() if key in order.jobs}
+        for folder, job in order.jobs.items():
+            if folder not in self._results:
+                spans = self._take_spans(job) if job.spans is None else job.spans
+                self._results[folder] = FilmResult(spans=spans, done=not spans)
+                if spans:
+                    self._jobs.put((folder, job.heat, spans))
+        self._report(FilmReport(results=self._results))
+
+    def _take_spans(self, job: FilmJob) -> Spans:
+        spans: Spans = {}
+        for slot, windows in enumerate(self._windows):
+            for start, stop in windows:
+                first, last = max(start - job.first_tick, 0), min(stop - job.first_tick, job.rows)
+                if first < last:
+                    spans.setdefault(slot, []).append((first, last))
+            windows[:] = [window for window in windows if window[1] == _FOR_EVER]
+        return spans
+
+    def _encode(self) -> None:
+        while True:
+            folder, heat, spans = self._jobs.get()
+            self._filmed.put((folder, _film(Parcel(Path(folder)), heat, spans)))
+
+
+def _film(parcel: Parcel, heat: str, spans: Spans) -> FilmResult:
+    try:
+        record, trials = read_draft(parcel, heat)
+    except FileNotFoundError:  # The orchestrator has given this attempt up.
+        return FilmResult(spans=spans, done=True)
+    rows = {
+        slot: [range(*span) for span in spans[slot]] for slot in spans if slot < len(record.cars)
+    }
+    footage = add_videos(parcel, record, trials, record.order.views or ("pip",), rows)
+    return FilmResult(spans=spans, done=True, keys=footage.keys, warnings=footage.warnings)
+
+
+def main() -> int:
+    return run_node(RecorderNode)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

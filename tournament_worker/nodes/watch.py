@@ -1,0 +1,109 @@
+"""The orchestrator's watch over the other nodes, which gives each of its waits a deadline."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.qos import QoSProfile
+from std_srvs.srv import Empty
+
+from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.nodes import names
+from tournament_worker.nodes.base import RELIABLE, GraphNode
+from tournament_worker.nodes.letters import Presence
+
+_CALL_AGAIN_S = 2.0
+_STALE_S = 3.0
+
+
+class LostHeatError(Exception):
+    """A node or simulator that held part of a heat has died. The heat must start again."""
+
+
+class Watch:
+    def __init__(self, own: GraphNode) -> None:
+        self._own = own
+        self._silence_s = own.parameter("silence_s", 120.0, "How long a node may go unheard")
+        nodes = ["simulator", *names.policy_names(len(own.cars)), "recorder", "writer"]
+        self._spun = time.monotonic()
+        self._heard = dict.fromkeys(nodes, self._spun)
+        self._presences: dict[str, Presence] = {}
+        self._restarted: list[str] = []
+        self._clients: dict[str, Any] = {}
+        self.activity: dict[str, str] = {}
+        """Shown on `/diagnostics`."""
+        own.receive(names.PRESENCE, Presence, self._on_presence, QoSProfile(depth=100))
+        self._diagnostics = own.node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, RELIABLE)
+        own.node.create_timer(1.0, self._publish_diagnostics)
+
+    def gather(self) -> None:
+        """Wait for every node, before a heat starts."""
+        while len(self._presences) < len(self._heard):
+            self.spin()
+        self._restarted.clear()
+
+    def spin(self) -> None:
+        """Wait a moment for messages. Raises if a node has failed, or has been silent too long."""
+        self._own.spin_once()
+        for presence in self._presences.values():
+            if presence.error:
+                raise (InputError if presence.bad_input else TournamentError)(presence.error)
+        last_spun, self._spun = self._spun, time.monotonic()
+        if (
+            self._spun - last_spun > _STALE_S
+        ):  # We were busy or suspended, and could not have heard.
+            self._heard = dict.fromkeys(self._heard, self._spun)
+        for node, heard in self._heard.items():
+            if time.monotonic() - heard > self._silence_s:
+                raise TournamentError(
+                    f"the {node} node has been silent for {self._silence_s:g} s. "
+                    "Run the same command again to resume."
+                )
+
+    def until(self, condition: Callable[[], object]) -> None:
+        """Wait during a heat."""
+        while not condition():
+            self.spin()
+            if self._restarted:
+                raise LostHeatError(f"the {self._restarted[0]} node died")
+
+    def call(self, service: str) -> None:
+        """Call one of the graph's own services during a heat. Each is safe to call twice."""
+        if service not in self._clients:
+            self._clients[service] = self._own.node.create_client(Empty, service)
+        client = self._clients[service]
+        self.until(client.service_is_ready)
+        while not self._try_call(client):
+            pass
+
+    def _try_call(self, client: Any) -> bool:
+        future, deadline = client.call_async(Empty.Request()), time.monotonic() + _CALL_AGAIN_S
+        try:
+            self.until(lambda: future.done() or time.monotonic() > deadline)
+            return bool(future.done())
+        finally:
+            client.remove_pending_request(future)
+
+    def _on_presence(self, presence: Presence) -> None:
+        if presence.node not in self._heard:
+            return
+        last = self._presences.get(presence.node, presence)
+        if last.life != presence.life and presence.node != "writer":  # The writer holds no state.
+            self._restarted.append(presence.node)
+        self._presences[presence.node], self._heard[presence.node] = presence, time.monotonic()
+
+    def _publish_diagnostics(self) -> None:
+        values = [KeyValue(key=key, value=value) for key, value in self.activity.items()]
+        statuses = [
+            DiagnosticStatus(name="tournament: orchestrator", message="running", values=values)
+        ]
+        for node, heard in self._heard.items():
+            stale = node not in self._presences or time.monotonic() - heard > _STALE_S
+            level, text = (
+                (DiagnosticStatus.STALE, "silent") if stale else (DiagnosticStatus.OK, "running")
+            )
+            statuses.append(DiagnosticStatus(level=level, name=f"tournament: {node}", message=text))
+        message = DiagnosticArray(status=statuses)
+        message.header.stamp = self._own.node.get_clock().now().to_msg()
+        self._diagnostics.publish(message)
