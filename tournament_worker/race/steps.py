@@ -53,7 +53,7 @@ CAR_STEP = np.dtype(
     ]
 )
 
-_DIGESTED = [name for name in CAR_STEP.names or () if name != "reward"]
+DIGESTED = [name for name in CAR_STEP.names or () if name != "reward"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def digest(trials: Sequence[TrialSteps]) -> str:
     """Hash every pose, action and ruling. Rewards and the wall clock decide nothing, and stay out."""
     sha256 = hashlib.sha256()
     for trial in trials:
-        for name in _DIGESTED:
+        for name in DIGESTED:
             sha256.update(trial.cars[name].tobytes())
         sha256.update(trial.traffic.tobytes())
     return sha256.hexdigest()

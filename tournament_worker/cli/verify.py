@@ -1,0 +1,47 @@
+"""`tournament verify`: rerun stored heats and compare them with their records."""
+
+import argparse
+import random
+
+from tournament_worker.cli import options
+from tournament_worker.errors import InputError, TournamentError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("out", metavar="OUT", help="the output of a run: a folder or S3")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--sample", type=options.count, metavar="N", help="rerun N heats at random")
+    which.add_argument(
+        "--heat", action="append", metavar="HEAT", help="rerun this heat; repeatable"
+    )
+    parser.add_argument(
+        "--base", metavar="DIR_OR_S3", help="the tournament file's folder, if moved"
+    )
+    options.add_workers(parser)
+    options.add_allow_code(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from tournament_worker.engines.local import available_cores
+    from tournament_worker.outputs.stored import StoredOutput
+    from tournament_worker.storage.locations import open_store
+    from tournament_worker.verification import Verifier
+
+    stored = StoredOutput(open_store(arguments.out))
+    verifier = Verifier(stored, arguments.base, arguments.allow_code)
+    heats = list(dict.fromkeys(arguments.heat or verifier.heats))
+    if unknown := sorted(set(heats) - set(verifier.heats)):
+        raise InputError(
+            f"{arguments.out} has no heat {unknown[0]!r}. Use an id from results.json."
+        )
+    if arguments.sample:  # Unseeded, so that nobody can know beforehand which heats will be rerun.
+        heats = random.sample(heats, min(arguments.sample, len(heats)))
+
+    problems = 0
+    for problem in verifier.problems(heats, arguments.workers or available_cores()):
+        print(problem, flush=True)
+        problems += 1
+    if problems:
+        raise TournamentError(f"{arguments.out} does not verify")
+    print(f"Verified: {len(verifier.heats)} records are intact, and {len(heats)} reruns match.")
+    return 0
