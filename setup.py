@@ -47,6 +47,7 @@ setup(
         "pyyaml>=6",
         "rich>=13",
         "scipy>=1.11",
+        "tensorboard>=2.18",  # For TensorFlow's protobuf definitions.
         "torch>=2.6",
     ],
     extras_require={
