@@ -26,6 +26,10 @@ def load_policy(entrant: Entrant) -> Policy:
             return Centerline(**options)
         case "ros", _:
             raise InputError(f"{entrant.name} is a ROS node, which needs --engine ros.")
+        case "python", str(asset):
+            from tournament_worker.policies.code.policy import CodePolicy
+
+            return CodePolicy(entrant, asset)
         case _, str(asset):
             from tournament_worker.policies.network.policy import NetworkPolicy
 

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tournament_worker.errors import InputError
+from tournament_worker.policies.code.resolve import resolve_code
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.modelless import resolve_builtin, resolve_ros
 from tournament_worker.policies.network.resolve import resolve_network
-from tournament_worker.policies.permission import NotAllowedError
+from tournament_worker.policies.permission import NotAllowedError, require_permission
 from tournament_worker.policies.sources.files import NotReadyError, open_model
 from tournament_worker.policies.sources.globs import default_name, expand, is_glob
 from tournament_worker.spec.entrant import Entry
+from tournament_worker.storage.locations import join, parent
 
 _POLL_S = 1.0
 
@@ -35,13 +37,15 @@ def resolve_entrants(
         for index in pending:
             entry = singles[index]
             try:
-                resolved[index] = _resolve(entry, base, allow_code)
+                found = _resolve(entry, base, allow_code)
             except InputError as error:
                 if not isinstance(error, NotReadyError) or time.monotonic() >= deadline:
                     resolved[index] = [_given_up(entry, error, unloadable, wait_s)]
                 elif index not in announced:
                     announced.add(index)
                     logger.warning("waiting up to %g s for %s: %s", wait_s, _name(entry), error)
+            else:
+                resolved[index] = [_admitted(entrant, unloadable) for entrant in found]
         if len(resolved) < len(singles):
             time.sleep(min(_POLL_S, max(deadline - time.monotonic(), 0)))
     entrants = [entrant for index in sorted(resolved) for entrant in resolved[index]]
@@ -76,17 +80,28 @@ def _resolve(entry: Entry, base: str, allow_code: bool) -> list[Entrant]:
         case "ros":
             return [resolve_ros(entry, allow_code)]
     files = open_model(entry.model, base)
+    if files.named and files.named.lower().endswith(".py"):
+        require_permission(allow_code, entry.model)
+        return resolve_code(entry, files, files.named, parent(join(base, entry.model)))
     return [resolve_network(entry, _name(entry), files)]
 
 
 def _given_up(entry: Entry, error: InputError, unloadable: str, waited_s: float) -> Entrant:
     if isinstance(error, NotReadyError) and waited_s:
         error = InputError(f"{error} Waited {waited_s:g} s for it (checkpoint_wait_s).")
-    if unloadable != "forfeit" or _scheme(entry) or isinstance(error, NotAllowedError):
+    if _scheme(entry) or isinstance(error, NotAllowedError):
         with _about(entry):
             raise error
-    logger.warning("%s forfeits every heat: %s", _name(entry), error)
-    return Entrant(name=_name(entry), kind="unloadable", model=entry.model, unloadable=str(error))
+    absent = Entrant(name=_name(entry), kind="unloadable", model=entry.model, unloadable=str(error))
+    return _admitted(absent, unloadable)
+
+
+def _admitted(entrant: Entrant, unloadable: str) -> Entrant:
+    if entrant.unloadable is not None:
+        if unloadable != "forfeit":
+            raise InputError(f"entrant {entrant.name!r}: {entrant.unloadable}")
+        logger.warning("%s forfeits every heat: %s", entrant.name, entrant.unloadable)
+    return entrant
 
 
 @contextmanager

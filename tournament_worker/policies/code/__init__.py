@@ -1,0 +1,1 @@
+"""Users' Python files, each run in a child process of its own."""

@@ -1,0 +1,197 @@
+"""A process that runs a user's file, and the deadlines and limits on talking to it."""
+
+import json
+import logging
+import os
+import pickle
+import selectors
+import shutil
+import signal
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tournament_worker.cache import asset_folder
+from tournament_worker.policies.protocol import Fault, too_slow
+from tournament_worker.processes import ONE_THREAD, start_child
+
+MEMORY_LIMIT_BYTES = 2 * 2**30
+OUTPUT_LIMIT_BYTES = 2**20
+"""Of prints, for each answer."""
+LOAD_TIMEOUT_S = 60.0
+
+_INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
+_ANSWER_LIMIT_BYTES = 2**16
+_STOP_S = 2.0
+_GARBLED = Fault("wrote to the channel that carries its answers")
+
+logger = logging.getLogger(__name__)
+
+
+class Child:
+    """`ask` sends a request and `gather` waits for answers, so that many can think at once.
+
+    After the first fault the process is gone, and every later request has the same fault.
+    """
+
+    def __init__(self, asset: str) -> None:
+        self.value: Any = None
+        """The last answer: plain JSON, which the user's code may have forged."""
+        self.fault: Fault | None = None
+        self._awaited = False
+        self._answer = b""
+        self._printed_bytes = 0
+        # A copy, so that what the code writes reaches neither the cache nor its next heat.
+        self._scratch = str(Path(tempfile.mkdtemp(prefix="tournament-entrant-")).resolve())
+        shutil.copytree(asset_folder(asset), self._scratch, dirs_exist_ok=True)
+        self._channel, theirs = socket.socketpair()
+        self._prints, their_prints = os.pipe()
+        os.set_blocking(self._prints, False)
+        warden = Path(__file__).with_name("warden.py")
+        with theirs, open(their_prints, "wb") as output:  # noqa: PTH123
+            self._process = start_child(
+                [sys.executable, "-Pu", str(warden), str(theirs.fileno()), str(MEMORY_LIMIT_BYTES)],
+                cwd=self._scratch,
+                env=_environment(self._scratch),
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+
+    def ask(self, verb: str, *arguments: object, timeout_s: float = LOAD_TIMEOUT_S) -> None:
+        if self.fault:
+            return
+        self._awaited, self._answer, self._printed_bytes = True, b"", 0
+        self._channel.settimeout(timeout_s)
+        try:
+            self._channel.sendall(pickle.dumps((verb, arguments), pickle.HIGHEST_PROTOCOL))
+        except TimeoutError:
+            self.fail(too_slow(timeout_s))
+        except ConnectionError:
+            self.fail(self._end())
+
+    def call(self, verb: str, *arguments: object, timeout_s: float = LOAD_TIMEOUT_S) -> Any:
+        """Ask and wait. Check `fault` before using the result."""
+        self.ask(verb, *arguments, timeout_s=timeout_s)
+        gather([self], timeout_s)
+        return self.value
+
+    def numbers(self, count: int) -> list[float] | None:
+        """The last answer, unless there was a fault or it is not that many finite floats."""
+        values = self.value if isinstance(self.value, list) else [self.value]
+        finite = all(type(value) is float and value - value == 0 for value in values)
+        if len(values) != count or not finite:
+            self.fail(_GARBLED)
+        return None if self.fault else values
+
+    def fail(self, fault: Fault) -> None:
+        self.fault = self.fault or fault
+        self.close()
+
+    def close(self) -> None:
+        self._awaited = False
+        if self._channel.fileno() < 0:
+            return
+        self._process.terminate()
+        try:
+            self._process.wait(_STOP_S)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._channel.close()
+        os.close(self._prints)
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _listen(self) -> None:
+        """Take what has arrived. Prints come first, so that a flood is never missed by luck."""
+        received = None
+        self._channel.setblocking(False)
+        try:
+            received = self._channel.recv(_ANSWER_LIMIT_BYTES)
+        except BlockingIOError:
+            pass
+        except ConnectionError:
+            received = b""
+        self._answer += received or b""
+        if self._flooded():
+            self.fail(Fault(f"flooded its output: over {OUTPUT_LIMIT_BYTES // 2**20} MiB at once"))
+        elif received == b"":
+            self.fail(self._end())
+        elif b"\n" in self._answer or len(self._answer) > _ANSWER_LIMIT_BYTES:
+            self._accept()
+
+    def _flooded(self) -> bool:
+        with suppress(BlockingIOError):
+            while self._printed_bytes <= OUTPUT_LIMIT_BYTES and (
+                text := os.read(self._prints, 2**16)
+            ):
+                self._printed_bytes += len(text)
+                logger.debug("an entrant printed %r", text)
+        return self._printed_bytes > OUTPUT_LIMIT_BYTES
+
+    def _accept(self) -> None:
+        self._awaited = False
+        try:
+            answer = json.loads(self._answer)
+        except (ValueError, RecursionError):
+            answer = None
+        match answer:
+            case {"value": value}:
+                self.value = value
+            case {"fault": str(reason)}:
+                self.fail(Fault("".join(c if c.isprintable() else "?" for c in reason)))
+            case _:
+                self.fail(_GARBLED)
+
+    def _end(self) -> Fault:
+        try:
+            status = self._process.wait(_STOP_S)
+        except subprocess.TimeoutExpired:
+            return Fault("closed the channel that carries its answers")
+        if status >= 0:
+            return Fault(f"exited with status {status}")
+        name = next((known.name for known in signal.Signals if known == -status), -status)
+        # A machine that is short of memory kills at random: that, too, earns a second try alone.
+        return Fault(f"crashed with signal {name}", timed_out=-status == signal.SIGKILL)
+
+
+def gather(children: Iterable[Child], timeout_s: float) -> None:
+    """Wait until each child that was asked has a value or a fault."""
+    deadline = time.monotonic() + timeout_s
+    waiting = [child for child in children if child._awaited]
+    while waiting:
+        left_s = deadline - time.monotonic()
+        with selectors.PollSelector() as selector:
+            for child in waiting:
+                selector.register(child._channel, selectors.EVENT_READ, child)
+                selector.register(child._prints, selectors.EVENT_READ, child)
+            ready = {key.data for key, _ in selector.select(min(left_s, 3600))}
+        for child in ready:
+            child._listen()
+        waiting = [child for child in waiting if child._awaited]
+        if left_s <= 0:
+            for child in waiting:
+                child.fail(too_slow(timeout_s))
+            return
+
+
+def _environment(home: str) -> dict[str, str]:
+    """Only what Python needs to start: no keys, tokens or proxies."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return {
+        **inherited,
+        **ONE_THREAD,
+        "HOME": home,
+        "TMPDIR": home,
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "PYTHONUSERBASE": site.getuserbase(),
+    }

@@ -1,0 +1,161 @@
+"""Runs a user's file inside the child process, and answers the parent's requests.
+
+A request is a pickled `(verb, arguments)`. An answer is one line of JSON, `{"value": ...}` or
+`{"fault": reason}`, because the parent must never unpickle what a user's code could have written.
+Like the warden, this file imports nothing of the package.
+"""
+
+import importlib.util
+import inspect
+import json
+import math
+import pickle
+import random
+import re
+import socket
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_COURSE_PREFIX = "my_policy"
+_REASON_CHARACTERS = 300
+
+
+class _BreachError(Exception):
+    """The user's code ran, but did not keep to the interface."""
+
+
+class _CoursePolicy:
+    """Adapts an IERG5350 callable: four stacked grey frames in, steering and pedal out."""
+
+    sensors = ("topdown",)
+
+    def __init__(self, policy: Any, figures: dict[str, float]) -> None:
+        self._policy, self._figures = policy, figures
+        self._frames: list[Any] = []
+        self._speed_mps = 0.0
+
+    def reset(self, seed: int) -> None:
+        self._frames, self._speed_mps = [], 0.0
+        if hasattr(self._policy, "reset"):
+            self._policy.reset()
+
+    def act(self, observation: dict[str, Any]) -> tuple[float, float]:
+        import cv2
+
+        frame = cv2.cvtColor(observation["topdown"], cv2.COLOR_RGB2GRAY)
+        self._frames = [*(self._frames[1:] or [frame] * 3), frame]
+        answer = self._policy(np.stack(self._frames)[None])
+        steering, pedal = np.clip(_numbers(answer, 2, "(steering, pedal)"), -1, 1).tolist()
+        speed_mps = self._speed_mps + pedal * self._figures["pedal_mps"]
+        self._speed_mps = min(max(speed_mps, 0.0), self._figures["max_speed_mps"])
+        return steering * self._figures["steering_deg"], self._speed_mps
+
+
+class _Guest:
+    """Each public method is a verb."""
+
+    def load(self, file: str, seed: int) -> list[str]:
+        """Import the file, and name the functions in it that we could call."""
+        _seed(seed)
+        sys.path.insert(0, str(Path.cwd()))
+        name = Path(file).stem if Path(file).stem not in sys.modules else "entrant"
+        spec = importlib.util.spec_from_file_location(name, Path.cwd() / file)
+        if spec is None or spec.loader is None:
+            raise _BreachError("is not a .py file")
+        self._module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(self._module)
+        return sorted(
+            key
+            for key, value in vars(self._module).items()
+            if callable(value)
+            and (key in ("make_policy", "reward_function") or key.startswith(_COURSE_PREFIX))
+        )
+
+    def make(self, factory: str, options: dict[str, Any], course: dict[str, float]) -> list[str]:
+        """Build the policy, and name its sensors."""
+        _seed_torch(0)
+        function = getattr(self._module, factory)
+        if factory.startswith(_COURSE_PREFIX):
+            takes_count = "num_envs" in inspect.signature(function).parameters
+            self._policy = function(**({"num_envs": 1} if takes_count else {}))
+            if not hasattr(self._policy, "sensors") and callable(self._policy):
+                self._policy = _CoursePolicy(self._policy, course)
+        else:
+            self._policy = function(**options)
+        sensors = getattr(self._policy, "sensors", None)
+        if not isinstance(sensors, list | tuple) or not hasattr(self._policy, "act"):
+            raise _BreachError(f"{factory} must return an object with a list `sensors` and `act`")
+        return [str(sensor) for sensor in sensors]
+
+    def reset(self, seed: int) -> None:
+        _seed(seed)
+        if hasattr(self._policy, "reset"):
+            self._policy.reset(seed)
+
+    def act(self, observation: dict[str, Any]) -> list[float]:
+        return _numbers(self._policy.act(observation), 2, "(steering_deg, speed_mps)")
+
+    def reward(self, params: dict[str, Any]) -> float:
+        return _numbers(self._module.reward_function(params), 1, "one number")[0]
+
+
+def serve(descriptor: int) -> None:
+    guest, folder = _Guest(), Path.cwd()
+    channel = socket.socket(fileno=descriptor)
+    channel.set_inheritable(False)
+    requests = channel.makefile("rb")
+    while requests.peek(1):
+        verb, arguments = pickle.load(requests)
+        try:
+            answer = {"value": getattr(guest, verb)(*arguments)}
+        except BaseException as error:  # noqa: BLE001 - Even `sys.exit` is the entrant's fault.
+            answer = {"fault": _reason(error, folder)[:_REASON_CHARACTERS]}
+        channel.sendall(json.dumps(answer).encode() + b"\n")
+
+
+def _seed(seed: int) -> None:
+    """Even code that never seeds its global generators repeats itself."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    _seed_torch(seed)
+
+
+def _seed_torch(seed: int) -> None:
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
+
+
+def _numbers(answer: Any, count: int, wanted: str) -> list[float]:
+    try:
+        array = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiub" or array.size != count:
+        size = f" of {array.size} numbers" if array.dtype.kind in "fiub" and array.ndim else ""
+        raise _BreachError(f"returned {type(answer).__name__}{size} instead of {wanted}")
+    numbers = [float(value) for value in array.flat]
+    if not all(map(math.isfinite, numbers)):
+        raise _BreachError(f"returned a number that is not finite: {', '.join(map(str, numbers))}")
+    return numbers
+
+
+def _reason(error: BaseException, folder: Path) -> str:
+    """Without addresses or scratch paths, so that it reads the same on every run."""
+    if isinstance(error, _BreachError):
+        return str(error)
+    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
+        return "ran out of memory"
+    if isinstance(error, SystemExit):
+        return f"exited with status {error.code if isinstance(error.code, int) else int(bool(error.code))}"
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(str(folder))
+    ]
+    place = f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else ""
+    text = " ".join(f"raised {type(error).__name__}{place}: {error}".split()).rstrip(":")
+    return re.sub(
+        r"\b0x[0-9a-f]{6,}", "0x", text.replace(f"{folder}/", "").replace(str(folder), ".")
+    )

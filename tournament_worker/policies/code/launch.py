@@ -1,0 +1,28 @@
+"""What a child must be told to build a Python entrant's policy."""
+
+from typing import Any, NamedTuple
+
+from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
+from tournament_worker.policies.validation import validate
+
+LAUNCH_FILE = ".launch.json"
+NATIVE_FACTORY = "make_policy"
+
+
+class Launch(NamedTuple):
+    """Stored in the asset, beside the user's files."""
+
+    file: str
+    factory: str
+
+    def arguments(self, options: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, float]]:
+        """For the guest's `make`."""
+        if self.factory == NATIVE_FACTORY:
+            return self.factory, options, {}
+        course = validate(CourseOptions, options, "options")
+        figures = {
+            "steering_deg": STEERING_DEG,
+            "pedal_mps": course.pedal_mps,
+            "max_speed_mps": course.max_speed,
+        }
+        return self.factory, {}, figures
