@@ -1,0 +1,99 @@
+"""DeepRacer jobs from their settings to their S3 keys, with the real command and MinIO."""
+
+import json
+import os
+import re
+import tarfile
+
+import pytest
+from support.command import tournament
+
+from tournament_worker.storage.locations import open_store
+
+OLD_TOURNAMENT = """\
+WORLD_NAME: oval
+RACE_TYPE: HEAD_TO_MODEL
+NUMBER_OF_TRIALS: '1'
+NUMBER_OF_RESETS: '0'
+MODEL_S3_BUCKET: &buckets [{bucket}, {bucket}, {bucket}, {bucket}]
+MODEL_S3_PREFIX: [ada, bo, ada, bo]
+METRICS_S3_BUCKET: *buckets
+METRICS_S3_PREFIX: [m/A, m/B, m/C, m/D]
+SIMTRACE_S3_BUCKET: *buckets
+SIMTRACE_S3_PREFIX: [s/A, s/B, s/C, s/D]
+DISPLAY_NAME: [A, B, C, D]
+"""
+RUN_ENV = """\
+DR_LOCAL_S3_BUCKET={bucket}
+DR_WORLD_NAME=oval
+DR_RACE_TYPE=HEAD_TO_MODEL
+DR_EVAL_NUMBER_OF_TRIALS=1
+DR_EVAL_CHECKPOINT=best
+DR_EVAL_SAVE_MP4=True
+DR_LOCAL_S3_MODEL_PREFIX=ada
+DR_LOCAL_S3_METRICS_PREFIX=$DR_LOCAL_S3_MODEL_PREFIX/metrics
+DR_EVAL_OPP_S3_MODEL_PREFIX=bo
+"""
+
+
+@pytest.fixture
+def bucket(minio, shared):
+    """Holds two real models, `ada` and `bo`."""
+    store = open_store(minio.bucket())
+    for name, archive in (("ada", "folder_v4"), ("bo", "car_v3")):
+        with tarfile.open(shared / f"models/{archive}.tar.gz") as tar:
+            for member in filter(tarfile.TarInfo.isfile, tar):
+                store.write(f"{name}/{os.path.normpath(member.name)}", tar.extractfile(member).read())
+    return store
+
+
+def test_a_container_runs_the_old_tournament(bucket, monkeypatch):
+    bucket.write("job/cup.yaml", OLD_TOURNAMENT.format(bucket=bucket.bucket).encode())
+    monkeypatch.setenv("MODEL_S3_BUCKET", bucket.bucket)
+    monkeypatch.setenv("MODEL_S3_PREFIX", "job")
+    monkeypatch.setenv("S3_YAML_NAME", "cup.yaml")
+    tournament("run", "--engine", "local", "--workers", 1)
+
+    races = json.loads(bucket.read("job/tournament_report.json"))["race_results"]
+    pairs = [(race["racer1"]["display_name"], race["racer2"]["display_name"]) for race in races]
+    assert pairs == [("A", "B"), ("C", "D"), (races[0]["winner"], races[1]["winner"])]
+    assert [race["race_idx"] for race in races] == [0, 1, 2]
+    results = json.loads(bucket.read("job/cup-results/results.json"))
+    assert results["standings"][0]["name"] == races[2]["winner"]
+
+    racer, car = races[0]["racer2"], results["heats"][0]["cars"][1]
+    assert racer["model"] == {"s3_bucket": bucket.bucket, "s3_prefix": "bo"}
+    assert re.fullmatch(r"m/B/[-0-9a-f]{36}/evaluation_metrics\.json", racer["metric"]["s3_key"])
+    copies = {
+        racer["metric"]["s3_key"]: car["metrics"],
+        racer["simtrace"]["s3_prefix"] + "/evaluation-simtrace/0-iteration.csv": car["simtrace"],
+    }
+    for copy, own in copies.items():
+        assert bucket.read(copy)
+        assert bucket.read(copy) == bucket.read(f"job/cup-results/{own}")
+    assert len(bucket.sizes("m/")) == len(bucket.sizes("s/")) == 2 * len(results["heats"])
+
+
+def test_a_run_env_fills_deepracer_for_clouds_keys(bucket, tmp_path):
+    (tmp_path / "run.env").write_text(RUN_ENV.format(bucket=bucket.bucket))
+    models = bucket.sizes()
+    command = ["run", "run.env", "--out", "out", "--engine", "local", "--workers", 1]
+    tournament(*command, cwd=tmp_path)
+
+    written = bucket.sizes()
+    new = {re.sub(r"\d{14}", "T", key) for key in written.keys() - models.keys()}
+    assert {key for key in new if "s1-m1-h2" not in key} == {
+        "ada/evaluation-T/evaluation-simtrace/0-iteration.csv",
+        "ada/metrics/evaluation/evaluation-T.json",
+        "bo/evaluation-simtrace/0-iteration.csv",
+        "bo/metrics/EvaluationMetrics-T.json",
+        *(
+            f"{name}/mp4/camera-{view}/0-video.mp4"
+            for name in ("ada", "bo")
+            for view in ("pip", "45degree", "topview")
+        ),
+    }
+    assert len(new) == 20, "the heat from the other side overwrites nothing"
+
+    tournament(*command, cwd=tmp_path)
+    assert bucket.sizes() == written
