@@ -51,6 +51,13 @@ setup(
         "torch>=2.6",
     ],
     extras_require={
+        "learning": [
+            "gymnasium>=1.1",
+            "pettingzoo>=1.25",
+            "pygame-ce>=2.5",
+            "sb3-contrib>=2.6",
+            "stable-baselines3>=2.6",
+        ],
         # Only for machines without ROS 2: these wheels would shadow a sourced installation.
         "ros": [
             "ros-rclpy[fastrtps]",
@@ -63,6 +70,7 @@ setup(
             "ros-std-srvs",
             "ros-visualization-msgs",
         ],
+        "ray": ["ray>=2.40"],
         "test": [
             "boto3-stubs[s3]",
             "build",
