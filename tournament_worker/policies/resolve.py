@@ -15,7 +15,6 @@ from tournament_worker.policies.permission import NotAllowedError, require_permi
 from tournament_worker.policies.sources.files import NotReadyError, open_model
 from tournament_worker.policies.sources.globs import default_name, expand, is_glob
 from tournament_worker.spec.entrant import Entry
-from tournament_worker.storage.locations import join, parent
 
 _POLL_S = 1.0
 
@@ -82,7 +81,7 @@ def _resolve(entry: Entry, base: str, allow_code: bool) -> list[Entrant]:
     files = open_model(entry.model, base)
     if files.named and files.named.lower().endswith(".py"):
         require_permission(allow_code, entry.model)
-        return resolve_code(entry, files, files.named, parent(join(base, entry.model)))
+        return resolve_code(entry, files, files.named)
     return [resolve_network(entry, _name(entry), files)]
 
 

@@ -19,9 +19,10 @@ _RELATIVE_PATH = re.compile(r"(\./)?(\w[\w .+-]{0,99}/){0,8}\w[\w .+-]{0,99}/?")
 _FROM_FOLDERS = (*WEIGHT_SUFFIXES, ".npy", ".npz", ".py")
 
 
-def bundle(files: ModelFiles, name: str, folder: str, mentioned: Iterable[str]) -> dict[str, bytes]:
+def bundle(files: ModelFiles, name: str, mentioned: Iterable[str]) -> dict[str, bytes]:
     """Taking the whole folder would take the league's results and its other entrants too."""
-    lookup = _lookup(folder)
+    assert files.folder is not None
+    lookup = _lookup(files.folder)
     taken = {name: files.read(name, TEXT_LIMIT_BYTES)}
     pending = [*mentioned, *_mentions(taken[name], name)]
     seen = set()

@@ -18,14 +18,12 @@ from tournament_worker.sim.protocol import Sensor
 from tournament_worker.spec.entrant import Entry
 
 
-def resolve_code(entry: Entry, files: ModelFiles, file: str, folder: str) -> list[Entrant]:
+def resolve_code(entry: Entry, files: ModelFiles, file: str) -> list[Entrant]:
     """One entrant for `make_policy`, or else one for each `my_policy*` factory.
 
     A factory that fails gives an unloadable entrant, so that it does not take the others with it.
     """
-    contents = bundle(
-        files, file, folder, (v for v in entry.options.values() if isinstance(v, str))
-    )
+    contents = bundle(files, file, (v for v in entry.options.values() if isinstance(v, str)))
     code = put_asset(contents)
     factories = [
         name for name in functions_in(code, file, entry.model) if name != "reward_function"

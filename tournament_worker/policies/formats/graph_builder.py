@@ -34,9 +34,15 @@ class GraphBuilder:
         return name
 
     def add(self, operation: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{operation}_{len(self._graph.node)}"
-        self._graph.node.append(helper.make_node(operation, inputs, [name], **attributes))
-        return name
+        return self.add_many(operation, inputs, 1, **attributes)[0]
+
+    def add_many(
+        self, operation: str, inputs: Sequence[str], count: int, **attributes: Any
+    ) -> list[str]:
+        """An operation with `count` outputs."""
+        names = [f"{operation}_{len(self._graph.node)}_{index}" for index in range(count)]
+        self._graph.node.append(helper.make_node(operation, inputs, names, **attributes))
+        return names
 
     def dense(self, value: str, weight: ArrayLike, bias: ArrayLike) -> str:
         """`weight` is (outputs, inputs), as torch keeps it."""

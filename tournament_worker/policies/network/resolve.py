@@ -1,18 +1,20 @@
 """Brings a network's weights into the cache as ONNX, translating each file only once."""
 
 import hashlib
+import posixpath
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from tournament_worker import __version__
 from tournament_worker.cache import cache_folder, has_asset, put_asset
+from tournament_worker.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.formats.request import Request
 from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
 from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
-from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES, ModelFiles
+from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, TEXT_LIMIT_BYTES, ModelFiles
 from tournament_worker.spec.entrant import Entry
 
 TRANSLATOR_VERSION = 1
@@ -27,7 +29,7 @@ def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
         found := files.beside(file, METADATA_FILE)
     ):
         metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
-    external = {}
+    external = _external_data(files, file, weights)
     kind, asset = _translated(
         Request(files.label(file), weights, metadata, entry.options, external)
     )
@@ -43,6 +45,24 @@ def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
         speed_scale=metadata.speed_scale if metadata else 1.0,
         trained_on=metadata.trained_on if metadata else None,
     )
+
+
+def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, bytes]:
+    """The files in which an ONNX model keeps its weights, which must lie in its own folder."""
+    if not file.lower().endswith(".onnx") or b"location" not in weights:
+        return {}
+    from tournament_worker.policies.formats.onnx_file import external_files, parse
+
+    external: dict[str, bytes] = {}
+    for location in external_files(parse(weights, files.label(file))):
+        name = files.within(posixpath.dirname(file), location)
+        if name is None:
+            raise InputError(
+                f"{files.label(file)} keeps external data at {location!r}, outside its folder. "
+                "Export it as one file."
+            )
+        external[location] = files.read(name, MODEL_LIMIT_BYTES - sum(map(len, external.values())))
+    return external
 
 
 def _translated(request: Request) -> tuple[str, str]:

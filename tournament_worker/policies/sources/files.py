@@ -1,5 +1,6 @@
 """An entrant's files, read alike from a folder, an S3 prefix or an archive."""
 
+import os
 import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -29,7 +30,12 @@ class ModelFiles:
     """A file's content by name and size limit, or None."""
     named: str | None = None
     """The one file that `model` names, if it names no folder or archive."""
-    packed: bool = False
+    folder: str | None = None
+    """Where the files lie, unless they came from an archive."""
+
+    @property
+    def packed(self) -> bool:
+        return self.folder is None
 
     def label(self, name: str) -> str:
         if name == self.named:
@@ -52,6 +58,16 @@ class ModelFiles:
         places = [(folder / wanted).as_posix().lower() for folder in Path(name).parents]
         return next((by_lower_case[place] for place in places if place in by_lower_case), None)
 
+    def within(self, subfolder: str, path: str) -> str | None:
+        """The name that `path` leads to from a folder, or None if it or a link leads out of it."""
+        if not path or not path.isprintable() or path.startswith("/") or ".." in path.split("/"):
+            return None
+        if self.folder is not None and not is_s3(self.folder):
+            home = os.path.realpath(Path(self.folder, subfolder))
+            if not Path(os.path.realpath(Path(home, path))).is_relative_to(home):
+                return None
+        return posixpath.normpath(posixpath.join(subfolder, path))
+
     def missing(self, message: str) -> InputError:
         """An archive will never gain a file, nor will the folder of a finished training."""
         final = self.packed or any(posixpath.basename(name) == ".finished" for name in self.names)
@@ -73,8 +89,10 @@ def open_model(model: str, base: str) -> ModelFiles:
         return find_file(join(folder, f"./{key}"), limit_bytes)
 
     if not is_file:
-        return ModelFiles(model, _without_litter(open_store(location).sizes()), fetch)
-    files = ModelFiles(model, (name,), fetch, named=name)
+        return ModelFiles(
+            model, _without_litter(open_store(location).sizes()), fetch, folder=folder
+        )
+    files = ModelFiles(model, (name,), fetch, named=name, folder=folder)
     return unpacked(files, name) if name.lower().endswith(archives.SUFFIXES) else files
 
 
@@ -87,7 +105,7 @@ def unpacked(files: ModelFiles, name: str) -> ModelFiles:
         check_size(f"{label}/{key}", len(members.get(key, b"")), limit_bytes)
         return members.get(key)
 
-    return ModelFiles(label, _without_litter(members), fetch, packed=True)
+    return ModelFiles(label, _without_litter(members), fetch)
 
 
 def listing(names: Iterable[str]) -> str:

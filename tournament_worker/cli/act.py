@@ -1,0 +1,77 @@
+"""`tournament act`: what a model does with some grey frames."""
+
+import argparse
+import io
+import json
+from contextlib import closing
+
+import numpy as np
+
+from tournament_worker.arrays import Pixels
+from tournament_worker.errors import InputError
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.resolve import resolve_entrants
+from tournament_worker.sim.car import CAMERA
+from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.race import Race
+from tournament_worker.storage.locations import read_file
+
+_FRAMES_LIMIT_BYTES = 2**30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a folder, archive, file or s3:// URI")
+    parser.add_argument("frames", metavar="FRAMES.npy", help="N x 120 x 160 x 1, uint8")
+    parser.add_argument("--checkpoint", default="best", help="best (the default), last or a name")
+    parser.add_argument("--allow-code", action="store_true", help="let a Python entrant run")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    frames = _read_frames(arguments.frames)
+    entrant = _resolve(arguments)
+    seat, timeout_s = np.zeros(1, np.int64), Race().decision_timeout_s
+    commands = []
+    with closing(load_policy(entrant)) as policy:
+        policy.begin(0, seed=0)
+        for index, frame in enumerate(frames):  # In order, as the steps of one trial.
+            actions = policy.act(seat, {"camera": frame[None].repeat(3, axis=3)}, timeout_s)
+            if actions.faults:
+                raise InputError(f"{entrant.model}, frame {index}: {actions.faults[0].reason}.")
+            commands.append(actions.commands[0].tolist())
+    print(json.dumps(commands))
+    return 0
+
+
+def _resolve(arguments: argparse.Namespace) -> Entrant:
+    if not arguments.model:
+        raise InputError("MODEL is empty. Name a folder, an archive or a file.")
+    entry = Entry(model=arguments.model, checkpoint=arguments.checkpoint)
+    entrant, *others = resolve_entrants(
+        [entry], ".", allow_code=arguments.allow_code, wait_s=0, unloadable="refuse"
+    )
+    if others:
+        raise InputError(f"{entry.model} holds {1 + len(others)} entrants. Name just one.")
+    if missing := sorted(set(entrant.sensors) - {"camera"}):
+        raise InputError(
+            f"{entry.model} reads {' and '.join(missing)}, but frames give one camera only. "
+            "Race it to see its actions in the simtrace."
+        )
+    return entrant
+
+
+def _read_frames(location: str) -> Pixels:
+    content = read_file(location, _FRAMES_LIMIT_BYTES)
+    try:
+        frames = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # NumPy hands a damaged header to Python's own parser.
+        raise InputError(
+            f"{location} is not a whole .npy file. Write it with numpy.save."
+        ) from error
+    size = (CAMERA.height, CAMERA.width)
+    if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1)):
+        raise InputError(
+            f"{location} holds {frames.dtype} of the shape {frames.shape}. "
+            f"Save grey frames as uint8, N x {CAMERA.height} x {CAMERA.width} x 1."
+        )
+    return frames.reshape(-1, *size, 1)

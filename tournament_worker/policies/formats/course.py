@@ -1,0 +1,67 @@
+"""A state dict of the IERG5350 course's racing network."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from tournament_worker.arrays import Table
+from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
+from tournament_worker.policies.formats.graph_builder import GraphBuilder
+from tournament_worker.policies.formats.request import Request, Translation
+from tournament_worker.policies.formats.state_dicts import parameter
+from tournament_worker.policies.network.description import (
+    Control,
+    Description,
+    ImageFeed,
+    MemoryFeed,
+)
+from tournament_worker.policies.validation import validate
+from tournament_worker.sim.car import TOPDOWN
+
+_FRAMES = ImageFeed(
+    sensor="topdown", height=TOPDOWN.height, width=TOPDOWN.width, stack=4, scale=1 / 255
+)
+_CONVOLUTIONS = [f"conv{number}" for number in range(1, 6)]
+
+
+def recognises(state: Mapping[str, Table]) -> bool:
+    """The course used the same file names for other networks, so only the keys tell."""
+    return all(f"{layer}.weight" in state for layer in (*_CONVOLUTIONS, "hidden", "actor_linear"))
+
+
+def translate(request: Request, state: Mapping[str, Table]) -> Translation:
+    options = validate(CourseOptions, request.options, "options")
+
+    def parameters(layer: str, *shape: int) -> tuple[Table, Table]:
+        return (
+            parameter(state, f"{layer}.weight", shape, request.source),
+            parameter(state, f"{layer}.bias", shape[:1], request.source),
+        )
+
+    # Students changed the widths, which the weights themselves give.
+    *channels, hidden = (
+        len(np.atleast_1d(state[f"{name}.weight"])) for name in (*_CONVOLUTIONS, "hidden")
+    )
+    graph = GraphBuilder()
+    value = graph.input("frames", _FRAMES.shape)
+    for layer, (before, after) in zip(
+        _CONVOLUTIONS, pairwise([_FRAMES.stack, *channels]), strict=True
+    ):
+        weights = parameters(layer, after, before, 4, 4)
+        value = graph.add("Relu", graph.convolution(value, *weights, strides=[2, 2]))
+    value = graph.dense(graph.add("Flatten", value), *parameters("hidden", hidden, channels[-1]))
+    value = graph.dense(graph.add("Relu", value), *parameters("actor_linear", 2, hidden))
+    steering, pedal = graph.add_many("Split", [value], 2, axis=1)
+
+    # The commanded speed is the graph's memory, as a share of the top speed.
+    zero, one, minus_one = map(graph.constant, (0, 1, -1))
+    gain = graph.constant(options.pedal_mps / options.max_speed)
+    change = graph.add("Mul", graph.add("Clip", pedal, minus_one, one), gain)
+    share = graph.add("Clip", graph.add("Add", graph.input("share", [1]), change), zero, one)
+    description = Description(
+        feeds={"frames": _FRAMES, "share": MemoryFeed(output="speed", shape=(1,))},
+        steering=Control(rule="clip", output="steering", values=(-STEERING_DEG, STEERING_DEG)),
+        speed=Control(rule="clip", output="speed", values=(-options.max_speed, options.max_speed)),
+    )
+    return Translation("course", graph.finish(steering=steering, speed=share), description)

@@ -1,0 +1,93 @@
+"""A DeepRacer model: TensorFlow's frozen graph, translated operation by operation."""
+
+import graphlib
+import re
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from tensorboard.compat.proto.graph_pb2 import GraphDef
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.formats.inputs import Shape, match_sensors
+from tournament_worker.policies.formats.request import Request, Translation
+from tournament_worker.policies.formats.tensorflow_operations import OPERATIONS, Translator
+from tournament_worker.policies.metadata import METADATA_FILE
+from tournament_worker.policies.network.description import Description, ImageFeed
+
+_HEADS = {
+    "clipped_ppo": re.compile(r"/main/online/network_1/ppo_head_0/policy$"),
+    "sac": re.compile(r"/policy/online/network_0/sac_policy_head_0/policy$"),
+}
+"""The scope before these is `main_level/agent`, or `agent_1` after training against an opponent."""
+
+
+def translate(request: Request) -> Translation:
+    metadata = request.needed_metadata()
+    try:
+        nodes = {node.name: node for node in GraphDef.FromString(request.weights).node}
+    except DecodeError as error:
+        raise InputError(
+            f"{request.source} is not a whole frozen TensorFlow graph. Download it again."
+        ) from error
+    output = _output(nodes, metadata.training_algorithm, request.source)
+    needed = _ancestors(nodes, output, request.source)
+    if unknown := sorted({node.op for node in needed} - {"Placeholder", *OPERATIONS}):
+        raise InputError(
+            f"{request.source} uses the TensorFlow operation {', '.join(unknown)}, which cannot be "
+            "translated. Export the model to ONNX and enter that."
+        )
+    inputs = {node.name: _declared_shape(node) for node in needed if node.op == "Placeholder"}
+    feeds = match_sensors(inputs, metadata, request.source)
+    translator = Translator()
+    for name, feed in feeds.items():
+        # Frames arrive channels first, so this transpose cancels the first convolution's.
+        turned = isinstance(feed, ImageFeed) and not feed.channels_first
+        feeds[name] = feed.model_copy(update={"channels_first": True}) if turned else feed
+        value = translator.graph.input(name, feeds[name].shape)
+        translator.values[name, 0] = translator.channels_last(value) if turned else value
+    for node in (node for node in needed if node.op != "Placeholder"):
+        try:
+            translator.add(node)
+        except (ValueError, LookupError, TypeError, OverflowError) as error:
+            raise InputError(
+                f"{request.source}: the {node.op} operation {node.name!r} cannot be translated "
+                f"({error}). Export the model to ONNX and enter that."
+            ) from error
+    steering, speed = metadata.controls("action")
+    graph = translator.graph.finish(action=translator.values[output, 0])
+    return Translation("deepracer", graph, Description(feeds=feeds, steering=steering, speed=speed))
+
+
+def _output(nodes: dict[str, Any], algorithm: str, source: str) -> str:
+    heads = {kind: [name for name in nodes if head.search(name)] for kind, head in _HEADS.items()}
+    if heads[algorithm]:
+        return heads[algorithm][0]
+    if other := next((kind for kind, names in heads.items() if names), None):
+        raise InputError(
+            f"{source} is a {other} network, but its {METADATA_FILE} gives training_algorithm as "
+            f"{algorithm}. Check that the two files belong together."
+        )
+    raise InputError(f"{source} has no DeepRacer policy output. Check that it is the right file.")
+
+
+def _ancestors(nodes: dict[str, Any], output: str, source: str) -> list[Any]:
+    """The nodes that the output depends on, each after its own inputs."""
+    parents: dict[str, list[str]] = {}
+    pending = [output]
+    try:
+        while pending:
+            name = pending.pop()
+            if name not in parents:
+                edges = (edge for edge in nodes[name].input if not edge.startswith("^"))
+                parents[name] = [edge.partition(":")[0] for edge in edges]
+                pending += parents[name]
+        return [nodes[name] for name in graphlib.TopologicalSorter(parents).static_order()]
+    except (KeyError, graphlib.CycleError) as error:
+        raise InputError(
+            f"{source} is damaged: its graph has a loop or lacks a node. Download it again."
+        ) from error
+
+
+def _declared_shape(placeholder: Any) -> Shape | None:
+    sizes = [axis.size for axis in placeholder.attr["shape"].shape.dim]
+    return tuple(size if size >= 0 else None for size in sizes[1:]) if sizes else None

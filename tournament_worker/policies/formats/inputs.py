@@ -1,0 +1,53 @@
+"""Pairs a graph's inputs with the sensors that its metadata lists."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.metadata import METADATA_FILE, Metadata
+from tournament_worker.policies.network.description import ImageFeed, LidarFeed
+
+Shape: TypeAlias = tuple[int | None, ...]
+"""Without the batch axis. None stands for an axis of any size."""
+
+
+def fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:
+    return declared is None or (
+        len(declared) == len(shape)
+        and all(a in (None, b) for a, b in zip(declared, shape, strict=True))
+    )
+
+
+def match_sensors(
+    inputs: Mapping[str, Shape | None], metadata: Metadata, source: str
+) -> dict[str, ImageFeed | LidarFeed]:
+    """By shape, since exporters rename inputs, and a model has at most one camera and one lidar."""
+    free = metadata.feeds()
+    matched = {}
+    for name, declared in inputs.items():
+        candidates = [
+            (sensor, layout)
+            for sensor, feed in sorted(free.items(), key=lambda item: item[0] not in name)
+            for layout in _layouts(feed)
+            if fits(declared, layout.shape)
+        ]
+        if not candidates:
+            raise InputError(
+                f"{source}: the input {name!r} has the shape {declared}, which fits none of the "
+                f"sensors in its {METADATA_FILE} ({', '.join(metadata.feeds())}). "
+                "Check that the two files belong together."
+            )
+        sensor, matched[name] = candidates[0]
+        del free[sensor]
+    if free:
+        raise InputError(
+            f"{source} has no input for the sensor {min(free)} in its {METADATA_FILE}. "
+            "Check that the two files belong together."
+        )
+    return matched
+
+
+def _layouts(feed: ImageFeed | LidarFeed) -> list[ImageFeed | LidarFeed]:
+    if isinstance(feed, ImageFeed):
+        return [feed.model_copy(update={"channels_first": False}), feed]
+    return [feed]

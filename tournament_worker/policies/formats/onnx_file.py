@@ -1,0 +1,124 @@
+"""Reads a user's ONNX file into a graph that is self-contained, finite and deterministic."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import onnx
+import onnx.inliner
+from google.protobuf.message import DecodeError, Message
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.formats.inputs import Shape
+
+Part = TypeVar("Part", bound=Message)
+
+_STANDARD_DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
+_RANDOM = ("Random", "Multinomial", "Bernoulli")
+
+
+def parse(content: bytes, source: str) -> onnx.ModelProto:
+    try:
+        model = onnx.ModelProto.FromString(content)
+    except DecodeError:
+        model = onnx.ModelProto()
+    if not model.graph.output:
+        raise InputError(f"{source} is not a whole ONNX model. Export or download it again.")
+    return model
+
+
+def external_files(model: onnx.ModelProto) -> list[str]:
+    return sorted({_placement(tensor).get("location", "") for tensor in _external(model)})
+
+
+def inlined(model: onnx.ModelProto, external: Mapping[str, bytes], source: str) -> onnx.ModelProto:
+    """With its external data and its functions in place, so that ONNX Runtime opens no file."""
+    try:
+        room_bytes = onnx.checker.MAXIMUM_PROTOBUF - model.ByteSize()
+        for tensor in _external(model):
+            placement = _placement(tensor)
+            content = external[placement["location"]]
+            start = int(placement.get("offset", 0))
+            part = content[start : start + int(placement.get("length", len(content)))]
+            if (room_bytes := room_bytes - len(part) - 16) < 0:
+                raise ValueError("they are larger than 2 GiB")
+            tensor.raw_data = part
+            tensor.ClearField("external_data")
+            tensor.ClearField("data_location")
+        return onnx.inliner.inline_local_functions(model) if model.functions else model
+    except Exception as error:  # The inliner is native code, with errors of its own.
+        raise InputError(
+            f"{source}: its external data or functions are damaged ({error}). Export it again."
+        ) from error
+
+
+def keep_only(model: onnx.ModelProto, outputs: Sequence[str], source: str) -> None:
+    """Cut away all that these outputs do not need, such as ML-Agents' sampling."""
+    graph = model.graph
+    makers = {output: index for index, node in enumerate(graph.node) for output in node.output}
+    kept, needed, pending = set(), set(), list(outputs)
+    while pending:
+        name = pending.pop()
+        if name and name not in needed and name in makers:
+            kept.add(makers[name])
+            for node in _parts(graph.node[makers[name]], onnx.NodeProto):
+                _refuse_unfit(node, source)
+                pending += node.input
+            for branch in _parts(graph.node[makers[name]], onnx.GraphProto):
+                pending += (output.name for output in branch.output)
+        needed.add(name)
+    _filter(graph.node, [index in kept for index in range(len(graph.node))])
+    _filter(graph.output, [output.name in outputs for output in graph.output])
+    for values in (graph.input, graph.initializer, graph.value_info):
+        _filter(values, [value.name in needed for value in values])
+
+
+def input_shapes(model: onnx.ModelProto) -> dict[str, Shape | None]:
+    weights = {tensor.name for tensor in model.graph.initializer}
+    return {
+        str(value.name): tuple(axis.dim_value if axis.dim_value > 0 else None for axis in axes[1:])
+        if axes
+        else None
+        for value in model.graph.input
+        for axes in [value.type.tensor_type.shape.dim]
+        if value.name not in weights
+    }
+
+
+def _refuse_unfit(node: onnx.NodeProto, source: str) -> None:
+    if str(node.op_type).startswith(_RANDOM):
+        cause = "draws random numbers, so its races could not be repeated"
+    elif node.op_type == "Loop":
+        cause = "might never end"
+    elif node.domain not in _STANDARD_DOMAINS:
+        cause = f"belongs to {node.domain!r} and not to the ONNX standard"
+    else:
+        return
+    raise InputError(
+        f"{source} uses the operation {node.op_type}, which {cause}. Export it without."
+    )
+
+
+def _filter(items: Any, keep: list[bool]) -> None:
+    for index in reversed(range(len(keep))):
+        if not keep[index]:
+            del items[index]
+
+
+def _external(model: onnx.ModelProto) -> list[onnx.TensorProto]:
+    return [t for t in _parts(model, onnx.TensorProto) if t.data_location == t.EXTERNAL]
+
+
+def _placement(tensor: onnx.TensorProto) -> dict[str, str]:
+    return {entry.key: str(entry.value) for entry in tensor.external_data}
+
+
+def _parts(message: Any, kind: type[Part]) -> Iterator[Part]:
+    """At any depth: tensors and nodes also hide in attributes, branches and functions."""
+    if isinstance(message, kind):
+        yield message
+    if isinstance(message, onnx.TensorProto):
+        return
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for part in [value] if isinstance(value, Message) else value:
+                yield from _parts(part, kind)

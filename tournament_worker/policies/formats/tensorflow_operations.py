@@ -1,0 +1,214 @@
+"""TensorFlow's operations in ONNX's terms.
+
+Every value keeps TensorFlow's layout, channels last, with a transpose on each side of a
+convolution. ONNX Runtime cancels those in pairs when it loads the graph.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import onnx
+from tensorboard.compat.proto import types_pb2
+
+from tournament_worker.arrays import Table
+from tournament_worker.policies.formats.graph_builder import GraphBuilder
+
+_CONSTANT_LIMIT = 2**28
+"""Numbers in all of a graph's constants: a few bytes can ask for a huge one, filled with a value."""
+
+_TYPES = {
+    types_pb2.DT_FLOAT: ("<f4", "float_val", onnx.TensorProto.FLOAT),
+    types_pb2.DT_DOUBLE: ("<f8", "double_val", onnx.TensorProto.DOUBLE),
+    types_pb2.DT_INT32: ("<i4", "int_val", onnx.TensorProto.INT64),  # ONNX's shapes are 64-bit.
+    types_pb2.DT_INT64: ("<i8", "int64_val", onnx.TensorProto.INT64),
+    types_pb2.DT_BOOL: ("?", "bool_val", onnx.TensorProto.BOOL),
+}
+
+
+class Translator:
+    """Takes nodes in order. Raises `ValueError` or `LookupError` on one that it cannot follow."""
+
+    def __init__(self) -> None:
+        self.graph = GraphBuilder()
+        self.values: dict[tuple[str, int], str] = {}
+        """The ONNX name of each node's outputs."""
+        self._known: dict[str, Table] = {}
+
+    def add(self, node: Any) -> None:
+        edges = (edge.partition(":") for edge in node.input if not edge.startswith("^"))
+        inputs = [self.values[name, int(index or 0)] for name, _, index in edges]
+        outputs = OPERATIONS[node.op](self, node.attr, *inputs)
+        for index, value in enumerate([outputs] if isinstance(outputs, str) else outputs):
+            self.values[node.name, index] = value
+
+    def constant(self, tensor: Any) -> str:
+        shape = [axis.size for axis in tensor.tensor_shape.dim]
+        size = math.prod(shape)
+        if not 0 <= size <= _CONSTANT_LIMIT - sum(array.size for array in self._known.values()):
+            raise ValueError(f"the graph has more than {_CONSTANT_LIMIT} weights")
+        dtype, field, _ = _type(tensor.dtype)
+        if tensor.tensor_content:
+            array = np.frombuffer(tensor.tensor_content, dtype)
+        else:  # The last value listed stands for all the rest.
+            array = np.array(list(getattr(tensor, field)) or [0] * min(size, 1), dtype)
+            array = np.pad(array, (0, size - len(array)), "edge")
+        array = array.reshape(shape).astype(np.int64 if array.dtype.kind == "i" else dtype)
+        name = self.graph.constant(array, None)
+        self._known[name] = array
+        return name
+
+    def known(self, value: str) -> Table:
+        if value not in self._known:
+            raise ValueError("it needs a constant where the graph computes a value")
+        return self._known[value]
+
+    def integers(self, values: Any) -> str:
+        return self.graph.constant(np.ravel(values), np.int64)
+
+    def channels_first(self, value: str) -> str:
+        return self.graph.add("Transpose", value, perm=[0, 3, 1, 2])
+
+    def channels_last(self, value: str) -> str:
+        return self.graph.add("Transpose", value, perm=[0, 2, 3, 1])
+
+
+Operation: TypeAlias = Callable[..., str | list[str]]
+"""From the translator, the node's attributes and its inputs to its outputs."""
+
+
+def _type(number: int) -> tuple[str, str, int]:
+    if number not in _TYPES:
+        raise ValueError(f"its type is {types_pb2.DataType.Name(number)}")
+    return _TYPES[number]
+
+
+def _like(operation: str) -> Operation:
+    return lambda t, attr, *inputs: t.graph.add(operation, *inputs)
+
+
+def _channels_last_only(attr: Any) -> None:
+    if attr["data_format"].s not in (b"", b"NHWC"):
+        raise ValueError("its data_format is not NHWC")
+
+
+def _window(attr: Any) -> dict[str, Any]:
+    _channels_last_only(attr)
+    if attr["padding"].s not in (b"VALID", b"SAME"):
+        raise ValueError("its padding is neither VALID nor SAME")
+    padding = {"auto_pad": "SAME_UPPER"} if attr["padding"].s == b"SAME" else {}
+    return {"strides": attr["strides"].list.i[1:3], **padding}
+
+
+def _convolution(t: Translator, attr: Any, value: str, kernel: str) -> str:
+    weight = t.graph.add("Transpose", kernel, perm=[3, 2, 0, 1])
+    dilations = attr["dilations"].list.i[1:3] or [1, 1]
+    turned = t.channels_first(value)
+    return t.channels_last(
+        t.graph.add("Conv", turned, weight, dilations=dilations, **_window(attr))
+    )
+
+
+def _pooling(operation: str) -> Operation:
+    def pool(t: Translator, attr: Any, value: str) -> str:
+        window = {"kernel_shape": attr["ksize"].list.i[1:3], **_window(attr)}
+        return t.channels_last(t.graph.add(operation, t.channels_first(value), **window))
+
+    return pool
+
+
+def _bias(t: Translator, attr: Any, value: str, bias: str) -> str:
+    _channels_last_only(attr)
+    return t.graph.add("Add", value, bias)
+
+
+def _batch_norm(t: Translator, attr: Any, value: str, *statistics: str) -> str:
+    _channels_last_only(attr)
+    if attr["is_training"].b:
+        raise ValueError("it was frozen in training mode")
+    scale, offset, mean, variance = map(t.known, statistics)
+    factor = scale / np.sqrt(variance + (attr["epsilon"].f or 1e-4))
+    scaled = t.graph.add("Mul", value, t.graph.constant(factor))
+    return t.graph.add("Add", scaled, t.graph.constant(offset - mean * factor))
+
+
+def _product(t: Translator, attr: Any, left: str, right: str) -> str:
+    left = t.graph.add("Transpose", left) if attr["transpose_a"].b else left
+    right = t.graph.add("Transpose", right) if attr["transpose_b"].b else right
+    return t.graph.add("MatMul", left, right)
+
+
+def _strided_slice(t: Translator, attr: Any, value: str, *bounds: str) -> str:
+    if attr["ellipsis_mask"].i or attr["new_axis_mask"].i:
+        raise ValueError("it has an ellipsis or a new axis")
+    starts, ends, steps = (t.known(bound).tolist() for bound in bounds)
+    dropped = []
+    for axis, step in enumerate(steps):
+        first, last = (0, 2**62) if step > 0 else (-1, -(2**62))
+        if attr["shrink_axis_mask"].i >> axis & 1:
+            ends[axis], steps[axis] = starts[axis] + 1 or 2**62, 1
+            dropped.append(axis)
+            continue
+        starts[axis] = first if attr["begin_mask"].i >> axis & 1 else starts[axis]
+        ends[axis] = last if attr["end_mask"].i >> axis & 1 else ends[axis]
+    cut = t.graph.add("Slice", value, *map(t.integers, (starts, ends, range(len(steps)), steps)))
+    return t.graph.add("Squeeze", cut, t.integers(dropped)) if dropped else cut
+
+
+def _pack(t: Translator, attr: Any, *values: str) -> str:
+    axis = attr["axis"].i
+    widened = [t.graph.add("Unsqueeze", value, t.integers(axis)) for value in values]
+    return t.graph.add("Concat", *widened, axis=axis)
+
+
+def _split(t: Translator, attr: Any, axis: str, value: str) -> list[str]:
+    if not 1 <= attr["num_split"].i <= 1024:
+        raise ValueError("its num_split is out of range")
+    return t.graph.add_many("Split", [value], attr["num_split"].i, axis=t.known(axis).item())
+
+
+def _squeeze(t: Translator, attr: Any, value: str) -> str:
+    axes = list(attr["squeeze_dims"].list.i)
+    return t.graph.add("Squeeze", value, *([t.integers(axes)] if axes else []))
+
+
+def _mean(t: Translator, attr: Any, value: str, axes: str) -> str:
+    listed = t.known(axes).ravel().tolist()
+    return t.graph.add("ReduceMean", value, axes=listed, keepdims=int(attr["keep_dims"].b))
+
+
+_SAME_NAME = "Abs Add Elu Exp Mul Neg Relu Reshape Shape Sigmoid Softmax Softplus Sqrt Sub Tanh"
+
+OPERATIONS: dict[str, Operation] = {
+    **{name: _like(name) for name in _SAME_NAME.split()},
+    **dict.fromkeys(("Identity", "PlaceholderWithDefault", "StopGradient"), lambda t, attr, x: x),
+    **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV3"), _batch_norm),
+    "AddV2": _like("Add"),
+    "AvgPool": _pooling("AveragePool"),
+    "BiasAdd": _bias,
+    "Cast": lambda t, attr, x: t.graph.add("Cast", x, to=_type(attr["DstT"].type)[2]),
+    "ConcatV2": lambda t, attr, *xs: t.graph.add("Concat", *xs[:-1], axis=t.known(xs[-1]).item()),
+    "Const": lambda t, attr: t.constant(attr["value"].tensor),
+    "Conv2D": _convolution,
+    "ExpandDims": lambda t, attr, x, axis: t.graph.add("Unsqueeze", x, t.integers(t.known(axis))),
+    "LeakyRelu": lambda t, attr, x: t.graph.add(
+        "LeakyRelu", x, alpha=attr["alpha"].f if "alpha" in attr else 0.2
+    ),
+    "MatMul": _product,
+    "MaxPool": _pooling("MaxPool"),
+    "Maximum": _like("Max"),
+    "Mean": _mean,
+    "Minimum": _like("Min"),
+    "Pack": _pack,
+    "Pad": lambda t, attr, x, pads: t.graph.add("Pad", x, t.integers(t.known(pads).T)),
+    "RealDiv": _like("Div"),
+    "Relu6": lambda t, attr, x: t.graph.add("Clip", x, t.graph.constant(0), t.graph.constant(6)),
+    "Rsqrt": lambda t, attr, x: t.graph.add("Reciprocal", t.graph.add("Sqrt", x)),
+    "Split": _split,
+    "Squeeze": _squeeze,
+    "StridedSlice": _strided_slice,
+    "Transpose": lambda t, attr, x, order: t.graph.add(
+        "Transpose", x, perm=t.known(order).tolist()
+    ),
+}

@@ -1,0 +1,150 @@
+"""`options.sensors` and `options.action_space`, for networks that were not trained in DeepRacer."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import Discriminator, Field, Tag, field_validator
+
+from tournament_worker.errors import InputError
+from tournament_worker.policies.formats.inputs import Shape, fits
+from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
+from tournament_worker.policies.validation import suggestion, validate
+from tournament_worker.race.states import CAR_STATE
+from tournament_worker.spec.base import Section
+
+_PICTURES: tuple[Literal["camera", "stereo", "topdown"], ...] = ("camera", "stereo", "topdown")
+_NUMBERS = ("lidar", *(key for key in CAR_STATE.names or () if not CAR_STATE[key].shape))
+_SIDE_LIMIT = 2048
+_STACK_LIMIT = 64
+
+
+class _Ends(Section):
+    """The values at outputs of -1 and +1. Swap them for a network that steers right at +1."""
+
+    low: float
+    high: float
+
+
+class _Action(Section):
+    steering_angle: float
+    speed: float
+
+
+def _form(value: object) -> str:
+    return {list: "(list)", dict: "(mapping)"}.get(type(value), "(number)")
+
+
+_Axis: TypeAlias = Annotated[
+    Annotated[_Ends, Tag("(mapping)")]
+    | Annotated[list[float], Field(min_length=1), Tag("(list)")]
+    | Annotated[float, Tag("(number)")],
+    Discriminator(_form),
+]
+
+
+class _Axes(Section):
+    steering_angle: _Axis
+    speed: _Axis
+
+
+class Wiring(Section):
+    sensors: list[list[str]] = Field(min_length=1)
+    """One item for each input: a picture, or the numbers that make up a vector."""
+    action_space: Annotated[
+        Annotated[list[_Action], Field(min_length=1), Tag("(list)")]
+        | Annotated[_Axes, Tag("(mapping)")],
+        Discriminator(lambda space: "(list)" if isinstance(space, list) else "(mapping)"),
+    ]
+    speed_first: bool = False
+    """Whether the network gives the speed before the steering."""
+
+    @field_validator("sensors", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, value: object) -> object:
+        items = value if isinstance(value, list) else [value]
+        return [item if isinstance(item, list) else [item] for item in items]
+
+    @field_validator("sensors")
+    @classmethod
+    def _known_names(cls, items: list[list[str]]) -> list[list[str]]:
+        for names in items:
+            known = (*_NUMBERS, *_PICTURES) if len(names) == 1 else _NUMBERS
+            for name in names or [""]:
+                if name not in known:
+                    raise ValueError(f"{name!r} cannot stand here.{suggestion(name, known)}")
+        return items
+
+    def feeds(self, inputs: dict[str, Shape | None], source: str) -> dict[str, Feed]:
+        if len(inputs) != len(self.sensors):
+            raise InputError(
+                f"{source}: options.sensors has {len(self.sensors)} items, but the network's inputs "
+                f"are {inputs}. List one for each; numbers that share an input go in a list."
+            )
+        feeds: dict[str, Feed] = {}
+        for (name, declared), values in zip(inputs.items(), self.sensors, strict=True):
+            feed = _feed(values, declared)
+            if feed is None or not fits(declared, feed.shape):
+                raise InputError(
+                    f"{source}: options.sensors: {', '.join(values)} does not fit the input "
+                    f"{name!r}, whose shape is {declared}. Name what the network was trained on."
+                )
+            feeds[name] = feed
+        return feeds
+
+    def controls(self, continuous: str, discrete: str, picks: bool) -> tuple[Control, Control]:
+        """From the outputs of those names. If it `picks`, the discrete one holds indices."""
+        space, rule = self.action_space, "index" if picks else "argmax"
+        if isinstance(space, list):
+            return (
+                Control(rule=rule, output=discrete, values=[a.steering_angle for a in space]),
+                Control(rule=rule, output=discrete, values=[a.speed for a in space]),
+            )
+        step = -1 if self.speed_first else 1
+        controls: list[Control] = []
+        for axis in (space.steering_angle, space.speed)[::step]:
+            fields: dict[str, Any] = {"rule": "constant", "values": [axis]}
+            if isinstance(axis, _Ends):
+                fields = {"rule": "clip", "output": continuous, "values": (axis.low, axis.high)}
+            elif isinstance(axis, list):
+                fields = {"rule": rule, "output": discrete, "values": axis}
+            column = sum(other.rule == fields["rule"] for other in controls)
+            controls.append(Control(**fields, column=column))
+        steering, speed = controls[::step]
+        one_output_for_both = steering.output == speed.output and not picks
+        if steering.rule == speed.rule == "constant" or (
+            one_output_for_both and "argmax" in (steering.rule, speed.rule)
+        ):
+            raise InputError(
+                "options.action_space: this network needs a list of actions, or low and high "
+                "for each of its outputs."
+            )
+        return steering, speed
+
+
+def read_wiring(options: Any, source: str, inputs: object) -> Wiring:
+    if not {"sensors", "action_space"} <= options.keys():
+        raise InputError(
+            f"{source} does not say what it sees and does ({inputs}). Give the entrant options "
+            "such as {sensors: [camera], action_space: {steering_angle: {low: -30, high: 30}, "
+            "speed: {low: 0.5, high: 2}}}."
+        )
+    return validate(Wiring, options, "options")
+
+
+def _feed(values: Sequence[str], declared: Shape | None) -> ImageFeed | VectorFeed | None:
+    """A picture takes its size, its colours and its stack of frames from the input's shape."""
+    sensor = next((picture for picture in _PICTURES if picture == values[0]), None)
+    if sensor is None:
+        return VectorFeed(values=values)
+    sizes = [size for size in declared or () if size and size <= _SIDE_LIMIT]
+    if len(sizes) != 3:
+        return None
+    first = sizes[0] <= sizes[2]  # ML-Agents put the channels last before its release 21.
+    channels, height, width = sizes if first else (sizes[2], *sizes[:2])
+    planes = channels // (2 if sensor == "stereo" else 1)
+    colour = planes % 3 == 0
+    stack = planes // (3 if colour else 1)
+    if not 1 <= stack <= _STACK_LIMIT:
+        return None
+    layout = {"height": height, "width": width, "colour": colour, "channels_first": first}
+    return ImageFeed(sensor=sensor, stack=stack, scale=1 / 255, **layout)
