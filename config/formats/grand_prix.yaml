@@ -8,8 +8,8 @@ video: none
 race:
   laps: 2
 entrants:
-  - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
+  - {name: Amber, model: "builtin:centerline", options: {speed: 1.1}}
   - {name: Birch, model: "builtin:centerline", options: {speed: 1.2}}
-  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.4}}
-  - {name: Delta, model: "builtin:centerline", options: {speed: 1.6}}
-  - {name: Ember, model: "builtin:centerline", options: {speed: 1.8}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.3}}
+  - {name: Delta, model: "builtin:centerline", options: {speed: 1.4}}
+  - {name: Ember, model: "builtin:centerline", options: {speed: 1.5}}

@@ -9,7 +9,7 @@ video: none
 race:
   laps: 2
 entrants:
-  - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
-  - {name: Birch, model: "builtin:centerline", options: {speed: 1.3}}
-  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.6}}
-  - {name: Delta, model: "builtin:centerline", options: {speed: 1.9}}
+  - {name: Amber, model: "builtin:centerline", options: {speed: 0.9}}
+  - {name: Birch, model: "builtin:centerline", options: {speed: 1.1}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.3}}
+  - {name: Delta, model: "builtin:centerline", options: {speed: 1.5}}

@@ -19,8 +19,8 @@ stages:
     race: {laps: 1, obstacles: 2}   # and change any key of `race`.
 entrants:
   - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
-  - {name: Birch, model: "builtin:centerline", options: {speed: 1.3}}
-  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.6}}
-  - {name: Delta, model: "builtin:centerline", options: {speed: 1.9}}
-  - {name: Ember, model: "builtin:centerline", options: {speed: 2.2}}
-  - {name: Flint, model: "builtin:centerline", options: {speed: 2.5}}
+  - {name: Birch, model: "builtin:centerline", options: {speed: 1.1}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.2}}
+  - {name: Delta, model: "builtin:centerline", options: {speed: 1.3}}
+  - {name: Ember, model: "builtin:centerline", options: {speed: 1.4}}
+  - {name: Flint, model: "builtin:centerline", options: {speed: 1.5}}

@@ -11,6 +11,6 @@ race:
   laps: 1
   max_resets: 0     # The first incident ends the episode, so completion shows how far it got.
 entrants:
-  - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
-  - {name: Birch, model: "builtin:centerline", options: {speed: 1.5}}
-  - {name: Cedar, model: "builtin:centerline", options: {speed: 2.0}}
+  - {name: Amber, model: "builtin:centerline", options: {speed: 0.9}}
+  - {name: Birch, model: "builtin:centerline", options: {speed: 1.2}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.5}}

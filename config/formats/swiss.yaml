@@ -8,10 +8,10 @@ video: none
 race:
   laps: 1
 entrants:
-  - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
-  - {name: Birch, model: "builtin:centerline", options: {speed: 1.15}}
-  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.3}}
-  - {name: Delta, model: "builtin:centerline", options: {speed: 1.45}}
-  - {name: Ember, model: "builtin:centerline", options: {speed: 1.6}}
-  - {name: Flint, model: "builtin:centerline", options: {speed: 1.75}}
-  - {name: Grove, model: "builtin:centerline", options: {speed: 1.9}}
+  - {name: Amber, model: "builtin:centerline", options: {speed: 0.9}}
+  - {name: Birch, model: "builtin:centerline", options: {speed: 1.0}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.1}}
+  - {name: Delta, model: "builtin:centerline", options: {speed: 1.2}}
+  - {name: Ember, model: "builtin:centerline", options: {speed: 1.3}}
+  - {name: Flint, model: "builtin:centerline", options: {speed: 1.4}}
+  - {name: Grove, model: "builtin:centerline", options: {speed: 1.5}}

@@ -9,6 +9,6 @@ video: none
 race:
   laps: 3
 entrants:
-  - {name: Amber, model: "builtin:centerline", options: {speed: 1.0}}
-  - {name: Birch, model: "builtin:centerline", options: {speed: 1.3}}
-  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.6}}
+  - {name: Amber, model: "builtin:centerline", options: {speed: 0.9}}
+  - {name: Birch, model: "builtin:centerline", options: {speed: 1.2}}
+  - {name: Cedar, model: "builtin:centerline", options: {speed: 1.5}}

@@ -85,3 +85,10 @@ def test_report_refuses_bad_rules_and_other_folders(league, tmp_path):
     assert contents(league) == before
     assert "tournament.yaml" in tournament("report", tmp_path, status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_seeds_spread_the_times_of_a_deterministic_camera_entrant(tmp_path):
+    heats = run(EXAMPLES / "seed_spread.yaml", tmp_path)["heats"]
+    times_s = {heat["cars"][0]["total_time_s"] for heat in heats}
+    assert len(times_s) == 20
+    assert max(times_s) - min(times_s) > 1 / 15  # More than a step.

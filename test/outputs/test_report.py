@@ -119,9 +119,11 @@ def test_an_incident_links_to_its_moment_and_the_replay_follows_the_record(brows
         expect(page.locator("#replay .clock")).to_have_text(f"{incident.time_s:.2f} s")
 
 
-def test_it_fits_a_phone(browser, out):
-    with opened(browser, out, viewport=PHONE) as page:
-        expect(page.locator("#replay .map")).to_be_visible()
+def test_it_fits_a_phone_and_opens_at_a_linked_moment(browser, out):
+    with opened(browser, out, "#replay/s1-m1-h2/1/3", viewport=PHONE) as page:
+        expect(page.locator("#lines .line")).to_have_count(3)
+        expect(page.locator("#replay .clock")).to_have_text("3.00 s")
+        expect(page.locator("#replay .map")).to_be_in_viewport()
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         bar = page.locator("#standings .interval").first.bounding_box()
         assert 60 < bar["width"] < PHONE["width"] - bar["x"]
@@ -156,7 +158,7 @@ def test_every_format_shows_at_any_point(browser, out, tmp_path, kind):
         write_report(Simulated(out, tmp_path), cup, compete(cup, names, some), some)
         with opened(browser, tmp_path) as page:
             expect(page.locator("#stage-1")).to_contain_text("car 03")
-            expect(page.locator("#standings .notice")).to_have_count(raced < len(results))
+            expect(page.locator("#standings .notice")).to_have_count(int(raced < len(results)))
             assert not {"NaN", "undefined", "null"} & set(page.inner_text("body").split())
 
 

@@ -27,6 +27,9 @@ _WORST_CASE_WEIGHT = 3.0
 _FIELD_WEIGHT = 8.0
 """The degrees of freedom that the field's scatter counts for, against an entrant's own."""
 
+_PAIR_WON = 0.5
+"""The evidence in one sample that an entrant won against an equal."""
+
 
 class Comparisons(NamedTuple):
     """The samples of one seed: at most one for each pair of entrants."""
@@ -61,15 +64,13 @@ class Fit:
         path = self.naive_covariance[a] - self.naive_covariance[b]
         path = path / (path[a] - path[b])
         level = self.strengths - path * (self.strengths[a] - self.strengths[b])
-        evidence = np.array(
-            [
-                (share - expit(level[first] - level[second])) @ (path[first] - path[second])
-                for first, second, share in self.seeds
-            ]
-        )
-        # Two imaginary seeds, one for each side, as weighty as a typical real one or one pair won.
+        evidence, noise = np.zeros((2, len(self.seeds)))
+        for seed, (first, second, share) in enumerate(self.seeds):
+            terms = (share - expit(level[first] - level[second])) * (path[first] - path[second])
+            evidence[seed], noise[seed] = terms.sum(), terms @ terms
+        # Two imaginary seeds, one for each side, as weighty as a typical real one.
         squares = evidence**2
-        typical = max(0.25, squares @ squares / (squares.sum() or 1.0))
+        typical = max(_PAIR_WON**2, _typical(squares), _typical(noise))
         return float(ndtr(evidence.sum() / np.sqrt(squares.sum() + 2 * typical)))
 
 
@@ -116,6 +117,11 @@ def _scatter(seeds: Sequence[Comparisons], chances: Floats, inverse: Floats) -> 
     ratio = float(np.mean(np.diag(observed) / np.diag(worst)))
     scale = (_WORST_CASE_WEIGHT + field_freedom * ratio) / (_WORST_CASE_WEIGHT + field_freedom)
     return (_FIELD_WEIGHT * scale * worst + own_freedom * observed) / (_FIELD_WEIGHT + own_freedom)
+
+
+def _typical(weights: Floats) -> float:
+    """Their mean, weighted by themselves: seeds that had nothing to say do not dilute it."""
+    return float(weights @ weights / (weights.sum() or 1.0))
 
 
 def _laplacian(weights: Floats) -> Floats:

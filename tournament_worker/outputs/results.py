@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -141,7 +142,9 @@ def _columns(progress: Progress, table: Sequence[Standing]) -> dict[str, list[st
     columns["Best lap"] = [_number(row.best_lap_s, ".3f") for row in table]
     if ratings := progress.ratings:
         rated = [ratings.of(row.name) for row in table]
-        columns["Rating"] = [f"{value:.0f} +/- {high - value:.0f}" for value, _, high in rated]
+        columns["Rating"] = [
+            f"{math.floor(value + 0.5)} +/- {high - value:.0f}" for value, _, high in rated
+        ]
         columns["Beats next"] = [_percent(row.chance_better_than_next) for row in table]
     return columns
 
@@ -152,7 +155,7 @@ def _doubts(table: Sequence[Standing]) -> list[str]:
     ]
     if not close:
         return []
-    listed = "; ".join(close) if len(close) <= 5 else f"{len(close)} pairs of neighbours"
+    listed = "; ".join(close) if len(close) <= 3 else f"{len(close)} pairs of neighbours"
     return [f"Cannot be told apart with 95% confidence: {listed}. More repeats would help."]
 
 

@@ -74,9 +74,9 @@ function menu(label, options, onchange, chosen = options[0][0]) {
 function axis(low, high) {
   const span = high - low || 1;
   const at = (value) => (100 * (value - low)) / span;
-  const power = 10 ** Math.floor(Math.log10(span / 5));
-  const step = power * [1, 2, 5, 10].find((factor) => span / (power * factor) <= 5);
-  const ticks = range(6).map((index) => (Math.ceil(low / step) + index) * step);
+  const power = 10 ** Math.floor(Math.log10(span / 6));
+  const step = power * [1, 2, 5, 10].find((factor) => span / (power * factor) <= 6);
+  const ticks = range(7).map((index) => (Math.ceil(low / step) + index) * step);
   const label = (value) => el("span.tick", { style: `left:${at(value)}%` }, String(+value.toFixed(6)));
   return {
     labels: el("div.scale", ticks.filter((value) => value <= high).map(label)),

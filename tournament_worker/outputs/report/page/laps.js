@@ -2,6 +2,9 @@
 
 const MOST_DOTS = 60;
 
+/** Settles when the racing lines are in place, and what lies below them has stopped moving. */
+let linesDrawn;
+
 /** For each entrant with a lap on the track, fastest first: its sorted laps, and where the best was. */
 function lapsOn(track) {
   const rows = entrants.map((_, entrant) => ({ entrant, laps: [], best: Infinity }));
@@ -61,7 +64,7 @@ function lapTable(rows, scale) {
 function linesSection() {
   return perTrack("Each entrant's best lap, coloured by speed.", (rows, track) => paged(rows, 8, (page) => {
     const box = el("div");
-    drawLines(box, page, track);
+    linesDrawn = drawLines(box, page, track);
     return box;
   }));
 }
@@ -74,7 +77,7 @@ async function drawLines(box, rows, track) {
   }
   if (!laps.length) return show(box, el("p.notice", MISSING_REPLAY));
   // The standing start and the resets would squeeze all of the driving into one colour.
-  const speeds = laps.flatMap(({ frames }) => frames.map(({ speed }) => speed)).sort((a, b) => a - b);
+  const speeds = laps.flatMap(({ frames }) => frames.map(({ speed }) => speed)).filter(Boolean).sort((a, b) => a - b);
   const slowest = Math.floor(10 * quantile(speeds, 0.03)) / 10;
   const limits = [slowest, Math.max(slowest + 0.1, Math.ceil(10 * speeds.at(-1)) / 10)];
   const tile = ({ entrant, heat, best, trial, start, frames }) => el(

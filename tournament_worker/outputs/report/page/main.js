@@ -10,6 +10,7 @@ async function followLink() {
   const heat = page === "replay" && heats.find((each) => each.id === id);
   if (!heat) return false;
   await openReplay(heat, Math.max(0, (parseInt(trial, 10) || 1) - 1), Number(time) || 0);
+  await linesDrawn;
   document.getElementById("replay").scrollIntoView();
   return true;
 }

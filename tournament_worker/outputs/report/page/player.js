@@ -66,7 +66,8 @@ function incidentLink({ heat, trial, time }) {
 
 function videoTile(car, key) {
   const parts = key.split("/");
-  const video = el("video", { src: parts.map(encodeURIComponent).join("/"), controls: "", playsinline: "", preload: "metadata" });
+  const src = `${parts.map(encodeURIComponent).join("/")}#t=0.001`; // Makes browsers show the first frame.
+  const video = el("video", { src, controls: "", playsinline: "", preload: "metadata" });
   return el("div.card.padded", el("div.caption", nameOf(car.entrant), el("span.aside", VIEWS[parts.at(-2)])), video);
 }
 
