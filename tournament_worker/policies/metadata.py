@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from tournament_worker.policies.layers import Layer, shape_after
-from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed
+from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed, RoadFeed
 from tournament_worker.policies.validation import parse_json, validate
 from tournament_worker.sim.car import LIDAR_RAYS
 
@@ -27,6 +27,7 @@ SensorName: TypeAlias = Literal[
     "LIDAR",
     "SECTOR_LIDAR",
     "DISCRETIZED_SECTOR_LIDAR",
+    "STATE",  # Ours, for networks that know where they are.
 ]
 
 _WHEEL_RADIUS_M = 0.035
@@ -111,7 +112,7 @@ class Metadata(_Part):
     @classmethod
     def _one_of_each(cls, names: list[SensorName]) -> list[SensorName]:
         lidars = sum("LIDAR" in name for name in names)
-        if lidars > 1 or len(names) - lidars > 1:
+        if lidars > 1 or len(names) - lidars - ("STATE" in names) > 1:
             raise ValueError("list at most one camera and one lidar")
         return names
 
@@ -151,7 +152,7 @@ class Metadata(_Part):
     def trained_on(self) -> str | None:
         return None if self.generation is None else f"v{max(self.generation, 4)}"
 
-    def feeds(self) -> dict[str, ImageFeed | LidarFeed]:
+    def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed]:
         """By sensor name, in sorted order."""
         names: list[SensorName] = ["observation"] if self.generation == 1 else sorted(self.sensor)
         return {name: self._feed(name) for name in names}
@@ -187,8 +188,10 @@ class Metadata(_Part):
             raise ValueError(f"layers: end with a dense layer of {wanted} units for these actions")
         return shapes
 
-    def _feed(self, name: SensorName) -> ImageFeed | LidarFeed:
+    def _feed(self, name: SensorName) -> ImageFeed | LidarFeed | RoadFeed:
         match name:
+            case "STATE":
+                return RoadFeed()
             case "LIDAR":
                 return LidarFeed(encoding="ranges", reach_m=1.0)
             case "SECTOR_LIDAR":

@@ -34,6 +34,11 @@ class RewardFunction:
         self._child = Child(asset)
         self._child.ask("load", _FILE, 0)
 
+    def restart(self) -> None:
+        """Load the file afresh, which is much quicker than a new process."""
+        gather([self._child], LOAD_TIMEOUT_S)
+        self._child.ask("load", _FILE, 0)
+
     def score(self, states: States, row: int, timeout_s: float) -> float:
         gather([self._child], LOAD_TIMEOUT_S)
         self._child.call("reward", states.params(row), timeout_s=timeout_s)

@@ -7,7 +7,7 @@ from tournament_worker.race.batch import Batch
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.race.steps import Status
 
-_UNREWARDED = (Status.PREPARE, Status.PAUSE, Status.PARK, Status.GONE, Status.MOVED)
+UNREWARDED = (Status.PREPARE, Status.PAUSE, Status.PARK, Status.GONE, Status.MOVED)
 
 
 class UserRewards:
@@ -30,7 +30,7 @@ class UserRewards:
     def score(self) -> None:
         for lane, functions in self._functions.items():
             for slot in range(len(functions)):
-                if self._batch.rows["status"][lane, slot] not in _UNREWARDED:
+                if self._batch.rows["status"][lane, slot] not in UNREWARDED:
                     self._batch.set_reward(lane, slot, self._reward(lane, slot))
 
     def end(self, lane: int) -> tuple[str, ...]:

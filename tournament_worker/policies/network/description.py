@@ -61,6 +61,16 @@ class VectorFeed(Section):
         return (sum(car.LIDAR_RAYS if value == "lidar" else 1 for value in self.values),)
 
 
+class RoadFeed(Section):
+    """The `state` sensor in the car's own frame: see `road_view.py`."""
+
+    kind: Literal["road"] = "road"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (30,)
+
+
 class OnesFeed(Section):
     """An action mask that forbids nothing."""
 
@@ -77,7 +87,8 @@ class MemoryFeed(Section):
 
 
 Feed: TypeAlias = Annotated[
-    ImageFeed | LidarFeed | VectorFeed | OnesFeed | MemoryFeed, Field(discriminator="kind")
+    ImageFeed | LidarFeed | VectorFeed | RoadFeed | OnesFeed | MemoryFeed,
+    Field(discriminator="kind"),
 ]
 
 
@@ -119,6 +130,8 @@ def _needs(feed: Feed) -> list[Sensor]:
             return [feed.sensor]
         case LidarFeed():
             return ["lidar"]
+        case RoadFeed():
+            return ["state"]
         case VectorFeed():
             return ["lidar" if value == "lidar" else "state" for value in feed.values]
     return []

@@ -13,6 +13,7 @@ from tournament_worker.policies.network.description import (
     LidarFeed,
     MemoryFeed,
     OnesFeed,
+    RoadFeed,
     VectorFeed,
 )
 from tournament_worker.policies.protocol import Observations
@@ -28,6 +29,10 @@ class Feeder:
         self._feeds = feeds
         self._memories = {n: feed for n, feed in feeds.items() if isinstance(feed, MemoryFeed)}
         self._past: dict[int, dict[str, Tensor]] = {}
+        if any(isinstance(feed, RoadFeed) for feed in feeds.values()):
+            from tournament_worker.policies.network.road_view import RoadView  # It needs Numba.
+
+            self._road = RoadView()
 
     def forget(self, seat: int) -> None:
         self._past.pop(seat, None)
@@ -53,6 +58,8 @@ class Feeder:
                 return _lidar(feed, observations["lidar"])
             case VectorFeed():
                 return _vector(feed, observations)
+            case RoadFeed():
+                return self._road.read(seats, observations["state"])
             case OnesFeed():
                 return np.ones((len(seats), *feed.shape), np.float32)
             case MemoryFeed():
