@@ -138,6 +138,24 @@ def test_the_page_alone_keeps_its_standings(browser, out, tmp_path):
         assert HOSTILE in page.locator("pre").inner_text()
 
 
+def test_it_works_when_raced_into_s3_rescored_there_and_downloaded(browser, minio, tmp_path):
+    keys = {"track": "oval", "video": "none", "race": {"laps": 2, "continuous": False}}
+    (tmp_path / "solo.yaml").write_text(yaml.safe_dump(keys | {"entrants": ["builtin:centerline"]}))
+    location = f"{minio.bucket()}/out"
+    tournament("run", tmp_path / "solo.yaml", "--out", location, "--engine", "local")
+    tournament("report", location, "--rank-by", "best_lap")
+    remote, local = open_store(location), open_store(str(tmp_path))
+    for key in remote.sizes():
+        if key.endswith((".html", ".js")):
+            local.write(key, remote.read(key))
+    with opened(browser, tmp_path) as page:
+        expect(page.locator("#standings")).to_contain_text("rescored")
+        expect(page.locator("#lines .line")).to_have_count(1)
+        page.get_by_label("Trial").select_option(label="Trial 2")
+        page.wait_for_url("**#replay/s1-m1-h1/2/0.00")
+        expect(page.locator("#replay .car")).to_have_count(1)
+
+
 class Simulated:
     """An output of made-up results, which borrows a real heat's track."""
 
