@@ -22,6 +22,7 @@ VERBS = {
     "report": "make standings and the report from stored heats",
     "sweep": "evaluate entrants over buckets of one parameter",
     "fidelity": "measure how closely the car follows a DeepRacer simtrace",
+    "train": "train an entrant with PPO or ARS",
     "tracks": "list the tracks",
 }
 """Each is a module here with `add_arguments(parser)` and `main(arguments) -> int`."""

@@ -1,0 +1,104 @@
+"""`tournament train`: train an entrant with PPO or ARS."""
+
+import argparse
+import math
+import posixpath
+from pathlib import Path
+from typing import Any
+
+from tournament_worker.cli import options
+from tournament_worker.errors import InputError
+
+_SENSORS = {
+    "state": "STATE",
+    "camera": "FRONT_FACING_CAMERA",
+    "stereo": "STEREO_CAMERAS",
+    "lidar": "LIDAR",
+}
+_DEFAULT_TRACK = "circuit"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, metavar="DIR", help="becomes the entrant")
+    race = parser.add_argument_group("the race").add_argument
+    race("--track", action="append", help=f"repeat it for several; by default {_DEFAULT_TRACK}")
+    race("--opponent", action="append", metavar="MODEL", help="any entrant; repeat it for several")
+    race("--tournament", metavar="FILE", help="take its tracks, rules, conditions and simulator")
+    race("--reward-function", metavar="FILE", help="by default the reward is ground gained")
+    network = parser.add_argument_group("the network").add_argument
+    network("--sensor", choices=_SENSORS, help="by default state, or that of --model-metadata")
+    network("--model-metadata", metavar="FILE", help="take its action space and sensor")
+    network("--continue-from", metavar="DIR", help="a folder that this command left")
+    network("--checkpoint", choices=("last", "best"), default="last", help="to continue from")
+    run = parser.add_argument_group("the run").add_argument
+    run("--algorithm", type=str.lower, choices=("ppo", "ars"), help="by default ppo")
+    run("--steps", type=options.count, metavar="N", help="of all environments together")
+    run("--envs", type=options.count, metavar="N", help="races at once")
+    run("--seed", type=int, default=0)
+    run("--learning-rate", type=_positive, metavar="RATE")
+    run("--entropy", type=options.time_scale, metavar="WEIGHT", help="PPO only; by default 0")
+    run("--device", default="cpu", help="cpu (the default), cuda or auto")
+    run("--evaluate-every", type=options.count, default=50_000, metavar="STEPS")
+    options.add_allow_code(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    import dataclasses
+
+    from tournament_worker.learning.setting import make_setting, resolve_tracks
+    from tournament_worker.storage.locations import is_s3
+
+    if is_s3(arguments.out):
+        raise InputError(f"--out is {arguments.out}. Train into a folder, then upload it.")
+    names = arguments.track or ([] if arguments.tournament else [_DEFAULT_TRACK])
+    tracks = resolve_tracks(names, arguments.tournament)
+    setting = make_setting(
+        track=tracks[0],
+        opponent=arguments.opponent,
+        model_metadata=_metadata(arguments),
+        reward_function=arguments.reward_function,
+        tournament=arguments.tournament,
+        allow_code=arguments.allow_code,
+    )
+
+    import torch
+
+    from tournament_worker.learning.training.courses import courses_of
+    from tournament_worker.learning.training.trainer import Options, train
+
+    if setting.order.entrants[0].sensors in (("state",), ("lidar",)):
+        torch.set_num_threads(1)  # Such a small network spends more on threads than they save.
+    chosen = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Options)}
+    best = train(courses_of(setting, tracks), Options(**chosen | {"out": Path(arguments.out)}))
+    print(f"{arguments.out} is an entrant. Its best checkpoint averaged {best.pace_mps:.2f} m/s.")
+    return 0
+
+
+def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The sensor and the action space, without the speed factors of DeepRacer's early versions."""
+    from tournament_worker.learning.setting import load_metadata
+    from tournament_worker.policies.metadata import METADATA_FILE
+
+    source = arguments.model_metadata
+    if arguments.continue_from:
+        if source or arguments.sensor:
+            raise InputError(
+                "--continue-from keeps the network's sensor and actions. "
+                "Leave out --sensor and --model-metadata."
+            )
+        source = posixpath.join(arguments.continue_from, METADATA_FILE)
+    metadata = load_metadata(source)
+    sensors = [_SENSORS[arguments.sensor]] if arguments.sensor else list(metadata.feeds())
+    if len(sensors) > 1:
+        raise InputError(f"{source}: sensor lists several, but train reads one. Add --sensor.")
+    kept = metadata.model_dump(include={"action_space", "lidar_config"}, exclude_unset=True)
+    return kept | {"sensor": sensors, "version": 5}
+
+
+def _positive(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")

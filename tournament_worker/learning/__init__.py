@@ -1,0 +1,26 @@
+"""Practice under the tournament's own rules. Importing this registers the Gymnasium environment."""
+
+from tournament_worker.errors import TournamentError
+
+ENV_ID = "tournament_worker/Race-v0"
+
+
+class MissingExtraError(TournamentError, ImportError):
+    """The `learning` extra is not installed."""
+
+
+def _register() -> None:
+    try:
+        import gymnasium
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{error.name} is not installed. Install the extra: pip install '.[learning]'"
+        ) from error
+    gymnasium.register(
+        ENV_ID,
+        entry_point=f"{__name__}.env:RaceEnv",
+        vector_entry_point=f"{__name__}.vector:RaceVectorEnv",
+    )
+
+
+_register()

@@ -1,0 +1,55 @@
+"""`tournament_worker/Race-v0`: one learner in one race."""
+
+from typing import Any
+
+import gymnasium
+
+from tournament_worker.arrays import Pixels
+from tournament_worker.errors import InputError
+from tournament_worker.learning.practice import Practice, heat_seed, info_of
+from tournament_worker.learning.senses import Observation, row_of
+from tournament_worker.learning.setting import changed, make_setting
+from tournament_worker.sim.car import STEP_S
+
+RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(1 / STEP_S)}
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    if mode is not None and mode not in RENDERING["render_modes"]:
+        raise InputError(f"render_mode is {mode!r}. Use 'rgb_array', or leave it out.")
+    return mode
+
+
+class RaceEnv(gymnasium.Env[Observation, Any]):
+    """It takes the arguments of `make_setting`. `reset(seed=s)` starts the heat whose seed is `s`."""
+
+    metadata = RENDERING
+
+    def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self._practice = Practice(make_setting(**arguments))
+        self.observation_space = self._practice.senses.space()
+        self.action_space = self._practice.actions.space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """`options` changes named conditions for this episode."""
+        super().reset(seed=seed)
+        practice = self._practice
+        conditions = changed(practice.setting.order.conditions, options, "options")
+        practice.begin(0, heat_seed(seed, self.np_random), conditions)
+        return row_of(practice.observe(), 0), info_of(practice.report(), 0)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        reward, terminated, truncated = (part.item() for part in self._practice.step(action))
+        observation, info = row_of(self._practice.observe(), 0), info_of(self._practice.report(), 0)
+        return observation, reward, terminated, truncated, info
+
+    def render(self) -> Pixels | None:  # type: ignore[override]  # Gymnasium's is an unbound TypeVar.
+        if self.render_mode is None:
+            return None
+        return self._practice.picture(0, self._practice.setting.slots[0])
+
+    def close(self) -> None:
+        self._practice.close()

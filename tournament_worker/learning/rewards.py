@@ -1,0 +1,68 @@
+"""A learner's reward for each step: ground gained, or the user's `reward_function.py`."""
+
+from typing import Protocol
+
+import numpy as np
+
+from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.policies.reward import RewardFunction
+from tournament_worker.race.batch import Batch
+from tournament_worker.race.rewards import UNREWARDED
+from tournament_worker.race.scoring import RULES
+from tournament_worker.race.steps import Status
+
+INCIDENT_COST = 2.0
+_IS_INCIDENT = np.array([status in RULES for status in Status])
+
+
+class Reward(Protocol):
+    def begin(self, lane: int, slot: int) -> None: ...
+
+    def score(self, lanes: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+        """For some cars, with their rows of `CAR_STEP` and the ground that the step gained."""
+
+    def close(self) -> None: ...
+
+
+def is_incident(rows: Table) -> Table:
+    return np.asarray(_IS_INCIDENT[rows["status"]])
+
+
+class GroundGained:
+    """Metres along the centre line. Gains need all four wheels on the road; losses always count."""
+
+    def begin(self, lane: int, slot: int) -> None:
+        """It keeps nothing."""
+
+    def score(self, lanes: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+        earned = np.where(rows["all_wheels_on_track"], gained_m, np.minimum(gained_m, 0.0))
+        return np.asarray(earned - INCIDENT_COST * is_incident(rows))
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+class FromFile:
+    """Called as in a heat, except that a failure is raised: to train on zeros would waste the run."""
+
+    def __init__(self, asset: str, batch: Batch) -> None:
+        self._asset, self._batch = asset, batch
+        self._functions: dict[tuple[int, int], RewardFunction] = {}
+
+    def begin(self, lane: int, slot: int) -> None:
+        if (lane, slot) in self._functions:
+            self._functions[lane, slot].restart()
+        else:
+            self._functions[lane, slot] = RewardFunction(self._asset)
+
+    def score(self, lanes: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+        states, rewards = self._batch.observe("state", lanes, slots), np.zeros(len(lanes))
+        timeout_s = self._batch.race.decision_timeout_s
+        for row, seat in enumerate(zip(lanes.tolist(), slots.tolist(), strict=True)):
+            if rows["status"][row] not in UNREWARDED:
+                rewards[row] = self._functions[seat].score(states, row, timeout_s)
+        return rewards
+
+    def close(self) -> None:
+        while self._functions:
+            self._functions.popitem()[1].close()

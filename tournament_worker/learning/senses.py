@@ -1,0 +1,84 @@
+"""What a learner observes: plain sensors, or the inputs of the network that a model describes."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+
+from tournament_worker.arrays import Ints, Table
+from tournament_worker.policies.network import road_view
+from tournament_worker.policies.network.description import Feed, ImageFeed, LidarFeed, RoadFeed
+from tournament_worker.policies.network.feeds import Feeder
+from tournament_worker.race.batch import Batch
+from tournament_worker.sim import car
+from tournament_worker.sim.protocol import Sensor
+
+Sources: TypeAlias = Mapping[str, Sensor | ImageFeed | LidarFeed | RoadFeed]
+"""By key of the observation. A sensor's name stands for its readings as they are."""
+
+Observation: TypeAlias = Table | dict[str, Table]
+"""One source's array, or a dict of several."""
+
+_PICTURES = {
+    "camera": (car.CAMERA.height, car.CAMERA.width, 3),
+    "stereo": (2, car.CAMERA.height, car.CAMERA.width, 3),
+    "topdown": (car.TOPDOWN.height, car.TOPDOWN.width, 3),
+}
+
+
+class Senses:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._sensors = sensors_of(sources)
+        feeds: dict[str, Feed] = {k: s for k, s in sources.items() if not isinstance(s, str)}
+        self._feeder = Feeder(feeds)
+
+    def space(self) -> spaces.Space[Any]:
+        boxes: dict[str, spaces.Space[Any]] = {k: _box(s) for k, s in self._sources.items()}
+        return spaces.Dict(boxes) if len(boxes) > 1 else next(iter(boxes.values()))
+
+    def read(self, batch: Batch, lanes: Ints, slots: Ints) -> Observation:
+        """One row for each car."""
+        seen = {sensor: batch.observe(sensor, lanes, slots) for sensor in self._sensors}
+        parts: dict[str, Table] = dict(self._feeder.inputs(lanes * batch.cars + slots, seen))
+        for key, source in self._sources.items():
+            if isinstance(source, str):
+                parts[key] = seen[source]
+            elif isinstance(source, ImageFeed):
+                parts[key] = parts[key].astype(np.uint8)
+        return parts if len(parts) > 1 else next(iter(parts.values()))
+
+
+def sensors_of(sources: Sources) -> tuple[Sensor, ...]:
+    return tuple(sorted({_sensor(source) for source in sources.values()}))
+
+
+def row_of(observation: Observation, row: int) -> Observation:
+    if isinstance(observation, dict):
+        return {key: rows[row] for key, rows in observation.items()}
+    return np.asarray(observation[row])
+
+
+def _sensor(source: Sensor | ImageFeed | LidarFeed | RoadFeed) -> Sensor:
+    match source:
+        case ImageFeed():
+            return source.sensor
+        case LidarFeed():
+            return "lidar"
+        case RoadFeed():
+            return "state"
+    return source
+
+
+def _box(source: Sensor | ImageFeed | LidarFeed | RoadFeed) -> spaces.Box:
+    match source:
+        case ImageFeed():
+            return spaces.Box(0, 255, source.shape, np.uint8)
+        case LidarFeed():  # Marks are 0 or 1, and ranges are clipped to 1 m.
+            return spaces.Box(0.0, 1.0, source.shape, np.float32)
+        case RoadFeed():
+            return spaces.Box(-road_view.LIMIT, road_view.LIMIT, source.shape, np.float32)
+        case "lidar":
+            return spaces.Box(0.0, car.LIDAR_MAX_M, (car.LIDAR_RAYS,), np.float32)
+    return spaces.Box(0, 255, _PICTURES[source], np.uint8)

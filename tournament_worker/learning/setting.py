@@ -1,0 +1,155 @@
+"""The environments' arguments, checked and resolved as a tournament file's keys are."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, get_args
+
+from tournament_worker.errors import InputError
+from tournament_worker.learning.senses import Sources, sensors_of
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.metadata import Metadata, read_metadata
+from tournament_worker.policies.network.description import RoadFeed
+from tournament_worker.policies.resolve import resolve_entrants
+from tournament_worker.policies.reward import resolve_reward
+from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
+from tournament_worker.policies.validation import suggestion, validate
+from tournament_worker.race.checks import check_race
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.sim.protocol import Sensor
+from tournament_worker.spec.conditions import Conditions
+from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.race import MAX_CARS, Race
+from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.tournament import Tournament
+from tournament_worker.storage.locations import parent, read_file
+from tournament_worker.track.library import load_track, resolve_track
+from tournament_worker.track.ref import TrackRef
+
+Location: TypeAlias = str | os.PathLike[str]
+Keys: TypeAlias = Mapping[str, Any]
+Opponent: TypeAlias = Location | Keys
+
+DEFAULT_ACTIONS = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 2.5}}
+_DEFAULT_RULES = Tournament.model_validate({"track": "oval", "entrants": "builtin:centerline"})
+
+
+@dataclass(frozen=True)
+class Setting:
+    order: HeatOrder
+    """Every episode races this, with its own seed."""
+    slots: tuple[int, ...]
+    """The learners', side by side."""
+    metadata: Metadata
+    sources: Sources
+    reward_asset: str | None
+
+
+def make_setting(
+    learners: int = 1,
+    /,
+    *,
+    track: Location | TrackRef | None = None,
+    opponent: Opponent | Sequence[Opponent] | None = None,
+    slot: int = 0,
+    simulator: str | None = None,
+    sensors: str | Sequence[str] | None = None,
+    model_metadata: Location | Keys | None = None,
+    reward_function: Location | None = None,
+    race: Keys | None = None,
+    conditions: Keys | None = None,
+    tournament: Location | None = None,
+    allow_code: bool = False,
+) -> Setting:
+    """docs/learning.md explains each argument."""
+    rules = read_rules(tournament)
+    # A reward function that the tournament file names is the organiser's code, and stays unread.
+    heat_rules = validate(Race, {**dict(rules.race), "reward_function": None, **(race or {})}, "race")
+    if not isinstance(track, TrackRef):
+        track = resolve_tracks([] if track is None else [track], tournament)[0]
+    check_race(heat_rules, load_track(track, heat_rules.reverse))
+    metadata = load_metadata(model_metadata)
+    sources = metadata.feeds() if sensors is None else _plain(sensors)
+    learner = Entrant(
+        name="learner",
+        kind="learner",
+        model="",
+        sensors=sensors_of(sources),
+        speed_scale=metadata.speed_scale,
+    )
+    keys = {
+        "id": "practice",
+        "seed": 0,
+        "track": track,
+        "entrants": _grid(learner, learners, slot, _opponents(opponent, allow_code)),
+        "race": heat_rules,
+        "conditions": changed(rules.conditions, conditions, "conditions"),
+        "palette": rules.palette,
+        "simulator": simulator or rules.simulator,
+    }
+    order = validate(HeatOrder, keys, "the environment")
+    if order.simulator == "gazebo":
+        from tournament_worker.sim.gazebo.installation import require_gazebo
+
+        require_gazebo()
+    reward = reward_function or heat_rules.reward_function
+    asset = resolve_reward(os.fspath(reward), allow_code=True) if reward else None
+    return Setting(order, tuple(range(slot, slot + learners)), metadata, sources, asset)
+
+
+def read_rules(tournament: Location | None) -> Tournament:
+    return _DEFAULT_RULES if tournament is None else read_tournament(os.fspath(tournament))
+
+
+def resolve_tracks(names: Sequence[Location], tournament: Location | None) -> list[TrackRef]:
+    """The named tracks, or else the tournament's."""
+    if names:
+        return [resolve_track(os.fspath(name), ".", None) for name in names]
+    rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
+    return [resolve_track(name, base, rules.track_dir, rules.track_scale) for name in rules.track]
+
+
+def load_metadata(given: Location | Keys | None) -> Metadata:
+    if given is None:  # From version 3 on, DeepRacer leaves speeds as they are.
+        given = {"action_space": DEFAULT_ACTIONS, "sensor": "STATE", "version": 5}
+    if isinstance(given, Mapping):
+        return validate(Metadata, dict(given), "model_metadata")
+    return read_metadata(read_file(os.fspath(given), TEXT_LIMIT_BYTES), os.fspath(given))
+
+
+def changed(conditions: Conditions, keys: Keys | None, source: str) -> Conditions:
+    return validate(Conditions, {**dict(conditions), **keys}, source) if keys else conditions
+
+
+def _plain(sensors: str | Sequence[str]) -> Sources:
+    known: dict[str, Sensor] = {name: name for name in get_args(Sensor)}
+    names = [sensors] if isinstance(sensors, str) else list(sensors)
+    for name in names or [""]:
+        if name not in known:
+            raise InputError(f"sensors: there is no sensor {name!r}.{suggestion(str(name), known)}")
+    return {name: RoadFeed() if name == "state" else known[name] for name in names}
+
+
+def _opponents(given: Opponent | Sequence[Opponent] | None, allow_code: bool) -> list[Entrant]:
+    entrants = []
+    for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given or ():
+        keys = dict(one) if isinstance(one, Mapping) else {"model": os.fspath(one)}
+        entry = validate(Entry, keys, "opponent")
+        # One at a time, since opponents may share a name.
+        entrants += resolve_entrants(
+            [entry], ".", allow_code=allow_code, wait_s=0, unloadable="refuse"
+        )
+    if any(entrant.kind == "ros" for entrant in entrants):
+        raise InputError("opponent: a ROS node races only in `tournament run`. Choose a model.")
+    return entrants
+
+
+def _grid(learner: Entrant, learners: int, slot: int, opponents: list[Entrant]) -> list[Entrant]:
+    if learners < 1 or learners + len(opponents) > MAX_CARS:
+        raise InputError(
+            f"there are {learners} learners and {len(opponents)} opponents. "
+            f"Have at least one learner, and at most {MAX_CARS} cars."
+        )
+    if slot not in range(len(opponents) + 1):
+        raise InputError(f"slot is {slot!r}; keep it from 0 to {len(opponents)}, the opponents.")
+    return [*opponents[:slot], *[learner] * learners, *opponents[slot:]]

@@ -1,0 +1,1 @@
+"""`tournament train`: Stable-Baselines3's algorithms, from the race loop to an entrant."""

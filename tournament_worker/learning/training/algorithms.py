@@ -1,0 +1,100 @@
+"""The settings that PPO and ARS train with, and the part of each that drives."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import torch
+from sb3_contrib import ARS
+from stable_baselines3 import PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.preprocessing import is_image_space
+from stable_baselines3.common.vec_env import VecEnv
+
+from tournament_worker.errors import InputError
+
+_ROLLOUT_STEPS = 4096
+
+
+class Algorithm(ABC):
+    envs: ClassVar[int]
+    steps: ClassVar[int]
+    """Defaults."""
+    model: BaseAlgorithm
+
+    @abstractmethod
+    def __init__(
+        self, env: VecEnv, seed: int, device: str, learning_rate: float | None, entropy: float | None
+    ) -> None: ...
+
+    @abstractmethod
+    def actor(self) -> list[torch.nn.Module]:
+        """The modules that lead from an observation to the most likely action, in order."""
+
+    def restore(self, parameters: dict[str, dict[str, torch.Tensor]]) -> None:
+        self.model.set_parameters(parameters, device=self.model.device)  # type: ignore[arg-type]
+
+
+class Ppo(Algorithm):
+    envs, steps = 64, 1_000_000
+    model: PPO
+
+    def __init__(
+        self, env: VecEnv, seed: int, device: str, learning_rate: float | None, entropy: float | None
+    ) -> None:
+        pictures = is_image_space(env.observation_space)
+        extractor = {"features_extractor_kwargs": {"features_dim": 128}} if pictures else {}
+        rollout_steps = max(_ROLLOUT_STEPS // env.num_envs, 32)
+        self.model = PPO(
+            "CnnPolicy" if pictures else "MlpPolicy",
+            env,
+            learning_rate=learning_rate or (3e-4 if pictures else 1e-3),
+            n_steps=rollout_steps,
+            batch_size=-(-rollout_steps * env.num_envs // 8),
+            n_epochs=5,
+            gamma=0.98,
+            ent_coef=entropy or 0.0,
+            policy_kwargs={"log_std_init": -1.0, **extractor},
+            seed=seed,
+            device=device,
+        )
+
+    def actor(self) -> list[torch.nn.Module]:
+        policy = self.model.policy
+        return [policy.pi_features_extractor, policy.mlp_extractor.policy_net, policy.action_net]
+
+
+class Ars(Algorithm):
+    """A linear policy. Each candidate drives one episode in every environment."""
+
+    envs, steps = 2, 600_000
+    model: ARS
+
+    def __init__(
+        self, env: VecEnv, seed: int, device: str, learning_rate: float | None, entropy: float | None
+    ) -> None:
+        if entropy is not None:
+            raise InputError("--entropy belongs to PPO: an ARS policy draws nothing. Leave it out.")
+        self.model = ARS(
+            "LinearPolicy",
+            env,
+            n_delta=8,
+            n_top=4,
+            learning_rate=learning_rate or 0.04,
+            delta_std=0.08,
+            n_eval_episodes=env.num_envs,
+            policy_kwargs={"with_bias": True},
+            seed=seed,
+            device=device,
+        )
+
+    def actor(self) -> list[torch.nn.Module]:
+        return [self.model.policy.features_extractor, self.model.policy.action_net]
+
+    def restore(self, parameters: dict[str, dict[str, torch.Tensor]]) -> None:
+        """ARS searches around a copy of the weights, which `set_parameters` leaves as it was."""
+        super().restore(parameters)
+        weights = torch.nn.utils.parameters_to_vector(self.model.policy.parameters())
+        self.model.weights = weights.detach()  # type: ignore[assignment]
+
+
+ALGORITHMS: dict[str, type[Algorithm]] = {"ppo": Ppo, "ars": Ars}

@@ -1,0 +1,170 @@
+"""One training run: update, evaluate, keep `best` and `last`."""
+
+import contextlib
+import dataclasses
+import logging
+import math
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.vec_env import VecMonitor
+
+from tournament_worker.errors import InputError
+from tournament_worker.learning.practice import Practice
+from tournament_worker.learning.setting import Setting
+from tournament_worker.learning.training import checkpoints
+from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
+from tournament_worker.learning.training.batches import Batches
+from tournament_worker.learning.training.courses import share_out
+from tournament_worker.learning.training.evaluation import Score, evaluate
+from tournament_worker.seeds import derive_seed
+from tournament_worker.storage.locations import open_store
+from tournament_worker.storage.lock import exclusive
+
+_EVALUATION_SEEDS = 4
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    """As the command's flags. None leaves the choice to the algorithm."""
+
+    out: Path
+    algorithm: str | None
+    steps: int | None
+    envs: int | None
+    seed: int
+    learning_rate: float | None
+    entropy: float | None
+    device: str
+    evaluate_every: int
+    continue_from: str | None
+    checkpoint: str
+
+    @property
+    def in_place(self) -> bool:
+        return bool(self.continue_from and Path(self.continue_from).resolve() == self.out.resolve())
+
+
+def train(courses: Sequence[Setting], options: Options) -> Score:
+    """Returns the score of `best`."""
+    _check_device(options.device)
+    saved = None
+    if options.continue_from:
+        saved = checkpoints.load(options.continue_from, options.checkpoint)
+        if options.algorithm not in (None, saved.algorithm):
+            raise InputError(
+                f"{options.continue_from} was trained by {saved.algorithm}. Leave out --algorithm."
+            )
+    kind = ALGORITHMS[saved.algorithm if saved else options.algorithm or "ppo"]
+    with contextlib.ExitStack() as stack:
+        run = _Run(courses, options, kind, saved, stack)
+        run.go(options.steps or kind.steps)
+        return run.best
+
+
+class _Run:
+    def __init__(
+        self,
+        courses: Sequence[Setting],
+        options: Options,
+        kind: type[Algorithm],
+        saved: checkpoints.Saved | None,
+        stack: contextlib.ExitStack,
+    ) -> None:
+        def practices(courses: Sequence[Setting], envs: int) -> list[Practice]:
+            batches = share_out(courses, envs)
+            return [stack.enter_context(contextlib.closing(Practice(*one))) for one in batches]
+
+        self._options, self._metadata = options, courses[0].metadata
+        self.best = Score(-math.inf, 0.0)
+        batched = courses[0].order.simulator == "builtin"
+        envs = options.envs or max(kind.envs * batched, len(courses))
+        seed = derive_seed(options.seed, "training", saved.steps if saved else 0)
+        self._env = Batches(practices(courses, envs), seed)
+        self._algorithm = kind(
+            VecMonitor(self._env), seed, options.device, options.learning_rate, options.entropy
+        )
+        unrewarded = [dataclasses.replace(course, reward_asset=None) for course in courses]
+        self._judged = practices(unrewarded, len(courses) * (_EVALUATION_SEEDS if batched else 1))
+        if saved:
+            self._restore(saved)
+        self._store = open_store(str(options.out))
+        stack.enter_context(exclusive(self._store))
+        if not options.in_place and self._store.sizes():
+            raise InputError(
+                f"{options.out} is not empty. Choose another --out, "
+                f"or go on with --continue-from {options.out}."
+            )
+        if saved and options.in_place:
+            self._rejudge_best(saved)
+        log = configure(str(options.out / "tensorboard"), ["tensorboard"])
+        stack.callback(log.close)
+        self._algorithm.model.set_logger(log)
+
+    def go(self, steps: int) -> None:
+        model, every = self._algorithm.model, self._options.evaluate_every
+        self._env.steps = due = model.num_timesteps
+        goal = model.num_timesteps + steps
+        try:
+            while model.num_timesteps < goal:
+                if model.num_timesteps >= due:
+                    self._evaluate()
+                    due = model.num_timesteps + every
+                model.learn(1, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+                model.num_timesteps = self._env.steps  # ARS counts each once for every environment.
+                model.dump_logs()
+            self._evaluate()
+        except BaseException:
+            model.num_timesteps = self._env.steps
+            self._save("last")
+            if not math.isfinite(self.best.pace_mps) and not self._options.in_place:
+                self._save("best")
+            logger.info("saved last at %s steps", f"{model.num_timesteps:,}")
+            raise
+
+    def _evaluate(self) -> None:
+        model = self._algorithm.model
+        score = evaluate(model, self._judged, self._options.seed)
+        self._save("last")
+        if improved := score.pace_mps > self.best.pace_mps:
+            self._save("best")
+            self.best = score
+        for name, value in score._asdict().items():
+            model.logger.record(f"eval/{name}", value)
+        model.logger.dump(model.num_timesteps)
+        logger.info(
+            "%11s steps: pace %.2f m/s, %.1f incidents an episode%s",
+            f"{model.num_timesteps:,}",
+            *score,
+            ", the best so far" * improved,
+        )
+
+    def _rejudge_best(self, current: checkpoints.Saved) -> None:
+        """Its old score may be from other tracks or opponents."""
+        self._restore(checkpoints.load(str(self._options.out), "best"))
+        self.best = evaluate(self._algorithm.model, self._judged, self._options.seed)
+        self._restore(current)
+
+    def _restore(self, saved: checkpoints.Saved) -> None:
+        try:
+            self._algorithm.restore(saved.parameters)
+        except (RuntimeError, ValueError) as error:
+            metadata = posixpath.join(self._options.continue_from or "", "model_metadata.json")
+            raise InputError(f"{metadata} no longer fits the weights. Undo its changes.") from error
+        self._algorithm.model.num_timesteps = saved.steps
+
+    def _save(self, which: str) -> None:
+        checkpoints.save(self._store, which, self._algorithm, self._metadata)
+
+
+def _check_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=None if device == "auto" else device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:  # Torch raises all three.
+        raise InputError(f"--device: torch cannot use {device!r} here. Use cpu.") from error

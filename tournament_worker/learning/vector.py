@@ -1,0 +1,84 @@
+"""Many races in one batch of the race loop, behind Gymnasium's vector interface."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.utils.seeding import np_random
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from tournament_worker.arrays import Bools, Floats, Pixels
+from tournament_worker.errors import InputError
+from tournament_worker.learning.env import RENDERING, checked_render_mode
+from tournament_worker.learning.practice import Practice, heat_seed
+from tournament_worker.learning.senses import Observation
+from tournament_worker.learning.setting import changed, make_setting
+
+
+class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
+    """It gives what a `SyncVectorEnv` of `RaceEnv` would, except that `options` outlast autoresets."""
+
+    metadata = RENDERING | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **arguments: Any) -> None:
+        if num_envs < 1:
+            raise InputError(f"num_envs is {num_envs}. Ask for at least one.")
+        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
+        self._practice = Practice(make_setting(**arguments), num_envs)
+        self.single_observation_space = self._practice.senses.space()
+        self.single_action_space = self._practice.actions.space()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._streams = [np_random()[0] for _ in range(num_envs)]
+        self._conditions = self._practice.setting.order.conditions
+        self._ended = np.zeros(num_envs, bool)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, dict[str, Any]]:
+        """One seed counts up from race to race. `options` holds until the next call."""
+        self._conditions = changed(self._practice.setting.order.conditions, options, "options")
+        for lane, own_seed in enumerate(self._seeds(seed)):
+            self._begin(lane, own_seed)
+        self._ended[:] = False
+        return self._practice.observe(), self._infos()
+
+    def step(self, actions: Any) -> tuple[Observation, Floats, Bools, Bools, dict[str, Any]]:
+        rewards, terminated, truncated = self._practice.step(actions)
+        for lane in np.flatnonzero(self._ended).tolist():
+            self._begin(lane, None)
+            rewards[lane], terminated[lane], truncated[lane] = 0.0, False, False
+        self._ended = terminated | truncated
+        return self._practice.observe(), rewards, terminated, truncated, self._infos()
+
+    def render(self) -> tuple[Pixels, ...] | None:  # type: ignore[override]  # As in `RaceEnv`.
+        if self.render_mode is None:
+            return None
+        slot = self._practice.setting.slots[0]
+        return tuple(self._practice.picture(lane, slot) for lane in range(self.num_envs))
+
+    def close_extras(self, **_: Any) -> None:
+        self._practice.close()
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+            return range(seed, seed + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InputError(f"seed lists {len(seed)} seeds. Give {self.num_envs}, or one number.")
+        return seed
+
+    def _begin(self, lane: int, seed: int | None) -> None:
+        if seed is not None:
+            self._streams[lane] = np_random(seed)[0]
+        self._practice.begin(lane, heat_seed(seed, self._streams[lane]), self._conditions)
+
+    def _infos(self) -> dict[str, Any]:
+        report = self._practice.report()
+        return report | {f"_{key}": np.ones(self.num_envs, bool) for key in report}
