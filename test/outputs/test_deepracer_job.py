@@ -1,11 +1,11 @@
 """DeepRacer jobs from their settings to their S3 keys, with the real command and MinIO."""
 
+import io
 import json
-import os
 import re
-import tarfile
 
 import pytest
+import torch
 from support.command import tournament
 
 from tournament_worker.storage.locations import open_store
@@ -34,16 +34,29 @@ DR_LOCAL_S3_MODEL_PREFIX=ada
 DR_LOCAL_S3_METRICS_PREFIX=$DR_LOCAL_S3_MODEL_PREFIX/metrics
 DR_EVAL_OPP_S3_MODEL_PREFIX=bo
 """
+METADATA = {
+    "sensor": ["FRONT_FACING_CAMERA"],
+    "action_space": {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 1, "high": 3}},
+    "layers": [
+        {"type": "avg_pool", "kernel": 40},
+        {"type": "flatten"},
+        {"type": "dense", "units": 2},
+    ],
+}
 
 
 @pytest.fixture
-def bucket(minio, shared):
-    """Holds two real models, `ada` and `bo`."""
+def bucket(minio):
+    """Holds two tiny models, `ada` and `bo`, which soon steer off the track."""
     store = open_store(minio.bucket())
-    for name, archive in (("ada", "folder_v4"), ("bo", "car_v3")):
-        with tarfile.open(shared / f"models/{archive}.tar.gz") as tar:
-            for member in filter(tarfile.TarInfo.isfile, tar):
-                store.write(f"{name}/{os.path.normpath(member.name)}", tar.extractfile(member).read())
+    for name, steering in (("ada", 0.5), ("bo", -0.9)):
+        weights = io.BytesIO()
+        torch.save({"2.weight": torch.zeros(2, 12), "2.bias": torch.tensor([steering, 0])}, weights)
+        store.write(f"{name}/model/best.pt", weights.getvalue())
+        store.write(f"{name}/model/model_metadata.json", json.dumps(METADATA).encode())
+        store.write(
+            f"{name}/model/deepracer_checkpoints.json", b'{"best_checkpoint": {"name": "best.pt"}}'
+        )
     return store
 
 

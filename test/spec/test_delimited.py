@@ -38,6 +38,7 @@ def test_the_same_table_however_it_was_saved(content):
         (b"a,x\n1,2\n3,nan\n", "line 3: x is 'nan'"),
         (b"a,x\n1,2\n3,4,5\n", "line 3: 3 cells"),
         (b"a,b,x\n1,?,?\n1,2,3\n", "line 2: x is '\\?'"),
+        (b"x,a\n1,2\n#DIV/0!,3\n", "line 3: x is '#DIV/0!'"),
         (b"x,X\n1,2\n", "two columns"),
         (b"a,b\n1,2\n", "no column x"),
         (b"a,x\n1,2\n\xe9,3\n", "line 3: this is not UTF-8"),

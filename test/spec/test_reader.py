@@ -146,6 +146,7 @@ def test_scale(read, keys):
         (LEAST + "conditions: {grip: {uniform: [2, 1]}}", "conditions.grip: a range is"),
         (LEAST + "conditions: {grip: wet}", "conditions.grip is 'wet'; it must be a number"),
         (LEAST + "race:\n\tlaps: 1", "not tabs"),
+        (LEAST + "seed:\xa01\nname: b", "non-breaking"),
         (LEAST + "name: !!python/name:os.getcwd", "tag"),
         (LEAST + "---\nname: b", "second document"),
         (LEAST + "deepracer: {outputs: [{entrant: Bo}]}", "no entrant has that name"),

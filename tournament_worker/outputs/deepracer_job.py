@@ -99,7 +99,9 @@ def _copy_outputs(store: Store, car: CarSummary, places: _Places) -> None:
     copies = [(car.metrics, places.metrics)]
     for folder, keys in ((places.simtrace, [car.simtrace]), (places.video, car.videos)):
         # Our own keys end as DeepRacer's do: `camera-pip/0-video.mp4`, for one.
-        copies += [(key, "/".join([folder, *key.split("/")[-2:]])) for key in keys if key and folder]
+        copies += [
+            (key, "/".join([folder, *key.split("/")[-2:]])) for key in keys if key and folder
+        ]
     for key, target in copies:
         if key and target:
             content = store.read(key)

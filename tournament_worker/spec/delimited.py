@@ -18,6 +18,8 @@ DELIMITERS = "\t;|, "
 """In the order of preference: a file with semicolons may also hold commas, but not the reverse."""
 
 _SAMPLE_LINES = 200
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")
+"""A spreadsheet's `#DIV/0!` is a damaged cell, and must not drop its row in silence."""
 _NUMBER = re.compile(r"[+\-\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -97,7 +99,7 @@ def read_delimited(content: bytes, source: str) -> Delimited:
         start -= 1
     if start < len(rows) and _numbers_columns(rows[start][1]):
         del rows[start]
-    body = [(number, row) for number, row in rows[start:] if row and not row[0].startswith("#")]
+    body = [(number, row) for number, row in rows[start:] if row and not _COMMENT.match(row[0])]
     if not body:
         raise InputError(f"{source} has no rows of numbers.")
     header = _header([row for _, row in rows[:start]], body[0][1])
@@ -126,7 +128,7 @@ def _data_rows(lines: list[str], delimiter: str) -> int:
 
 def _is_data(row: list[str]) -> bool:
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
-    return numbers >= 2 and 2 * numbers >= sum(map(bool, row)) and not row[0].startswith("#")
+    return numbers >= 2 and 2 * numbers >= sum(map(bool, row)) and not _COMMENT.match(row[0])
 
 
 def _is_damaged_data(row: list[str], below: list[str]) -> bool:

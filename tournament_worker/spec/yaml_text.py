@@ -90,6 +90,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     first = next((other for other in lines if other.strip(" -") and other[0] != "#"), "")
     if first[:1].isalnum() and ":" not in first:
         remedy = f"If {first[:40]!r} is a title, put # before it."
+    elif any("\xa0" in other for other in lines[max(marks[-1] - 1, 0) : marks[-1] + 1]):
+        remedy = "Replace the non-breaking spaces here with plain ones."
     elif re.match(r" *\t", line):
         remedy = "Indent with spaces, not tabs."
     elif "\\" in line and '"' in line:
