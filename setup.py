@@ -5,6 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 PACKAGE = "tournament_worker"
+NODES = ("orchestrator", "simulator", "policy", "recorder", "writer")
 
 
 def shared(folder: str) -> list[tuple[str, list[str]]]:
@@ -93,6 +94,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"tournament = {PACKAGE}.cli.main:main",
+            *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
         ],
     },
 )
