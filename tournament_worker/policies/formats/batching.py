@@ -2,16 +2,13 @@
 
 import onnx
 
-_MOVES = """Cast Concat Constant Flatten Gather Identity Reshape Shape Slice Split Squeeze Transpose
-    Unsqueeze"""
-_SUMS = """Add ArgMax AveragePool Clip Conv Div Gemm LeakyRelu MatMul MaxPool Mul Neg Relu Sigmoid
-    Softmax Sub Tanh"""
-BATCHABLE = frozenset(_MOVES.split() + _SUMS.split())
-"""These move values about, or are tested to give a row the same bits in any batch.
+MOVING = {"Cast", "Concat", "Constant", "Flatten", "Gather", "Identity", "Reshape", "Shape"}
+MOVING |= {"Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"}
 
-Elu and Softplus, for two, round the tail of a batch differently from the rest.
-"""
+COMPUTING = {"Add", "ArgMax", "AveragePool", "Clip", "Conv", "Div", "Gemm", "LeakyRelu", "MatMul"}
+COMPUTING |= {"MaxPool", "Mul", "Neg", "Relu", "Sigmoid", "Softmax", "Sub", "Tanh"}
+"""Each is tested to give a row the same bits in any batch. Elu and Softplus, for two, do not."""
 
 
 def is_batchable(model: onnx.ModelProto) -> bool:
-    return all(node.op_type in BATCHABLE and not node.domain for node in model.graph.node)
+    return {node.op_type for node in model.graph.node} <= MOVING | COMPUTING

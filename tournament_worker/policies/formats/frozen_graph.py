@@ -9,6 +9,7 @@ from tensorboard.compat.proto.graph_pb2 import GraphDef
 
 from tournament_worker.errors import InputError
 from tournament_worker.policies.formats.inputs import Shape, match_sensors
+from tournament_worker.policies.formats.onnx_file import keep_only
 from tournament_worker.policies.formats.request import Request, Translation
 from tournament_worker.policies.formats.tensorflow_operations import OPERATIONS, Translator
 from tournament_worker.policies.metadata import METADATA_FILE
@@ -55,6 +56,7 @@ def translate(request: Request) -> Translation:
             ) from error
     steering, speed = metadata.controls("action")
     graph = translator.graph.finish(action=translator.values[output, 0])
+    keep_only(graph, ["action"], request.source)
     return Translation("deepracer", graph, Description(feeds=feeds, steering=steering, speed=speed))
 
 

@@ -9,7 +9,7 @@ from tournament_worker.errors import InputError
 from tournament_worker.policies.formats import onnx_file
 from tournament_worker.policies.formats.inputs import Shape, match_sensors
 from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.wiring import read_wiring
+from tournament_worker.policies.formats.wiring import Wiring, read_wiring
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import Description, MemoryFeed, OnesFeed
 
@@ -37,7 +37,7 @@ def translate(request: Request) -> Translation:
 def _plain(request: Request, inputs: dict[str, Shape | None], output: str) -> Description:
     if request.metadata is None:
         about = f"it has no {METADATA_FILE} beside it, and its inputs are {inputs}"
-        wiring = read_wiring(request.options, request.source, about)
+        wiring = read_wiring(Wiring, request.options, request.source, about)
         steering, speed = wiring.controls(output, output, picks=False)
         return Description(
             feeds=wiring.feeds(inputs, request.source), steering=steering, speed=speed
@@ -55,7 +55,7 @@ def _unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Desc
             f"{source} has no deterministic actions. Export it with ML-Agents 0.28 or later."
         )
     observations = {name: shape for name, shape in inputs.items() if name.startswith("obs_")}
-    wiring = read_wiring(request.options, source, f"its inputs are {observations}")
+    wiring = read_wiring(Wiring, request.options, source, f"its inputs are {observations}")
     steering, speed = wiring.controls(_CONTINUOUS, _DISCRETE, picks=True)
     for output, form in ((_CONTINUOUS, "low and high"), (_DISCRETE, "a list")):
         if (output in outputs) != (output in (steering.output, speed.output)):

@@ -1,7 +1,8 @@
 """TensorFlow's operations in ONNX's terms.
 
-Every value keeps TensorFlow's layout, channels last, with a transpose on each side of a
-convolution. ONNX Runtime cancels those in pairs when it loads the graph.
+Every value keeps TensorFlow's layout, channels last, so each convolution ends in a transpose. A bias,
+a ReLU or a convolution that follows reaches behind that transpose: only the last one of a chain is
+left, and ONNX Runtime can fuse each layer into one call.
 """
 
 import math
@@ -34,6 +35,8 @@ class Translator:
         self.graph = GraphBuilder()
         self.values: dict[tuple[str, int], str] = {}
         """The ONNX name of each node's outputs."""
+        self.behind: dict[str, str] = {}
+        """The channels-first value that a channels-last one was made from."""
         self._known: dict[str, Table] = {}
 
     def add(self, node: Any) -> None:
@@ -68,10 +71,12 @@ class Translator:
         return self.graph.constant(np.ravel(values), np.int64)
 
     def channels_first(self, value: str) -> str:
-        return self.graph.add("Transpose", value, perm=[0, 3, 1, 2])
+        return self.behind.get(value) or self.graph.add("Transpose", value, perm=[0, 3, 1, 2])
 
     def channels_last(self, value: str) -> str:
-        return self.graph.add("Transpose", value, perm=[0, 2, 3, 1])
+        turned = self.graph.add("Transpose", value, perm=[0, 2, 3, 1])
+        self.behind[turned] = value
+        return turned
 
 
 Operation: TypeAlias = Callable[..., str | list[str]]
@@ -120,17 +125,26 @@ def _pooling(operation: str) -> Operation:
 
 def _bias(t: Translator, attr: Any, value: str, bias: str) -> str:
     _channels_last_only(attr)
-    return t.graph.add("Add", value, bias)
+    if value not in t.behind:
+        return t.graph.add("Add", value, bias)
+    column = t.graph.add("Reshape", bias, t.integers([-1, 1, 1]))
+    return t.channels_last(t.graph.add("Add", t.behind[value], column))
+
+
+def _relu(t: Translator, attr: Any, value: str) -> str:
+    if value in t.behind:
+        return t.channels_last(t.graph.add("Relu", t.behind[value]))
+    return t.graph.add("Relu", value)
 
 
 def _batch_norm(t: Translator, attr: Any, value: str, *statistics: str) -> str:
     _channels_last_only(attr)
     if attr["is_training"].b:
         raise ValueError("it was frozen in training mode")
-    scale, offset, mean, variance = map(t.known, statistics)
-    factor = scale / np.sqrt(variance + (attr["epsilon"].f or 1e-4))
-    scaled = t.graph.add("Mul", value, t.graph.constant(factor))
-    return t.graph.add("Add", scaled, t.graph.constant(offset - mean * factor))
+    scale, offset, mean, variance = statistics
+    inputs = (t.channels_first(value), scale, offset, mean, variance)
+    epsilon = attr["epsilon"].f or 1e-4
+    return t.channels_last(t.graph.add("BatchNormalization", *inputs, epsilon=epsilon))
 
 
 def _product(t: Translator, attr: Any, left: str, right: str) -> str:
@@ -178,7 +192,7 @@ def _mean(t: Translator, attr: Any, value: str, axes: str) -> str:
     return t.graph.add("ReduceMean", value, axes=listed, keepdims=int(attr["keep_dims"].b))
 
 
-_SAME_NAME = "Abs Add Elu Exp Mul Neg Relu Reshape Shape Sigmoid Softmax Softplus Sqrt Sub Tanh"
+_SAME_NAME = "Abs Add Elu Exp Mul Neg Reshape Shape Sigmoid Softmax Softplus Sqrt Sub Tanh"
 
 OPERATIONS: dict[str, Operation] = {
     **{name: _like(name) for name in _SAME_NAME.split()},
@@ -203,9 +217,11 @@ OPERATIONS: dict[str, Operation] = {
     "Pack": _pack,
     "Pad": lambda t, attr, x, pads: t.graph.add("Pad", x, t.integers(t.known(pads).T)),
     "RealDiv": _like("Div"),
+    "Relu": _relu,
     "Relu6": lambda t, attr, x: t.graph.add("Clip", x, t.graph.constant(0), t.graph.constant(6)),
     "Rsqrt": lambda t, attr, x: t.graph.add("Reciprocal", t.graph.add("Sqrt", x)),
     "Split": _split,
+    "Square": lambda t, attr, x: t.graph.add("Mul", x, x),
     "Squeeze": _squeeze,
     "StridedSlice": _strided_slice,
     "Transpose": lambda t, attr, x, order: t.graph.add(

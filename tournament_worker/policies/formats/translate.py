@@ -1,14 +1,33 @@
 """Tells a model file's format, translates it and tries the result."""
 
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 from tournament_worker.errors import InputError
-from tournament_worker.policies.formats import course, frozen_graph, onnx_entrants, torch_layers
+from tournament_worker.policies.formats import (
+    course,
+    frozen_graph,
+    onnx_entrants,
+    rllib,
+    torch_layers,
+)
 from tournament_worker.policies.formats.batching import is_batchable
 from tournament_worker.policies.formats.request import Request, Translation
+from tournament_worker.policies.formats.rllib_pickle import is_rllib_state
 from tournament_worker.policies.formats.state_dicts import read_state_dict
 from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE
+from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE, Description
 from tournament_worker.policies.network.session import GraphError, Session
 from tournament_worker.policies.sources.files import listing
+from tournament_worker.processes import ONE_THREAD, start_child
+
+MEMORY_LIMIT_BYTES = 6 * 2**30
+REHEARSAL_TIMEOUT_S = 60.0
+_USERS_GRAPHS = ("deepracer", "mlagents", "onnx")
+"""Of the other kinds the user gives only the weights."""
 
 
 def translate(request: Request) -> tuple[str, dict[str, bytes]]:
@@ -17,11 +36,31 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
     description = description.model_copy(update={"batchable": is_batchable(model)})
     graph = model.SerializeToString(deterministic=True)
     try:
+        if kind in _USERS_GRAPHS:
+            _rehearse(graph, description)
         session = Session(graph, description)
         session.run(session.sample_inputs(1), 1)
     except GraphError as error:
-        raise InputError(f"{request.source} cannot be run: {error}.") from error
+        raise InputError(
+            f"{request.source} cannot be run: {str(error).rstrip('.')}. Check the file, and that its metadata or options belong to it."
+        ) from error
     return kind, {GRAPH_FILE: graph, DESCRIPTION_FILE: description.model_dump_json().encode()}
+
+
+def _rehearse(graph: bytes, description: Description) -> None:
+    shapes = json.dumps({name: feed.shape for name, feed in description.feeds.items()})
+    program = str(Path(__file__).with_name("rehearsal.py"))
+    command = [sys.executable, "-P", program, str(MEMORY_LIMIT_BYTES), shapes]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with start_child(command, env=os.environ | ONE_THREAD, **pipes) as child:
+        try:
+            complaint, _ = child.communicate(graph, REHEARSAL_TIMEOUT_S)
+        except subprocess.TimeoutExpired as error:
+            raise GraphError(f"one step takes more than {REHEARSAL_TIMEOUT_S:g} s") from error
+        finally:
+            child.kill()
+    if child.returncode or complaint:
+        raise GraphError(complaint.decode(errors="replace").strip() or "it crashes ONNX Runtime")
 
 
 def _by_format(request: Request) -> Translation:
@@ -29,6 +68,8 @@ def _by_format(request: Request) -> Translation:
         return frozen_graph.translate(request)
     if request.source.lower().endswith(".onnx"):
         return onnx_entrants.translate(request)
+    if is_rllib_state(request.weights):
+        return rllib.translate(request)
     state = read_state_dict(request.weights, request.source)
     if request.metadata is not None and request.metadata.layers is not None:
         return torch_layers.translate(request, state)

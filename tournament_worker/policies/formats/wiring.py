@@ -1,7 +1,7 @@
 """`options.sensors` and `options.action_space`, for networks that were not trained in DeepRacer."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import Discriminator, Field, Tag, field_validator
 
@@ -121,14 +121,17 @@ class Wiring(Section):
         return steering, speed
 
 
-def read_wiring(options: Any, source: str, inputs: object) -> Wiring:
+Wired = TypeVar("Wired", bound=Wiring)
+
+
+def read_wiring(kind: type[Wired], options: Any, source: str, about: str) -> Wired:
     if not {"sensors", "action_space"} <= options.keys():
         raise InputError(
-            f"{source} does not say what it sees and does ({inputs}). Give the entrant options "
+            f"{source} does not say what it sees and does ({about}). Give the entrant options "
             "such as {sensors: [camera], action_space: {steering_angle: {low: -30, high: 30}, "
             "speed: {low: 0.5, high: 2}}}."
         )
-    return validate(Wiring, options, "options")
+    return validate(kind, options, "options")
 
 
 def _feed(values: Sequence[str], declared: Shape | None) -> ImageFeed | VectorFeed | None:

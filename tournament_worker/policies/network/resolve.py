@@ -17,7 +17,7 @@ from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, TEXT_LIMIT_BYTES, ModelFiles
 from tournament_worker.spec.entrant import Entry
 
-TRANSLATOR_VERSION = 1
+TRANSLATOR_VERSION = 2
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 
 

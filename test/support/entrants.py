@@ -1,0 +1,108 @@
+"""Resolves and drives entrants without a race."""
+
+import json
+from contextlib import closing
+
+import numpy as np
+
+from support.needs import ROOT
+from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.resolve import resolve_entrants
+from tournament_worker.race.states import CAR_STATE, OBJECT_STATE, States
+from tournament_worker.spec.entrant import Entry
+
+RECORDED = ROOT / "test" / "fixtures" / "entrants"
+BAD_ENTRANTS = ROOT / "test" / "fixtures" / "bad_entrants"
+
+UNIT = {"low": -1, "high": 1}
+UNIT_RANGES = {"steering_angle": UNIT, "speed": UNIT}
+"""Makes the commands equal to the network's outputs."""
+
+TORCH_METADATA = {
+    "sensor": ["FRONT_FACING_CAMERA"],
+    "action_space": UNIT_RANGES,
+    "layers": [
+        {"type": "avg_pool", "kernel": 4},
+        {"type": "conv", "filters": 5, "kernel": 3, "stride": 2, "padding": 1},
+        {"type": "relu"},
+        {"type": "max_pool", "kernel": 2},
+        {"type": "flatten"},
+        {"type": "dense", "units": 7},
+        {"type": "tanh"},
+        {"type": "dense", "units": 5},
+        {"type": "sigmoid"},
+        {"type": "dense", "units": 2},
+    ],
+}
+
+
+def resolve_all(*entries, base=".", allow_code=True, wait_s=0, unloadable="refuse"):
+    entries = [Entry(**e) if isinstance(e, dict) else Entry(model=str(e)) for e in entries]
+    return resolve_entrants(
+        entries, str(base), allow_code=allow_code, wait_s=wait_s, unloadable=unloadable
+    )
+
+
+def resolve(model, checkpoint="best", **options):
+    [entrant] = resolve_all({"model": str(model), "checkpoint": checkpoint, "options": options})
+    return entrant
+
+
+def states(count, **columns):
+    cars = np.zeros(count, CAR_STATE)
+    for key, values in columns.items():
+        cars[key] = values
+    return States(cars, np.zeros((count, 0), OBJECT_STATE), np.zeros((3, 2)))
+
+
+def rows_of(observations, rows):
+    return {
+        sensor: States(value.cars[rows], value.objects[rows], value.waypoints)
+        if sensor == "state"
+        else value[rows]
+        for sensor, value in observations.items()
+    }
+
+
+def act_together(entrant, **observations):
+    """One step of as many seats as there are rows."""
+    seats = np.arange(len(next(iter(observations.values()))))
+    with closing(load_policy(entrant)) as policy:
+        for seat in seats.tolist():
+            policy.begin(seat, seed=seat)
+        return policy.act(seats, observations, 60)
+
+
+def act_in_turn(entrant, **observations):
+    """The commands of one seat, with each row as a step of one trial."""
+    with closing(load_policy(entrant)) as policy:
+        policy.begin(0, seed=0)
+        steps = range(len(next(iter(observations.values()))))
+        answers = [policy.act(np.arange(1), rows_of(observations, [s]), 60) for s in steps]
+    assert not any(answer.faults for answer in answers), answers
+    return np.concatenate([answer.commands for answer in answers])
+
+
+def as_rgb(grey):
+    return grey[..., None].repeat(3, axis=-1)
+
+
+def write_torch_entrant(folder, metadata=TORCH_METADATA):
+    """With the checkpoints `a.pt` (best) and `b.pt` (last). Returns their modules."""
+    import torch
+
+    from tournament_worker.policies.torch_network import build_module
+
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "model_metadata.json").write_text(json.dumps(metadata))
+    torch.manual_seed(0)
+    modules = {name: build_module(metadata) for name in ("a.pt", "b.pt")}
+    for name, module in modules.items():
+        torch.save(module.state_dict(), folder / name)
+    write_index(folder, "a.pt", "b.pt")
+    return modules
+
+
+def write_index(folder, best, last):
+    index = {"best_checkpoint": {"name": best}, "last_checkpoint": {"name": last}}
+    (folder / "deepracer_checkpoints.json").write_text(json.dumps(index))

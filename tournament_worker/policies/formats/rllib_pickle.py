@@ -1,0 +1,68 @@
+"""Reads RLlib's `algorithm_state.pkl` without importing or calling anything that it names."""
+
+import io
+import pickle
+import pickletools
+from typing import Any
+
+import numpy as np
+
+from tournament_worker.arrays import Floats
+
+_ADMITTED = {
+    "numpy": {"dtype", "ndarray"},
+    "numpy.core.multiarray": {"_reconstruct", "scalar"},
+    "numpy.core.numeric": {"_frombuffer"},
+    "packaging.version": {"Version", "_Version"},
+    "packaging._structures": {"InfinityType", "NegativeInfinityType"},
+    "ray.rllib.utils.filter": {
+        "MeanStdFilter",
+        "ConcurrentMeanStdFilter",
+        "NoFilter",
+        "RunningStat",
+    },
+}
+
+
+class Recipe:
+    """Stands in for every admitted class and function, and only notes how it was called."""
+
+    name = ""
+    arguments: tuple[Any, ...]
+    state: Any = None
+
+    def __new__(cls, *arguments: Any) -> "Recipe":
+        recipe = super().__new__(cls)
+        recipe.arguments = arguments
+        return recipe
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def floats(self) -> Floats:
+        """The NumPy array that this would have made, flat."""
+        if self.name == "_frombuffer":
+            content, dtype = self.arguments[:2]
+        else:
+            dtype, content = self.state[2], self.state[4]
+        layout = {"f4": "<f4", "f8": "<f8"}[dtype.arguments[0]]
+        return np.frombuffer(content, layout).astype(np.float64)
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> type[Recipe]:
+        if name not in _ADMITTED.get(module.replace("numpy._core", "numpy.core"), ()):
+            raise pickle.UnpicklingError(f"it asks for {module}.{name}")
+        return type("Recipe", (Recipe,), {"name": name})
+
+
+def is_rllib_state(content: bytes) -> bool:
+    return content.startswith(b"\x80") and b"ray.rllib" in content
+
+
+def load(content: bytes) -> Any:
+    """Plain values and recipes. A damaged file can raise anything."""
+    for opcode, argument, _ in pickletools.genops(content):
+        if opcode.name.endswith("PUT") and int(argument or 0) > len(content):
+            raise pickle.UnpicklingError("it is damaged")  # The unpickler would allocate that many.
+    return _Unpickler(io.BytesIO(content)).load()
