@@ -8,7 +8,7 @@ from tournament_worker.arrays import Ints, Pixels, Table
 from tournament_worker.sim.builtin import lidar
 from tournament_worker.sim.builtin.camera import photograph
 from tournament_worker.sim.builtin.dynamics import Fleet
-from tournament_worker.sim.builtin.scenery import scenery_of
+from tournament_worker.sim.builtin.scenery import scenery_of, walls_of
 from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.car import CAMERA, STEREO_BASELINE_M, TOPDOWN, Camera
 from tournament_worker.sim.effects import SensorEffects
@@ -24,7 +24,7 @@ class BuiltinSimulator:
         self._venue = venue
         self._fleet = Fleet(car_profile(venue.car), lanes * venue.cars)
         self._effects = SensorEffects(lanes)
-        self._scenery = scenery_of(venue.track, venue.palette)
+        self._walls = walls_of(venue.track, venue.palette)
         self._solids = solids_of(venue.kinds)
         self._half_sizes = lidar.half_sizes(venue.kinds)
 
@@ -40,7 +40,7 @@ class BuiltinSimulator:
 
     def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
         if sensor == "lidar":
-            ranges = lidar.scan(self._scenery.walls.box, self._half_sizes, bodies, lanes, slots)
+            ranges = lidar.scan(self._walls.box, self._half_sizes, bodies, lanes, slots)
             return self._effects.on_ranges(ranges, lanes, slots)
         if sensor == "stereo":
             pictures = np.stack([self._look(eye, bodies, lanes, slots) for eye in _EYES], axis=1)
@@ -56,4 +56,5 @@ class BuiltinSimulator:
         cars = bodies[lanes, slots]
         mounts = np.column_stack([cars["x"], cars["y"], cars["yaw"]])
         hidden = np.full_like(slots, -1) if camera is TOPDOWN else slots
-        return photograph(camera, mounts, self._scenery, self._solids, bodies, lanes, hidden)
+        scenery = scenery_of(self._venue.track, self._venue.palette)  # Painted on first use.
+        return photograph(camera, mounts, scenery, self._solids, bodies, lanes, hidden)
