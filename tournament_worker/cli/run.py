@@ -5,9 +5,15 @@ import contextlib
 import importlib.util
 import logging
 import os
+from typing import TYPE_CHECKING
 
 from tournament_worker.cli import options
 from tournament_worker.errors import InputError
+
+if TYPE_CHECKING:
+    from tournament_worker.engines.local import LocalEngine
+    from tournament_worker.engines.ray import RayEngine
+    from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
 
@@ -20,10 +26,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the tournament file; a DeepRacer container job names it in the environment instead",
     )
     parser.add_argument("--out", metavar="DIR_OR_S3", help="where the results go")
-    parser.add_argument("--engine", choices=("ros", "local"), help="where heats run (default: ros)")
+    parser.add_argument(
+        "--engine", choices=("ros", "local", "ray"), help="where heats run (default: ros)"
+    )
+    parser.add_argument(
+        "--ray-address", metavar="HOST:PORT", help="a Ray cluster, or auto; by default a local Ray"
+    )
     options.add_workers(parser)
     options.add_allow_code(parser)
     parser.add_argument("--profile", action="store_true", help="store a profile of each process")
+    parser.add_argument("--namespace", metavar="NAME", help="on ros, the whole graph's namespace")
     parser.add_argument(
         "--time-scale",
         type=options.time_scale,
@@ -38,7 +50,10 @@ def main(arguments: argparse.Namespace) -> int:
     from tournament_worker.storage.locations import open_store
 
     file, out = _file_and_out(arguments)
-    engine = arguments.engine or _default_engine()
+    engine = arguments.engine or ("ray" if arguments.ray_address else _default_engine())
+    if arguments.ray_address and engine != "ray":
+        raise InputError("--ray-address needs --engine ray")
+    arguments.engine = engine
     with collecting_profiles() if arguments.profile else contextlib.nullcontext() as profiles:
         status = (_run_on_ros if engine == "ros" else _run_without_ros)(file, out, arguments)
     if profiles and status == 0:
@@ -73,20 +88,35 @@ def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
 
     if (arguments.workers or 1) > 1:
         _log.warning("the ROS graph races one heat at a time; --workers needs --engine local")
-    return run_graph(describe_graph(file, out, arguments.time_scale, arguments.allow_code))
+    scale, namespace = arguments.time_scale or None, arguments.namespace or "/"
+    return run_graph(describe_graph(file, out, scale, arguments.allow_code, namespace))
 
 
 def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
     from tournament_worker.conduct import Conductor
-    from tournament_worker.engines.local import LocalEngine, available_cores
     from tournament_worker.plan import make_plan, refuse_ros_entrants
     from tournament_worker.storage.locations import open_store
 
     if arguments.time_scale:
         raise InputError("--time-scale needs --engine ros")
+    if arguments.namespace:
+        raise InputError("--namespace needs --engine ros")
     plan, store = make_plan(file, arguments.allow_code), open_store(out)
     refuse_ros_entrants(plan)
-    with contextlib.closing(LocalEngine(store, arguments.workers or available_cores())) as engine:
+    with contextlib.closing(_make_engine(store, arguments)) as engine:
         print(Conductor(plan, store).run(engine))
     _log.info("Results are in %s", out)
     return 0
+
+
+def _make_engine(store: "Store", arguments: argparse.Namespace) -> "LocalEngine | RayEngine":
+    from tournament_worker.engines.local import LocalEngine, available_cores
+
+    workers = arguments.workers or available_cores()
+    if arguments.engine == "local":
+        return LocalEngine(store, workers)
+    if not importlib.util.find_spec("ray"):
+        raise InputError("Ray is not installed. Install this package's extra `ray`.")
+    from tournament_worker.engines.ray import RayEngine
+
+    return RayEngine(store.location, workers, arguments.ray_address)

@@ -40,7 +40,7 @@ class Backlog:
         for order in _by_neighbourhood(orders):
             self._waiting[setting(order)].append(order)
         self._lanes = {
-            key: min(_most_lanes(group[0]), math.ceil(len(group) / workers))
+            key: _even_share(len(group), workers, _most_lanes(group[0]))
             for key, group in self._waiting.items()
         }
         self._failures: Counter[str] = Counter()
@@ -73,6 +73,11 @@ class Backlog:
             )
             again.append(order)
         _log.warning("%s; racing its heats again", cause)
+
+
+def _even_share(heats: int, workers: int, most: int) -> int:
+    """A batch size that gives every worker the same number of full batches."""
+    return math.ceil(heats / (workers * math.ceil(heats / (workers * most))))
 
 
 def _by_neighbourhood(orders: Sequence[HeatOrder]) -> list[HeatOrder]:

@@ -29,6 +29,12 @@ class HeatOrder(Section):
     views: tuple[View, ...] = ()
     """The videos to make of each car."""
 
+    @property
+    def assets(self) -> set[str]:
+        """What the cache must hold on the machine that races it."""
+        named = (self.track.asset, self.reward_asset, *(entrant.asset for entrant in self.entrants))
+        return {asset for asset in named if asset}
+
 
 class TrialOrder(Section):
     heat: HeatOrder
