@@ -83,7 +83,8 @@ def test_an_entrant_gets_its_options_seed_observation_and_files_but_no_secrets(
 print('{"value": [9.0, 9.0]}')
 assert "hush" not in os.environ.values() and not pathlib.Path("other" + ".py").exists()
 assert len(observation["state"]) == 27 and observation["camera"].shape == (120, 160, 3)
-return observation["state"]["x"] + self.seed + helper.OFFSET, observation["camera"][0, 0, 0] * self.gain"""
+steering = observation["state"]["x"] + self.seed + helper.OFFSET
+return steering, observation["camera"][0, 0, 0] * self.gain"""
     actions = act_together(resolve(write(tmp_path, body), gain=2), **seen(2))
     assert (actions.commands.tolist(), actions.faults) == ([[100, 14], [102, 14]], {})
 
@@ -130,7 +131,8 @@ def test_nothing_outlives_a_killed_parent(tmp_path):
 from support.entrants import load_policy, np, resolve, states
 policy = load_policy(resolve({str(path)!r}))
 policy.begin(0, 0)
-print(policy.act(np.arange(1), dict(state=states(1), camera=np.zeros((1, 1))), 60).faults, flush=True)
+seen = dict(state=states(1), camera=np.zeros((1, 1)))
+print(policy.act(np.arange(1), seen, 60).faults, flush=True)
 input()"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(

@@ -7,7 +7,7 @@ from tournament_worker.spec.base import Section
 
 
 class Entrant(Section):
-    """All that any process needs to load the policy. Heat records store it, so keys only get added."""
+    """All that a process needs to load the policy. Records store it, so keys only get added."""
 
     name: str
     kind: str

@@ -44,7 +44,7 @@ class Policy(Protocol):
     """An entrant's mistakes come back as `Actions.faults`. An exception means that we failed."""
 
     def begin(self, seat: int, seed: int) -> None:
-        """A trial starts for this seat. Loading belongs here: it is outside the decision timeout."""
+        """A trial starts for this seat. Loading belongs here, outside the decision timeout."""
 
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
         """Answer one observation for each seat, allowing each `timeout_s` of wall clock."""

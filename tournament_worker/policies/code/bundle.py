@@ -46,7 +46,7 @@ def bundle(files: ModelFiles, name: str, mentioned: Iterable[str]) -> dict[str, 
 
 
 def _lookup(folder: str) -> Callable[[str], list[str]]:
-    """From a path to the file of that name, or to the code and weights in the folder of that name."""
+    """From a path to the file there, or to the code and weights in the folder there."""
     store = open_store(folder)
     keys = store.sizes() if is_s3(folder) else None
 

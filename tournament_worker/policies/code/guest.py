@@ -150,7 +150,8 @@ def _reason(error: BaseException, folder: Path) -> str:
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "ran out of memory"
     if isinstance(error, SystemExit):
-        return f"exited with status {error.code if isinstance(error.code, int) else int(bool(error.code))}"
+        status = error.code if isinstance(error.code, int) else int(bool(error.code))
+        return f"exited with status {status}"
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(str(folder))
     ]

@@ -1,7 +1,7 @@
 """TensorFlow's operations in ONNX's terms.
 
-Every value keeps TensorFlow's layout, channels last, so each convolution ends in a transpose. A bias,
-a ReLU or a convolution that follows reaches behind that transpose: only the last one of a chain is
+Every value keeps TensorFlow's layout, channels last, so each convolution ends in a transpose. A
+bias, a ReLU or a convolution that follows reaches behind it: only the last transpose of a chain is
 left, and ONNX Runtime can fuse each layer into one call.
 """
 
@@ -17,7 +17,7 @@ from tournament_worker.arrays import Table
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 
 _CONSTANT_LIMIT = 2**28
-"""Numbers in all of a graph's constants: a few bytes can ask for a huge one, filled with a value."""
+"""Numbers in a graph's constants: a few bytes can ask for a huge one, filled with a value."""
 
 _TYPES = {
     types_pb2.DT_FLOAT: ("<f4", "float_val", onnx.TensorProto.FLOAT),

@@ -42,7 +42,8 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
         session.run(session.sample_inputs(1), 1)
     except GraphError as error:
         raise InputError(
-            f"{request.source} cannot be run: {str(error).rstrip('.')}. Check the file, and that its metadata or options belong to it."
+            f"{request.source} cannot be run: {str(error).rstrip('.')}. "
+            "Check the file, and that its metadata or options belong to it."
         ) from error
     return kind, {GRAPH_FILE: graph, DESCRIPTION_FILE: description.model_dump_json().encode()}
 

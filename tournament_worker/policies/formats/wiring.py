@@ -77,8 +77,8 @@ class Wiring(Section):
     def feeds(self, inputs: dict[str, Shape | None], source: str) -> dict[str, Feed]:
         if len(inputs) != len(self.sensors):
             raise InputError(
-                f"{source}: options.sensors has {len(self.sensors)} items, but the network's inputs "
-                f"are {inputs}. List one for each; numbers that share an input go in a list."
+                f"{source}: options.sensors has {len(self.sensors)} items, but the network's "
+                f"inputs are {inputs}. List one for each; numbers that share one go in a list."
             )
         feeds: dict[str, Feed] = {}
         for (name, declared), values in zip(inputs.items(), self.sensors, strict=True):

@@ -2,6 +2,7 @@
 
 import fnmatch
 import glob
+import os
 import re
 from pathlib import Path, PurePosixPath
 
@@ -20,9 +21,7 @@ def is_glob(model: str, base: str) -> bool:
     if not _WILDCARD.search(model):
         return False
     location = join(base, model)
-    return not (
-        open_store(location).sizes() if is_s3(location) else glob.glob(glob.escape(location))
-    )  # noqa: PTH207
+    return not (open_store(location).sizes() if is_s3(location) else os.path.lexists(location))
 
 
 def expand(model: str, base: str) -> dict[str, str]:

@@ -1,0 +1,36 @@
+"""Every kind of entrant in a real race."""
+
+import json
+
+from support.command import tournament
+from support.entrants import BAD_ENTRANTS, RECORDED, UNIT, write_torch_entrant
+
+DRIVING = {"steering_angle": UNIT, "speed": {"low": 0.5, "high": 1}}
+
+
+def test_every_kind_races_and_only_the_faulty_forfeit(tmp_path, shared):
+    write_torch_entrant(tmp_path / "torch")
+    (tmp_path / "hand_in.py").write_text("def my_policy():\n    return lambda frames: (0, 1)")
+    unity = {"sensors": ["camera", ["lidar", "speed"]], "action_space": DRIVING}
+    ars = {"sensors": ["lidar"], "action_space": DRIVING, "fcnet_hiddens": [8, 4]}
+    entrants = [
+        {"model": f"{shared}/models/*.tar.gz"},
+        {"model": f"{RECORDED}/sac_sectors"},
+        {"model": f"{RECORDED}/unity_recurrent", "options": unity},
+        {"model": f"{RECORDED}/ars_tanh", "options": ars},
+        {"model": f"{BAD_ENTRANTS}/crashes.py"},
+        *({"model": model} for model in ("torch", "hand_in.py", "builtin:random", "absent")),
+    ]
+    settings = {"track": "oval", "format": "time_trial", "video": "none", "unloadable": "forfeit"}
+    file, out = tmp_path / "race.yaml", tmp_path / "out"
+    file.write_text(json.dumps(settings | {"race": {"time_limit_s": 2}, "entrants": entrants}))
+    tournament("run", file, "--out", out, "--engine", "local", "--workers", 1, "--allow-code")
+    heats = json.loads((out / "results.json").read_text())["heats"]
+    cars = {car["name"]: car for heat in heats for car in heat["cars"]}
+    assert len(cars) == 10
+    assert {name: car["reason"] for name, car in cars.items() if car["status"] == "forfeit"} == {
+        "crashes": "crashed with signal SIGSEGV",
+        "absent": "cannot be loaded: absent does not exist. "
+        "Paths start at the tournament file's folder.",
+    }
+    assert sum(heat["decisions"] >= 25 for heat in heats) == 8
