@@ -2,18 +2,20 @@
 
 import json
 import logging
+import os
 import re
 import sys
 from dataclasses import dataclass
 
 from tournament_worker.engines.domain import Place, claim_place
+from tournament_worker.engines.parameters import read_parameters
 from tournament_worker.errors import InputError
-from tournament_worker.nodes.names import policy_names
+from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
 from tournament_worker.processes import ONE_THREAD
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.storage.locations import open_store
+from tournament_worker.storage.locations import is_s3, open_store, parent
 
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_][A-Za-z0-9_]*)+")
 
@@ -38,21 +40,29 @@ class Graph:
 def describe_graph(
     config: str,
     out: str,
-    time_scale: float = 0.0,
+    time_scale: float | None = None,
     allow_code: bool = False,
     namespace: str = "/",
     default_domain: int | None = None,
+    params_file: str | None = None,
 ) -> Graph:
+    """Without a `time_scale`, that of the parameter file holds."""
     namespace = "/" + namespace.strip("/")
     if not _NAMESPACE.fullmatch(namespace):
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
     open_store(out)  # Refuses a location that is neither a path nor an S3 URI.
-    cars, place = most_cars(_read_quietly(config)), claim_place(namespace, default_domain)
+    tournament, tuning = _read_quietly(config), read_parameters(params_file)
+    if time_scale is not None:
+        tuning["simulator"]["time_scale"] = time_scale
+    if _awaits_running_node(tournament):
+        default_domain = 0
+    cars, place = most_cars(tournament), claim_place(namespace, default_domain)
+    command_dir = "." if is_s3(config) else parent(config)
 
     def node(module: str, name: str, **parameters: object) -> NodeProcess:
         command = [sys.executable, "-P", "-m", f"tournament_worker.nodes.{module}", "--ros-args"]
         command += ["-r", f"__node:={name}", "-r", f"__ns:={place.namespace}"]
-        for key, value in {"cars": cars, **parameters}.items():
+        for key, value in {"cars": cars, **tuning.get(module, {}), **parameters}.items():
             # Values are read as YAML. Quoting keeps a folder called 007 from becoming a number.
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         return NodeProcess(name, (*command, "--disable-external-lib-logs"))
@@ -60,12 +70,15 @@ def describe_graph(
     return Graph(
         node("orchestrator", "orchestrator", config=config, out=out, allow_code=allow_code),
         (
-            node("simulator", "simulator", time_scale=time_scale),
-            *(node("policy", name, slot=slot) for slot, name in enumerate(policy_names(cars))),
+            node("simulator", "simulator"),
+            *(
+                node("policy", name, slot=slot, command_dir=command_dir)
+                for slot, name in enumerate(policy_names(cars))
+            ),
             node("recorder", "recorder"),
             node("writer", "writer", out=out),
         ),
-        ONE_THREAD | place.environment(),
+        ONE_THREAD | place.environment() | {LAUNCHER_VARIABLE: str(os.getpid())},
         place,
     )
 
@@ -81,6 +94,14 @@ def most_cars(tournament: Tournament) -> int:
         )
         field = min(field, stage.advance or field)
     return most
+
+
+def _awaits_running_node(tournament: Tournament) -> bool:
+    """A node that we do not start could never guess a domain that we pick."""
+    return any(
+        entry.model.lower().startswith("ros:") and not entry.options.get("command")
+        for entry in tournament.entrants
+    )
 
 
 def _read_quietly(config: str) -> Tournament:

@@ -10,24 +10,25 @@ from tournament_worker.errors import InputError, TournamentError
 ARGUMENTS = {
     "config": (None, "The tournament file: a path or an s3:// URI"),
     "out": (None, "Where the results go: a folder or an s3:// URI"),
-    "time_scale": ("0", "1 is real time; 0 is as fast as possible"),
+    "time_scale": ("", "1 is real time; 0 is as fast as possible; unset, the parameter file says"),
     "allow_code": ("false", "Run entrants' Python files and reward functions"),
     "namespace": ("/", "The namespace of every node, topic and service"),
+    "params_file": ("", "The nodes' ROS parameters; unset, the package's config/nodes.yaml"),
 }
 """Each one's default, if it has one, and its description."""
 
 
 def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
-    """In ROS's default domain unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
+    """In domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
     try:
-        scale = time_scale(arguments["time_scale"])
+        scale = time_scale(arguments["time_scale"]) if arguments["time_scale"] else None
     except argparse.ArgumentTypeError as error:
         raise InputError(f"time_scale: {error}") from error
     allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
     if allow_code is None:
         raise InputError(f"allow_code is {arguments['allow_code']!r}; use true or false")
     config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
-    return describe_graph(config, out, scale, allow_code, namespace, default_domain=0)
+    return describe_graph(config, out, scale, allow_code, namespace, 0, arguments["params_file"])
 
 
 def require_success(status: int) -> None:

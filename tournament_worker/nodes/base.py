@@ -1,13 +1,16 @@
 """What all five nodes share: letters, a heartbeat, and how they start and stop."""
 
 import contextlib
+import os
 import threading
 import uuid
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import psutil
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -19,6 +22,7 @@ from tournament_worker.cli.main import exit_status
 from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.letters import Letter, Presence
+from tournament_worker.processes import die_with_parent
 from tournament_worker.profiling import profiled
 
 AnyLetter = TypeVar("AnyLetter", bound=Letter)
@@ -45,13 +49,30 @@ class GraphNode:
         descriptor = ParameterDescriptor(
             description=description, read_only=True, dynamic_typing=True
         )
-        return type(default)(self.node.declare_parameter(name, default, descriptor).value)
+        value, kind = self.node.declare_parameter(name, default, descriptor).value, type(default)
+        if type(value) is not kind and (type(value), kind) != (int, float):
+            raise InputError(f"the parameter {name} is {value!r}; use a value like {default!r}")
+        return kind(value)
+
+    def absolute(self, name: str) -> str:
+        return f"{self.node.get_namespace().rstrip('/')}/{name}"
+
+    def publisher(self, kind: Any, topic: str, qos: Any = RELIABLE) -> Any:
+        """Without rclpy's default QoS warnings, which would join the wait set of every spin."""
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.node.create_publisher(kind, topic, qos, event_callbacks=quiet)
+
+    def subscribe(
+        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = RELIABLE
+    ) -> None:
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        self.node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet)
 
     def spin_once(self, timeout_s: float = SPIN_S) -> None:
         self._executor.spin_once(min(timeout_s, SPIN_S))
 
     def sender(self, topic: str, qos: Any = LATCHED) -> Callable[[Letter], None]:
-        publisher = self.node.create_publisher(String, topic, qos)
+        publisher = self.publisher(String, topic, qos)
         return lambda letter: publisher.publish(String(data=letter.model_dump_json()))
 
     def receive(
@@ -61,7 +82,7 @@ class GraphNode:
         callback: Callable[[AnyLetter], None],
         qos: Any = LATCHED,
     ) -> None:
-        self.node.create_subscription(
+        self.subscribe(
             String, topic, lambda message: callback(kind.model_validate_json(message.data)), qos
         )
 
@@ -86,7 +107,8 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
     """A node's `main`. With `reports_errors` it leaves the last word to the orchestrator."""
 
     def run() -> int:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        _follow_launcher()
+        _start_ros()
         try:
             with contextlib.closing(make()) as own, profiled(own.node.get_name()):
                 if not reports_errors:
@@ -102,6 +124,21 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
         return 0
 
     return exit_status(run)
+
+
+def _follow_launcher() -> None:
+    """`ros2 launch` leaves its processes running when it is terminated or killed."""
+    if launcher := os.environ.pop(names.LAUNCHER_VARIABLE, None):
+        die_with_parent(os.getppid())
+        if launcher not in (str(parent.pid) for parent in psutil.Process().parents()):
+            raise TournamentError("the launcher has ended")
+
+
+def _start_ros() -> None:
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS 2 cannot start: {error}") from error
 
 
 class _Heartbeat:

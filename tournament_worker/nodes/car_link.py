@@ -1,11 +1,14 @@
 """The simulator node's end of one car's topics."""
 
-from collections.abc import Collection
+import functools
+import logging
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import CameraInfo, JointState
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import RELIABLE, GraphNode
@@ -13,78 +16,137 @@ from tournament_worker.nodes.conversions import (
     SENSOR_TYPES,
     Message,
     actions_of,
+    actions_of_twist,
     odometry,
     sensor_messages,
     tick_of,
 )
 from tournament_worker.nodes.letters import SeatReport, TakeSeat
+from tournament_worker.nodes.mounts import MOUNTS, camera_info
+from tournament_worker.nodes.outside import Deadline, is_outside
+from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Fault
 from tournament_worker.race.batch import Batch
 from tournament_worker.sim.protocol import Sensor
+
+_log = logging.getLogger(__name__)
 
 ONLY_LANE = np.array([0])
 
 
 class CarLink:
-    def __init__(self, own: GraphNode, slot: int) -> None:
+    def __init__(self, own: GraphNode, slot: int, startup_timeout_s: float) -> None:
         self.name, self.slots = own.cars[slot], np.array([slot])
         self.ready = False
         self.answer: Actions | None = None
         """To the observation that was published last."""
+        self._own, self._startup_timeout_s = own, startup_timeout_s
         self._seat: TakeSeat | None = None
         self._fault: Actions | None = None
         self._tick = -1
         self._asked: list[tuple[Any, Message]] = []
+        self._deadline: Deadline | None = None
+        """Only for an entrant's own node. A policy node times its policy itself."""
+        self._cmd_vel: Any = None
 
-        node = own.node
         self._sensors = {
-            sensor: [
-                node.create_publisher(SENSOR_TYPES[sensor], f"{self.name}/{topic}", RELIABLE)
-                for topic in topics
-            ]
+            sensor: [own.publisher(SENSOR_TYPES[sensor], f"{self.name}/{t}") for t in topics]
             for sensor, topics in names.SENSOR_TOPICS.items()
         }
-        self._odometry = node.create_publisher(Odometry, f"{self.name}/{names.ODOM}", RELIABLE)
+        self._camera_infos = [
+            (own.publisher(CameraInfo, f"{self.name}/{names.camera_info(topic)}"), mount)
+            for sensor, mounts in MOUNTS.items()
+            for topic, mount in zip(names.SENSOR_TOPICS[sensor], mounts, strict=True)
+        ]
+        self._odometry = own.publisher(Odometry, f"{self.name}/{names.ODOM}")
         self._send_seat = own.sender(f"{self.name}/{names.SEAT_ORDER}")
         own.receive(f"{self.name}/{names.SEAT_REPORT}", SeatReport, self._on_report)
-        node.create_subscription(
-            JointState, f"{self.name}/{names.COMMAND}", self._on_command, RELIABLE
-        )
+        on_command = functools.partial(self._on_answer, actions_of)
+        own.subscribe(JointState, f"{self.name}/{names.COMMAND}", on_command)
 
     def seat(self, seat: TakeSeat) -> None:
         self._seat, self.ready, self._fault = seat, seat.entrant is None, None
         self._send_seat(seat)
+        if seat.entrant and is_outside(seat.entrant):
+            self._expect_outside_node(seat.entrant)
 
     def publish(self, batch: Batch, tick: int, asking: bool, available: Collection[Sensor]) -> None:
         """The sensors that the policy reads, and any other that someone else listens to."""
-        self._tick, self.answer, self._asked = tick, self._fault, []
-        entrant = self._seat.entrant if self._seat else None
-        for sensor, publishers in self._sensors.items() if asking and entrant else ():
-            needed = entrant is not None and sensor in names.sensors_sent(entrant.sensors)
-            if needed or (sensor in available and _has_audience(publishers)):
-                reading = batch.observe(sensor, ONLY_LANE, self.slots)
-                messages = sensor_messages(sensor, reading, tick, self.name)
-                for publisher, message in zip(publishers, messages, strict=True):
-                    publisher.publish(message)
-                    self._asked += [(publisher, message)] * needed
+        self._tick, self.answer, self._asked, self._deadline = tick, self._fault, [], None
+        if asking and self._seat and self._seat.entrant:
+            self._publish_sensors(batch, names.sensors_sent(self._seat.entrant.sensors), available)
+            if is_outside(self._seat.entrant):
+                first = tick == self._seat.first_tick
+                allowed_s = self._startup_timeout_s if first else self._seat.timeout_s
+                self._deadline = Deadline(allowed_s, starting=first)
         if self._odometry.get_subscription_count():
             self._odometry.publish(odometry(batch.bodies[0, self.slots[0]], tick, self.name))
 
     def ask_again(self) -> None:
-        """A message that is sent while two nodes are still discovering each other is lost."""
-        for publisher, message in self._asked:
-            publisher.publish(message)
+        """A message that is sent while two nodes are still discovering each other is lost.
 
-    def _on_command(self, command: Message) -> None:
-        if self.answer is None and tick_of(command.header.stamp) == self._tick:
-            self.answer = actions_of(command)
+        An entrant's node that has answered once is connected. Repeats would only put it behind.
+        """
+        if self._deadline is None or (self._seat and self._tick == self._seat.first_tick):
+            for publisher, message in self._asked:
+                publisher.publish(message)
+
+    def enforce_deadline(self, paused: bool) -> None:
+        if self.answer or not (self._seat and self._deadline):
+            return
+        if fault := self._deadline.missed(paused):
+            self._give_up(fault)
+            self._send_seat(self._seat.model_copy(update={"entrant": None}))  # Stops its command.
+
+    def _expect_outside_node(self, entrant: Entrant) -> None:
+        if self._cmd_vel is None:  # Not before: each subscription slows every step of every heat.
+            on_twist = functools.partial(self._on_answer, actions_of_twist)
+            self._cmd_vel = self._own.node.create_subscription(  # This warns of a wrong QoS.
+                TwistStamped, f"{self.name}/{names.CMD_VEL}", on_twist, RELIABLE
+            )
+        if "command" not in entrant.options:
+            _log.info("The node of %s is to drive %s", entrant.name, self._own.absolute(self.name))
+
+    def _publish_sensors(
+        self, batch: Batch, needed: Collection[Sensor], available: Collection[Sensor]
+    ) -> None:
+        for publisher, mount in self._camera_infos:
+            if publisher.get_subscription_count():
+                self._send(publisher, camera_info(mount, self._tick, self.name), again=True)
+        for sensor, publishers in self._sensors.items():
+            if sensor in needed or (sensor in available and _has_audience(publishers)):
+                reading = batch.observe(sensor, ONLY_LANE, self.slots)
+                messages = sensor_messages(sensor, reading, self._tick, self.name)
+                for publisher, message in zip(publishers, messages, strict=True):
+                    self._send(publisher, message, again=sensor in needed)
+
+    def _send(self, publisher: Any, message: Message, again: bool) -> None:
+        publisher.publish(message)
+        if again:
+            self._asked.append((publisher, message))
+
+    def _on_answer(self, read: Callable[[Message], Actions], message: Message) -> None:
+        header = message.header
+        if self.answer is None and tick_of(header.stamp) == self._tick and self._is_driver(header):
+            self.answer = read(message)
+
+    def _is_driver(self, header: Message) -> bool:
+        """A node that had this car in an earlier heat must not drive it for the next entrant."""
+        entrant = self._seat.entrant if self._seat else None
+        if entrant and header.frame_id.startswith(names.SIGNATURE):
+            return bool(header.frame_id == names.SIGNATURE + entrant.name)
+        return is_outside(entrant)
 
     def _on_report(self, report: SeatReport) -> None:
         if self._seat and report.token == self._seat.token:
             self.ready = True
             if report.fault:
-                faults = {0: Fault(report.fault, report.timed_out)}
-                self.answer = self._fault = Actions(np.zeros((1, 2)), faults=faults)
+                self._give_up(Fault(report.fault, report.timed_out))
+
+    def _give_up(self, fault: Fault) -> None:
+        """An answer that is already in still counts, so that luck does not pick the last step."""
+        self._fault = Actions(np.zeros((1, 2)), faults={0: fault})
+        self.answer = self.answer or self._fault
 
 
 def _has_audience(publishers: list[Any]) -> bool:

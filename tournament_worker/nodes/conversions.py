@@ -8,11 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Quaternion
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image, JointState, LaserScan
 from std_msgs.msg import Header, String
 
 from tournament_worker.arrays import Pixels, Row
+from tournament_worker.nodes.names import SIGNATURE
 from tournament_worker.policies.protocol import Actions
 from tournament_worker.race.states import States
 from tournament_worker.sim import car
@@ -28,6 +30,13 @@ SENSOR_TYPES: dict[Sensor, Any] = {
     "state": String,
 }
 WORLD_FRAME = "world"
+FRAMES: dict[Sensor, tuple[str, ...]] = {
+    "camera": ("camera",),
+    "stereo": ("left_camera", "right_camera"),
+    "topdown": ("topdown",),
+    "lidar": ("lidar",),
+}
+"""Under a car's name, one for each of the sensor's topics."""
 
 _TICKS_PER_S = round(1 / car.STEP_S)
 
@@ -48,13 +57,11 @@ def sensor_messages(sensor: Sensor, reading: Any, tick: int, car_name: str) -> l
     if sensor == "state":
         state = {"stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec}, "params": reading.params(0)}
         return [String(data=json.dumps(state))]
-    if sensor == "lidar":
-        return [_scan(reading[0], Header(stamp=stamp, frame_id=f"{car_name}/lidar"))]
-    frames = ("left_camera", "right_camera") if sensor == "stereo" else (sensor,)
-    pictures = reading[0] if sensor == "stereo" else reading
+    convert = _scan if sensor == "lidar" else _image
+    parts = reading[0] if sensor == "stereo" else reading
     return [
-        _image(picture, Header(stamp=stamp, frame_id=f"{car_name}/{frame}"))
-        for picture, frame in zip(pictures, frames, strict=True)
+        convert(part, Header(stamp=stamp, frame_id=f"{car_name}/{frame}"))
+        for part, frame in zip(parts, FRAMES[sensor], strict=True)
     ]
 
 
@@ -76,14 +83,14 @@ def reading_of(sensor: Sensor, parts: Sequence[Any]) -> Any:
     return np.stack(parts)[None] if sensor == "stereo" else parts[0][None]
 
 
-def command_message(actions: Actions, tick: int) -> Message:
-    """A discrete policy adds its action's index as the position of a third joint, for the simtrace."""
+def command_message(actions: Actions, tick: int, entrant_name: str) -> Message:
+    """A discrete policy adds its action's index as a third joint's position, for the simtrace."""
     steering_deg, speed_mps = actions.commands[0].tolist()
     joints = [("steering", math.radians(steering_deg), 0.0), ("drive", 0.0, speed_mps)]
     if actions.choices is not None:
         joints.append(("action", float(actions.choices[0]), 0.0))
     name, position, velocity = map(list, zip(*joints, strict=True))
-    header = Header(stamp=stamp_of(tick))
+    header = Header(stamp=stamp_of(tick), frame_id=SIGNATURE + entrant_name)
     return JointState(header=header, name=name, position=position, velocity=velocity)
 
 
@@ -97,12 +104,24 @@ def actions_of(command: Message) -> Actions:
     return Actions(np.array([[steering_deg, velocity.get("drive", math.nan)]]), choices)
 
 
+def actions_of_twist(command: Message) -> Actions:
+    """The steering that gives this yaw rate without slip, at the speed that the car will take."""
+    speed_mps, yaw_rate = command.twist.linear.x, command.twist.angular.z
+    taken_mps = min(max(speed_mps, car.MIN_SPEED_MPS), car.MAX_SPEED_MPS)
+    steering_deg = math.degrees(math.atan(yaw_rate * car.WHEELBASE_M / taken_mps))
+    return Actions(np.array([[steering_deg if math.isfinite(yaw_rate) else math.nan, speed_mps]]))
+
+
+def yaw_quaternion(yaw: float) -> Message:
+    return Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
+
+
 def odometry(body: Row, tick: int, car_name: str) -> Message:
     message = Odometry(child_frame_id=f"{car_name}/base_link")
     message.header = Header(stamp=stamp_of(tick), frame_id=WORLD_FRAME)
     pose, twist = message.pose.pose, message.twist.twist
     pose.position.x, pose.position.y = float(body["x"]), float(body["y"])
-    pose.orientation.z, pose.orientation.w = math.sin(body["yaw"] / 2), math.cos(body["yaw"] / 2)
+    pose.orientation = yaw_quaternion(body["yaw"])
     twist.linear.x, twist.angular.z = float(body["speed"]), float(body["yaw_rate"])
     return message
 
@@ -110,9 +129,8 @@ def odometry(body: Row, tick: int, car_name: str) -> Message:
 def _image(picture: Pixels, header: Message) -> Message:
     height, width, _ = picture.shape
     message = Image(header=header, height=height, width=width, encoding="rgb8", step=3 * width)
-    message.data = array.array(
-        "B", picture.tobytes()
-    )  # Any other sequence is checked byte by byte.
+    # Any other kind of sequence is checked byte by byte.
+    message.data = array.array("B", picture.tobytes())
     return message
 
 

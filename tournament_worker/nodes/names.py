@@ -4,8 +4,15 @@ from tournament_worker.sim.protocol import Sensor
 
 CLOCK = "clock"
 DIAGNOSTICS = "diagnostics"
-STANDINGS = "tournament/standings"
+STANDINGS, GRID = "tournament/standings", "tournament/grid"
+TRACK_MARKER, BODY_MARKERS = "tournament/track", "tournament/bodies"
+TF, TF_STATIC = "tf", "tf_static"
 PAUSE, UNPAUSE = "gazebo/pause_physics", "gazebo/unpause_physics"
+MODEL_STATES = "gazebo/model_states"
+GET_ENTITY_STATE, SET_ENTITY_STATE = "gazebo/get_entity_state", "gazebo/set_entity_state"
+
+SIGNATURE = "entrant:"
+"""With an entrant's name, the `frame_id` of a command that is meant only for that entrant's car."""
 
 # Under a car's name.
 COMMAND, CMD_VEL, ODOM = "command", "cmd_vel", "odom"
@@ -30,6 +37,7 @@ TRIAL_ORDER, TRIAL_REPORT = "tournament/trial/order", "tournament/trial/report"
 FILM_ORDER, FILM_REPORT = "tournament/film/order", "tournament/film/report"
 UPLOAD_ORDER, UPLOAD_REPORT = "tournament/upload/order", "tournament/upload/report"
 SEAT_ORDER, SEAT_REPORT = "seat/order", "seat/report"
+LAUNCHER_VARIABLE = "TOURNAMENT_LAUNCHER_PID"
 
 
 def car_names(cars: int) -> list[str]:
@@ -38,6 +46,11 @@ def car_names(cars: int) -> list[str]:
 
 def policy_names(cars: int) -> list[str]:
     return ["policy"] if cars == 1 else [f"policy_{slot}" for slot in range(cars)]
+
+
+def camera_info(image_topic: str) -> str:
+    """Beside the image, where `image_transport` looks for it."""
+    return f"{image_topic.rpartition('/')[0]}/camera_info"
 
 
 def sensors_sent(read: tuple[Sensor, ...]) -> tuple[Sensor, ...]:

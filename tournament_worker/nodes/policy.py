@@ -1,4 +1,7 @@
-"""The policy node: loads its slot's entrant, and answers each observation."""
+"""The policy node: loads its slot's entrant, and answers each observation.
+
+An entrant that is a ROS node answers for itself. For that, this node only runs its command.
+"""
 
 import functools
 from typing import Any
@@ -7,7 +10,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from tournament_worker.nodes import names
-from tournament_worker.nodes.base import RELIABLE, GraphNode, run_node
+from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.conversions import (
     SENSOR_TYPES,
     Message,
@@ -16,7 +19,9 @@ from tournament_worker.nodes.conversions import (
     sensor_part,
 )
 from tournament_worker.nodes.letters import SeatReport, TakeSeat
-from tournament_worker.policies.protocol import Policy
+from tournament_worker.nodes.outside import Command, is_outside
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.protocol import Fault, Policy
 from tournament_worker.race.drivers import Stable, checked
 from tournament_worker.sim.protocol import Sensor
 
@@ -27,38 +32,68 @@ class PolicyNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("policy")
         car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
+        self._car = self.absolute(car)
+        self._folder = self.parameter("command_dir", ".", "Where entrants' commands start")
         self._stable = Stable()
+        self._command: Command | None = None
         self._seat: TakeSeat | None = None
         self._policy: Policy | None = None
         self._parts: dict[str, tuple[int, Any]] = {}
         """The latest tick and content, by topic."""
         self._answered, self._answer = -1, None
 
-        self._commands = self.node.create_publisher(JointState, f"{car}/{names.COMMAND}", RELIABLE)
+        self._commands = self.publisher(JointState, f"{car}/{names.COMMAND}")
         self._report = self.sender(f"{car}/{names.SEAT_REPORT}")
         self.receive(f"{car}/{names.SEAT_ORDER}", TakeSeat, self._on_seat)
         for sensor, topics in names.SENSOR_TOPICS.items():
             for topic in topics:
                 callback = functools.partial(self._on_sensor, sensor, topic)
-                self.node.create_subscription(
-                    SENSOR_TYPES[sensor], f"{car}/{topic}", callback, RELIABLE
-                )
+                self.subscribe(SENSOR_TYPES[sensor], f"{car}/{topic}", callback)
+
+    def work(self) -> None:
+        reported = None  # A command that has ended is not started again within its heat.
+        while True:
+            self.spin_once()
+            fault = self._command.fault() if self._command else None
+            if fault and self._seat and self._seat is not reported:
+                reported = self._seat
+                self._report_fault(self._seat, fault)
 
     def close(self) -> None:
+        self._vacate()
         self._stable.close()
         super().close()
 
     def _on_seat(self, seat: TakeSeat) -> None:
         same_heat = self._seat is not None and self._seat.heat_token == seat.heat_token
-        if self._policy and not (same_heat and seat.entrant):
-            self._policy.end(_SEAT)
-            self._stable.give_back(self._policy)
-            self._policy = None
+        if not (same_heat and seat.entrant):
+            self._vacate()
         self._seat, self._answered, self._answer = seat, seat.first_tick - 1, None
-        if seat.entrant:
+        if seat.entrant and is_outside(seat.entrant):
+            self._command = self._command or self._start_command(seat.entrant)
+        elif seat.entrant:
             self._policy = self._policy or self._stable.take(seat.entrant)
             self._policy.begin(_SEAT, seat.seed)
         self._report(SeatReport(token=seat.token))
+
+    def _start_command(self, entrant: Entrant) -> Command | None:
+        words = entrant.options.get("command")
+        if not isinstance(words, list):
+            return None
+        variables = {
+            "TOURNAMENT_ENTRANT": entrant.name,
+            "TOURNAMENT_CAR": self._car,
+            "TOURNAMENT_GRID": self.absolute(names.GRID),
+        }
+        return Command([str(w).replace("{car}", self._car) for w in words], self._folder, variables)
+
+    def _vacate(self) -> None:
+        if self._command:
+            self._command.stop()
+        if self._policy:
+            self._policy.end(_SEAT)
+            self._stable.give_back(self._policy)
+        self._command = self._policy = None
 
     def _on_sensor(self, sensor: Sensor, topic: str, message: Message) -> None:
         seat = self._seat
@@ -71,22 +106,23 @@ class PolicyNode(GraphNode):
         topics = [topic for sensor in sent for topic in names.SENSOR_TOPICS[sensor]]
         if tick > self._answered and all(self._parts.get(t, (-1,))[0] == tick for t in topics):
             self._answered = tick
-            self._answer = self._act(self._policy, seat, seat.entrant.sensors)
+            self._answer = self._act(self._policy, seat, seat.entrant)
         if tick == self._answered and self._answer is not None:  # Also when asked again.
             self._commands.publish(self._answer)
 
-    def _act(self, policy: Policy, seat: TakeSeat, sensors: tuple[Sensor, ...]) -> Message | None:
+    def _act(self, policy: Policy, seat: TakeSeat, entrant: Entrant) -> Message | None:
         observations = {
             sensor: reading_of(sensor, [self._parts[t][1] for t in names.SENSOR_TOPICS[sensor]])
-            for sensor in sensors
+            for sensor in entrant.sensors
         }
         actions = checked(policy.act(np.array([_SEAT]), observations, seat.timeout_s))
         if fault := actions.faults.get(0):
-            self._report(
-                SeatReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out)
-            )
+            self._report_fault(seat, fault)
             return None
-        return command_message(actions, self._answered)
+        return command_message(actions, self._answered, entrant.name)
+
+    def _report_fault(self, seat: TakeSeat, fault: Fault) -> None:
+        self._report(SeatReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out))
 
 
 def main() -> int:

@@ -8,16 +8,19 @@ from rosgraph_msgs.msg import Clock
 
 from tournament_worker.errors import SimulatorError
 from tournament_worker.nodes import names
-from tournament_worker.nodes.base import RELIABLE, SPIN_S, GraphNode, run_node
+from tournament_worker.nodes.base import SPIN_S, GraphNode, run_node
 from tournament_worker.nodes.car_link import ONLY_LANE, CarLink
 from tournament_worker.nodes.conversions import stamp_of
+from tournament_worker.nodes.entities import Entities
 from tournament_worker.nodes.letters import RunTrial, TakeSeat, TrialReport
+from tournament_worker.nodes.showcase import Showcase
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions, policy_seed
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.race.paddock import new_batch
 from tournament_worker.race.steps import pack
+from tournament_worker.race.traffic import body_kinds
 from tournament_worker.sim.car import STEP_S
 from tournament_worker.sim.factory import SimulatorKeeper
 from tournament_worker.sim.protocol import Sensor
@@ -36,8 +39,10 @@ class SimulatorNode(GraphNode):
         self._pausers: set[str] = set()
         self._simulators = SimulatorKeeper()
         self.time_scale = self.parameter("time_scale", 0.0, "1 is real time; 0 as fast as possible")
-        self.links = [CarLink(self, slot) for slot in range(len(self.cars))]
-        self.clock = self.node.create_publisher(Clock, names.CLOCK, RELIABLE)
+        startup_s = self.parameter("startup_timeout_s", 60.0, "For an entrant's node to join")
+        self.links = [CarLink(self, slot, startup_s) for slot in range(len(self.cars))]
+        self.showcase = Showcase(self)
+        self.clock = self.publisher(Clock, names.CLOCK)
         self._report = self.sender(names.TRIAL_REPORT)
         self.receive(names.TRIAL_ORDER, RunTrial, self._on_order)
         for who, pause, unpause in (
@@ -66,7 +71,7 @@ class SimulatorNode(GraphNode):
                 continue
 
     def wait(self, timeout_s: float = SPIN_S) -> None:
-        """Spin during a trial. The orchestrator watches the other nodes, and so bounds this wait."""
+        """Spin during a trial. The orchestrator watches the other nodes, which bounds this wait."""
         self.spin_once(timeout_s)
         if self._order is not None:
             raise _ReplacedError
@@ -79,7 +84,8 @@ class SimulatorNode(GraphNode):
         self._order = order
 
     def _run(self, order: RunTrial) -> TrialReport:
-        batch, drivers = new_batch([order.trial.heat], self._simulators), _TopicDrivers(self, order)
+        batch = new_batch([order.trial.heat], self._simulators)
+        drivers = _TopicDrivers(self, order, batch)
         with contextlib.closing(RaceLoop(batch, drivers)) as loop:
             loop.begin(0, order.trial)
             while not (ended := loop.step()):
@@ -98,16 +104,18 @@ class SimulatorNode(GraphNode):
 class _TopicDrivers:
     """One trial's policies, at the far end of their cars' topics."""
 
-    def __init__(self, own: SimulatorNode, order: RunTrial) -> None:
-        self._own, self._order = own, order
+    def __init__(self, own: SimulatorNode, order: RunTrial, batch: Batch) -> None:
+        self._own, self._order, self._track = own, order, batch.track
         self._tick, self._due = order.first_tick, 0.0
         heat = order.trial.heat
         self._links = own.links[: len(heat.entrants)]
+        self._entities = Entities(batch, own.cars, body_kinds(heat.race, batch.cars))
         self._available: set[Sensor] = {"state"}.union(*(e.sensors for e in heat.entrants))
         if heat.simulator == "builtin":  # Gazebo has only the sensors that it was started with.
             self._available = set(names.SENSOR_TOPICS)
 
     def begin(self, lane: int, trial: TrialOrder) -> None:
+        self._own.showcase.begin(trial, self._track)
         entrants = dict(enumerate(trial.heat.entrants))
         for slot, link in enumerate(self._own.links):
             seat = TakeSeat(
@@ -127,6 +135,7 @@ class _TopicDrivers:
         asked = [link for link, asking in zip(self._links, batch.asking[0], strict=True) if asking]
         self._wait_for_answers(asked)
         self._keep_pace()
+        self._entities.apply_moves()
         decisions = Decisions.blank(batch)
         for link in asked:
             if link.answer:
@@ -138,6 +147,7 @@ class _TopicDrivers:
         for link, asking in zip(self._links, batch.asking[0].tolist(), strict=True):
             link.publish(batch, self._tick, asking, self._available)
         self._own.clock.publish(Clock(clock=stamp_of(self._tick)))
+        self._own.showcase.show(self._entities, self._tick)
 
     def _wait_for_answers(self, asked: list[CarLink]) -> None:
         again = time.monotonic() + _ASK_AGAIN_S
@@ -147,6 +157,8 @@ class _TopicDrivers:
                 for link in silent:
                     link.ask_again()
             self._own.wait()
+            for link in silent:
+                link.enforce_deadline(self._own.paused)
 
     def _keep_pace(self) -> None:
         """Hold the step back until it is due, and while paused. Lost time is not made up."""

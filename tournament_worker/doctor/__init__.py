@@ -1,0 +1,1 @@
+"""Tests of the installation, each by doing the real thing."""

@@ -1,0 +1,108 @@
+"""A trial's bodies by name, as Gazebo's state interface shows them, and moves from outside."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from geometry_msgs import msg as geometry
+
+from tournament_worker.nodes.conversions import WORLD_FRAME, Message, yaw_quaternion
+from tournament_worker.race.batch import Batch
+from tournament_worker.race.grid import Pose
+from tournament_worker.sim.protocol import Kind
+from tournament_worker.track.geometry import WALL_MARGIN_M
+
+_STEMS = {Kind.BOX: "obstacle", Kind.BOT: "bot_car"}
+
+
+class RefusedError(Exception):
+    """A request names something that is not there, or asks for what cannot be."""
+
+
+class State(NamedTuple):
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+    vx: float = 0.0
+    vy: float = 0.0
+    yaw_rate: float = 0.0
+
+
+class Entities:
+    def __init__(self, batch: Batch, cars: list[str], kinds: tuple[Kind, ...]) -> None:
+        self._batch, self.kinds = batch, kinds
+        self._moves: dict[int, Pose] = {}
+        self.names = cars[: batch.cars]
+        """In the order of the batch's bodies."""
+        counts: Counter[Kind] = Counter()
+        for kind in kinds[batch.cars :]:
+            self.names.append(f"{_STEMS[kind]}_{counts[kind]}")
+            counts[kind] += 1
+
+    def states(self) -> dict[str, State]:
+        """Of all that are on the track, in the world's frame. A move shows at once."""
+        states = {}
+        for index, (x, y, yaw, speed, yaw_rate, shown) in enumerate(self._batch.bodies[0].tolist()):
+            if index in self._moves:
+                states[self.names[index]] = State(*self._moves[index])
+            elif shown:
+                velocity = speed * math.cos(yaw), speed * math.sin(yaw)
+                states[self.names[index]] = State(x, y, yaw, *velocity, yaw_rate)
+        return states
+
+    def get(self, name: str, frame: str) -> State:
+        state, origin = self._find(name), self._origin(frame)
+        x, y = _turned(state.x - origin.x, state.y - origin.y, -origin.yaw)
+        vx, vy = _turned(state.vx - origin.vx, state.vy - origin.vy, -origin.yaw)
+        yaw = math.remainder(state.yaw - origin.yaw, math.tau)
+        return State(x, y, yaw, vx, vy, state.yaw_rate - origin.yaw_rate)
+
+    def move(self, name: str, pose: Pose, frame: str) -> None:
+        """Ask for a car to be put somewhere, at rest, in the next step."""
+        self._find(name)
+        slot, origin = self.names.index(name), self._origin(frame)
+        if slot >= self._batch.cars or not (self._batch.racing[0] and self._batch.asking[0, slot]):
+            raise RefusedError(f"{name} is not a car that is racing")
+        ahead, left = _turned(*pose[:2], origin.yaw)
+        x, y, yaw = origin.x + ahead, origin.y + left, origin.yaw + pose[2]
+        x0, y0, x1, y1 = self._batch.track.bounds
+        margin = WALL_MARGIN_M
+        if not (x0 - margin <= x <= x1 + margin and y0 - margin <= y <= y1 + margin):
+            raise RefusedError(f"({x:g}, {y:g}) is outside the walls")
+        if not math.isfinite(yaw):
+            raise RefusedError("the orientation is not a number")
+        self._moves[slot] = (x, y, math.remainder(yaw, math.tau))
+
+    def apply_moves(self) -> None:
+        """Just before the batch steps, so that no observation is of a half-made move."""
+        while self._moves:
+            self._batch.move(0, *self._moves.popitem())
+
+    def _origin(self, frame: str) -> State:
+        return State() if frame in ("", WORLD_FRAME) else self._find(frame)
+
+    def _find(self, name: str) -> State:
+        states = self.states()
+        if name not in states:
+            raise RefusedError(f"there is no {name!r}, only {', '.join(states)}")
+        return states[name]
+
+
+def pose_of(state: State) -> Message:
+    position = geometry.Point(x=state.x, y=state.y)
+    return geometry.Pose(position=position, orientation=yaw_quaternion(state.yaw))
+
+
+def twist_of(state: State) -> Message:
+    linear, angular = geometry.Vector3(x=state.vx, y=state.vy), geometry.Vector3(z=state.yaw_rate)
+    return geometry.Twist(linear=linear, angular=angular)
+
+
+def yaw_of(rotation: Message) -> float:
+    """Of a quaternion of any length."""
+    x, y, z, w = rotation.x, rotation.y, rotation.z, rotation.w
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def _turned(x: float, y: float, angle: float) -> tuple[float, float]:
+    return x * math.cos(angle) - y * math.sin(angle), x * math.sin(angle) + y * math.cos(angle)

@@ -1,0 +1,59 @@
+"""Gazebo Classic's state topic and services, on either back end. Needs `gazebo_msgs`."""
+
+import logging
+
+from gazebo_msgs.msg import ModelStates
+from gazebo_msgs.srv import GetEntityState, SetEntityState
+
+from tournament_worker.nodes import names
+from tournament_worker.nodes.base import GraphNode
+from tournament_worker.nodes.conversions import Message, stamp_of
+from tournament_worker.nodes.entities import Entities, RefusedError, pose_of, twist_of, yaw_of
+
+_log = logging.getLogger(__name__)
+
+
+class GazeboState:
+    def __init__(self, own: GraphNode) -> None:
+        self._entities: Entities | None = None
+        self._tick = 0
+        self._states = own.publisher(ModelStates, names.MODEL_STATES)
+        own.node.create_service(GetEntityState, names.GET_ENTITY_STATE, self._get)
+        own.node.create_service(SetEntityState, names.SET_ENTITY_STATE, self._set)
+
+    def show(self, entities: Entities, tick: int) -> None:
+        self._entities, self._tick = entities, tick
+        if self._states.get_subscription_count():
+            states = entities.states()
+            poses, twists = map(pose_of, states.values()), map(twist_of, states.values())
+            self._states.publish(
+                ModelStates(name=list(states), pose=list(poses), twist=list(twists))
+            )
+
+    def _world(self) -> Entities:
+        if self._entities is None:
+            raise RefusedError("no heat has started yet")
+        return self._entities
+
+    def _get(self, request: Message, response: Message) -> Message:
+        try:
+            state = self._world().get(request.name, request.reference_frame)
+        except RefusedError as error:
+            _log.warning("get_entity_state: %s", error)
+            return response
+        response.header.stamp = stamp_of(self._tick)
+        response.header.frame_id = response.state.reference_frame = request.reference_frame
+        response.state.name, response.success = request.name, True
+        response.state.pose, response.state.twist = pose_of(state), twist_of(state)
+        return response
+
+    def _set(self, request: Message, response: Message) -> Message:
+        state = request.state
+        pose = (state.pose.position.x, state.pose.position.y, yaw_of(state.pose.orientation))
+        try:
+            self._world().move(state.name, pose, state.reference_frame)
+        except RefusedError as error:
+            _log.warning("set_entity_state: %s", error)
+            return response
+        response.success = True
+        return response

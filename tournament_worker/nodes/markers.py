@@ -1,0 +1,78 @@
+"""The track and the bodies as RViz markers. All are in the world's frame, so they need no TF."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from geometry_msgs.msg import Point, Vector3
+from std_msgs.msg import ColorRGBA, Header
+from visualization_msgs.msg import Marker
+
+from tournament_worker.arrays import Floats
+from tournament_worker.nodes.conversions import WORLD_FRAME, Message
+from tournament_worker.nodes.entities import State, pose_of
+from tournament_worker.sim import car
+from tournament_worker.sim.protocol import Kind
+from tournament_worker.sim.shapes import BOT_COLOUR, BOX_COLOUR, SLOT_COLOURS
+from tournament_worker.spec.looks import Colour
+from tournament_worker.track.geometry import LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, Track
+
+_WHITE: Colour = (240, 240, 240)
+_ROAD: Colour = (70, 72, 78)
+_STRIPES = (
+    (0.0, 0.05, _WHITE),
+    (0.05, 0.485, _ROAD),
+    (0.485, 0.515, (240, 170, 40)),
+    (0.515, 0.95, _ROAD),
+    (0.95, 1.0, _WHITE),
+)
+"""Each from one fraction of the width to another. Side by side, none flickers through another."""
+_LABEL_M = 0.2
+
+
+def track_marker(track: Track) -> Message:
+    marker = _marker("track", 0, Marker.TRIANGLE_LIST, (1.0, 1.0, 1.0), _WHITE)
+    left, right = track.ribbon[:, [LEFT_X, LEFT_Y]], track.ribbon[:, [RIGHT_X, RIGHT_Y]]
+    for start, stop, colour in _STRIPES:
+        corners = _triangles(left + start * (right - left), left + stop * (right - left))
+        marker.points += [Point(x=x, y=y) for x, y in corners.tolist()]
+        marker.colors += [_rgba(colour)] * len(corners)
+    return marker
+
+
+def body_markers(
+    names: Sequence[str], kinds: Sequence[Kind], states: Mapping[str, State], labels: Sequence[str]
+) -> list[Message]:
+    """A box for each body that is on the track, and over each car its entrant's name."""
+    markers = []
+    for index, (name, kind) in enumerate(zip(names, kinds, strict=True)):
+        size, colour = (car.LENGTH_M, car.WIDTH_M, car.HEIGHT_M), BOT_COLOUR
+        if kind == Kind.BOX:
+            size, colour = (car.BOX_LENGTH_M, car.BOX_WIDTH_M, car.BOX_HEIGHT_M), BOX_COLOUR
+        elif kind == Kind.CAR:
+            colour = SLOT_COLOURS[index]
+        parts = [(_marker("bodies", index, Marker.CUBE, size, colour), size[2] / 2)]
+        if kind == Kind.CAR:
+            label = _marker("names", index, Marker.TEXT_VIEW_FACING, (0.0, 0.0, _LABEL_M), _WHITE)
+            label.text = labels[index]
+            parts.append((label, size[2] + _LABEL_M))
+        for marker, up_m in parts:
+            marker.action = Marker.ADD if name in states else Marker.DELETE
+            marker.pose = pose_of(states.get(name, State()))
+            marker.pose.position.z = up_m
+            markers.append(marker)
+    return markers
+
+
+def _marker(group: str, index: int, shape: int, size: Sequence[float], colour: Colour) -> Message:
+    header, scale = Header(frame_id=WORLD_FRAME), Vector3(x=size[0], y=size[1], z=size[2])
+    return Marker(header=header, ns=group, id=index, type=shape, scale=scale, color=_rgba(colour))
+
+
+def _rgba(colour: Colour) -> Message:
+    return ColorRGBA(r=colour[0] / 255, g=colour[1] / 255, b=colour[2] / 255, a=1.0)
+
+
+def _triangles(left: Floats, right: Floats) -> Floats:
+    """The strip between two lines, anticlockwise seen from above."""
+    corners = [left[:-1], right[:-1], right[1:], left[:-1], right[1:], left[1:]]
+    return np.stack(corners, axis=1).reshape(-1, 2)
