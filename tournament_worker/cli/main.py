@@ -23,7 +23,9 @@ VERBS = {
     "sweep": "evaluate entrants over buckets of one parameter",
     "fidelity": "measure how closely the car follows a DeepRacer simtrace",
     "train": "train an entrant with PPO or ARS",
+    "drive": "drive a car by keyboard",
     "tracks": "list the tracks",
+    "doctor": "test the installation, and say how to mend it",
 }
 """Each is a module here with `add_arguments(parser)` and `main(arguments) -> int`."""
 
