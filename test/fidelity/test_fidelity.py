@@ -69,14 +69,16 @@ def measure(saved, capsys):
 
 
 def test_the_built_in_car_follows_deepracers(shared):
-    errors = {name: errors_m(shared, name, replay) for name in CARS}
+    errors = {name: errors_m(shared / "simtrace", name, replay) for name in CARS}
     assert [len(each) for each in errors.values()] == [624, 206, 136, 123, 26, 588, 155, 239]
     assert np.median(np.concatenate(list(errors.values()))) <= 0.1
     assert max(np.median(each) for each in errors.values()) <= 0.15
 
 
 def test_the_wrong_profile_shows(shared):
-    assert np.median(errors_m(shared, "2026_spain_harmonic_v6", replay, car="v4")) > 0.25
+    assert (
+        np.median(errors_m(shared / "simtrace", "2026_spain_harmonic_v6", replay, car="v4")) > 0.25
+    )
 
 
 def test_the_script_gives_the_committed_profiles_and_the_published_table(shared):

@@ -18,7 +18,7 @@ CARS = {
 }
 
 
-def errors_m(shared, name, replay, car=None):
-    trace = read_trace(str(shared / "simtrace" / name / "0-iteration.csv"))
+def errors_m(folder, name, replay, car=None):
+    trace = read_trace(str(folder / name / "0-iteration.csv"))
     poses = replay(car_profile(car or CARS[name]), script_of(trace))
     return np.abs(misses(trace, poses, window_starts(trace)))

@@ -1,5 +1,6 @@
 """Gazebo's process: it holds the two worlds, and answers its parent's calls one at a time."""
 
+import atexit
 import contextlib
 import os
 import sys
@@ -51,7 +52,7 @@ def _partition_of_its_own() -> Iterator[None]:
 
 def main() -> None:
     parent, host = Connection(int(sys.argv[1])), Host()
-    with contextlib.suppress(EOFError):
+    with contextlib.suppress(EOFError, ConnectionError):
         while True:
             method, arguments = parent.recv()
             parent.send(getattr(host, method)(*arguments))
@@ -59,6 +60,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     # Gazebo's threads may hang at exit, and the parent would then wait instead of seeing an error.
-    sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))
+    atexit.register(os._exit, 1)
     main()
-    os._exit(0)

@@ -25,7 +25,8 @@ def visual(name: str, faces: Floats, material: Element, files: dict[str, bytes])
 
 
 def _obj(faces: Floats) -> bytes:
-    normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1]) + [0, 0, 1e-15]
+    normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1])
+    normals[:, 2] += 1e-15  # A face without area still needs a normal.
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     lines = ["o faces"]
     lines += [f"v {x:.5f} {y:.5f} {z:.5f}" for x, y, z in faces.reshape(-1, 3).tolist()]

@@ -29,7 +29,7 @@ class SceneWorld:
         self._iterate()
 
     def warm_up(self, topics: Sequence[str]) -> None:
-        """Iterate until the renderer, which starts in a thread of its own, has made every sensor."""
+        """Iterate until the renderer, which starts in its own thread, has made every sensor."""
         self._subscribe(topics)
         while not all(self._readings.values()):
             self._iterate()

@@ -41,7 +41,7 @@ class Server:
         self._pipe, theirs = multiprocessing.Pipe()
         with theirs:
             self.process = start_child(
-                [sys.executable, "-m", f"{__package__}.host", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", f"{__package__}.host", str(theirs.fileno())],
                 env=environment,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,

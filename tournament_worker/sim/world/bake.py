@@ -30,7 +30,7 @@ from tournament_worker.storage.locations import parent
 from tournament_worker.track.geometry import WALL_HEIGHT_M, Track
 from tournament_worker.track.waypoints import checked, read_npy
 
-_SKY = (190.0, 205.0, 225.0)
+_SKY = (220.0, 225.0, 227.0)
 """The mean colour of Gazebo's own sky just above the horizon."""
 _KEPT = {
     "scene": ("ambient", "background", "shadows", "sky"),
@@ -57,9 +57,8 @@ def world_files(location: str) -> dict[str, bytes]:
     description = read_description(bundle, key)
     route = bundle.find(f"model://routes/{name.stem}.npy", key)
     if route is None:
-        raise InputError(
-            f"{location} has no waypoints. Put them in {bundle.location(f'routes/{name.stem}.npy')}."
-        )
+        wanted = bundle.location(f"routes/{name.stem}.npy")
+        raise InputError(f"{location} has no waypoints. Put them in {wanted}.")
     source = bundle.location(route)
     track = Track(checked(read_npy(bundle.read(route), source), source))
     surfaces = [each for visual in description.visuals for each in surfaces_of(bundle, visual)]

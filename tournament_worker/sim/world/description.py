@@ -1,6 +1,6 @@
 """Reads a world and the models it includes, down to its lights and what can be seen.
 
-Plug-ins, collisions, actors and sensors are left behind, so a world can run no code and fetch nothing.
+Plug-ins, collisions, actors and sensors are left behind: a world runs no code and fetches nothing.
 """
 
 import copy

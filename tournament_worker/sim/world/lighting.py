@@ -7,8 +7,8 @@ import numpy as np
 from tournament_worker.arrays import Floats
 
 # How much of each kind of light a COLLADA material returns, measured in Gazebo Jetty's pictures.
-AMBIENT_GAIN = 0.32
-DIFFUSE_GAIN = 1.0
+AMBIENT_GAIN = 0.33
+DIFFUSE_GAIN = 0.76
 
 
 class Light(NamedTuple):
@@ -33,9 +33,11 @@ class Lighting(NamedTuple):
             distance_m = np.maximum(np.linalg.norm(towards, axis=1), 1e-9)
             share = np.maximum((normals * towards).sum(axis=1) / distance_m, 0)
             if light.position is not None:
-                # The renderer ignores a light's constant attenuation, and uses 0.5.
+                # The renderer takes 0.5 as the constant term, and fades a light over its range.
                 dimming = 0.5 + (light.falloff[0] + light.falloff[1] * distance_m) * distance_m
-                share *= (distance_m <= light.range_m) / dimming
+                share *= np.maximum(1 - distance_m / max(light.range_m, 1e-9), 0) / np.maximum(
+                    dimming, 0.5
+                )
             total += DIFFUSE_GAIN * share[:, None] * light.colour
         return total
 

@@ -54,7 +54,7 @@ def surfaces_of(bundle: Bundle, visual: Placed) -> list[Surface]:
 
 
 def texture_of(bundle: Bundle, name: str, mesh: str) -> str | None:
-    """Gazebo looks beside the mesh and in the model's materials, and does without a lost texture."""
+    """Like Gazebo, look beside the mesh and among the model's materials too."""
     base = posixpath.basename(name.replace("\\", "/"))
     places = (name, base, f"../materials/textures/{base}")
     return next((key for place in places if (key := bundle.find(place, mesh))), None)

@@ -19,11 +19,15 @@ _GROUND_TOP_M = 0.1
 """Anything lower is painted on the ground. Anything higher could be driven under."""
 _VERGE_M = 4.0
 """The ground's picture reaches no further than this from the road."""
+_SAMPLES = np.array([[1, 3], [3, -1], [-1, -3], [-3, 1]]) / 8
+"""Where each texel is looked at, so that the edges of painted lines come out smooth."""
 _WALL_COLUMNS = 200
 _WALL_ROW_M = 0.02
 _WALL_ROWS = 250
-_BAND_PIXELS = 2**18
-_LINEAR = linear(np.arange(256) / 255)
+_LONGEST_RUN = 16
+_LEVELS = 2**16 - 1
+_LINEAR = (_LEVELS * linear(np.arange(256) / 255)).astype(np.float32)
+_ENCODED = np.rint(255 * encoded(np.arange(_LEVELS + 1) / _LEVELS)).astype(np.uint8)
 
 
 class Wall(NamedTuple):
@@ -77,23 +81,36 @@ class Survey:
     def ground(self, box: Floats, sky: Floats) -> GroundPicture:
         """Inside the walls at `box`. Where the world has no ground, the sky shows through."""
         least = np.maximum(box[:2], self._bounds[:2] - _VERGE_M) + _FINEST_TEXEL_M
-        size_m = np.minimum(box[2:], self._bounds[2:] + _VERGE_M) - least
+        size_m = np.minimum(box[2:], self._bounds[2:] + _VERGE_M) - least - _FINEST_TEXEL_M
         texel_m = max(_FINEST_TEXEL_M, math.sqrt(size_m.prod() / _MOST_TEXELS))
         columns, rows = np.ceil(size_m / texel_m).astype(int).tolist()
         matrix = np.diag([1 / texel_m, 1 / texel_m, -1])
-        view = View(matrix, np.array([*least, _GROUND_TOP_M]), columns, rows)
-        pixels = self._lit(rasterise(self._bundle, self._surfaces, view), view, sky)
+        total = np.zeros((rows, columns, 3), np.uint16)
+        for shift in _SAMPLES:
+            view = View(matrix, np.array([*least + shift * texel_m, _GROUND_TOP_M]), columns, rows)
+            total += self._lit(rasterise(self._bundle, self._surfaces, view), view, sky)
+        pixels = ((total + len(_SAMPLES) // 2) // len(_SAMPLES)).astype(np.uint8)
         return GroundPicture((least[0], least[1]), texel_m, pixels)
 
     def _lit(self, raster: Raster, view: View, sky: Floats) -> Pixels:
+        """Light changes slowly, so it is computed once for each run of pixels on one triangle."""
+        faces = raster.faces.ravel()
+        first = np.diff(raster.faces, prepend=-2) != 0
+        first[:, ::_LONGEST_RUN] = True
+        starts = np.flatnonzero(first)
+        rows, columns = np.divmod(starts, view.columns)
+        depths = np.nan_to_num(raster.depths.ravel()[starts], posinf=0)
+        points = (
+            np.column_stack([columns, rows, depths]) @ np.linalg.inv(view.matrix).T + view.origin
+        )
+        light = (
+            self._lighting.at(points, self._normals[faces[starts]]) * self._colours[faces[starts]]
+        )
+        lengths = np.diff(starts, append=len(faces))
         pixels = np.empty_like(raster.texels)
-        pixels[:] = np.rint(sky)
-        band = max(_BAND_PIXELS // view.columns, 1)  # In bands, to bound the memory.
-        for top in range(0, view.rows, band):
-            rows, columns = np.nonzero(raster.faces[top : top + band] >= 0)
-            at = (rows + top, columns)
-            seen = np.column_stack([columns, rows + top, raster.depths[at]])
-            points, faces = seen @ np.linalg.inv(view.matrix).T + view.origin, raster.faces[at]
-            light = self._lighting.at(points, self._normals[faces]) * self._colours[faces]
-            pixels[at] = np.rint(255 * encoded(_LINEAR[raster.texels[at]] * light))
+        for channel in range(3):
+            amounts = np.repeat(light[:, channel].astype(np.float32), lengths).reshape(first.shape)
+            amounts *= _LINEAR[raster.texels[..., channel]]
+            pixels[..., channel] = _ENCODED[amounts.clip(0, _LEVELS).astype(np.uint16)]
+        pixels[raster.faces < 0] = np.rint(sky)
         return pixels

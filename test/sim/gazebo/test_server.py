@@ -1,0 +1,109 @@
+"""Gazebo's process: finding it, losing it, and leaving nothing behind."""
+
+import contextlib
+import ipaddress
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+from support.gazebo import gazebos_under, need_gazebo, venue_on
+
+from tournament_worker.errors import InputError, SimulatorError
+from tournament_worker.sim.gazebo import installation, server
+from tournament_worker.sim.gazebo.simulator import GazeboSimulator
+from tournament_worker.sim.protocol import BODY, CONTROL, Kind
+from tournament_worker.spec.conditions import DrawnConditions
+
+AHEAD = np.array([[(True, 0, 1, 0)]], CONTROL)
+
+
+@pytest.fixture
+def racing():
+    need_gazebo()
+    bodies = np.zeros((1, 1), BODY)
+    with contextlib.closing(GazeboSimulator(venue_on("oval", Kind.CAR), frozenset())) as simulator:
+        simulator.begin(0, bodies, DrawnConditions(), 0)
+        simulator.step(bodies, AHEAD)
+        yield simulator, bodies
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    def install(*modules):
+        monkeypatch.setattr(
+            installation.importlib.util, "find_spec", lambda name: name in modules or None
+        )
+
+    return install
+
+
+@pytest.mark.parametrize("release", installation.RELEASES, ids=lambda release: release.name)
+def test_each_release_is_found_by_its_module_names(installed, release):
+    installed("gz", "gz.sim7", *release[1:])
+    assert installation.require_gazebo() == release
+
+
+def test_a_missing_binding_is_named_with_the_remedy(installed):
+    installed("gz", "gz.math7", "gz.common5", "gz.sim8", "gz.msgs10")
+    with pytest.raises(
+        InputError, match=r"and gz\.transport13 cannot be found.*simulator: builtin"
+    ):
+        installation.require_gazebo()
+    installed()
+    assert installation.find_gazebo() is None
+
+
+def test_a_window_needs_a_display(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(InputError, match="gui: true needs a display"):
+        GazeboSimulator(venue_on("oval", Kind.CAR), frozenset(), gui=True)
+
+
+def test_it_listens_on_loopback_and_its_death_is_an_error(racing):
+    simulator, bodies = racing
+    (process,) = gazebos_under()
+    listening = [each.laddr.ip for each in process.net_connections("tcp")]
+    assert listening
+    assert all(ipaddress.ip_address(address).is_loopback for address in listening)
+    process.kill()
+    with pytest.raises(SimulatorError, match=r"Gazebo died \(Killed\)"):
+        simulator.step(bodies, AHEAD)
+    with pytest.raises(SimulatorError, match="has been stopped"):
+        simulator.step(bodies, AHEAD)
+
+
+def test_a_stall_is_an_error_and_ends_the_process(racing, monkeypatch):
+    simulator, bodies = racing
+    monkeypatch.setattr(server, "STALL_S", 0.2)
+    os.kill(simulator.server.process.pid, signal.SIGSTOP)
+    with pytest.raises(SimulatorError, match=r"stalled for 0\.2 s"):
+        simulator.step(bodies, AHEAD)
+    assert not gazebos_under()
+
+
+def test_a_failure_inside_gazebo_is_reported_in_its_own_words():
+    need_gazebo()
+    with contextlib.closing(server.Server()) as gazebo, pytest.raises(SimulatorError) as error:
+        gazebo.load("begin", b"<sdf version='1.9'><world", 1)
+    assert "Its last output" in str(error.value)
+
+
+def test_it_dies_with_its_parent():
+    need_gazebo()
+    code = (
+        "from tournament_worker.sim.gazebo.server import Server\n"
+        "server = Server(); print(server.process.pid, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
+        gazebo = psutil.Process(int(parent.stdout.readline()))
+        gazebo.suspend()  # So that it cannot notice by itself.
+        parent.kill()
+    with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+        gazebo.wait(5)
+    assert not gazebo.is_running() or gazebo.status() == psutil.STATUS_ZOMBIE

@@ -1,0 +1,57 @@
+"""For tests that run real Gazebo, or compare it with the built-in simulator."""
+
+import contextlib
+
+import numpy as np
+import psutil
+
+from support.needs import need
+from tournament_worker.sim.factory import make_simulator
+from tournament_worker.sim.gazebo.installation import find_gazebo
+from tournament_worker.sim.protocol import BODY, CONTROL, Kind, Venue
+from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.spec.looks import Palette
+from tournament_worker.track.library import load_track, resolve_track
+from tournament_worker.track.projection import pose_at
+
+FIRST = np.zeros(1, np.int64)
+
+
+def need_gazebo():
+    need(find_gazebo(), "Gazebo is not installed")
+
+
+def in_gazebo(order):
+    return order.model_copy(update={"simulator": "gazebo"})
+
+
+def venue_on(track, *kinds):
+    return Venue(load_track(resolve_track(str(track), ".", None)), Palette(), "v5", kinds)
+
+
+def gazebos_under(pid=None):
+    found = []
+    for child in psutil.Process(pid).children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if "tournament_worker.sim.gazebo.host" in child.cmdline():
+                found.append(child)
+    return found
+
+
+def tour(name, track, poses):
+    """What one simulator's camera sees at seeded poses all over the road."""
+    venue, random = venue_on(track, Kind.CAR), np.random.default_rng(0)
+    bodies, frames = np.zeros((1, 1), BODY), []
+    with contextlib.closing(make_simulator(name, venue, 1, frozenset(["camera"]))) as simulator:
+        simulator.begin(0, bodies, DrawnConditions(), 0)
+        for along_m in np.linspace(0, venue.track.length_m, poses, endpoint=False):
+            x, y, yaw = pose_at(venue.track.ribbon, along_m, random.uniform(-0.8, 0.8))
+            bodies[0, 0] = (x, y, yaw + random.uniform(-0.5, 0.5), 0, 0, True)
+            simulator.step(bodies, np.zeros((1, 1), CONTROL))
+            frames.append(simulator.sense("camera", bodies, FIRST, FIRST)[0])
+    return np.array(frames)
+
+
+def grey_differences(frames, others):
+    """The mean absolute difference of each pair of frames."""
+    return np.abs((frames.astype(float) - others) @ [0.2989, 0.587, 0.114]).mean(axis=(1, 2))
