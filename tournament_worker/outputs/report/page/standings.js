@@ -28,7 +28,7 @@ function podium() {
       row.best_lap_s === null ? "no lap completed" : `best lap ${seconds(row.best_lap_s)}`,
     ].filter(Boolean).join(" · ")),
   );
-  return el("ol.podium", entrants.slice(0, 3).map(place));
+  return el("ol.podium", entrants.slice(0, 3).filter((row) => row.forfeits < row.heats).map(place));
 }
 
 function standingsSection() {
