@@ -30,7 +30,6 @@ def test_every_kind_races_and_only_the_faulty_forfeit(tmp_path, shared):
     assert len(cars) == 10
     assert {name: car["reason"] for name, car in cars.items() if car["status"] == "forfeit"} == {
         "crashes": "crashed with signal SIGSEGV",
-        "absent": "cannot be loaded: absent does not exist. "
-        "Paths start at the tournament file's folder.",
+        "absent": "absent does not exist. Paths start at the tournament file's folder.",
     }
     assert sum(heat["decisions"] >= 25 for heat in heats) == 8

@@ -138,7 +138,7 @@ def test_an_unloadable_model_can_be_entered_as_a_forfeit(model, tmp_path):
     (model / "model_9.pb").write_bytes(GRAPH[:100])
     [entrant] = resolve_all("ada", base=tmp_path, unloadable="forfeit")
     [fault] = act_together(entrant, lidar=np.zeros((1, 64))).faults.values()
-    assert fault.reason.startswith("cannot be loaded: ada/model/model_9.pb is not a whole")
+    assert fault.reason.startswith("ada/model/model_9.pb is not a whole")
 
 
 def test_models_on_s3(model, tmp_path, minio):

@@ -14,7 +14,7 @@ from tournament_worker.policies.protocol import Actions, Fault, Observations, Po
 def load_policy(entrant: Entrant) -> Policy:
     options: dict[str, Any] = entrant.options
     if entrant.unloadable is not None:
-        return _Absent(Fault(f"cannot be loaded: {entrant.unloadable}"))
+        return _Absent(Fault(entrant.unloadable))
     match entrant.kind, entrant.asset:
         case "straight", _:
             return Straight(**options)

@@ -41,7 +41,7 @@ def translate(request: Request) -> Translation:
     feeds = match_sensors(inputs, metadata, request.source)
     translator = Translator()
     for name, feed in feeds.items():
-        # Frames arrive channels first, so this transpose cancels the first convolution's.
+        # Frames arrive channels first, as the first convolution wants them.
         turned = isinstance(feed, ImageFeed) and not feed.channels_first
         feeds[name] = feed.model_copy(update={"channels_first": True}) if turned else feed
         value = translator.graph.input(name, feeds[name].shape)

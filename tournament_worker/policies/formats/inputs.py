@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from tournament_worker.errors import InputError
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
-from tournament_worker.policies.network.description import ImageFeed, LidarFeed
+from tournament_worker.policies.network.description import Feed, ImageFeed
 
 Shape: TypeAlias = tuple[int | None, ...]
 """Without the batch axis. None stands for an axis of any size."""
@@ -20,7 +20,7 @@ def fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:
 
 def match_sensors(
     inputs: Mapping[str, Shape | None], metadata: Metadata, source: str
-) -> dict[str, ImageFeed | LidarFeed]:
+) -> dict[str, Feed]:
     """By shape, since exporters rename inputs, and a model has at most one camera and one lidar."""
     free = metadata.feeds()
     matched = {}
@@ -47,7 +47,7 @@ def match_sensors(
     return matched
 
 
-def _layouts(feed: ImageFeed | LidarFeed) -> list[ImageFeed | LidarFeed]:
+def _layouts(feed: Feed) -> list[Feed]:
     if isinstance(feed, ImageFeed):
         return [feed.model_copy(update={"channels_first": False}), feed]
     return [feed]

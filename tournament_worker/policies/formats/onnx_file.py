@@ -18,7 +18,7 @@ _RANDOM = ("Random", "Multinomial", "Bernoulli")
 
 def parse(content: bytes, source: str) -> onnx.ModelProto:
     try:
-        model = onnx.ModelProto.FromString(content)
+        model: onnx.ModelProto = onnx.ModelProto.FromString(content)
     except DecodeError:
         model = onnx.ModelProto()
     if not model.graph.output:

@@ -31,7 +31,9 @@ class _Action(Section):
 
 
 def _form(value: object) -> str:
-    return {list: "(list)", dict: "(mapping)"}.get(type(value), "(number)")
+    if isinstance(value, list):
+        return "(list)"
+    return "(mapping)" if isinstance(value, dict) else "(number)"
 
 
 _Axis: TypeAlias = Annotated[
