@@ -61,7 +61,8 @@ class Conductor:
         return compete(self.plan.tournament, self.plan.names, self.results)
 
     def _write_results(self, progress: Progress) -> None:
-        write_results(self._stored.store, self.plan.tournament, progress, self.results)
+        plan = self.plan
+        write_results(self._stored.store, plan.tournament, progress, self.results, plan.entrants)
         self._written = len(self.results)
         self._on_results(progress, self.results)
 

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tournament_worker.competition.fixtures import Fixture
@@ -19,7 +19,7 @@ from tournament_worker.track.ref import TrackRef
 
 _log = logging.getLogger(__name__)
 
-_DECIDE_NOTHING = {"entrants", "checkpoint_wait_s", "gui", "track_dir", "unloadable"}
+_DECIDE_NOTHING = {"entrants", "checkpoint_wait_s", "gui", "sweep", "track_dir", "unloadable"}
 """Keys that a resumed run may change. Entrants are compared as resolved, in any order."""
 
 
@@ -112,11 +112,12 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
         wait_s=tournament.checkpoint_wait_s,
         unloadable=tournament.unloadable,
     )
+    tournament = _with_the_models_car(tournament, entrants)
     plan = Plan(
         tournament=tournament, base=base, entrants=tuple(entrants), tracks=tracks, rewards=rewards
     )
     compete(tournament, plan.names, {})
-    _warn_of_other_cars(plan, {race.car for race, _ in races})
+    _warn_of_other_cars(plan, {race.car for race, _ in stage_races(tournament)})
     return plan
 
 
@@ -134,6 +135,15 @@ def stage_races(tournament: Tournament) -> Iterator[tuple[Race, tuple[str, ...]]
             Race.model_validate(dict(tournament.race) | stage.race),
             stage.track or tournament.track,
         )
+
+
+def _with_the_models_car(tournament: Tournament, entrants: Sequence[Entrant]) -> Tournament:
+    """DeepRacer's settings name no car: its simulator picks the one that suits the model."""
+    cars = {entrant.trained_on for entrant in entrants if entrant.trained_on}
+    if tournament.deepracer is None or "car" in tournament.race.model_fields_set or len(cars) != 1:
+        return tournament
+    race = tournament.race.model_copy(update={"car": cars.pop()})
+    return tournament.model_copy(update={"race": race})
 
 
 def _warn_of_other_cars(plan: Plan, cars: set[str]) -> None:

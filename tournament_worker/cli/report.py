@@ -49,12 +49,12 @@ def main(arguments: argparse.Namespace) -> int:
     stored = StoredOutput(open_store(arguments.out))
     plan = stored.plan()
     with exclusive(stored.store):
-        results = stored.summaries()
+        results = stored.with_rendered_videos(stored.summaries())
         progress = compete(plan.tournament, plan.names, results)
         progress = rescore(progress, _changes(arguments), arguments.stage)
         _restore_replays(stored, results)
         write_report(stored, plan.tournament, progress, results)
-        write_results(stored.store, plan.tournament, progress, results)
+        write_results(stored.store, plan.tournament, progress, results, plan.entrants)
     print(standings_text(plan.tournament, progress, results))
     if not progress.complete:
         _log.warning("the tournament is unfinished; `tournament run` resumes it")

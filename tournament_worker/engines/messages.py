@@ -15,6 +15,11 @@ class Idle:
 
 
 @dataclass(frozen=True)
+class Alive:
+    """The race loop is still stepping."""
+
+
+@dataclass(frozen=True)
 class Job:
     orders: list[HeatOrder]
     out: str | None

@@ -18,6 +18,8 @@ from tournament_worker.processes import ONE_THREAD, start_child, stop_children
 from tournament_worker.race.order import HeatOrder
 
 _TICK_S = 0.05
+_SILENCE_S = 1800.0
+"""Beyond the decisions it waits for. A worker is also silent while it films a heat."""
 
 
 class _Worker:
@@ -32,10 +34,17 @@ class _Worker:
                 env=os.environ | ONE_THREAD,
             )
         self.idle = False
+        self.heard = time.monotonic()
         self.racing: dict[str, HeatOrder] = {}
         self.setting: Hashable | None = None
 
+    @property
+    def stalled(self) -> bool:
+        waits_s = sum(o.race.decision_timeout_s * len(o.entrants) for o in self.racing.values())
+        return not self.idle and time.monotonic() - self.heard > _SILENCE_S + waits_s
+
     def give(self, orders: list[HeatOrder], message: object) -> None:
+        self.heard = time.monotonic()
         self.racing |= {order.id: order for order in orders}
         with contextlib.suppress(ConnectionError):  # Its death shows when we next read from it.
             self.connection.send(message)
@@ -59,6 +68,9 @@ class Pool:
                     self._employ(worker, backlog)
             ready = wait([worker.connection for worker in self._workers], _TICK_S)
             heard = [worker for worker in self._workers if worker.connection in ready]
+            for worker in self._workers:
+                if worker not in heard and worker.stalled:
+                    worker.process.kill()
             yield [done for worker in heard if (done := self._hear(worker, backlog))]
 
     def close(self) -> None:
@@ -93,6 +105,7 @@ class Pool:
         except (EOFError, OSError):
             self._bury(worker, backlog)
             return None
+        worker.heard = time.monotonic()
         match message:
             case Idle():
                 worker.idle, self._stillborn = True, 0

@@ -2,15 +2,18 @@
 
 import contextlib
 import sys
+import time
 from multiprocessing.connection import Connection
 
-from tournament_worker.engines.messages import Done, Failed, Idle, Job, Room, TimedOut
+from tournament_worker.engines.messages import Alive, Done, Failed, Idle, Job, Room, TimedOut
 from tournament_worker.errors import SimulatorError, TournamentError
 from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.profiling import profiled
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.paddock import Paddock
+
+_ALIVE_EVERY_S = 5.0
 
 
 def serve(parent: Connection) -> None:
@@ -32,7 +35,15 @@ def _race(paddock: Paddock, job: Job, parent: Connection) -> None:
         parent.send(Room(lanes))
         return list(parent.recv())
 
-    for heat in paddock.race(job.orders, more):
+    spoke = time.monotonic()
+
+    def on_step() -> None:
+        nonlocal spoke
+        if time.monotonic() - spoke > _ALIVE_EVERY_S:
+            spoke = time.monotonic()
+            parent.send(Alive())
+
+    for heat in paddock.race(job.orders, more, on_step):
         if heat.timed_out and not job.alone:
             parent.send(TimedOut(heat.record.order.id))
         elif job.out is None:

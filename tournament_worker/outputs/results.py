@@ -13,6 +13,7 @@ from tournament_worker.competition.standings import Standing, standings
 from tournament_worker.competition.summary import HeatSummary, Results
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.text_table import printable, text_table
+from tournament_worker.policies.entrant import Entrant
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.protocol import Store
 
@@ -27,6 +28,7 @@ SCORE_TITLES = {
     "rounds_won": "Rounds won",
 }
 
+_ENTRANT_KEYS = {"name", "kind", "model", "checkpoint", "sha256"}
 _CAR_KEYS = (
     "name",
     "position",
@@ -43,7 +45,11 @@ _CAR_KEYS = (
 
 
 def write_results(
-    store: Store, tournament: Tournament, progress: Progress, results: Results
+    store: Store,
+    tournament: Tournament,
+    progress: Progress,
+    results: Results,
+    entrants: Sequence[Entrant] = (),
 ) -> None:
     """`results.json` goes last, so that its `complete` vouches for the standings too."""
     table = standings(progress, results)
@@ -55,6 +61,10 @@ def write_results(
         "expected_heats": progress.expected_heats,
         "notes": progress.notes,
         "standings": [row._asdict() for row in table],
+        "entrants": [
+            entrant.model_dump(include=_ENTRANT_KEYS)
+            for entrant in sorted(entrants, key=lambda entrant: entrant.name)
+        ],
     }
     # One line for each stage and heat: a large league never stands in memory as one tree.
     content = io.BytesIO()

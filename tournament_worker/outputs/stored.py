@@ -2,18 +2,21 @@
 
 import os
 import re
+from dataclasses import replace
+from typing import get_args
 
 import yaml
 from pydantic import ValidationError
 
 from tournament_worker.cache import has_asset, put_asset, read_asset
-from tournament_worker.competition.summary import HeatSummary, summarize
+from tournament_worker.competition.summary import CarSummary, HeatSummary, Results, summarize
 from tournament_worker.errors import InputError
 from tournament_worker.outputs import layout
 from tournament_worker.plan import Plan
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
 from tournament_worker.race.steps import TrialSteps, unpack
+from tournament_worker.spec.tournament import View
 from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
 from tournament_worker.track.geometry import Track
@@ -61,12 +64,28 @@ class StoredOutput:
         self.store.write(layout.PLAN, text.encode())
 
     def heat_ids(self) -> list[str]:
-        """The finished heats."""
-        matches = map(_RECORD.fullmatch, self.store.sizes("heats/"))
+        """The finished heats. A power cut can leave a record empty: such a heat is raced again."""
+        matches = (
+            _RECORD.fullmatch(key) for key, size in self.store.sizes("heats/").items() if size
+        )
         return [match[1] for match in matches if match]
 
     def summaries(self) -> dict[str, HeatSummary]:
         return {heat: summarize(self.record(heat)) for heat in self.heat_ids()}
+
+    def with_rendered_videos(self, results: Results) -> Results:
+        """Add the videos that `render` has made, which no record knows of."""
+        present = self.store.sizes("entrants/")
+
+        def filmed(heat: str, car: CarSummary) -> CarSummary:
+            keys = (layout.video_key(car.name, heat, view) for view in get_args(View))
+            found = (key for key in keys if key in present)
+            return replace(car, videos=tuple(dict.fromkeys([*car.videos, *found])))
+
+        return {
+            heat: replace(summary, cars=tuple(filmed(heat, car) for car in summary.cars))
+            for heat, summary in results.items()
+        }
 
     def record(self, heat: str) -> HeatRecord:
         key = layout.record_key(heat)

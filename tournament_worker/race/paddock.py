@@ -18,7 +18,10 @@ class Paddock:
         self._simulators = SimulatorKeeper()
 
     def race(
-        self, first: Sequence[HeatOrder], more: Callable[[int], Sequence[HeatOrder]]
+        self,
+        first: Sequence[HeatOrder],
+        more: Callable[[int], Sequence[HeatOrder]],
+        on_step: Callable[[], None] = lambda: None,
     ) -> Iterator[FinishedHeat]:
         """Race heats of one `setting`, a lane for each of `first`. `more(n)` gives up to n others."""
         batch = new_batch(first, self._simulators)
@@ -42,6 +45,7 @@ class Paddock:
             start(first)
             while heats:
                 ended = loop.step()
+                on_step()
                 for lane, result in ended:
                     heats[lane].add(result)
                     if not advance(lane):
