@@ -3,7 +3,6 @@
 import argparse
 import math
 import posixpath
-from pathlib import Path
 from typing import Any
 
 from tournament_worker.cli import options
@@ -69,7 +68,7 @@ def main(arguments: argparse.Namespace) -> int:
     if setting.order.entrants[0].sensors in (("state",), ("lidar",)):
         torch.set_num_threads(1)  # Such a small network spends more on threads than they save.
     chosen = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Options)}
-    best = train(courses_of(setting, tracks), Options(**chosen | {"out": Path(arguments.out)}))
+    best = train(courses_of(setting, tracks), Options(**chosen))
     print(f"{arguments.out} is an entrant. Its best checkpoint averaged {best.pace_mps:.2f} m/s.")
     return 0
 

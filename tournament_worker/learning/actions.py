@@ -41,4 +41,6 @@ class ActionSpace:
         return decoded
 
     def _refusal(self, action: object) -> InputError:
-        return InputError(f"action: {action!r:.80} does not fit. Give each car one of {self.space()}.")
+        return InputError(
+            f"action: {action!r:.80} does not fit. Give each car one of {self.space()}."
+        )

@@ -21,7 +21,7 @@ def checked_render_mode(mode: str | None) -> str | None:
 
 
 class RaceEnv(gymnasium.Env[Observation, Any]):
-    """It takes the arguments of `make_setting`. `reset(seed=s)` starts the heat whose seed is `s`."""
+    """It takes the arguments of `make_setting`. `reset(seed=s)` starts the heat of seed `s`."""
 
     metadata = RENDERING
 
@@ -42,11 +42,11 @@ class RaceEnv(gymnasium.Env[Observation, Any]):
         return row_of(practice.observe(), 0), info_of(practice.report(), 0)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        reward, terminated, truncated = (part.item() for part in self._practice.step(action))
+        rewards, terminated, truncated = self._practice.step(action)
         observation, info = row_of(self._practice.observe(), 0), info_of(self._practice.report(), 0)
-        return observation, reward, terminated, truncated, info
+        return observation, rewards.item(), terminated.item(), truncated.item(), info
 
-    def render(self) -> Pixels | None:  # type: ignore[override]  # Gymnasium's is an unbound TypeVar.
+    def render(self) -> Pixels | None:
         if self.render_mode is None:
             return None
         return self._practice.picture(0, self._practice.setting.slots[0])

@@ -61,11 +61,11 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
         outcome = self._practice.step(
             [actions[agent] if agent in self.agents else idle for agent in self._rows]
         )
-        rewards, terminated, truncated = (
-            {agent: part.item(self._rows[agent]) for agent in self.agents} for part in outcome
-        )
+        rewards, terminated, truncated = (self._by_agent(part.tolist()) for part in outcome)
         observations, infos = self._observations(), self._infos()
-        self.agents = [agent for agent in self.agents if not (terminated[agent] or truncated[agent])]
+        self.agents = [
+            agent for agent in self.agents if not (terminated[agent] or truncated[agent])
+        ]
         return observations, rewards, terminated, truncated, infos
 
     def render(self) -> Pixels | None:
@@ -77,6 +77,9 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
 
     def close(self) -> None:
         self._practice.close()
+
+    def _by_agent(self, rows: list[Any]) -> dict[str, Any]:
+        return {agent: rows[self._rows[agent]] for agent in self.agents}
 
     def _observations(self) -> Observations:
         seen = self._practice.observe()

@@ -138,7 +138,9 @@ class _Drivers:
         self.answer = Actions(np.zeros((len(lanes), 2)))
         self._setting, self._lanes, self._slots = setting, lanes, slots
         self._stable, order = Stable(), setting.order
-        self._others = LocalDrivers(self._stable, len(order.entrants), order.race.decision_timeout_s)
+        self._others = LocalDrivers(
+            self._stable, len(order.entrants), order.race.decision_timeout_s
+        )
         self._warned: set[int] = set()
 
     def begin(self, lane: int, trial: TrialOrder) -> None:

@@ -43,7 +43,7 @@ class GroundGained:
 
 
 class FromFile:
-    """Called as in a heat, except that a failure is raised: to train on zeros would waste the run."""
+    """Called as in a heat, but a failure is raised: to train on zeros would waste the run."""
 
     def __init__(self, asset: str, batch: Batch) -> None:
         self._asset, self._batch = asset, batch

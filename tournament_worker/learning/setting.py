@@ -64,7 +64,9 @@ def make_setting(
     """docs/learning.md explains each argument."""
     rules = read_rules(tournament)
     # A reward function that the tournament file names is the organiser's code, and stays unread.
-    heat_rules = validate(Race, {**dict(rules.race), "reward_function": None, **(race or {})}, "race")
+    heat_rules = validate(
+        Race, {**dict(rules.race), "reward_function": None, **(race or {})}, "race"
+    )
     if not isinstance(track, TrackRef):
         track = resolve_tracks([] if track is None else [track], tournament)[0]
     check_race(heat_rules, load_track(track, heat_rules.reverse))

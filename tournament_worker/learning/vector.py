@@ -17,7 +17,7 @@ from tournament_worker.learning.setting import changed, make_setting
 
 
 class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
-    """It gives what a `SyncVectorEnv` of `RaceEnv` would, except that `options` outlast autoresets."""
+    """Gives what a `SyncVectorEnv` of `RaceEnv` would, but `options` outlast autoresets."""
 
     metadata = RENDERING | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -55,7 +55,7 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
         self._ended = terminated | truncated
         return self._practice.observe(), rewards, terminated, truncated, self._infos()
 
-    def render(self) -> tuple[Pixels, ...] | None:  # type: ignore[override]  # As in `RaceEnv`.
+    def render(self) -> tuple[Pixels, ...] | None:
         if self.render_mode is None:
             return None
         slot = self._practice.setting.slots[0]

@@ -23,7 +23,12 @@ class Algorithm(ABC):
 
     @abstractmethod
     def __init__(
-        self, env: VecEnv, seed: int, device: str, learning_rate: float | None, entropy: float | None
+        self,
+        env: VecEnv,
+        seed: int,
+        device: str,
+        learning_rate: float | None,
+        entropy: float | None,
     ) -> None: ...
 
     @abstractmethod
@@ -39,7 +44,12 @@ class Ppo(Algorithm):
     model: PPO
 
     def __init__(
-        self, env: VecEnv, seed: int, device: str, learning_rate: float | None, entropy: float | None
+        self,
+        env: VecEnv,
+        seed: int,
+        device: str,
+        learning_rate: float | None,
+        entropy: float | None,
     ) -> None:
         pictures = is_image_space(env.observation_space)
         extractor = {"features_extractor_kwargs": {"features_dim": 128}} if pictures else {}
@@ -70,7 +80,12 @@ class Ars(Algorithm):
     model: ARS
 
     def __init__(
-        self, env: VecEnv, seed: int, device: str, learning_rate: float | None, entropy: float | None
+        self,
+        env: VecEnv,
+        seed: int,
+        device: str,
+        learning_rate: float | None,
+        entropy: float | None,
     ) -> None:
         if entropy is not None:
             raise InputError("--entropy belongs to PPO: an ARS policy draws nothing. Leave it out.")
@@ -88,7 +103,7 @@ class Ars(Algorithm):
         )
 
     def actor(self) -> list[torch.nn.Module]:
-        return [self.model.policy.features_extractor, self.model.policy.action_net]
+        return list(self.model.policy.children())
 
     def restore(self, parameters: dict[str, dict[str, torch.Tensor]]) -> None:
         """ARS searches around a copy of the weights, which `set_parameters` leaves as it was."""

@@ -14,7 +14,7 @@ from tournament_worker.seeds import generator
 
 
 class Batches(VecEnv):
-    """An episode also ends at its first incident: there is nothing to learn from a penalty's wait."""
+    """An episode also ends at its first incident: a penalty's wait teaches nothing."""
 
     def __init__(self, practices: Sequence[Practice], seed: int) -> None:
         self.render_mode = None
@@ -24,7 +24,9 @@ class Batches(VecEnv):
         self._starts = np.cumsum([0, *(practice.batch.size for practice in practices)]).tolist()
         self._random = generator(seed, "episodes")
         self._actions: Table = np.zeros(0)
-        super().__init__(self._starts[-1], practices[0].senses.space(), practices[0].actions.space())
+        super().__init__(
+            self._starts[-1], practices[0].senses.space(), practices[0].actions.space()
+        )
 
     def reset(self) -> Table:
         for practice in self._practices:
@@ -63,7 +65,9 @@ class Batches(VecEnv):
         raise NotImplementedError("the races of a batch are not separate objects")
 
     def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 

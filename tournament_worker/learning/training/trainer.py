@@ -21,6 +21,7 @@ from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
 from tournament_worker.learning.training.batches import Batches
 from tournament_worker.learning.training.courses import share_out
 from tournament_worker.learning.training.evaluation import Score, evaluate
+from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.seeds import derive_seed
 from tournament_worker.storage.locations import open_store
 from tournament_worker.storage.lock import exclusive
@@ -34,7 +35,7 @@ logger = logging.getLogger(__name__)
 class Options:
     """As the command's flags. None leaves the choice to the algorithm."""
 
-    out: Path
+    out: str
     algorithm: str | None
     steps: int | None
     envs: int | None
@@ -48,7 +49,8 @@ class Options:
 
     @property
     def in_place(self) -> bool:
-        return bool(self.continue_from and Path(self.continue_from).resolve() == self.out.resolve())
+        source = self.continue_from
+        return bool(source and Path(source).resolve() == Path(self.out).resolve())
 
 
 def train(courses: Sequence[Setting], options: Options) -> Score:
@@ -94,7 +96,7 @@ class _Run:
         self._judged = practices(unrewarded, len(courses) * (_EVALUATION_SEEDS if batched else 1))
         if saved:
             self._restore(saved)
-        self._store = open_store(str(options.out))
+        self._store = open_store(options.out)
         stack.enter_context(exclusive(self._store))
         if not options.in_place and self._store.sizes():
             raise InputError(
@@ -103,7 +105,7 @@ class _Run:
             )
         if saved and options.in_place:
             self._rejudge_best(saved)
-        log = configure(str(options.out / "tensorboard"), ["tensorboard"])
+        log = configure(posixpath.join(self._store.location, "tensorboard"), ["tensorboard"])
         stack.callback(log.close)
         self._algorithm.model.set_logger(log)
 
@@ -147,7 +149,7 @@ class _Run:
 
     def _rejudge_best(self, current: checkpoints.Saved) -> None:
         """Its old score may be from other tracks or opponents."""
-        self._restore(checkpoints.load(str(self._options.out), "best"))
+        self._restore(checkpoints.load(self._options.out, "best"))
         self.best = evaluate(self._algorithm.model, self._judged, self._options.seed)
         self._restore(current)
 
@@ -155,7 +157,7 @@ class _Run:
         try:
             self._algorithm.restore(saved.parameters)
         except (RuntimeError, ValueError) as error:
-            metadata = posixpath.join(self._options.continue_from or "", "model_metadata.json")
+            metadata = posixpath.join(self._options.continue_from or "", METADATA_FILE)
             raise InputError(f"{metadata} no longer fits the weights. Undo its changes.") from error
         self._algorithm.model.num_timesteps = saved.steps
 

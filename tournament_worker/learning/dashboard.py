@@ -1,0 +1,100 @@
+"""What `tournament drive` shows and says: the chase view, the cameras and the rulings."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from tournament_worker.arrays import Pixels
+from tournament_worker.learning.practice import Practice
+from tournament_worker.outputs.video.lettering import fitted, write
+from tournament_worker.race.scoring import RULES, score_car
+from tournament_worker.race.steps import Status
+from tournament_worker.sim.car import CAMERA, CHASE, STEP_S
+
+_ZOOM = 2
+_BAR_PX = 32
+_PANEL_PX = (_ZOOM * CAMERA.width, _ZOOM * CAMERA.height)
+SIZE_PX = (CHASE.width + _PANEL_PX[0], CHASE.height + _BAR_PX)
+_AMBER = (255, 196, 60)
+_KEYS = "Up, Down: speed     Left, Right: steer     Space: pause     R: restart     Esc: quit"
+
+
+class Dashboard:
+    """For one race of a one-lane `Practice`."""
+
+    def __init__(self, practice: Practice, say: Callable[[str], None]) -> None:
+        self._practice, self._batch, self._say = practice, practice.batch, say
+        (self._slot,) = practice.setting.slots
+        self._names = [entrant.name for entrant in practice.setting.order.entrants]
+        self._names[self._slot] = "You"
+        self._steps = self._laps = 0
+        self._ruling = self._result = ""
+
+    def follow(self) -> None:
+        """Call it after each step."""
+        self._steps += 1
+        row = self._batch.rows[0, self._slot]
+        if rule := RULES.get(int(row["status"])):
+            self._ruling = rule.replace("_", " ")
+            if row["status"] == Status.OFF_TRACK:
+                state = self._batch.observe("state", np.array([0]), np.array([self._slot])).cars[0]
+                self._ruling += " on the left" if state["is_left_of_center"] else " on the right"
+            self._tell(self._ruling)
+        if row["progress"] >= 100:
+            self._laps += 1
+            self._tell(f"lap {self._laps} in {self._lap_times_s()[-1]:.2f} s")
+        if row["done"]:
+            finished = row["status"] == Status.LAP_COMPLETE
+            place = f"finished in place {self._place()} of {len(self._names)}"
+            self._result = place if finished else "did not finish"
+            self._tell(self._result)
+
+    def leave(self) -> None:
+        if self._steps and not self._result:
+            self._tell(f"left after {self._batch.rows['distance_m'][0, self._slot]:.1f} m")
+
+    def picture(self, notice: str) -> Pixels:
+        frame = np.zeros((SIZE_PX[1], SIZE_PX[0], 3), np.uint8)
+        frame[: CHASE.height, : CHASE.width] = self._practice.picture(0, self._slot)
+        frame[:_BAR_PX, : CHASE.width] //= 3
+        row, laps = self._batch.rows[0, self._slot], self._batch.race.laps
+        readings = (
+            f"POS {self._place()}/{len(self._names)}     "
+            f"LAP {min(self._laps + 1, laps)}/{laps}     "
+            f"{abs(row['speed']):.1f} m/s     {self._steps * STEP_S:.1f} s"
+        )
+        write(frame, readings, (12, 23), 18)
+        if row["pause_s"]:
+            notice = notice or f"{self._ruling}   {row['pause_s']:.1f} s"
+        if notice := self._result or notice:
+            frame[_BAR_PX : 2 * _BAR_PX, : CHASE.width] //= 3
+            write(frame, notice[0].upper() + notice[1:], (12, _BAR_PX + 22), 18, _AMBER)
+        write(frame, _KEYS, (12, CHASE.height + 22), 15)
+        self._draw_cameras(frame)
+        return frame
+
+    def _draw_cameras(self, frame: Pixels) -> None:
+        """The driver's and the first opponent's, as grey and as coarse as a network gets them."""
+        slots = np.array(sorted(range(len(self._names)), key=lambda slot: slot != self._slot)[:2])
+        pictures = self._batch.observe("camera", np.zeros_like(slots), slots)
+        width, height = _PANEL_PX
+        for index, (slot, picture) in enumerate(zip(slots.tolist(), pictures, strict=True)):
+            grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).repeat(_ZOOM, 0).repeat(_ZOOM, 1)
+            top = index * height
+            frame[top : top + height, CHASE.width :] = grey[..., None]
+            frame[top : top + 22, CHASE.width :] //= 3
+            label = fitted(f"Camera: {self._names[slot]}", 14, width - 16)
+            write(frame, label, (CHASE.width + 8, top + 16), 14)
+
+    def _place(self) -> int:
+        status, distance_m = self._batch.rows["status"][0], self._batch.rows["distance_m"][0]
+        ahead = (distance_m > distance_m[self._slot]) & (status != Status.GONE)
+        return 1 + int((ahead | (status == Status.PARK)).sum())
+
+    def _lap_times_s(self) -> tuple[float, ...]:
+        rows = self._batch.result(0).steps.cars[:, self._slot]
+        return score_car(rows, self._batch.track.length_m, self._batch.race.laps, None).lap_times_s
+
+    def _tell(self, event: str) -> None:
+        self._say(f"{self._steps * STEP_S:6.1f} s  {event}")

@@ -1,0 +1,114 @@
+"""`tournament drive`'s window: the keys go in as one learner's actions, in real time."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tournament_worker.arrays import Pixels
+from tournament_worker.errors import TournamentError
+from tournament_worker.learning.dashboard import SIZE_PX, Dashboard
+from tournament_worker.learning.practice import Practice
+from tournament_worker.sim.car import (
+    MAX_SPEED_MPS,
+    MAX_STEERING_DEG,
+    MIN_SPEED_MPS,
+    STEP_S,
+)
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+import pygame
+
+WHOLE_RANGE = {
+    "steering_angle": {"low": -MAX_STEERING_DEG, "high": MAX_STEERING_DEG},
+    "speed": {"low": MIN_SPEED_MPS, "high": MAX_SPEED_MPS},
+}
+"""The action space that `Controls` moves in."""
+
+_FASTER, _SLOWER = (pygame.K_UP, pygame.K_w), (pygame.K_DOWN, pygame.K_s)
+_LEFT, _RIGHT = (pygame.K_LEFT, pygame.K_a), (pygame.K_RIGHT, pygame.K_d)
+_DRIVING = (*_FASTER, *_SLOWER, *_LEFT, *_RIGHT)
+# For each step, on the actions' scale of -1 to 1.
+_TURN, _CENTRE, _ACCELERATE, _BRAKE = 0.2, 0.4, 0.04, 0.1
+
+
+@dataclass
+class Controls:
+    """Keys are on or off, so the wheel turns gradually and centres itself. The speed stays set."""
+
+    steering: float = 0.0
+    speed: float = -1.0
+
+    def update(self, pressed: set[int]) -> None:
+        def held(keys: tuple[int, ...]) -> int:
+            return int(not pressed.isdisjoint(keys))
+
+        wanted = held(_LEFT) - held(_RIGHT)
+        rate = _TURN if wanted and wanted * self.steering >= 0 else _CENTRE
+        self.steering += min(max(wanted - self.steering, -rate), rate)
+        self.speed += _ACCELERATE * held(_FASTER) - _BRAKE * held(_SLOWER)
+        self.speed = min(max(self.speed, -1.0), 1.0)
+
+
+def drive(practice: Practice, seed: int, say: Callable[[str], None]) -> None:
+    """Race until the driver quits. `say` gets each lap, incident and result."""
+    _warm_up(practice, seed)
+    try:
+        screen = _open_window()
+        while _race(screen, practice, seed, say):
+            pass
+    finally:
+        pygame.quit()
+
+
+def _warm_up(practice: Practice, seed: int) -> None:
+    """The first step may compile code, which must not freeze the window."""
+    practice.begin(0, seed)
+    practice.step(np.zeros(2))
+    Dashboard(practice, lambda _: None).picture("")
+
+
+def _open_window() -> pygame.Surface:
+    refusal = "cannot open a window. Run this on a desktop, or set DISPLAY."
+    try:
+        pygame.display.init()
+        if pygame.display.get_driver() in ("offscreen", "dummy"):  # SDL's answer to no display.
+            raise TournamentError(refusal)
+        pygame.display.set_caption("tournament drive")
+        return pygame.display.set_mode(SIZE_PX)
+    except pygame.error as error:
+        raise TournamentError(f"{refusal} ({error})") from error
+
+
+def _race(
+    screen: pygame.Surface, practice: Practice, seed: int, say: Callable[[str], None]
+) -> bool:
+    """One race from the grid. Returns whether the driver wants another."""
+    practice.begin(0, seed)
+    dashboard, controls, clock = Dashboard(practice, say), Controls(), pygame.Clock()
+    paused, notice = True, "Press an arrow key to start"
+    while True:
+        events = pygame.event.get()
+        tapped = {event.key for event in events if event.type == pygame.KEYDOWN}
+        closed = any(event.type == pygame.QUIT for event in events)
+        if closed or tapped & {pygame.K_ESCAPE, pygame.K_q, pygame.K_r}:
+            dashboard.leave()
+            return not closed and pygame.K_r in tapped
+        if pygame.K_SPACE in tapped:
+            paused, notice = not paused, "Paused"
+        # A key that went down and up between two steps still counts for one.
+        down = pygame.key.get_pressed()
+        pressed = {key for key in _DRIVING if down[key] or key in tapped}
+        paused = paused and tapped.isdisjoint(_DRIVING)
+        if not paused and not practice.rows["done"][0]:
+            controls.update(pressed)
+            practice.step([controls.steering, controls.speed])
+            dashboard.follow()
+        _show(screen, dashboard.picture(notice if paused else ""))
+        clock.tick(1 / STEP_S)
+
+
+def _show(screen: pygame.Surface, picture: Pixels) -> None:
+    screen.blit(pygame.image.frombuffer(picture.tobytes(), SIZE_PX, "RGB"), (0, 0))
+    pygame.display.flip()
