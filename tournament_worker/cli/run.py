@@ -70,9 +70,9 @@ def _file_and_out(arguments: argparse.Namespace) -> tuple[str, str]:
     file, default_out = job or (arguments.file, None)
     if not file:
         raise InputError("name the tournament file: tournament run FILE --out DIR_OR_S3")
-    if not (arguments.out or default_out):
+    if not (out := arguments.out or default_out):
         raise InputError("say where the results go, with --out DIR_OR_S3")
-    return file, arguments.out or default_out
+    return file, out
 
 
 def _default_engine() -> str:

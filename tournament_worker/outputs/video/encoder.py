@@ -5,6 +5,7 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 
 from tournament_worker.arrays import Pixels
 from tournament_worker.sim.car import CHASE, STEP_S
@@ -20,6 +21,6 @@ def encode(frames: Iterable[Pixels], path: Path) -> None:
         stream.width, stream.height, stream.pix_fmt = CHASE.width, CHASE.height, "yuv420p"
         stream.codec_context.thread_count = 1
         for frame in frames:
-            planes = cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420)
+            planes = np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")))
         container.mux(stream.encode(None))

@@ -24,7 +24,7 @@ _COS, _SIN = np.cos(_BEARINGS), np.sin(_BEARINGS)
 
 def half_sizes(kinds: Sequence[Kind]) -> Floats:
     sizes = [(BOX_LENGTH_M, BOX_WIDTH_M) if k == Kind.BOX else (LENGTH_M, WIDTH_M) for k in kinds]
-    return np.array(sizes) / 2
+    return np.asarray(np.array(sizes) / 2)
 
 
 @compiled

@@ -61,7 +61,7 @@ def draw_solids(canvas: Canvas, eye: Eye, solids: Solids, bodies: Table, hidden:
         ):
             continue
         if not nearness.size:
-            nearness = np.zeros(canvas.shape, np.float32)
+            nearness = np.zeros((canvas.shape[0], canvas.shape[1]), np.float32)
         cos, sin = math.cos(body.yaw), math.sin(body.yaw)
         for face in range(solids.first_face[index], solids.first_face[index + 1]):
             for i in range(4):
