@@ -56,7 +56,7 @@ def has_asset(sha256: str) -> bool:
 def asset_folder(sha256: str) -> Path:
     if not has_asset(sha256):
         raise TournamentError(
-            f"{sha256} is missing from {cache_folder('assets')}. Run the command again to refill it."
+            f"{sha256} is missing from {cache_folder('assets')}. Run the command again."
         )
     return cache_folder("assets") / sha256
 

@@ -52,7 +52,7 @@ class Backlog:
         return bool(self._suspects) or any(self._waiting.values())
 
     def batch(self) -> tuple[list[HeatOrder], Hashable | None]:
-        """The heats to start a batch with, and the key for `more` unless it must not be refilled."""
+        """The heats to start a batch with, and the key for `more` if it may be refilled."""
         for key, group in self._waiting.items():
             if group:
                 return self.more(key, self._lanes[key]), key
@@ -81,7 +81,7 @@ def _even_share(heats: int, workers: int, most: int) -> int:
 
 
 def _by_neighbourhood(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
-    """Put heats of the same few entrants next to each other, so that each network's batch is full."""
+    """Put heats of the same few entrants together, so that each network's batch is full."""
     names = sorted({entrant.name for order in orders for entrant in order.entrants})
     number = {name: index for index, name in enumerate(names)}
 

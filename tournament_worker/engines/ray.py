@@ -114,7 +114,7 @@ def _check_reachable(address: str) -> None:
         socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
     except (OSError, ValueError, OverflowError) as error:
         raise InputError(
-            f"--ray-address {address} does not answer ({error}). Give the head's HOST:PORT, or auto."
+            f"--ray-address {address} does not answer ({error}). Give the head's HOST:PORT."
         ) from error
 
 

@@ -75,7 +75,7 @@ def _drive(
 
 @compiled
 def _choose_line(ribbon: Floats, car: Row, objects: Table, speed_mps: float) -> tuple[float, float]:
-    """The offset to hold, to clear the nearest thing in the way; and a speed that will not hit it."""
+    """The offset that clears the nearest thing in the way, and a speed that will not hit it."""
     own_m = car.distance_from_center * (1 if car.is_left_of_center else -1)
     nearest_m, offset_m, safe_mps = math.inf, 0.0, speed_mps
     for thing in objects:

@@ -128,7 +128,7 @@ class Batch:
         self._forfeits[lane][slot] = reason
 
     def move(self, lane: int, slot: int, pose: Pose) -> None:
-        """Put a racing car somewhere in the next step, at rest. The record calls it an intervention."""
+        """Put a racing car somewhere in the next step, at rest: an intervention."""
         racer = self._racers[lane, slot]
         along_m = nearest_distance_m(self.track, *pose[:2])
         racer["along_m"] += gap_m(self.track.ribbon, racer["along_m"], along_m)
@@ -136,7 +136,7 @@ class Batch:
         racer["hold_x"], racer["hold_y"], racer["hold_yaw"] = pose
 
     def step(self, commands: Floats, choices: Ints) -> None:
-        """Advance every racing lane, by (lanes, cars, 2) commands and (lanes, cars) action indices."""
+        """Advance every racing lane. The arguments are those of `Decisions`."""
         lanes = np.flatnonzero(self._lanes["racing"])
         apply_commands(
             *self._tables(), self.rows, commands, choices, self._delays_s, self._controls

@@ -22,7 +22,7 @@ class FinishedHeat:
     record: HeatRecord
     trials: list[TrialSteps]
     timed_out: bool = False
-    """A policy missed its deadline. The result stands only if the heat had the machine to itself."""
+    """A policy missed its deadline. The result stands only if the heat ran alone."""
 
 
 class Heat:

@@ -23,7 +23,7 @@ class Paddock:
         more: Callable[[int], Sequence[HeatOrder]],
         on_step: Callable[[], None] = lambda: None,
     ) -> Iterator[FinishedHeat]:
-        """Race heats of one `setting`, a lane for each of `first`. `more(n)` gives up to n others."""
+        """Race heats of one `setting`, a lane for each of `first`. `more(n)` gives up to n more."""
         batch = new_batch(first, self._simulators)
         drivers = LocalDrivers(self._stable, batch.cars, batch.race.decision_timeout_s)
         loop = RaceLoop(batch, drivers)

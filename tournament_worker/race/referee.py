@@ -116,7 +116,7 @@ def _find_crash(
     touching: Bools,
     slot: int,
 ) -> None:
-    """Only the start of an overlap is a crash: a car that has served its penalty may drive clear."""
+    """Only the start of an overlap is a crash: after its penalty a car may drive clear."""
     racer, body, cars = racers[slot], bodies[slot], len(racers)
     racer.hit = -1
     for other in range(len(bodies)):

@@ -69,7 +69,7 @@ class TrialSteps:
 
 
 def digest(trials: Sequence[TrialSteps]) -> str:
-    """Hash every pose, action and ruling. Rewards and the wall clock decide nothing, and stay out."""
+    """Hash every pose, action and ruling. Rewards and the wall clock decide nothing."""
     sha256 = hashlib.sha256()
     for trial in trials:
         for name in DIGESTED:

@@ -61,7 +61,7 @@ CHASE = Camera(640, 480, field_rad=1.13, ahead_m=-1.5, up_m=1.0, pitch_rad=math.
 
 LIDAR_RAYS = 64
 LIDAR_HALF_SWEEP_RAD = 2.61799
-"""The lidar faces backwards: ray 0 points 30 degrees left of ahead, and the sweep passes the rear."""
+"""The lidar faces backwards: its sweep starts 30 degrees left of ahead and passes the rear."""
 LIDAR_MIN_M = 0.15
 LIDAR_MAX_M = 12.0
 LIDAR_RESOLUTION_M = 0.01

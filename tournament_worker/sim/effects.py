@@ -13,7 +13,7 @@ from tournament_worker.spec.conditions import DrawnConditions
 
 
 class SensorEffects:
-    """Noise is a function of seed, step and slot, so it is the same whoever reads what, and when."""
+    """Noise is a function of seed, step and slot, so reading a sensor changes nothing."""
 
     def __init__(self, lanes: int) -> None:
         self._seeds = np.zeros(lanes, np.int64)

@@ -82,7 +82,7 @@ class Conditions(Section):
     command_delay_s: Parameter = 0.0
     """Added to the car's own delay."""
     command_jitter_s: Parameter = 0.011
-    """Standard deviation of each command's delay: 95% of DeepRacer's 67 ms steps are under 85 ms."""
+    """Deviation of each command's delay: 95% of DeepRacer's 67 ms steps are under 85 ms."""
     sensor_noise: Parameter = 0.0
     """Standard deviation: a fraction of full scale for cameras, and metres for the lidar."""
     lighting: Parameter = 1.0

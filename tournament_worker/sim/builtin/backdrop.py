@@ -185,7 +185,7 @@ def _filter_ground(pixels: Canvas, samples: Canvas, first: int, last: int) -> No
 
 @compiled
 def _mix(a: Word, b: Word, of_b: Word) -> Word:
-    """Blend two pixels in 256ths. Red and blue are 16 bits apart, so they share a multiplication."""
+    """Blend two pixels in 256ths. Red and blue, 16 bits apart, share a multiplication."""
     of_a, red_blue, green = uint32(uint32(256) - of_b), uint32(0xFF00FF), uint32(0x00FF00)
     outer = uint32(uint32(a & red_blue) * of_a + uint32(b & red_blue) * of_b + uint32(0x800080))
     middle = uint32(uint32(a & green) * of_a + uint32(b & green) * of_b + uint32(0x008000))

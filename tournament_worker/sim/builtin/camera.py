@@ -21,7 +21,7 @@ def photograph(
     lanes: Ints,
     hidden: Ints,
 ) -> Pixels:
-    """Take one RGB picture from each (x, y, yaw) of `mounts`, in its lane, without its hidden body."""
+    """One RGB picture from each (x, y, yaw) of `mounts`, in its lane, without its hidden body."""
     images = np.empty((len(mounts), camera.height, camera.width, 3), np.uint8)
     lens = (camera.ahead_m, camera.left_m, camera.up_m, camera.pitch_rad, camera.focal_px)
     _photograph(images, lens, mounts, scenery, solids, bodies, lanes, hidden)
