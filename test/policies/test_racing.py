@@ -2,10 +2,16 @@
 
 import json
 
+import pytest
 from support.command import tournament
 from support.entrants import BAD_ENTRANTS, RECORDED, UNIT, write_torch_entrant
 
 DRIVING = {"steering_angle": UNIT, "speed": {"low": 0.5, "high": 1}}
+
+
+@pytest.fixture(scope="module")
+def empty_cache():
+    """Keeps the usual cache, which spares a race from compiling the simulator again."""
 
 
 def test_every_kind_races_and_only_the_faulty_forfeit(tmp_path, shared):
