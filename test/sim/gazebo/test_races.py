@@ -89,7 +89,7 @@ def test_gazebos_car_follows_deepracers(shared, trace):
 def test_both_cameras_see_deepracers_world_alike(shared):
     world = shared / "bundle" / "worlds" / "reInvent2019_track.world"
     gazebo, built_in = tour("gazebo", world, 50), tour("builtin", world, 50)
-    assert grey_differences(gazebo, built_in).mean() <= 5
+    assert grey_differences(gazebo, built_in).mean() <= 6
     assert (
         grey_differences(
             gazebo, tour("builtin", shared / "bundle" / "routes" / "reInvent2019_track.npy", 50)

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import psutil
@@ -93,17 +94,37 @@ def test_a_failure_inside_gazebo_is_reported_in_its_own_words():
     assert "Its last output" in str(error.value)
 
 
-def test_it_dies_with_its_parent():
-    need_gazebo()
-    code = (
-        "from tournament_worker.sim.gazebo.server import Server\n"
-        "server = Server(); print(server.process.pid, flush=True); input()"
-    )
+def outlives_a_killed_parent(code):
+    """`code` starts a process, prints its id and waits."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
         gazebo = psutil.Process(int(parent.stdout.readline()))
         gazebo.suspend()  # So that it cannot notice by itself.
         parent.kill()
-    with contextlib.suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
-        gazebo.wait(5)
-    assert not gazebo.is_running() or gazebo.status() == psutil.STATUS_ZOMBIE
+    deadline = time.monotonic() + 10
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while gazebo.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                gazebo.kill()
+                return True
+            time.sleep(0.02)
+    return False
+
+
+def test_it_dies_with_its_parent():
+    need_gazebo()
+    assert not outlives_a_killed_parent(
+        "from tournament_worker.sim.gazebo.server import Server\n"
+        "server = Server(); print(server.process.pid, flush=True); input()"
+    )
+
+
+def test_the_windows_grandchild_dies_with_the_parent_too(tmp_path):
+    """This `gz` hands over to a child as the real one does, and needs no display."""
+    (tmp_path / "gz").write_text("#!/bin/sh\nsleep 60 &\necho $! >&2\nwait\n")
+    (tmp_path / "gz").chmod(0o755)
+    path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+    assert not outlives_a_killed_parent(
+        "import os; from tournament_worker.sim.gazebo.gui import Window\n"
+        f"os.dup2(1, 2); window = Window({{'PATH': {path!r}}}); input()"
+    )

@@ -4,11 +4,17 @@ import math
 import os
 import shutil
 import subprocess
+import time
 from xml.etree.ElementTree import Element
 
 from tournament_worker.errors import InputError
-from tournament_worker.processes import Child, start_child
+from tournament_worker.processes import start_child, stop_children
+from tournament_worker.sim.car import STEP_S
 from tournament_worker.sim.gazebo.sdf import tag
+
+# `gz` leaves the window to a grandchild, which would outlive us. So a subshell waits for our end of
+# a pipe to close, however that happens, and then ends the whole process group.
+_CLIENT = "exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec gz sim -g"
 
 
 def require_display() -> None:
@@ -20,14 +26,30 @@ def require_display() -> None:
         raise InputError("gui: true needs Gazebo's gz command. Put it on PATH, or remove gui.")
 
 
-def open_window(network: dict[str, str]) -> Child:
+class Window:
     """A client of the server that has these transport settings. Closing it disturbs nothing."""
-    return start_child(
-        ["gz", "sim", "-g"],
-        env=os.environ | network,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-    )
+
+    def __init__(self, network: dict[str, str]) -> None:
+        self._shown_at_s = 0.0
+        self._process = start_child(
+            ["sh", "-c", _CLIENT],
+            env=os.environ | network,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+        )
+
+    @property
+    def is_open(self) -> bool:
+        return self._process.poll() is None
+
+    def wait_a_step(self) -> None:
+        """Hold the caller to real time."""
+        time.sleep(max(self._shown_at_s + STEP_S - time.monotonic(), 0.0))
+        self._shown_at_s = time.monotonic()
+
+    def close(self) -> None:
+        stop_children([self._process], grace_s=0)
+        self._process.communicate()
 
 
 def gui_layout(bounds: tuple[float, float, float, float]) -> Element:

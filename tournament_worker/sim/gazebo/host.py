@@ -23,6 +23,10 @@ class Host:
         self._scene = SceneWorld(self._gz, path, models)
         self._scene.warm_up(topics)
 
+    def has_viewer(self) -> bool:
+        assert self._scene is not None
+        return self._scene.has_viewer()
+
     def begin(self, description: bytes, cars: int) -> None:
         """Load the physics world anew: nothing in the solver can outlive a trial."""
         if self._physics is not None:

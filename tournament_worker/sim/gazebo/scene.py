@@ -19,6 +19,8 @@ from tournament_worker.sim.protocol import Kind, Sensor, Venue
 from tournament_worker.sim.shapes import blocks_of
 from tournament_worker.sim.world.asset import SCENE_FILE, WorldTrack
 
+_NO_EDITING_AIDS = {"scene": {"grid": False, "origin_visual": False}, "light": {"visualize": False}}
+
 
 def model_names(venue: Venue) -> list[str]:
     """What the scene can move: each body, then each car's sensors."""
@@ -34,6 +36,8 @@ def write_scene(venue: Venue, sensors: frozenset[Sensor], gui: bool) -> Path:
         parts = _own_scenery(venue.track.folder)
     else:
         parts = track_elements(venue.track, venue.palette, files)
+    for part in parts:
+        part.extend(tag(part.tag, **_NO_EDITING_AIDS.get(part.tag, {})))
     parts += [_shell(venue, body, files) for body in range(len(venue.kinds))]
     parts += [rig(slot, sensors) for slot in range(venue.cars)]
     # Nothing here collides or falls. The physics system is what carries out a change of pose.
@@ -71,6 +75,7 @@ def _shell(venue: Venue, body: int, files: dict[str, bytes]) -> Element:
         "visual",
         tag("geometry", tag("box", size=(length_m, width_m, 0.04))),
         name="outline",
+        transparency=1,  # To Gazebo's window, which knows no masks.
         pose=(0, 0, LIDAR_UP_M, 0, 0, 0),
         visibility_flags=bit << OUTLINE_SHIFT,
     )

@@ -37,6 +37,12 @@ class SceneWorld:
                 self._arrival.wait_for(lambda: all(self._readings.values()), timeout=0.05)
         self.forget()
 
+    def has_viewer(self) -> bool:
+        """A window asks for the whole scene, which takes an iteration, and then for its changes."""
+        self._iterate()
+        _, subscribers = self._node.topic_info("/world/race/state")
+        return bool(subscribers)
+
     def forget(self) -> None:
         """Stop rendering the sensors that have been read so far."""
         for topic in self._readings:

@@ -28,7 +28,9 @@ def system(name: str, **settings: object) -> Element:
 def world(name: str, step_s: float, *children: Element) -> bytes:
     """A world that runs as fast as it can, with no systems but those among `children`."""
     physics = tag("physics", name="steps", type="dart", max_step_size=step_s, real_time_factor=0)
-    policies = tag("gz:policies", include_server_config_plugins=False)
+    policies = tag(
+        "gz:policies", include_server_config_plugins=False, include_gui_default_plugins=False
+    )
     root = tag("sdf", tag("world", physics, policies, *children, name=name))
     root.attrib.update({"version": "1.9", "xmlns:gz": "http://gazebosim.org/schema"})
     return bytes(ElementTree.tostring(root))

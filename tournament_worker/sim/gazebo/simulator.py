@@ -5,11 +5,9 @@ import time
 import numpy as np
 
 from tournament_worker.arrays import Floats, Ints, Table
-from tournament_worker.processes import Child, stop_children
-from tournament_worker.sim.car import STEP_S
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.gazebo.drivetrain import Drivetrain, moved
-from tournament_worker.sim.gazebo.gui import open_window, require_display
+from tournament_worker.sim.gazebo.gui import Window, require_display
 from tournament_worker.sim.gazebo.rigs import DEVICES, topic
 from tournament_worker.sim.gazebo.scene import model_names, write_scene
 from tournament_worker.sim.gazebo.server import Server
@@ -19,6 +17,7 @@ from tournament_worker.spec.conditions import DrawnConditions
 
 _HIDDEN_Z_M = -1000.0
 """Beyond every sensor's range."""
+_WINDOW_WAIT_S = 60.0
 
 
 class GazeboSimulator:
@@ -32,8 +31,7 @@ class GazeboSimulator:
         self._drivetrain: Drivetrain | None = None
         self._unsent: Floats | None = None
         """The models' poses, until the scene has been told of them."""
-        self._window: Child | None = None
-        self._shown_at_s = 0.0
+        self._window: Window | None = None
         self.server = Server()
         self._topics = [
             topic(slot, device)
@@ -46,7 +44,7 @@ class GazeboSimulator:
                 scene = str(write_scene(venue, sensors, gui))
                 self.server.load("open_scene", scene, model_names(venue), self._topics)
             if gui:
-                self._window = open_window(self.server.network)
+                self._open_window()
         except BaseException:
             self.close()
             raise
@@ -68,8 +66,9 @@ class GazeboSimulator:
         cars["speed"], cars["yaw_rate"] = np.where(driving, motions.T[3:], 0.0)
         self._effects.step()
         self._place(bodies[0])
-        if self._window is not None and self._window.poll() is None:
-            self._show()
+        if self._window is not None and self._window.is_open:
+            self._read([])
+            self._window.wait_a_step()
 
     def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
         topics = [topic(slot, device) for slot in slots.tolist() for device in DEVICES[sensor]]
@@ -84,7 +83,8 @@ class GazeboSimulator:
 
     def close(self) -> None:
         if self._window is not None:
-            stop_children([self._window], grace_s=0)
+            self._window.close()
+            self._window = None
         self.server.close()
 
     def _place(self, bodies: Table) -> None:
@@ -96,8 +96,10 @@ class GazeboSimulator:
         poses, self._unsent = self._unsent, None
         return list(self.server.call("read", poses, topics))
 
-    def _show(self) -> None:
-        """Update the window, and hold the race to real time for as long as it is open."""
-        self._read([])
-        time.sleep(max(self._shown_at_s + STEP_S - time.monotonic(), 0.0))
-        self._shown_at_s = time.monotonic()
+    def _open_window(self) -> None:
+        """Wait until it has the scene, so that the watcher does not miss the start."""
+        self._window, deadline = Window(self.server.network), time.monotonic() + _WINDOW_WAIT_S
+        while self._window.is_open and time.monotonic() < deadline:
+            if self.server.call("has_viewer"):
+                return
+            self._window.wait_a_step()

@@ -48,9 +48,7 @@ def track_elements(track: Track, palette: Palette, files: dict[str, bytes]) -> l
         specular=BLACK,
         cast_shadows=False,
     )
-    scene = tag(
-        "scene", ambient=(1, 1, 1, 1), background=rgba(walls.sky), shadows=False, grid=False
-    )
+    scene = tag("scene", ambient=(1, 1, 1, 1), background=rgba(walls.sky), shadows=False)
     return [
         scene,
         sun,
