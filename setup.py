@@ -53,8 +53,8 @@ setup(
     ],
     extras_require={
         "learning": [
-            "gymnasium>=1.1",
-            "pettingzoo>=1.25",
+            "gymnasium>=1.4",
+            "pettingzoo>=1.28",
             "pygame-ce>=2.5",
             "sb3-contrib>=2.6",
             "stable-baselines3>=2.6",

@@ -5,6 +5,7 @@ import json
 
 import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.wrappers import FrameStackObservation, RepeatAction
@@ -12,7 +13,6 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from tournament_worker.errors import InputError
 from tournament_worker.learning import ENV_ID
-from tournament_worker.learning.parallel import parallel_env
 from tournament_worker.policies.reward import RewardError
 
 DISCRETE = {
@@ -27,6 +27,10 @@ STRAIGHT = np.zeros(2, np.float32)
 def make():
     with contextlib.ExitStack() as stack:
         yield lambda **arguments: stack.enter_context(gymnasium.make(ENV_ID, **arguments))
+
+
+def parallel_env(**arguments):
+    return pettingzoo.make("parallel", ENV_ID, **arguments)
 
 
 def run(env, action=STRAIGHT, steps=1000, **reset):
@@ -57,7 +61,9 @@ def test_gymnasium_accepts_it(make, arguments):
 @pytest.mark.filterwarnings("error")
 def test_pettingzoo_accepts_it():
     race = {"time_limit_s": 8, "max_resets": 1}
-    with contextlib.closing(parallel_env(3, opponent="builtin:centerline", race=race)) as env:
+    with contextlib.closing(
+        parallel_env(learners=3, opponent="builtin:centerline", race=race)
+    ) as env:
         parallel_api_test(env, num_cycles=200)
     parallel_seed_test(lambda: parallel_env(sensors=["lidar", "state"], race=race))
 

@@ -14,13 +14,14 @@ _SENSORS = {
     "stereo": "STEREO_CAMERAS",
     "lidar": "LIDAR",
 }
-_DEFAULT_TRACK = "circuit"
+_DEFAULT_TRACKS = ("circuit", "hairpin")
+"""Fast bends and tight ones: a policy that has met only the first leaves the road at the second."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, metavar="DIR", help="becomes the entrant")
     race = parser.add_argument_group("the race").add_argument
-    race("--track", action="append", help=f"repeat it for several; by default {_DEFAULT_TRACK}")
+    race("--track", action="append", help="repeat it for several; by default circuit and hairpin")
     race("--opponent", action="append", metavar="MODEL", help="any entrant; repeat it for several")
     race("--tournament", metavar="FILE", help="take its tracks, rules, conditions and simulator")
     race("--reward-function", metavar="FILE", help="by default the reward is ground gained")
@@ -49,7 +50,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     if is_s3(arguments.out):
         raise InputError(f"--out is {arguments.out}. Train into a folder, then upload it.")
-    names = arguments.track or ([] if arguments.tournament else [_DEFAULT_TRACK])
+    names = arguments.track or (() if arguments.tournament else _DEFAULT_TRACKS)
     tracks = resolve_tracks(names, arguments.tournament)
     setting = make_setting(
         track=tracks[0],

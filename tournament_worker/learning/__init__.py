@@ -1,4 +1,4 @@
-"""Practice under the tournament's own rules. Importing this registers the Gymnasium environment."""
+"""Practice under the tournament's own rules. Importing this registers the environments."""
 
 from tournament_worker.errors import TournamentError
 
@@ -12,6 +12,7 @@ class MissingExtraError(TournamentError, ImportError):
 def _register() -> None:
     try:
         import gymnasium
+        import pettingzoo
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"{error.name} is not installed. Install the extra: pip install '.[learning]'"
@@ -21,6 +22,7 @@ def _register() -> None:
         entry_point=f"{__name__}.env:RaceEnv",
         vector_entry_point=f"{__name__}.vector:RaceVectorEnv",
     )
+    pettingzoo.register("parallel", ENV_ID, f"{__name__}.parallel:RaceParallelEnv")
 
 
 _register()

@@ -88,7 +88,3 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
     def _infos(self) -> Infos:
         report = self._practice.report()
         return {agent: info_of(report, self._rows[agent]) for agent in self.agents}
-
-
-parallel_env = RaceParallelEnv
-"""The name that PettingZoo's environments go by."""

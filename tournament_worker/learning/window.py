@@ -53,11 +53,17 @@ class Controls:
 
 def drive(practice: Practice, seed: int, say: Callable[[str], None]) -> None:
     """Race until the driver quits. `say` gets each lap, incident and result."""
-    _warm_up(practice, seed)
     try:
-        screen = _open_window()
+        _find_display()
+        _warm_up(practice, seed)
+        pygame.display.set_caption("tournament drive")
+        screen = pygame.display.set_mode(SIZE_PX)
         while _race(screen, practice, seed, say):
             pass
+    except pygame.error as error:
+        raise TournamentError(
+            f"cannot open a window: {error}. Run this on a desktop, or set DISPLAY."
+        ) from error
     finally:
         pygame.quit()
 
@@ -69,16 +75,10 @@ def _warm_up(practice: Practice, seed: int) -> None:
     Dashboard(practice, lambda _: None).picture("")
 
 
-def _open_window() -> pygame.Surface:
-    refusal = "cannot open a window. Run this on a desktop, or set DISPLAY."
-    try:
-        pygame.display.init()
-        if pygame.display.get_driver() in ("offscreen", "dummy"):  # SDL's answer to no display.
-            raise TournamentError(refusal)
-        pygame.display.set_caption("tournament drive")
-        return pygame.display.set_mode(SIZE_PX)
-    except pygame.error as error:
-        raise TournamentError(f"{refusal} ({error})") from error
+def _find_display() -> None:
+    pygame.display.init()
+    if pygame.display.get_driver() in ("offscreen", "dummy"):
+        raise pygame.error("there is no display")
 
 
 def _race(

@@ -40,7 +40,7 @@ class Algorithm(ABC):
 
 
 class Ppo(Algorithm):
-    envs, steps = 64, 1_000_000
+    envs, steps = 64, 600_000
     model: PPO
 
     def __init__(
@@ -76,7 +76,7 @@ class Ppo(Algorithm):
 class Ars(Algorithm):
     """A linear policy. Each candidate drives one episode in every environment."""
 
-    envs, steps = 2, 600_000
+    envs, steps = 1, 800_000
     model: ARS
 
     def __init__(

@@ -13,7 +13,7 @@ import torch
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecMonitor
 
-from tournament_worker.errors import InputError
+from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.setting import Setting
 from tournament_worker.learning.training import checkpoints
@@ -122,7 +122,12 @@ class _Run:
                 model.num_timesteps = self._env.steps  # ARS counts each once for every environment.
                 model.dump_logs()
             self._evaluate()
-        except BaseException:
+        except BaseException as error:
+            if _has_diverged(model.policy, error):
+                raise TournamentError(
+                    "training diverged. Lower --learning-rate, or scale the reward down. "
+                    f"{self._options.out} keeps the checkpoints of the last evaluation."
+                ) from error
             model.num_timesteps = self._env.steps
             self._save("last")
             if not math.isfinite(self.best.pace_mps) and not self._options.in_place:
@@ -163,6 +168,12 @@ class _Run:
 
     def _save(self, which: str) -> None:
         checkpoints.save(self._store, which, self._algorithm, self._metadata)
+
+
+def _has_diverged(policy: torch.nn.Module, error: BaseException) -> bool:
+    """Torch's distributions refuse runaway weights even before those overflow."""
+    refused = isinstance(error, ValueError) and "satisfy the constraint" in str(error)
+    return refused or not all(weights.isfinite().all() for weights in policy.parameters())
 
 
 def _check_device(device: str) -> None:

@@ -1,0 +1,164 @@
+"""`tournament train`: what it leaves, how it goes on, and how it stops."""
+
+import contextlib
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+from support.command import COMMAND
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from tournament_worker.cli.main import main
+from tournament_worker.learning.practice import Practice
+from tournament_worker.learning.setting import DEFAULT_ACTIONS, make_setting, resolve_tracks
+from tournament_worker.learning.training import checkpoints
+from tournament_worker.learning.training.algorithms import ALGORITHMS
+from tournament_worker.learning.training.batches import Batches
+from tournament_worker.learning.training.courses import courses_of, share_out
+from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.resolve import resolve_entrants
+from tournament_worker.spec.entrant import Entry
+from tournament_worker.storage.locations import open_store
+
+LISTED = [{"steering_angle": angle, "speed": 1.0} for angle in (-15, -5, 0, 5, 15)]
+
+
+def train(*words, status=0):
+    assert main(["train", "--track", "oval", *map(str, words)]) == status
+
+
+def entrant_of(folder, checkpoint):
+    entry = Entry(model=str(folder), checkpoint=checkpoint)
+    return resolve_entrants([entry], ".", allow_code=False, wait_s=0, unloadable="refuse")[0]
+
+
+def logged(folder, tag):
+    return EventAccumulator(str(folder / "tensorboard")).Reload().Scalars(tag)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained") / "ppo"
+    train("--out", out, "--steps", 16_000, "--evaluate-every", 8_000, "--entropy", 0.001)
+    return out
+
+
+def test_ppo_learns_and_logs(trained):
+    paces = logged(trained, "eval/pace_mps")
+    assert [event.step for event in paces] == [0, 8192, 16384]
+    assert paces[-1].value > 1.3 * paces[0].value
+    assert len(logged(trained, "train/entropy_loss")) == 4
+    for which in ("best", "last"):
+        entrant = entrant_of(trained, which)
+        assert (entrant.checkpoint, entrant.sensors) == (f"{which}.pt", ("state",))
+        assert entrant.speed_scale == 1
+
+
+def test_it_continues_from_a_checkpoint(trained, tmp_path):
+    out = tmp_path / "further"
+    train("--out", out, "--continue-from", trained, "--steps", 1, "--learning-rate", 1e-5)
+    before, (first, second) = logged(trained, "eval/pace_mps")[-1], logged(out, "eval/pace_mps")
+    assert (first.step, first.value, second.step) == (before.step, before.value, 20480)
+    assert logged(out, "train/learning_rate")[0].value == pytest.approx(1e-5)
+
+    best = (out / "best.pt").read_bytes()
+    train("--out", out, "--continue-from", out, "--steps", 1, "--learning-rate", 1)
+    assert (out / "best.pt").read_bytes() == best, "a ruinous update must not replace the best"
+    assert (out / "last.pt").read_bytes() != best
+
+
+def test_divergence_spoils_no_checkpoint(tmp_path, capsys):
+    train("--out", tmp_path, "--steps", 1, "--learning-rate", 1e30, status=1)
+    assert "training diverged" in capsys.readouterr().err
+    assert all(weights.isfinite().all() for weights in torch.load(tmp_path / "last.pt").values())
+
+
+def test_ars_repeats_itself_and_continues(tmp_path):
+    ars = ["--algorithm", "ars", "--steps", 1, "--opponent", "builtin:centerline", "--envs", 1]
+    for name in ("a", "b"):
+        train("--out", tmp_path / name, "--seed", 1, *ars)
+    assert (tmp_path / "a/last.pt").read_bytes() == (tmp_path / "b/last.pt").read_bytes()
+    before = torch.load(tmp_path / "a/last.pt")["1.weight"]
+    train("--out", tmp_path / "a", "--continue-from", tmp_path / "a", "--learning-rate", 1e-6, *ars)
+    assert before.abs().max() > 0.01
+    assert torch.allclose(torch.load(tmp_path / "a/last.pt")["1.weight"], before, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "sensor", "actions"),
+    [
+        ("ppo", "STATE", DEFAULT_ACTIONS),
+        ("ppo", "FRONT_FACING_CAMERA", DEFAULT_ACTIONS),
+        ("ppo", "STEREO_CAMERAS", LISTED),
+        ("ars", "STATE", LISTED),
+        ("ars", "LIDAR", DEFAULT_ACTIONS),
+    ],
+)
+def test_the_entrant_acts_as_the_trained_policy_does(tmp_path, name, sensor, actions):
+    setting = make_setting(model_metadata={"sensor": sensor, "action_space": actions, "version": 5})
+    with contextlib.closing(Practice(setting, 2)) as practice:
+        env = Batches([practice], seed=0)
+        algorithm = ALGORITHMS[name](env, 0, "cpu", None, None)
+        for parameter in algorithm.model.policy.parameters():  # Untrained outputs are all near 0.
+            parameter.data += torch.randn_like(parameter) / (2 * parameter.shape[-1])
+        checkpoints.save(open_store(str(tmp_path)), "last", algorithm, setting.metadata)
+        entrant, seats, seen = entrant_of(tmp_path, "last"), np.arange(2), env.reset()
+        policy = load_policy(entrant)
+        for _ in range(5):
+            chosen = algorithm.model.predict(seen, deterministic=True)[0]
+            sensed = {one: practice.batch.observe(one, seats, 0 * seats) for one in entrant.sensors}
+            wanted = practice.actions.decode(chosen, 2).commands
+            assert policy.act(seats, sensed, 60).commands == pytest.approx(wanted, abs=1e-3)
+            seen = env.step(chosen)[0]
+
+
+def test_every_track_is_driven_both_ways_from_each_slot():
+    tracks = resolve_tracks(["oval", "kidney"], None)
+    courses = courses_of(make_setting(opponent="builtin:straight"), tracks)
+    assert len({(c.order.track, c.order.race.reverse, c.slots) for c in courses}) == 8
+    assert all(c.order.entrants[c.slots[0]].kind == "learner" for c in courses)
+    assert [lanes for _, lanes in share_out(courses, 10)] == [2, 2, 1, 1, 1, 1, 1, 1]
+    assert [course.order.track for course, _ in share_out(courses, 2)] == tracks
+
+
+def test_ctrl_c_saves(tmp_path):
+    command = [*COMMAND, "train", "--track", "oval", "--out", tmp_path, "--evaluate-every", "1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            assert any("4,096 steps" in line for line in run.stderr)
+            (tmp_path / "last.pt").unlink()
+            run.send_signal(signal.SIGINT)
+            assert "saved last" in run.stderr.read()
+            assert run.wait() == 130
+        finally:
+            run.kill()
+    assert entrant_of(tmp_path, "last").checkpoint == "last.pt"
+    assert checkpoints.load(str(tmp_path), "last").steps >= 4096
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--out {trained}", "is not empty"),
+        ("--out s3://league/ada", "Train into a folder"),
+        ("--algorithm ars --entropy 0.1", "belongs to PPO"),
+        ("--device abacus", "cannot use 'abacus'"),
+        ("--track kidney --envs 1", "there are 2 tracks"),
+        ("--continue-from {trained} --algorithm ars", "was trained by ppo"),
+        ("--continue-from {trained} --sensor camera", "Leave out --sensor"),
+        ("--continue-from {damaged}", "last.state is damaged"),
+        ("--continue-from {damaged} --checkpoint best", "best.state is missing"),
+    ],
+)
+def test_mistakes_are_explained(trained, tmp_path, capsys, words, message):
+    damaged = open_store(str(tmp_path / "damaged"))
+    damaged.write("model_metadata.json", (trained / "model_metadata.json").read_bytes())
+    damaged.write("trainer/last.state", (trained / "trainer/last.state").read_bytes()[:999])
+    words = [word.format(trained=trained, damaged=damaged.location) for word in words.split()]
+    before = open_store(str(trained)).sizes()
+    train("--out", tmp_path / "out", *words, status=2)
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+    assert open_store(str(trained)).sizes() == before
