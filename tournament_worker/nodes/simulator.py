@@ -110,7 +110,7 @@ class _TopicDrivers:
         heat = order.trial.heat
         self._links = own.links[: len(heat.entrants)]
         self._entities = Entities(batch, own.cars, body_kinds(heat.race, batch.cars))
-        self._available: set[Sensor] = {"state"}.union(*(e.sensors for e in heat.entrants))
+        self._available: set[Sensor] = {"state", *(s for e in heat.entrants for s in e.sensors)}
         if heat.simulator == "builtin":  # Gazebo has only the sensors that it was started with.
             self._available = set(names.SENSOR_TOPICS)
 

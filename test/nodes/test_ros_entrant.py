@@ -1,0 +1,167 @@
+"""Entrants that are ROS nodes of their own, started by the tournament or already running."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+import yaml
+from geometry_msgs.msg import TwistStamped
+from sensor_msgs.msg import LaserScan
+from support.command import tournament
+from support.needs import ROOT
+from support.observer import Observer
+from support.runs import (
+    Run,
+    assert_all_end,
+    digests,
+    pace_cars,
+    results,
+    wait_for,
+    write_tournament,
+)
+
+from tournament_worker.engines.graph import describe_graph
+from tournament_worker.nodes.conversions import actions_of_twist
+from tournament_worker.nodes.outside import Command
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.sim.car import WHEELBASE_M
+from tournament_worker.storage.locations import open_store
+
+DOMAIN = 61
+IN_DOMAIN = os.environ | {"ROS_DOMAIN_ID": str(DOMAIN)}
+EXAMPLES = ROOT / "config" / "examples"
+UNRULY = ROOT / "test" / "fixtures" / "ros" / "unruly_node.py"
+
+
+def unruly(how, folder):
+    command = [sys.executable, str(UNRULY), how, str(folder), "--ros-args", "-r", "__ns:={car}"]
+    return {"name": how, "model": "ros:", "options": {"command": command}}
+
+
+def living(pids):
+    return [psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)]
+
+
+def test_the_example_races_alike_whether_we_start_it_or_it_is_already_running(tmp_path):
+    file = EXAMPLES / "ros_entrant.yaml"
+    tournament("run", file, "--out", tmp_path / "started", "--allow-code", "--namespace", "club")
+    winner = results(tmp_path / "started")["standings"][0]
+    assert (winner["name"], winner["wins"]) == ("Pursuit", 2)
+
+    settings = yaml.safe_load(file.read_text())
+    del settings["entrants"][0]["options"]["command"]
+    environment = IN_DOMAIN | {"ROS_LOG_DIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, EXAMPLES / "pursuit_node.py"], env=environment) as node:
+        try:
+            file = write_tournament(tmp_path, **settings)
+            tournament("run", file, "--out", tmp_path / "running", env=IN_DOMAIN)
+        finally:
+            node.terminate()
+    assert digests(tmp_path / "running") == digests(tmp_path / "started")
+
+
+def test_unruly_nodes_forfeit_see_no_credentials_and_leave_no_process(tmp_path):
+    missing = {"name": "missing", "model": "ros:", "options": {"command": "./no-such-program"}}
+    entrants = [*(unruly(how, tmp_path) for how in ("well", "exit", "nan", "hang")), missing]
+    race = {"time_limit_s": 1, "decision_timeout_s": 2}
+    file = write_tournament(tmp_path, format="time_trial", entrants=entrants, race=race)
+    secrets = {"AWS_SECRET_ACCESS_KEY": "hush-hush", "GITHUB_TOKEN": "hush-hush"}
+    tournament("run", file, "--out", tmp_path / "out", "--allow-code", env=os.environ | secrets)
+
+    cars = [car for heat in results(tmp_path / "out")["heats"] for car in heat["cars"]]
+    assert {car["name"]: (car["status"], car["reason"]) for car in cars} == {
+        "well": ("dnf", "time limit reached"),
+        "exit": ("forfeit", "its command exited with status 3"),
+        "nan": ("forfeit", "its command is not a finite number"),
+        "hang": ("forfeit", "gave no answer within 2 s"),
+        "missing": ("forfeit", "its command exited with status 127"),
+    }
+    notes = [json.loads(path.read_text()) for path in tmp_path.glob("*-*.json")]
+    assert len(notes) == 5, "a timeout earns a second try, with a fresh process"
+    assert_all_end(living(pid for note in notes for pid in note["pids"]))
+    for note in notes:
+        assert "hush-hush" not in json.dumps(note)
+        assert note["environment"]["HOME"] != os.environ.get("HOME")
+        assert note["environment"]["TOURNAMENT_CAR"] == "/racecar"
+        assert note["cwd"] == str(tmp_path)
+
+
+def test_a_command_does_not_outlive_a_policy_node_that_is_killed(tmp_path):
+    words = ["sh", "-c", "setsid sleep 600 & echo $$ $! > pids.tmp; mv pids.tmp pids; wait"]
+    code = f"from {Command.__module__} import *; Command({words}, '.', {{}}); time.sleep(600)"
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) as node:
+        try:
+            wait_for((tmp_path / "pids").exists, "the command")
+            started = living(map(int, (tmp_path / "pids").read_text().split()))
+        finally:
+            node.kill()
+    assert len(started) == 2
+    assert_all_end(started)
+
+
+def test_a_pause_is_not_counted_and_nobody_drives_a_car_that_is_not_theirs(tmp_path):
+    """The test is the entrant's node. It answers for both cars, and also in a rival's name."""
+    entrants = [{"name": "Me", "model": "ros:", "options": {"sensors": "lidar"}}, *pace_cars(1.0)]
+    race = {"time_limit_s": 1, "decision_timeout_s": 2}
+    file, out = write_tournament(tmp_path, entrants=entrants, race=race), tmp_path / "out"
+    with Observer(DOMAIN) as me, Run(tmp_path / "log", file, "--out", out, env=IN_DOMAIN) as run:
+        cars = ("racecar_0", "racecar_1")
+        heard = [me.listen(LaserScan, f"/{car}/scan") for car in cars]
+        commands = [me.node.create_publisher(TwistStamped, f"/{car}/cmd_vel", 10) for car in cars]
+        stamps = set()
+        while me.until(lambda: any(heard) or not run.running, "a scan") and run.running:
+            slot = 0 if heard[0] else 1
+            stamp = heard[slot].pop(0).header.stamp
+            if (stamp.sec, stamp.nanosec) not in stamps and len(stamps) == 5:
+                me.call("/gazebo/pause_physics")
+                me.spin_for(2.5)
+                me.call("/gazebo/unpause_physics")
+            stamps.add((stamp.sec, stamp.nanosec))
+            for signature, speed in (("entrant:Rival", 3.0), ("", 0.5)):
+                command = TwistStamped()
+                command.header.stamp, command.header.frame_id = stamp, signature
+                command.twist.linear.x = speed
+                commands[slot].publish(command)
+        run.finish()
+    assert run.output.count("The node of Me is to drive") == 2, "a heat was raced again"
+    stored = StoredOutput(open_store(str(out)))
+    for heat in results(out)["heats"]:
+        for slot, car in enumerate(heat["cars"]):
+            speeds = set(stored.steps(heat["id"])[0].cars["throttle_mps"][2:, slot].tolist())
+            assert speeds == {0.5 if car["name"] == "Me" else 1.0}
+
+
+def test_a_node_that_never_joins_forfeits(tmp_path):
+    file = write_tournament(tmp_path, format="time_trial", entrants=[{"model": "ros:"}])
+    (tmp_path / "nodes.yaml").write_text("/**: {ros__parameters: {startup_timeout_s: 0.3}}")
+    environment = IN_DOMAIN | {"TOURNAMENT_PARAMS_FILE": str(tmp_path / "nodes.yaml")}
+    tournament("run", file, "--out", tmp_path / "out", env=environment)
+    (car,) = results(tmp_path / "out")["heats"][0]["cars"]
+    assert (car["status"], car["reason"]) == ("forfeit", "its node did not join within 0.3 s")
+
+
+def test_a_node_that_is_already_running_is_looked_for_in_the_default_domain(tmp_path):
+    file = write_tournament(tmp_path, entrants=[{"model": "ros:"}, *pace_cars(1.0)])
+    graph = describe_graph(str(file), str(tmp_path))
+    with graph.place.claim:
+        assert graph.environment["ROS_DOMAIN_ID"] == "0"
+
+
+@pytest.mark.parametrize(
+    ("speed", "yaw_rate", "steering_deg"),
+    [
+        (2.0, 2.0 * math.tan(math.radians(20)) / WHEELBASE_M, 20.0),
+        (1.0, -math.tan(math.radians(5)) / WHEELBASE_M, -5.0),
+        (0.0, 0.0, 0.0),
+        (1.0, math.inf, math.nan),
+    ],
+)
+def test_a_twist_becomes_the_steering_that_gives_its_yaw_rate(speed, yaw_rate, steering_deg):
+    command = TwistStamped()
+    command.twist.linear.x, command.twist.angular.z = speed, yaw_rate
+    expected = pytest.approx([steering_deg, speed], nan_ok=True)
+    assert actions_of_twist(command).commands[0].tolist() == expected
