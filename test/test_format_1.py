@@ -30,7 +30,7 @@ def assert_keeps(old, new):
         for before, after in zip(old, new, strict=True):
             assert_keeps(before, after)
     else:
-        assert new == (pytest.approx(old, abs=0.2) if isinstance(old, float) and old > 100 else old)
+        assert new == old
 
 
 def test_every_record_opens_whole():

@@ -52,7 +52,8 @@ def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed:
     leftward = 1j * behind * np.exp(0.5j * np.angle(ahead / behind))
     left, right = points + leftward * left_m, points - leftward * right_m
     inner, outer = (left, right) if encloses_anticlockwise(centre) else (right, left)
-    rows = np.column_stack([points, inner, outer]).view(np.float64)
+    # A track is known by its hash, which must not vary with a processor's last bit.
+    rows = np.column_stack([points, inner.round(6) + 0.0, outer.round(6) + 0.0]).view(np.float64)
     return np.vstack([rows, rows[:1]]) if closed else rows
 
 
