@@ -22,6 +22,7 @@ RUN PIP_NO_CACHE_DIR=1 scripts/setup \
     && micromamba clean --all --yes \
     && ln --symbolic --force /dev/null .environment/lock
 COPY . .
+RUN scripts/python -m compileall -q tournament_worker
 
 USER 1000
 WORKDIR /home/tournament

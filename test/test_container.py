@@ -28,7 +28,7 @@ def environment_of(service):
 
 def test_a_job_from_s3_stops_cleanly_on_sigterm_and_resumes(tmp_path, minio):
     (tmp_path / "job").mkdir()
-    write_tournament(tmp_path / "job", "demo.yaml", race={"time_limit_s": 2})
+    write_tournament(tmp_path / "job", "demo.yaml", repeats=2, race={"time_limit_s": 0.5})
     upload = SERVICES["upload"]
     command = [word.replace(IN_IMAGE, str(ROOT)) for word in upload["entrypoint"]]
     for _ in range(2):  # The second time, the bucket is there.
@@ -36,7 +36,7 @@ def test_a_job_from_s3_stops_cleanly_on_sigterm_and_resumes(tmp_path, minio):
         subprocess.run(words, cwd=tmp_path / "job", env=environment_of("upload"), check=True)
 
     out, environment = "s3://league/job/demo-results", environment_of("tournament")
-    job = psutil.Popen([ENTRYPOINT, "--time-scale", "0.5"], cwd=tmp_path, env=environment)
+    job = psutil.Popen([ENTRYPOINT, "--time-scale", "0.4"], cwd=tmp_path, env=environment)
     try:
         wait_for(lambda: (results(out) or {}).get("heats") or not is_alive(job), "a heat")
         family = job.children(recursive=True)
@@ -48,7 +48,7 @@ def test_a_job_from_s3_stops_cleanly_on_sigterm_and_resumes(tmp_path, minio):
 
     resumed = enter(cwd=tmp_path, env=environment)
     assert resumed.returncode == 0, resumed.stderr
-    assert "[1/2]" not in resumed.stderr
+    assert "[1/4]" not in resumed.stderr
     assert results(out)["complete"]
 
 

@@ -10,13 +10,16 @@ import sys
 
 import psutil
 import pytest
+from rosgraph_msgs.msg import Clock
 from support.needs import ROOT
+from support.observer import Observer
 from support.runs import assert_all_end, is_alive, results, wait_for, write_tournament
 
 from tournament_worker.engines.domain import discovery_range
 from tournament_worker.engines.launching import ARGUMENTS, graph_for_launch, require_success
 from tournament_worker.errors import InputError, TournamentError
 
+DOMAIN = 65
 needs_launch = pytest.mark.skipif(
     not (importlib.util.find_spec("ros2launch") and shutil.which("ros2")),
     reason="ros2 launch comes only with a ROS 2 distribution",
@@ -109,19 +112,23 @@ class Launch:
         with self._log.open("w") as log:
             self.process = psutil.Popen(
                 command,
-                env=os.environ | {"ROS_LOG_DIR": str(folder), "PYTHONUNBUFFERED": "1"},
+                env=os.environ | {"ROS_LOG_DIR": str(folder), "ROS_DOMAIN_ID": str(DOMAIN)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 process_group=0,
+                # Started as a shell's background job, the tests would pass a deaf SIGINT on.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     @property
     def output(self):
         return self._log.read_text()
 
-    def nodes_after_a_heat(self):
-        wait_for(lambda: "[1/2]" in self.output or not is_alive(self.process), "a heat")
+    def nodes_in_a_heat(self):
+        with Observer(DOMAIN) as observer:
+            clock = observer.listen(Clock, "/clock")
+            observer.until(lambda: clock or not is_alive(self.process), "a heat")
         return self.process.children()
 
     def finish(self):
@@ -139,7 +146,7 @@ class Launch:
 def test_ros2_launch_starts_a_killed_node_again_and_finishes(tmp_path):
     launch = Launch(tmp_path, "time_scale:=1", race={"time_limit_s": 4})
     with contextlib.closing(launch):
-        nodes = launch.nodes_after_a_heat()
+        nodes = launch.nodes_in_a_heat()
         next(node for node in nodes if "__node:=simulator" in node.cmdline()).kill()
         assert launch.finish() == 0
     assert "the simulator node died" in launch.output
@@ -162,7 +169,7 @@ def test_ros2_launch_fails_when_the_tournament_does(tmp_path, keys, message):
 def test_ros2_launch_that_is_stopped_is_no_success_and_leaves_no_node(tmp_path, number):
     launch = Launch(tmp_path, "time_scale:=1", race={"time_limit_s": 4})
     with contextlib.closing(launch):
-        nodes = launch.nodes_after_a_heat()
+        nodes = launch.nodes_in_a_heat()
         (os.killpg if number == signal.SIGINT else os.kill)(launch.process.pid, number)
         assert launch.finish() != 0
     assert len(nodes) == 6

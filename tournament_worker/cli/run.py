@@ -39,7 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--time-scale",
         type=options.time_scale,
-        default=0.0,
         metavar="X",
         help="on ros, race at X times real time; 0, the default, is as fast as possible",
     )
@@ -88,7 +87,7 @@ def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
 
     if (arguments.workers or 1) > 1:
         _log.warning("the ROS graph races one heat at a time; --workers needs --engine local")
-    scale, namespace = arguments.time_scale or None, arguments.namespace or "/"
+    scale, namespace = arguments.time_scale, arguments.namespace or "/"
     return run_graph(describe_graph(file, out, scale, arguments.allow_code, namespace))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import threading
 import uuid
 from collections.abc import Callable
@@ -107,6 +108,7 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
     """A node's `main`. With `reports_errors` it leaves the last word to the orchestrator."""
 
     def run() -> int:
+        signal.signal(signal.SIGINT, _interrupt_once)
         _follow_launcher()
         _start_ros()
         try:
@@ -124,6 +126,12 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
         return 0
 
     return exit_status(run)
+
+
+def _interrupt_once(*_: object) -> None:
+    """One Ctrl-C can come from both the terminal and the launcher. Tidying up must survive that."""
+    signal.signal(signal.SIGINT, lambda *_: None)
+    raise KeyboardInterrupt
 
 
 def _follow_launcher() -> None:
