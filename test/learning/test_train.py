@@ -1,6 +1,7 @@
 """`tournament train`: what it leaves, how it goes on, and how it stops."""
 
 import contextlib
+import json
 import signal
 import subprocess
 
@@ -67,6 +68,19 @@ def test_it_continues_from_a_checkpoint(trained, tmp_path):
     train("--out", out, "--continue-from", out, "--steps", 1, "--learning-rate", 1)
     assert (out / "best.pt").read_bytes() == best, "a ruinous update must not replace the best"
     assert (out / "last.pt").read_bytes() != best
+
+
+def test_it_takes_a_users_actions_and_reward(tmp_path):
+    metadata, reward, out = (tmp_path / name for name in ("old.json", "reward.py", "out"))
+    metadata.write_text(json.dumps({"action_space": LISTED, "version": 1}))
+    reward.write_text("def reward_function(params): return -1")
+    train("--out", out, "--model-metadata", metadata, "--reward-function", reward,
+          "--sensor", "lidar", "--algorithm", "ars", "--steps", 1, "--envs", 1)  # fmt: skip
+    written = json.loads((out / "model_metadata.json").read_text())
+    assert written["action_space"] == [action | {"speed": 0.35} for action in LISTED]
+    assert entrant_of(out, "last").sensors == ("lidar",)
+    [rewards], [lengths] = (logged(out, f"rollout/ep_{tag}_mean") for tag in ("rew", "len"))
+    assert rewards.value == -lengths.value
 
 
 def test_divergence_spoils_no_checkpoint(tmp_path, capsys):

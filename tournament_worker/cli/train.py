@@ -7,6 +7,7 @@ from typing import Any
 
 from tournament_worker.cli import options
 from tournament_worker.errors import InputError
+from tournament_worker.sim.car import MAX_SPEED_MPS
 
 _SENSORS = {
     "state": "STATE",
@@ -75,7 +76,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The sensor and the action space, without the speed factors of DeepRacer's early versions."""
+    """The sensor and the action space, with early DeepRacer versions' speeds in true m/s."""
     from tournament_worker.learning.setting import load_metadata
     from tournament_worker.policies.metadata import METADATA_FILE
 
@@ -92,6 +93,9 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
     if len(sensors) > 1:
         raise InputError(f"{source}: sensor lists several, but train reads one. Add --sensor.")
     kept = metadata.model_dump(include={"action_space", "lidar_config"}, exclude_unset=True)
+    if isinstance(metadata.action_space, list) and metadata.speed_scale != 1:
+        for action in kept["action_space"]:
+            action["speed"] = round(min(action["speed"], MAX_SPEED_MPS) * metadata.speed_scale, 6)
     return kept | {"sensor": sensors, "version": 5}
 
 
