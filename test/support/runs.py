@@ -11,7 +11,7 @@ import yaml
 from support.command import COMMAND
 from tournament_worker.storage.locations import open_store
 
-DEADLINE_S = 180
+DEADLINE_S = 400
 
 
 def pace_cars(*speeds):

@@ -49,8 +49,12 @@ class _Supervisor:
             status = self._children[self._graph.orchestrator].poll()
             if status is not None and status >= 0:
                 return status
-            for node, child in list(self._children.items()):
-                if child.poll() is not None:
+            if status is not None:
+                self._bury(self._graph.orchestrator)
+                self.stop()  # The others' orders died with it: resume afresh.
+                continue
+            for node in self._graph.others:
+                if self._children[node].poll() is not None:
                     self._bury(node)
 
     def stop(self) -> None:
@@ -69,5 +73,3 @@ class _Supervisor:
         if self._quick_deaths[node] == _MOST_QUICK_DEATHS:
             raise TournamentError(f"{cause}, {_MOST_QUICK_DEATHS} times in a row")
         _log.warning("%s; starting it again", cause)
-        if node == self._graph.orchestrator:  # The others' orders died with it: resume afresh.
-            self.stop()

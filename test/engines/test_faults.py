@@ -1,0 +1,111 @@
+"""Our own faults change no result. `TOURNAMENT_FAULTS=100` makes this the long version."""
+
+import contextlib
+import os
+import signal
+import subprocess
+
+import pytest
+from support.command import COMMAND, tournament
+from support.faults import FAULTS, Ordeal
+from support.needs import need
+from support.racing import order_of, pace_car, race
+from support.runs import digests, results, write_tournament
+
+from tournament_worker.engines import pool
+from tournament_worker.engines.backlog import Backlog
+from tournament_worker.engines.protocol import MOST_ATTEMPTS
+from tournament_worker.errors import TournamentError
+from tournament_worker.outputs.heat_files import pack_heat
+from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.video import encoder
+from tournament_worker.storage.locations import open_store
+
+KINDS = sum(map(len, FAULTS.values()))
+ROUNDS = int(os.environ.get("TOURNAMENT_FAULTS", KINDS)) // KINDS
+
+
+@pytest.mark.timeout(600 * ROUNDS)
+@pytest.mark.parametrize("engine", FAULTS)
+def test_killing_anything_at_any_moment_changes_nothing(tmp_path, minio, engine):
+    ordeal = Ordeal(tmp_path, minio, seed=1)
+    ordeal.suffer(engine, ROUNDS * len(FAULTS[engine]))
+    assert ordeal.suffered == {f"{engine} {fault}": ROUNDS for fault in FAULTS[engine]}
+    print(f"{ordeal.suffered.total()} faults in {ordeal.runs} tournaments: {dict(ordeal.suffered)}")
+
+
+def test_a_crashed_batch_is_rerun_and_then_its_heats_singly_until_one_is_given_up():
+    orders = [order_of(pace_car(), seed=seed) for seed in range(3)]
+    backlog = Backlog(orders, workers=1)
+    for _ in range(2):
+        batch, _ = backlog.batch()
+        assert batch == orders
+        backlog.failed(batch, "a worker died")
+    assert [backlog.batch() for _ in orders] == [([order], None) for order in orders]
+    for _ in range(MOST_ATTEMPTS - 3):
+        backlog.failed(orders[:1], "a worker died")
+    with pytest.raises(
+        TournamentError, match=f"heat-0 failed {MOST_ATTEMPTS} times: a worker died"
+    ):
+        backlog.failed(orders[:1], "a worker died")
+
+
+def test_a_frozen_worker_is_replaced(monkeypatch):
+    orders = [order_of(pace_car(), decision_timeout_s=1)]
+    with contextlib.closing(pool.Pool(1, out=None)) as workers:
+        (calm,) = (done.record for finished in workers.race(orders) for done in finished)
+        (worker,) = workers._workers
+        worker.process.send_signal(signal.SIGSTOP)
+        records = []
+        for finished in workers.race(orders):
+            monkeypatch.setattr(pool, "_SILENCE_S", 600 if worker.process.poll() else 0)
+            records += [done.record for done in finished]
+    assert records == [calm]
+
+
+def test_a_failed_video_costs_no_result(tmp_path, monkeypatch):
+    order = order_of(pace_car(), time_limit_s=1).model_copy(update={"views": ("pip",)})
+    (heat,) = race(order)
+    monkeypatch.setitem(encoder._X264, "preset", "no such preset")
+    parcel, store = Outbox(str(tmp_path)).new_parcel(), open_store(str(tmp_path))
+    record = pack_heat(parcel, heat.record, heat.trials)
+    parcel.deliver(store)
+    assert (record.digest, record.cars[0].videos) == (heat.record.digest, ())
+    assert "0-video.mp4 could not be made" in record.warnings[0]
+    assert store.read(record.cars[0].simtrace)
+
+
+def test_work_that_outlasts_an_outage_is_uploaded_by_the_next_run(tmp_path):
+    file, out = write_tournament(tmp_path), tmp_path / "out"
+    tournament("run", file, "--out", out, "--engine", "local")
+    expected = digests(out)
+    record = out / "heats/s1-m1-h1/record.json"
+    content, parcel = record.read_bytes(), Outbox(str(out)).new_parcel()
+    record.unlink()
+    parcel.add({"heats/s1-m1-h1/record.json": content})
+    parcel.seal(["heats/s1-m1-h1/record.json"])
+    Outbox(str(out)).new_parcel().add({"half": b"written"})
+    done = tournament("run", file, "--out", out, "--engine", "local")
+    assert "Resuming with 2 heats" in done.stderr
+    assert digests(out) == expected
+    assert not (out / ".outbox").exists()
+
+
+@pytest.mark.parametrize("engine", ["local", "ros"])
+def test_a_full_disk_gives_a_clear_error_and_the_output_resumes(tmp_path, engine):
+    private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    mount = 'mount -t tmpfs -o size=700k none "$0"'
+    (disk := tmp_path / "disk").mkdir()
+    probe = subprocess.run([*private, "sh", "-c", mount, disk], capture_output=True, check=False)
+    need(probe.returncode == 0, "this system allows no private mount")
+    file = write_tournament(tmp_path, repeats=4)
+    script = f'{mount} && "$@" --out "$0/out"; status=$?; cp -r "$0/out" "$0/.."; exit $status'
+    command = [*private, "sh", "-c", script, disk, *COMMAND, "run", file, "--engine", engine]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    assert "the disk is full" in done.stderr
+    assert results(tmp_path / "out")["complete"] is False
+
+    for out in ("out", "calm"):
+        tournament("run", file, "--out", tmp_path / out, "--engine", "local")
+    assert results(tmp_path / "out") == results(tmp_path / "calm")
