@@ -40,7 +40,7 @@ class Overlay:
         self._last = last_racing_row(self._rows)
         self._name = fitted(record.cars[slot].name, 26, 290)
         self._positions = _positions(record, trial, steps)[:, slot]
-        self._map = _Map(track)
+        self._map = _Map(track, steps)
 
     def draw(self, frame: Pixels, row: int) -> Pixels:
         now = self._rows[min(row, self._last)]
@@ -59,7 +59,7 @@ class Overlay:
         if notice := self._notice(row):
             _darken(frame[_BAR_PX : _BAR_PX + 34])
             write(frame, notice, (18, _BAR_PX + 22), 18, _AMBER)
-        self._map.draw(frame, self._steps, row, self._slot)
+        self._map.draw(frame, row, self._slot)
         return frame
 
     def _notice(self, row: int) -> str:
@@ -75,29 +75,32 @@ class Overlay:
 
 
 class _Map:
-    def __init__(self, track: Track) -> None:
+    def __init__(self, track: Track, steps: TrialSteps) -> None:
         x0, y0, x1, y1 = track.bounds
         self._middle = np.array([x0 + x1, y0 + y1]) / 2
         self._scale = min((_MAP_PX[0] - 16) / (x1 - x0), (_MAP_PX[1] - 16) / (y1 - y0))
+        self._cars = self._pixels(np.stack([steps.cars["x"], steps.cars["y"]], axis=2))
+        self._traffic = self._pixels(steps.traffic[..., :2])
+        self._present = steps.cars["status"] != Status.GONE
         self._road = np.zeros((_MAP_PX[1], _MAP_PX[0], 3), np.uint8)
         width = max(round(float(np.median(track.widths_m)) * self._scale * 0.8), 2)
         line = [self._pixels(track.centre).astype(np.int32)]
         cv2.polylines(self._road, line, False, (110, 110, 110), width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
-    def draw(self, frame: Pixels, steps: TrialSteps, row: int, own: int) -> None:
+    def draw(self, frame: Pixels, row: int, own: int) -> None:
         top, left = CHASE.height - _MARGIN_PX - _MAP_PX[1], CHASE.width - _MARGIN_PX - _MAP_PX[0]
         panel = frame[top : top + _MAP_PX[1], left : left + _MAP_PX[0]]
         _darken(panel)
         cv2.add(panel, self._road, dst=panel)
-        cars = steps.cars[row]
-        dots = [(place, 2, BOX_COLOUR) for place in steps.traffic[row, :, :2]]
-        for slot in sorted(range(len(cars)), key=lambda slot: slot == own):
-            if cars["status"][slot] != Status.GONE:
-                place = np.array([cars["x"][slot], cars["y"][slot]])
+        dots = [(place, 2, BOX_COLOUR) for place in self._traffic[row].tolist()]
+        for slot, place in sorted(
+            enumerate(self._cars[row].tolist()), key=lambda car: car[0] == own
+        ):
+            if self._present[row, slot]:
                 dots += [(place, 6, (255, 255, 255))] * (slot == own)
                 dots.append((place, 4, SLOT_COLOURS[slot]))
-        for place, radius, colour in dots:
-            centre, size = self._pixels(place).tolist(), radius << _SUBPIXEL_BITS
+        for centre, radius, colour in dots:
+            size = radius << _SUBPIXEL_BITS
             cv2.circle(panel, centre, size, colour, cv2.FILLED, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     def _pixels(self, points: Floats) -> Ints:
