@@ -1,0 +1,74 @@
+"""The package outside its checkout: from a wheel, from a git URL and from a colcon build."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from support.needs import ROOT
+from support.runs import results
+
+OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--quiet")
+
+
+def call(*command, **options):
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A repository of the project's files as they are now, committed or not."""
+    copy = tmp_path_factory.mktemp("source") / "tournament_worker"
+    listed = call("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, copy / name)
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.org"
+    for arguments in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "Copy")):
+        call("git", *arguments, cwd=copy)
+    return copy
+
+
+def race_the_demo(command, prefix, environment, folder):
+    """Its first second, from the installed files alone."""
+    demo = prefix / "share/tournament_worker/config/demo.yaml"
+    short = demo.with_name("short.yaml")
+    settings = yaml.safe_load(demo.read_text()) | {"video": "final", "race": {"time_limit_s": 1}}
+    short.write_text(yaml.safe_dump(settings))
+    where = "import tournament_worker as t; print(t.__file__)"
+    assert call(sys.executable, "-c", where, env=environment, cwd=folder).startswith(str(prefix))
+    call(command, "run", short, "--out", folder / "out", env=environment, cwd=folder)
+    assert len(results(folder / "out")["heats"]) == 12
+    assert (folder / "out/report.html").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_pip_installs_it(source, tmp_path, origin):
+    requirement = f"git+file://{source}"
+    if origin == "wheel":
+        call(sys.executable, "-m", "build", "--no-isolation", "-x", "--outdir", tmp_path, source)
+        (requirement,) = tmp_path.glob("*.whl")
+    prefix = tmp_path / "prefix"
+    call(sys.executable, "-m", "pip", "install", *OFFLINE, "--target", prefix, requirement)
+    paths = os.pathsep.join(filter(None, [str(prefix), os.environ.get("PYTHONPATH")]))
+    race_the_demo(prefix / "bin/tournament", prefix, os.environ | {"PYTHONPATH": paths}, tmp_path)
+
+
+def test_colcon_builds_it(source, tmp_path):
+    shutil.copytree(
+        source, tmp_path / "src/tournament_worker", ignore=shutil.ignore_patterns(".git", "build")
+    )
+    call(Path(sys.executable).with_name("colcon"), "build", cwd=tmp_path)
+    sourced = call("bash", "-c", "source install/setup.bash && env -0", cwd=tmp_path)
+    environment = dict(line.split("=", 1) for line in sourced.split("\0") if line)
+    prefix = tmp_path / "install/tournament_worker"
+    assert (prefix / "share/ament_index/resource_index/packages/tournament_worker").exists()
+    assert (prefix / "share/tournament_worker/launch/tournament.launch.py").exists()
+    race_the_demo(prefix / "lib/tournament_worker/tournament", prefix, environment, tmp_path)
