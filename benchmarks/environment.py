@@ -27,10 +27,8 @@ def steps_per_second(sensor: str, seconds: float) -> float:
 
 
 def measure(seconds: float = 5.0) -> dict[str, float]:
-    return {
-        f"environment_{sensor}_steps_per_s": steps_per_second(sensor, seconds)
-        for sensor in ("camera", "state")
-    }
+    """By sensor."""
+    return {sensor: steps_per_second(sensor, seconds) for sensor in ("camera", "state")}
 
 
 if __name__ == "__main__":
