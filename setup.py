@@ -86,6 +86,7 @@ setup(
             "psutil",
             "pytest",
             "pytest-timeout",
+            "pytest-xdist",
             "ruff",
             "types-psutil",
             "types-PyYAML",

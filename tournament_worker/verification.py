@@ -85,6 +85,8 @@ class Verifier:
                 yield f"heat {heat}: its record has another order than the tournament gives it"
             elif digest(self._stored.steps(heat)) != record.digest:
                 yield f"heat {heat}: its steps do not match the digest in its record"
+            elif any(incident.rule == "intervention" for incident in record.incidents):
+                yield f"heat {heat}: a car was moved from outside, so it does not follow from its seed"
             elif set(fixtures[heat].names) <= set(now.names):
                 orders[heat] = now.order(fixtures[heat])
         yield from self._audit_results(progress, results)

@@ -17,7 +17,7 @@ from tournament_worker.race.heat import Heat
 from tournament_worker.storage.locations import open_store
 from tournament_worker.track.projection import pose_at
 
-DOMAIN = 62
+DOMAIN = 222
 ORDER = {"obstacles": 2, "bots": 1, "time_limit_s": 1}
 
 

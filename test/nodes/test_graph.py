@@ -20,7 +20,7 @@ from support.runs import Run, digests, pace_cars, results, write_tournament
 
 from tournament_worker.storage.locations import open_store
 
-DOMAIN = 57
+DOMAIN = 220  # Above those that a run picks for itself, and above the ephemeral ports.
 
 
 def start(tmp_path, file, *flags, out="out"):

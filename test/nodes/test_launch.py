@@ -19,7 +19,7 @@ from tournament_worker.engines.domain import discovery_range
 from tournament_worker.engines.launching import ARGUMENTS, graph_for_launch, require_success
 from tournament_worker.errors import InputError, TournamentError
 
-DOMAIN = 65
+DOMAIN = 225
 needs_launch = pytest.mark.skipif(
     not (importlib.util.find_spec("ros2launch") and shutil.which("ros2")),
     reason="ros2 launch comes only with a ROS 2 distribution",

@@ -19,7 +19,7 @@ from tournament_worker.engines.parameters import (
 )
 from tournament_worker.errors import InputError
 
-DOMAIN = 64
+DOMAIN = 224
 DEFAULTS = {
     "simulator": SimulatorParameters().model_dump(),
     "orchestrator": OrchestratorParameters().model_dump(),

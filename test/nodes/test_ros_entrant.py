@@ -31,7 +31,7 @@ from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.sim.car import WHEELBASE_M
 from tournament_worker.storage.locations import open_store
 
-DOMAIN = 61
+DOMAIN = 221
 IN_DOMAIN = os.environ | {"ROS_DOMAIN_ID": str(DOMAIN)}
 EXAMPLES = ROOT / "config" / "examples"
 UNRULY = ROOT / "test" / "fixtures" / "ros" / "unruly_node.py"

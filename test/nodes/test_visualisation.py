@@ -26,7 +26,7 @@ from tournament_worker.nodes.showcase import body_transforms
 from tournament_worker.race.batch import venue_of
 from tournament_worker.sim import car
 
-DOMAIN = 63
+DOMAIN = 223
 FIRST = np.array([0])
 CARS = ["racecar_0", "racecar_1"]
 

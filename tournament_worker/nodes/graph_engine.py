@@ -4,7 +4,8 @@ import contextlib
 import logging
 import os
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from typing import TypeAlias, TypeVar
 
 from tournament_worker.engines.protocol import MOST_ATTEMPTS
 from tournament_worker.errors import TournamentError
@@ -20,6 +21,10 @@ from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import unpack
 
 _log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+Steps: TypeAlias = Generator[list[HeatRecord], None, Result]
+"""Work that, while it waits, passes on the records of earlier heats as they are confirmed."""
 
 _MOST_FILMING = 2
 """Racing waits for the recorder beyond this many heats, so that results keep coming in."""
@@ -41,8 +46,7 @@ class GraphEngine:
         for order in orders:
             while len(self._dispatch.filming) >= _MOST_FILMING:
                 yield from self._wait()
-            self._race_to_the_end(order)
-            yield from self._wait()
+            yield from self._race_to_the_end(order)
         while self._dispatch.filming or self._dispatch.uploading:
             yield from self._wait()
 
@@ -51,13 +55,13 @@ class GraphEngine:
         if (records := self._dispatch.confirmed()) or not self._dispatch.uploading:
             yield records
 
-    def _race_to_the_end(self, order: HeatOrder) -> None:
+    def _race_to_the_end(self, order: HeatOrder) -> Steps[None]:
         """Our own failures are retried, and a missed deadline counts only on a quiet machine."""
         alone = False
         for _ in range(MOST_ATTEMPTS):
             self._watch.gather()
             try:
-                if self._attempt(order, alone):
+                if (yield from self._attempt(order, alone)):
                     return
                 alone = True
                 self._watch.until(lambda: not self._dispatch.filming)
@@ -66,11 +70,12 @@ class GraphEngine:
                 _log.warning("%s; racing heat %s again", error, order.id)
         raise TournamentError(f"heat {order.id} failed {MOST_ATTEMPTS} times")
 
-    def _attempt(self, order: HeatOrder, alone: bool) -> bool:
+    def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
         filmed = self._cars[: len(order.entrants)] if order.views else []
         for car in filmed:
             self._watch.call(f"{car}/{names.SUBSCRIBE_MP4}")
-        first_tick, heat = self._tick, self._run_trials(order)
+        first_tick = self._tick
+        heat = yield from self._run_trials(order)
         if heat.timed_out and not alone:
             return False
         self._dispatch.add(heat, first_tick)
@@ -80,22 +85,24 @@ class GraphEngine:
                 self._watch.call(f"{car}/{names.UNSUBSCRIBE_MP4}")
         return True
 
-    def _run_trials(self, order: HeatOrder) -> FinishedHeat:
+    def _run_trials(self, order: HeatOrder) -> Steps[FinishedHeat]:
         heat, token = Heat(order), uuid.uuid4().hex
         self._watch.call(names.RELEASE)
         while trial := heat.next_trial():
             self._watch.activity = {"heat": order.id, "trial": str(trial.index + 1)}
-            heat.add(self._run_trial(trial, token))
+            heat.add((yield from self._run_trial(trial, token)))
         self._watch.call(names.HOLD)
         return heat.finish()
 
-    def _run_trial(self, trial: TrialOrder, heat_token: str) -> TrialResult:
+    def _run_trial(self, trial: TrialOrder, heat_token: str) -> Steps[TrialResult]:
         token, first_tick = f"{heat_token}/{trial.index}", self._tick
         self._tick += whole_steps(trial.time_limit_s) + 2  # Should it be lost, stamps still rise.
         self._order_trial(
             RunTrial(token=token, heat_token=heat_token, trial=trial, first_tick=first_tick)
         )
-        self._watch.until(lambda: self._report.token == token)
+        while self._report.token != token:
+            yield from self._wait()
+            self._watch.check_heat()
         report = self._report
         if report.failure:
             raise LostHeatError(report.failure)

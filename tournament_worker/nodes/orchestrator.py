@@ -25,7 +25,7 @@ class OrchestratorNode(GraphNode):
         self._out = self.parameter("out", "out", "A folder or S3 URI")
         self._allow_code = self.parameter("allow_code", False, "Run entrants' own code")
         self._engine = GraphEngine(self, self._out)
-        self._standings = self.node.create_publisher(String, names.STANDINGS, LATCHED)
+        self._standings = self.publisher(String, names.STANDINGS, LATCHED)
 
     def work(self) -> None:
         plan = make_plan(self._config, self._allow_code)

@@ -37,7 +37,7 @@ class RecorderNode(GraphNode):
 
         self._report = self.sender(names.FILM_REPORT)
         self.receive(names.FILM_ORDER, Film, self._on_order)
-        self.node.create_subscription(Clock, names.CLOCK, self._on_clock, qos_profile_sensor_data)
+        self.subscribe(Clock, names.CLOCK, self._on_clock, qos_profile_sensor_data)
         for slot, car in enumerate(self.cars):
             self.serve(f"{car}/{names.SUBSCRIBE_MP4}", functools.partial(self._subscribe, slot))
             self.serve(f"{car}/{names.UNSUBSCRIBE_MP4}", functools.partial(self._unsubscribe, slot))

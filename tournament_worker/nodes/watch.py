@@ -10,7 +10,7 @@ from std_srvs.srv import Empty
 
 from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.nodes import names
-from tournament_worker.nodes.base import RELIABLE, GraphNode
+from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.letters import Presence
 
 _CALL_AGAIN_S = 2.0
@@ -34,7 +34,7 @@ class Watch:
         self.activity: dict[str, str] = {}
         """Shown on `/diagnostics`."""
         own.receive(names.PRESENCE, Presence, self._on_presence, QoSProfile(depth=100))
-        self._diagnostics = own.node.create_publisher(DiagnosticArray, names.DIAGNOSTICS, RELIABLE)
+        self._diagnostics = own.publisher(DiagnosticArray, names.DIAGNOSTICS)
         own.node.create_timer(1.0, self._publish_diagnostics)
 
     def gather(self) -> None:
@@ -65,8 +65,11 @@ class Watch:
         """Wait during a heat."""
         while not condition():
             self.spin()
-            if self._restarted:
-                raise LostHeatError(f"the {self._restarted[0]} node died")
+            self.check_heat()
+
+    def check_heat(self) -> None:
+        if self._restarted:
+            raise LostHeatError(f"the {self._restarted[0]} node died")
 
     def call(self, service: str) -> None:
         """Call one of the graph's own services during a heat. Each is safe to call twice."""
