@@ -16,7 +16,7 @@ from tournament_worker.outputs.results import standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.plan import Plan
 from tournament_worker.progress_bar import ProgressBar
-from tournament_worker.race.fingerprint import differences, fingerprint
+from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.storage.lock import exclusive
 from tournament_worker.storage.protocol import Store
@@ -96,7 +96,7 @@ class Conductor:
         for heat in self._stored.heat_ids():
             record = self._stored.record(heat)
             self.results[heat] = summarize(record)
-            changed |= dict.fromkeys(differences(record.fingerprint, fingerprint()))
+            changed |= dict.fromkeys(differences(record))
         _log.info("Resuming with %d heats already finished.", len(self.results))
         if changed and not self.progress().complete:
             _log.warning("this tournament will mix two fingerprints: %s", "; ".join(changed))

@@ -92,9 +92,7 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
     from tournament_worker.track.library import load_track, resolve_track
 
     if tournament.simulator == "gazebo":
-        from tournament_worker.sim.gazebo.installation import require_gazebo
-
-        require_gazebo()
+        _check_gazebo(tournament.gui)
     tracks = {
         name: resolve_track(name, base, tournament.track_dir, tournament.track_scale)
         for name in stage_tracks(tournament)
@@ -135,6 +133,15 @@ def stage_races(tournament: Tournament) -> Iterator[tuple[Race, tuple[str, ...]]
             Race.model_validate(dict(tournament.race) | stage.race),
             stage.track or tournament.track,
         )
+
+
+def _check_gazebo(gui: bool) -> None:
+    from tournament_worker.sim.gazebo.gui import require_display
+    from tournament_worker.sim.gazebo.installation import require_gazebo
+
+    require_gazebo()
+    if gui:
+        require_display()
 
 
 def _with_the_models_car(tournament: Tournament, entrants: Sequence[Entrant]) -> Tournament:

@@ -16,7 +16,7 @@ from tournament_worker.errors import InputError
 from tournament_worker.outputs.results import write_results
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
-from tournament_worker.race.fingerprint import differences, fingerprint
+from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import DIGESTED, TrialSteps, digest
@@ -78,7 +78,7 @@ class Verifier:
         changed: dict[str, None] = {}
         for heat in self.heats:
             record = self._stored.record(heat)
-            changed |= dict.fromkeys(differences(record.fingerprint, fingerprint()))
+            changed |= dict.fromkeys(differences(record))
             if heat not in fixtures or _terms(record.order) != _terms(
                 self._then.order(fixtures[heat])
             ):

@@ -102,16 +102,18 @@ def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
         raise InputError("--namespace needs --engine ros")
     plan, store = make_plan(file, arguments.allow_code), open_store(out)
     refuse_ros_entrants(plan)
-    with contextlib.closing(_make_engine(store, arguments)) as engine:
+    with contextlib.closing(_make_engine(store, arguments, plan.tournament.gui)) as engine:
         print(Conductor(plan, store).run(engine))
     _log.info("Results are in %s", out)
     return 0
 
 
-def _make_engine(store: "Store", arguments: argparse.Namespace) -> "LocalEngine | RayEngine":
+def _make_engine(
+    store: "Store", arguments: argparse.Namespace, gui: bool
+) -> "LocalEngine | RayEngine":
     from tournament_worker.engines.local import LocalEngine, available_cores
 
-    workers = arguments.workers or available_cores()
+    workers = arguments.workers or (1 if gui else available_cores())  # A window for each worker.
     if arguments.engine == "local":
         return LocalEngine(store, workers)
     if not importlib.util.find_spec("ray"):

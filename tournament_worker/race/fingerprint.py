@@ -6,7 +6,9 @@ from importlib import metadata
 from pathlib import Path
 
 from tournament_worker import __version__
-from tournament_worker.race.record import Fingerprint
+from tournament_worker.race.record import Fingerprint, HeatRecord
+from tournament_worker.sim.gazebo.installation import find_gazebo
+from tournament_worker.spec.tournament import SimulatorName
 
 _LIBRARIES = ("numpy", "numba", "onnxruntime", "opencv-python-headless")
 _FEATURES = ("avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve")
@@ -14,17 +16,21 @@ _FEATURES = ("avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve")
 
 
 @functools.cache
-def fingerprint() -> Fingerprint:
+def fingerprint(simulator: SimulatorName) -> Fingerprint:
     software = {"tournament_worker": __version__, "python": platform.python_version()}
     software |= {name: _version(name) for name in _LIBRARIES}
     software["libc"] = " ".join(platform.libc_ver())
+    if simulator == "gazebo":
+        software["gazebo"] = release.name if (release := find_gazebo()) else "none"
     cpuinfo = Path("/proc/cpuinfo")
     flags = set(cpuinfo.read_text().split()) if cpuinfo.exists() else set()
     features = [feature for feature in _FEATURES if feature in flags]
     return Fingerprint(software=software, processor=" ".join([platform.machine(), *features]))
 
 
-def differences(recorded: Fingerprint, current: Fingerprint) -> list[str]:
+def differences(record: HeatRecord) -> list[str]:
+    """Between the fingerprint of a record and that of this machine, in words."""
+    recorded, current = record.fingerprint, fingerprint(record.order.simulator)
     then, now = (
         {"rules version": one.rules, "processor": one.processor, **one.software}
         for one in (recorded, current)

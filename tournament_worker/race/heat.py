@@ -73,7 +73,7 @@ class Heat:
                 for index, trial in enumerate(steps)
                 for incident in find_incidents(self.order, index, trial)
             ),
-            fingerprint=fingerprint(),
+            fingerprint=fingerprint(self.order.simulator),
             warnings=tuple(warning for result in self._results for warning in result.warnings),
         )
         return FinishedHeat(record, steps, any(result.timed_out for result in self._results))
