@@ -1,0 +1,213 @@
+"""Measures each figure of docs/performance.md beside its baseline, on an otherwise idle machine.
+
+scripts/python benchmarks/run.py [PART ...]
+"""
+
+import argparse
+import re
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import yaml
+from timing import raced, timed
+
+Rows = Iterator[tuple[str, str, str, str]]
+"""Work, its figure, the baseline with its figure, and the ratio."""
+
+DEMO = Path(__file__).resolve().parents[1] / "config" / "demo.yaml"
+LOCAL = ("--engine", "local", "--workers")
+
+
+def cameras(folder: Path) -> Rows:
+    from baselines import bare_inference_per_s, unbatched_torch_per_s
+    from fields import camera_field, round_robin
+
+    from tournament_worker.plan import make_plan
+
+    models = camera_field(folder, 8)
+    file = round_robin(folder / "cameras.yaml", models, repeats=2)
+    (estimate,) = re.findall(
+        r"Estimated time: (\d+) s", timed("check", file, "--workers", 2).output
+    )
+    plan = make_plan(str(file))
+    limit, two = bare_inference_per_s(plan, 2), raced(file, *LOCAL, 2)
+    rate, speed = two.decisions_per_s, f"{two.decisions_per_s:,.0f} decisions/s"
+    yield (
+        "Round robin of 8 camera networks, `local`, 2 workers",
+        f"{speed}, {two.times_real_time:.0f}x real time",
+        f"Bare ONNX Runtime at batch 32 on both cores: {limit:,.0f}/s",
+        f"{rate / limit:.0%}",
+    )
+    torch = unbatched_torch_per_s(plan)
+    yield (
+        "The same",
+        speed,
+        f"One heat at a time, unbatched torch: {torch:,.0f}/s",
+        f"{rate / torch:.1f}x",
+    )
+    one = raced(round_robin(folder / "half.yaml", models, repeats=1), *LOCAL, 1).decisions_per_s
+    yield "The same", speed, f"1 worker, half the repeats: {one:,.0f}/s", f"{rate / one:.2f}x"
+
+    tiny, on_ray = (
+        round_robin(folder / "tiny.yaml", models, 1, time_limit_s=0.1),
+        ("--engine", "ray"),
+    )
+    ray = two.decisions / (
+        raced(file, *on_ray, "--workers", 2).seconds - raced(tiny, *on_ray).seconds
+    )
+    local = two.decisions / (two.seconds - raced(tiny, *LOCAL, 2).seconds)
+    yield (
+        "The same on `ray`, start-up aside",
+        f"{ray:,.0f} decisions/s",
+        f"`local`: {local:,.0f}/s",
+        f"{ray / local:.0%}",
+    )
+    yield "Peak memory of the first row", f"{two.child_mb:.0f} MB a worker", "", ""
+    error = int(estimate) / two.seconds - 1
+    yield (
+        "`check`'s estimate of the first row",
+        f"{estimate} s",
+        f"It took {two.seconds:.0f} s",
+        f"{error:+.0%}",
+    )
+
+
+def ros(folder: Path) -> Rows:
+    from fields import camera_field, round_robin
+
+    run = raced(round_robin(folder / "ros.yaml", camera_field(folder, 2), repeats=9))
+    yield (
+        "Two camera networks on `ros`",
+        f"{run.decisions_per_s:,.0f} decisions/s",
+        "Real time",
+        f"{run.times_real_time:.1f}x",
+    )
+
+
+def lidars(folder: Path) -> Rows:
+    from fields import lidar_field, round_robin
+
+    run = raced(round_robin(folder / "lidars.yaml", lidar_field(folder, 8), repeats=40), *LOCAL, 2)
+    work = "Round robin of 8 small lidar networks as ONNX, `local`, 2 workers"
+    yield (
+        work,
+        f"{run.decisions_per_s:,.0f} decisions/s",
+        "Real time",
+        f"{run.times_real_time:,.0f}x",
+    )
+
+
+def video(folder: Path) -> Rows:
+    from tournament_worker.competition.progress import compete
+    from tournament_worker.engines.local import race_heats
+    from tournament_worker.outputs.video.encoder import encode
+    from tournament_worker.outputs.video.film import film
+    from tournament_worker.plan import make_plan
+
+    plan = make_plan(str(DEMO))
+    ((record, trials),) = race_heats(
+        [plan.order(compete(plan.tournament, plan.names, {}).pending[0])]
+    )
+    frames = list(film(record, trials, 1, "pip"))
+
+    def per_s(work: Callable[[], None]) -> float:
+        started = time.perf_counter()
+        work()
+        return len(frames) / (time.perf_counter() - started)
+
+    path = folder / "video.mp4"
+    works = (lambda: encode(film(record, trials, 1, "pip"), path), lambda: encode(frames, path))
+    made, bare = map(
+        statistics.median, zip(*([per_s(w) for w in works] for _ in range(5)), strict=True)
+    )
+    yield (
+        "A car's video with overlay",
+        f"{made:.0f} frames/s",
+        f"The encoder alone: {bare:.0f}/s",
+        f"{made / bare:.0%}",
+    )
+
+
+def start_up(folder: Path) -> Rows:
+    for work, arguments in (
+        ("`tournament --help`", ["--help"]),
+        ("`check` on the demo", ["check", DEMO]),
+    ):
+        yield (
+            work,
+            f"{statistics.median(timed(*arguments).seconds for _ in range(3)):.2f} s",
+            "",
+            "",
+        )
+    yield (
+        "The demo on `ros`, with its 24 videos",
+        f"{raced(_copy_of_demo(folder)).seconds:.0f} s",
+        "",
+        "",
+    )
+
+
+def _copy_of_demo(folder: Path) -> Path:
+    (folder / "models").symlink_to(DEMO.parent / "models")
+    (folder / DEMO.name).write_text(DEMO.read_text())
+    return folder / DEMO.name
+
+
+def league(folder: Path) -> Rows:
+    runs = []
+    for size in (32, 100):
+        entrants = [
+            {"name": f"Car {n}", "model": "builtin:centerline", "options": {"speed": 1 + n / 250}}
+            for n in range(size)
+        ]
+        settings = {"track": "oval", "video": "none", "race": {"laps": 1}, "entrants": entrants}
+        (file := folder / f"league-{size}.yaml").write_text(yaml.safe_dump(settings))
+        runs.append(raced(file, *LOCAL, 2))
+    small, large = ((1000 * r.seconds / r.heats, r.main_mb, r.child_mb) for r in runs)
+    figures = (
+        ("time for each heat", "ms"),
+        ("peak memory, main process", "MB"),
+        ("peak memory, worker", "MB"),
+    )
+    for (what, unit), less, more in zip(figures, small, large, strict=True):
+        work = f"100 entrants, {runs[1].heats:,} one-lap heats: {what}"
+        yield (
+            work,
+            f"{more:.3g} {unit}",
+            f"{runs[0].heats} heats: {less:.3g} {unit}",
+            f"{more / less:.2f}x",
+        )
+
+
+def environments(folder: Path) -> Rows:
+    from environment import measure
+
+    for work, steps_per_s in measure().items():
+        yield f"The vector environment, {work}", f"{steps_per_s:,.0f} steps/s", "", ""
+
+
+PARTS = {
+    part.__name__: part for part in (cameras, ros, lidars, video, start_up, league, environments)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; by default all"
+    )
+    parts = parser.parse_args().parts or PARTS
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}")
+    print("| Work | Measured | Baseline | Ratio |\n|---|---|---|--:|")
+    for part in parts:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in PARTS[part](Path(folder)):
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
