@@ -7,7 +7,7 @@ from collections.abc import Callable
 from tournament_worker.competition.progress import Progress, compete
 from tournament_worker.competition.summary import HeatSummary, Results, summarize
 from tournament_worker.engines.protocol import Engine
-from tournament_worker.errors import InputError
+from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
@@ -51,6 +51,7 @@ class Conductor:
                     self._race_round(engine, progress, bar)
                     progress = self.progress()
                     bar.expect(progress.expected_heats)
+            self._require_records()
             write_report(self._stored, tournament, progress, self.results)
             export_job(self._stored, tournament, progress, self.results)
             self._write_results(progress)
@@ -75,9 +76,10 @@ class Conductor:
                 )
             self._outbox.remove()
             self._stored.save_plan(self.plan)
+            self._outbox.take_over(store)
         else:
             self._refuse_changes()
-            self._outbox.deliver_all(store)
+            self._outbox.take_over(store)
             self._load_results()
         if not (progress := self.progress()).complete:
             self._write_results(progress)
@@ -97,9 +99,18 @@ class Conductor:
             record = self._stored.record(heat)
             self.results[heat] = summarize(record)
             changed |= dict.fromkeys(differences(record))
+        self.results = dict(self._stored.with_rendered_videos(self.results))
         _log.info("Resuming with %d heats already finished.", len(self.results))
         if changed and not self.progress().complete:
             _log.warning("this tournament will mix two fingerprints: %s", "; ".join(changed))
+
+    def _require_records(self) -> None:
+        """Someone may have emptied the outbox, or part of the output, during the run."""
+        if lost := self.results.keys() - set(self._stored.heat_ids()):
+            raise TournamentError(
+                f"the record of heat {min(lost)} has gone from {self._stored.store.location}. "
+                "Run the same command again to race what is missing."
+            )
 
     def _race_round(self, engine: Engine, progress: Progress, bar: ProgressBar) -> None:
         for records in engine.race([self.plan.order(fixture) for fixture in progress.pending]):

@@ -64,8 +64,10 @@ class Plan(Section):
 
     def _identity(self) -> dict[str, Any]:
         entrants = {
-            # A translated model's asset changes with our translator; its source's hash does not.
-            entrant.name: entrant.model_dump(exclude={"model", "asset" if entrant.sha256 else ""})
+            # A translated model's asset changes with our translator; its `inputs_sha256` does not.
+            entrant.name: entrant.model_dump(
+                exclude={"model", "asset" if entrant.inputs_sha256 else ""}
+            )
             | {"unloadable": bool(entrant.unloadable)}
             for entrant in self.entrants
         }

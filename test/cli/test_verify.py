@@ -77,12 +77,14 @@ def test_a_rerun_names_the_first_step_that_differs_and_the_changed_software(leag
     [
         (f"heats/{HEAT}/record.json", lambda r: r["cars"][0].update(distance_m=9), "do not follow"),
         (f"heats/{HEAT}/record.json", lambda r: r["order"].update(seed=5), "another order"),
-        ("results.json", lambda r: r["standings"].reverse(), "standings in results.json"),
+        ("results.json", lambda r: r["standings"][0].update(rating=2400.0), "other standings"),
+        ("results.json", lambda r: r.update(complete=False), "other complete"),
+        ("results.json", lambda r: r["standings"].reverse(), "other standings"),
     ],
 )
-def test_a_changed_record_is_found(league, file, change, words):
+def test_a_changed_record_is_found_though_it_is_not_rerun(league, file, change, words):
     edit_json(league / "out" / file, change)
-    assert words in verify(league).stdout
+    assert words in verify(league, "--heat", "s1-m1-h2").stdout
 
 
 def test_a_changed_model_or_track_is_found(league):
@@ -91,6 +93,20 @@ def test_a_changed_model_or_track_is_found(league):
     output = verify(league).stdout
     assert "entrants.ada.sha256 was" in output
     assert "the content of track.ring.npy was" in output
+
+
+def test_changed_metadata_is_a_changed_model(league):
+    edit_json(
+        league / "ada/model_metadata.json", lambda m: m["action_space"]["speed"].update(high=3)
+    )
+    assert "entrants.ada.inputs_sha256 was" in verify(league).stdout
+
+
+def test_the_checkpoint_that_raced_is_rerun_after_best_has_moved_on(league):
+    shutil.copy(league / "ada/policy.pt", league / "ada/newer.pt")
+    checkpoints = league / "ada/deepracer_checkpoints.json"
+    edit_json(checkpoints, lambda names: names["best_checkpoint"].update(name="newer.pt"))
+    assert "2 reruns match" in verify(league, status=0).stdout
 
 
 def test_render_needs_only_the_output(league, tmp_path):

@@ -80,11 +80,15 @@ def test_work_that_outlasts_an_outage_is_uploaded_by_the_next_run(tmp_path):
     tournament("run", file, "--out", out, "--engine", "local")
     expected = digests(out)
     record = out / "heats/s1-m1-h1/record.json"
-    content, parcel = record.read_bytes(), Outbox(str(out)).new_parcel()
+    outbox = Outbox(str(out))
+    outbox.take_over(open_store(str(out)))
+    for heat, content in (("s1-m1-h1", record.read_bytes()), ("s1-m1-h2", b"stored meanwhile")):
+        parcel = outbox.new_parcel()
+        parcel.add({f"heats/{heat}/record.json": content})
+        parcel.seal([f"heats/{heat}/record.json"])
     record.unlink()
-    parcel.add({"heats/s1-m1-h1/record.json": content})
-    parcel.seal(["heats/s1-m1-h1/record.json"])
-    Outbox(str(out)).new_parcel().add({"half": b"written"})
+    outbox.new_parcel().add({"half": b"written"})
+    (outbox.new_parcel().folder / "manifest.json").touch()
     done = tournament("run", file, "--out", out, "--engine", "local")
     assert "Resuming with 2 heats" in done.stderr
     assert digests(out) == expected

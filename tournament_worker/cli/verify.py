@@ -2,9 +2,14 @@
 
 import argparse
 import random
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tournament_worker.cli import options
 from tournament_worker.errors import InputError, TournamentError
+
+if TYPE_CHECKING:
+    from tournament_worker.outputs.stored import StoredOutput
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,15 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.engines.local import available_cores
     from tournament_worker.outputs.stored import StoredOutput
     from tournament_worker.storage.locations import open_store
-    from tournament_worker.verification import Verifier
 
     stored = StoredOutput(open_store(arguments.out))
-    verifier = Verifier(stored, arguments.base, arguments.allow_code)
-    heats = list(dict.fromkeys(arguments.heat or verifier.heats))
-    if unknown := sorted(set(heats) - set(verifier.heats)):
+    finished = sorted(stored.heat_ids())
+    heats = list(dict.fromkeys(arguments.heat or finished))
+    if unknown := sorted(set(heats) - set(finished)):
         raise InputError(
             f"{arguments.out} has no heat {unknown[0]!r}. Use an id from results.json."
         )
@@ -38,10 +41,28 @@ def main(arguments: argparse.Namespace) -> int:
         heats = random.sample(heats, min(arguments.sample, len(heats)))
 
     problems = 0
-    for problem in verifier.problems(heats, arguments.workers or available_cores()):
+    for problem in _problems(stored, heats, arguments):
         print(problem, flush=True)
         problems += 1
     if problems:
         raise TournamentError(f"{arguments.out} does not verify")
-    print(f"Verified: {len(verifier.heats)} records are intact, and {len(heats)} reruns match.")
+    print(f"Verified: {len(finished)} records are intact, and {len(heats)} reruns match.")
     return 0
+
+
+def _problems(
+    stored: "StoredOutput", heats: list[str], arguments: argparse.Namespace
+) -> Iterator[str]:
+    from tournament_worker.engines.local import available_cores
+    from tournament_worker.verification.audit import Audit
+    from tournament_worker.verification.rerun import plan_again, rerun_problems
+
+    then = stored.plan()
+    audit = Audit(stored, then)
+    yield from audit.problems()
+    now = plan_again(then, arguments.base or then.base, arguments.allow_code)
+    if changes := now.changes_since(then):
+        yield from (f"since the run, {change}" for change in changes)
+        return
+    fixtures = [audit.sound[heat] for heat in heats if heat in audit.sound]
+    yield from rerun_problems(stored, now, fixtures, arguments.workers or available_cores())

@@ -5,8 +5,7 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 
-from tournament_worker.engines.protocol import MOST_ATTEMPTS
-from tournament_worker.errors import TournamentError
+from tournament_worker.engines.protocol import MOST_ATTEMPTS, given_up
 from tournament_worker.race.order import HeatOrder
 
 _log = logging.getLogger(__name__)
@@ -67,7 +66,7 @@ class Backlog:
         for order in orders:
             self._failures[order.id] += 1
             if self._failures[order.id] == MOST_ATTEMPTS:
-                raise TournamentError(f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}")
+                raise given_up(order, cause)
             again = (
                 self._waiting[setting(order)] if self._failures[order.id] == 1 else self._suspects
             )

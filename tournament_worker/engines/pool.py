@@ -127,6 +127,8 @@ class Pool:
     def _bury(self, worker: _Worker, backlog: Backlog) -> None:
         self._workers.remove(worker)
         worker.connection.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):  # To learn its own exit status.
+            worker.process.wait(2)
         stop_children([worker.process])
         cause = f"a worker ended with status {worker.process.returncode}"
         if worker.racing:

@@ -22,6 +22,8 @@ _log = logging.getLogger(__name__)
 _TICK_S = 0.5
 _NO_CPUS_S = 600.0
 """How long a cluster may have no CPU at all, which is ample for an autoscaler to add one."""
+_STUCK_S = 12 * 3600.0
+"""How long it may finish no batch. A task gives no sign of life, and a Gazebo heat can take hours."""
 
 
 class RayEngine:
@@ -32,7 +34,7 @@ class RayEngine:
         self._assets: dict[str, Any] = {}
         """Ray's reference to each asset's files. A machine fetches those its cache lacks."""
         self._running: dict[Any, list[HeatOrder]] = {}
-        self._had_cpus = time.monotonic()
+        self._had_cpus = self._progressed = time.monotonic()
 
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
         self._ray = self._ray or _connect(self._address, self._workers)
@@ -43,7 +45,9 @@ class RayEngine:
             if not self._running:
                 self._submit([backlog.timed_out.popleft()], alone=True)
             ready, _ = self._ray.wait(list(self._running), timeout=_TICK_S)
-            if not ready:
+            if ready:
+                self._progressed = time.monotonic()
+            else:
                 self._check_cluster()
             yield [record for task in ready for record in self._collect(task, backlog)]
 
@@ -55,6 +59,8 @@ class RayEngine:
         return int(self._ray.cluster_resources().get("CPU", 0))
 
     def _check_cluster(self) -> None:
+        if time.monotonic() - self._progressed > _STUCK_S:
+            raise TournamentError(f"the Ray cluster has finished nothing for {_STUCK_S:g} s")
         if self._cpus():
             self._had_cpus = time.monotonic()
         elif time.monotonic() - self._had_cpus > _NO_CPUS_S:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -45,6 +46,7 @@ class GraphNode:
         self.cars = names.car_names(self.parameter("cars", 2, "The most cars in any heat"))
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
+        self._spun = time.monotonic()
 
     def parameter(self, name: str, default: Value, description: str) -> Value:
         descriptor = ParameterDescriptor(
@@ -70,7 +72,12 @@ class GraphNode:
         self.node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet)
 
     def spin_once(self, timeout_s: float = SPIN_S) -> None:
+        self._spun = time.monotonic()
         self._executor.spin_once(min(timeout_s, SPIN_S))
+
+    def busy_s(self) -> float:
+        """How long it has been at one piece of work."""
+        return time.monotonic() - self._spun
 
     def sender(self, topic: str, qos: Any = LATCHED) -> Callable[[Letter], None]:
         publisher = self.publisher(String, topic, qos)
@@ -154,7 +161,7 @@ class _Heartbeat:
 
     def __init__(self, own: GraphNode) -> None:
         self.presence = Presence(node=own.node.get_name(), life=uuid.uuid4().hex)
-        self._send = own.sender(names.PRESENCE, RELIABLE)
+        self._send, self._busy_s = own.sender(names.PRESENCE, RELIABLE), own.busy_s
         self.stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
         self._thread.start()
@@ -165,7 +172,7 @@ class _Heartbeat:
 
     def _beat(self) -> None:
         while not self.stopped.is_set():
-            self._send(self.presence)
+            self._send(self.presence.model_copy(update={"busy_s": self._busy_s()}))
             self.stopped.wait(_HEARTBEAT_S)
 
 

@@ -7,8 +7,7 @@ import uuid
 from collections.abc import Generator, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
-from tournament_worker.engines.protocol import MOST_ATTEMPTS
-from tournament_worker.errors import TournamentError
+from tournament_worker.engines.protocol import MOST_ATTEMPTS, given_up
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.dispatch import Dispatch
@@ -57,7 +56,7 @@ class GraphEngine:
 
     def _race_to_the_end(self, order: HeatOrder) -> Steps[None]:
         """Our own failures are retried, and a missed deadline counts only on a quiet machine."""
-        alone = False
+        alone, cause = False, ""
         for _ in range(MOST_ATTEMPTS):
             self._watch.gather()
             try:
@@ -66,9 +65,10 @@ class GraphEngine:
                 alone = True
                 self._watch.until(lambda: not self._dispatch.filming)
             except LostHeatError as error:
+                cause = str(error)
                 self._dispatch.withdraw()
                 _log.warning("%s; racing heat %s again", error, order.id)
-        raise TournamentError(f"heat {order.id} failed {MOST_ATTEMPTS} times")
+        raise given_up(order, cause)
 
     def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
         filmed = self._cars[: len(order.entrants)] if order.views else []

@@ -19,6 +19,7 @@ class Presence(Letter):
     node: str
     life: str
     """Changes when the node is started again."""
+    busy_s: float = 0.0
     error: str | None = None
     """A failure that starting again would not mend."""
     bad_input: bool = False

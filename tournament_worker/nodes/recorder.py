@@ -5,8 +5,10 @@ No picture crosses the network, no frame is dropped, and `tournament render` giv
 """
 
 import functools
+import math
 import queue
 import threading
+import time
 from pathlib import Path
 
 from rclpy.qos import qos_profile_sensor_data
@@ -32,6 +34,8 @@ class RecorderNode(GraphNode):
         self._results: dict[str, FilmResult] = {}
         self._jobs: queue.SimpleQueue[tuple[str, str, Spans]] = queue.SimpleQueue()
         self._filmed: queue.SimpleQueue[tuple[str, FilmResult]] = queue.SimpleQueue()
+        self._filming_since = math.inf
+        self._failure = TournamentError("the recorder's encoder has ended")
         self._encoder = threading.Thread(target=self._encode, name="encoder", daemon=True)
         self._encoder.start()
 
@@ -48,7 +52,10 @@ class RecorderNode(GraphNode):
             while not self._filmed.empty():
                 folder, self._results[folder] = self._filmed.get()
                 self._report(FilmReport(results=self._results))
-        raise TournamentError("the recorder's encoder has ended")
+        raise self._failure
+
+    def busy_s(self) -> float:
+        return max(super().busy_s(), time.monotonic() - self._filming_since)
 
     def _on_clock(self, message: Message) -> None:
         self._tick = tick_of(message.clock)
@@ -87,7 +94,13 @@ class RecorderNode(GraphNode):
     def _encode(self) -> None:
         while True:
             folder, heat, spans = self._jobs.get()
-            self._filmed.put((folder, _film(Parcel(Path(folder)), heat, spans)))
+            self._filming_since = time.monotonic()
+            try:
+                self._filmed.put((folder, _film(Parcel(Path(folder)), heat, spans)))
+            except TournamentError as error:
+                self._failure = error
+                return
+            self._filming_since = math.inf
 
 
 def _film(parcel: Parcel, heat: str, spans: Spans) -> FilmResult:

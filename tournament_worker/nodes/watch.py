@@ -15,6 +15,8 @@ from tournament_worker.nodes.letters import Presence
 
 _CALL_AGAIN_S = 2.0
 _STALE_S = 3.0
+_STUCK_S = 7200.0
+"""Beyond the longest decision timeout. The writer has the store's own deadline instead."""
 
 
 class LostHeatError(Exception):
@@ -49,6 +51,8 @@ class Watch:
         for presence in self._presences.values():
             if presence.error:
                 raise (InputError if presence.bad_input else TournamentError)(presence.error)
+            if presence.busy_s > _STUCK_S and presence.node != "writer":
+                raise TournamentError(f"the {presence.node} node has been stuck for {_STUCK_S:g} s")
         last_spun, self._spun = self._spun, time.monotonic()
         if (
             self._spun - last_spun > _STALE_S

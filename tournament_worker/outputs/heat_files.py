@@ -1,7 +1,9 @@
 """Packs everything that is stored of one heat into a parcel."""
 
+import errno
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.metrics import metrics
@@ -11,6 +13,7 @@ from tournament_worker.outputs.simtrace import simtrace
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps, pack, unpack
 from tournament_worker.spec.tournament import View
+from tournament_worker.storage.folder import explained
 from tournament_worker.track.library import load_track
 
 
@@ -32,26 +35,34 @@ def add_videos(
 ) -> Footage:
     """Film every car, or only some spans of steps by slot. A failure costs that video alone."""
     footage = Footage()
-    if not views:
-        return footage
-    import av
-
-    from tournament_worker.outputs.video.encoder import encode
-    from tournament_worker.outputs.video.film import WHOLE_HEAT, film
-
-    if spans is None:
-        spans = dict.fromkeys(range(len(record.cars)), WHOLE_HEAT)
-    for slot in spans:
+    for slot in range(len(record.cars)) if spans is None else spans:
         for view in dict.fromkeys(views):
             key = layout.video_key(record.cars[slot].name, record.order.id, view)
             try:
-                encode(film(record, trials, slot, view, spans[slot]), parcel.path(key))
-            except (av.FFmpegError, OSError, ValueError) as error:
+                _film(parcel.path(key), record, trials, slot, view, spans[slot] if spans else None)
+            except Exception as error:  # noqa: BLE001 - whatever the codecs raise, or their import
                 parcel.path(key).unlink(missing_ok=True)
+                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                    with explained(parcel.folder):
+                        raise OSError(errno.ENOSPC, str(error)) from error
                 footage.warnings.append(f"{key} could not be made: {error}")
             if parcel.path(key).exists():  # With no frame to show there is no file.
                 footage.keys.setdefault(slot, []).append(key)
     return footage
+
+
+def _film(
+    path: Path,
+    record: HeatRecord,
+    trials: Sequence[TrialSteps],
+    slot: int,
+    view: View,
+    spans: Sequence[range] | None,
+) -> None:
+    from tournament_worker.outputs.video.encoder import encode
+    from tournament_worker.outputs.video.film import WHOLE_HEAT, film
+
+    encode(film(record, trials, slot, view, spans or WHOLE_HEAT), path)
 
 
 def seal_heat(

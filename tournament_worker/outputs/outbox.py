@@ -6,16 +6,19 @@ manifest is written last, so a parcel that has one is whole, and a later run can
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from tournament_worker.cache import cache_folder
+from tournament_worker.outputs import layout
 from tournament_worker.storage.folder import explained
 from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.protocol import Store
 
 _MANIFEST = "manifest.json"
+_SERVER_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL", "AWS_PROFILE")
 
 
 class Parcel:
@@ -38,15 +41,18 @@ class Parcel:
             (self.folder / "unsealed").rename(self.folder / _MANIFEST)
 
     @property
-    def sealed(self) -> bool:
-        return (self.folder / _MANIFEST).exists()
+    def keys(self) -> list[str]:
+        """Empty unless it is sealed. A power cut can leave the manifest itself empty."""
+        try:
+            return list(json.loads((self.folder / _MANIFEST).read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return []
 
     def deliver(self, store: Store) -> None:
         """Safe to repeat after a crash: a file is gone only once the store has confirmed it."""
-        if self.sealed:
-            for key in json.loads((self.folder / _MANIFEST).read_text()):
-                if self.path(key).exists():
-                    store.take(key, self.path(key))
+        for key in self.keys:
+            if self.path(key).exists():
+                store.take(key, self.path(key))
         self.discard()
 
     def discard(self) -> None:
@@ -59,7 +65,8 @@ class Outbox:
 
     def __init__(self, out: str) -> None:
         if is_s3(out):
-            name = hashlib.sha256(out.rstrip("/").encode()).hexdigest()[:16]
+            server = [os.environ.get(name, "") for name in _SERVER_VARIABLES]
+            name = hashlib.sha256(json.dumps([*server, out.rstrip("/")]).encode()).hexdigest()[:16]
             self.folder = cache_folder("outbox") / name
         else:
             self.folder = Path(out).absolute() / ".outbox"
@@ -69,10 +76,17 @@ class Outbox:
             self.folder.mkdir(parents=True, exist_ok=True)
             return Parcel(Path(tempfile.mkdtemp(dir=self.folder, prefix="parcel-")))
 
-    def deliver_all(self, store: Store) -> None:
-        """Deliver what an earlier run finished, and drop what it had only begun."""
-        for folder in sorted(self.folder.glob("parcel-*")):
-            Parcel(folder).deliver(store)
+    def take_over(self, store: Store) -> None:
+        """Deliver what an earlier run of this tournament finished and nobody has stored since."""
+        plan = store.read(layout.PLAN) or b""
+        mark = self.folder / hashlib.sha256(plan).hexdigest()
+        for parcel in map(Parcel, sorted(self.folder.glob("parcel-*"))) if mark.exists() else ():
+            if parcel.keys and not store.read(parcel.keys[-1]):
+                parcel.deliver(store)
+        self.remove()
+        with explained(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            mark.touch()
 
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

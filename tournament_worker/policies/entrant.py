@@ -18,6 +18,8 @@ class Entrant(Section):
     """The checkpoint's own name, once `best` or `last` has been looked up."""
     sha256: str | None = None
     """Of the user's weights file, as `sha256sum` prints it."""
+    inputs_sha256: str | None = None
+    """Of all that a network is made from: weights, metadata, options and external data."""
     asset: str | None = None
     """The cache's key for the files that the loader reads."""
     options: dict[str, JsonValue] = Field(default_factory=dict)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import JsonValue
@@ -28,7 +29,9 @@ class Request:
     external: Mapping[str, bytes] = field(default_factory=dict)
     """An ONNX model's data files, by the name that it gives them."""
 
+    @cached_property
     def fingerprint(self) -> str:
+        """Outputs store it and a resume compares it, so the same files must always give the same."""
         described = self.metadata and self.metadata.model_dump(mode="json", exclude_unset=True)
         files = (self.weights, *self.external.values())
         parts = [described, self.options, [hashlib.sha256(file).hexdigest() for file in files]]

@@ -30,15 +30,15 @@ def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
     ):
         metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
     external = _external_data(files, file, weights)
-    kind, asset = _translated(
-        Request(files.label(file), weights, metadata, entry.options, external)
-    )
+    request = Request(files.label(file), weights, metadata, entry.options, external)
+    kind, asset = _translated(request)
     return Entrant(
         name=name,
         kind=kind,
         model=entry.model,
         checkpoint=checkpoint,
         sha256=hashlib.sha256(weights).hexdigest(),
+        inputs_sha256=request.fingerprint,
         asset=asset,
         options=entry.options,
         sensors=read_description(asset).sensors,
@@ -68,7 +68,7 @@ def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, by
 def _translated(request: Request) -> tuple[str, str]:
     """The entrant's kind and its asset."""
     folder = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}")
-    memo = folder / request.fingerprint()
+    memo = folder / request.fingerprint
     with suppress(FileNotFoundError, ValueError):
         kind, asset = memo.read_text().split()
         if has_asset(asset):

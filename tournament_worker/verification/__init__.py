@@ -1,0 +1,1 @@
+"""Checks an output: that nothing in it has changed, and that its heats repeat."""

@@ -1,0 +1,133 @@
+"""Whether an output's files follow from each other. Nothing is raced, and no model is needed."""
+
+import json
+import logging
+import math
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tournament_worker.competition.fixtures import Fixture
+from tournament_worker.competition.progress import compete
+from tournament_worker.competition.summary import Results
+from tournament_worker.errors import InputError
+from tournament_worker.outputs.results import RESULTS_KEY, write_results
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.plan import Plan
+from tournament_worker.race.batch import TrialResult
+from tournament_worker.race.fingerprint import differences
+from tournament_worker.race.heat import Heat
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.steps import digest
+from tournament_worker.storage.locations import open_store
+
+_log = logging.getLogger(__name__)
+
+_NO_PART_OF_THE_RESULT: dict[str, Any] = {
+    "order": True,
+    "fingerprint": True,
+    "warnings": True,
+    "cars": {"__all__": {"simtrace", "metrics", "videos"}},
+    "trials": {"__all__": {"cars": {"__all__": {"reward"}}}},
+}
+_RATING_POINTS = 0.11
+"""A rating is fitted and then rounded to a tenth, which another SciPy may do the other way."""
+
+
+class Audit:
+    def __init__(self, stored: StoredOutput, plan: Plan) -> None:
+        self._stored, self._plan = stored, plan
+        self.sound: dict[str, Fixture] = {}
+        """The heats in which `problems` found nothing wrong."""
+
+    def problems(self) -> Iterator[str]:
+        try:
+            for track in self._plan.tracks.values():
+                self._stored.restore_track(track.asset)
+            results = self._stored.summaries()
+            yield from self._in_records(results)
+            yield from self._in_results(results)
+        except InputError as error:
+            yield str(error)
+
+    def _in_records(self, results: Results) -> Iterator[str]:
+        progress = compete(self._plan.tournament, self._plan.names, results)
+        fixtures = {fixture.id: fixture for fixture in progress.fixtures}
+        changed: dict[str, None] = {}
+        for heat in sorted(results):
+            record = self._stored.record(heat)
+            changed |= dict.fromkeys(differences(record))
+            if problem := self._in_record(record, fixtures.get(heat)):
+                yield f"heat {heat}: {problem}"
+            else:
+                self.sound[heat] = fixtures[heat]
+        if changed:
+            _log.warning("results may differ, since %s", "; ".join(changed))
+
+    def _in_record(self, record: HeatRecord, fixture: Fixture | None) -> str | None:
+        if fixture is None or _terms(record.order) != _terms(self._plan.order(fixture)):
+            return "its record has another order than the tournament gives it"
+        steps = self._stored.steps(fixture.id)
+        if digest(steps) != record.digest or len(steps) != len(record.trials):
+            return "its steps do not match the digest in its record"
+        heat = Heat(record.order)
+        for trial, rows in zip(record.trials, steps, strict=True):
+            cars = enumerate(trial.cars)
+            heat.add(
+                TrialResult(rows, {i: c.reason or "" for i, c in cars if c.status == "forfeit"})
+            )
+        try:
+            derived = heat.finish().record
+        except KeyError:  # A car left the track, and the record gives no forfeit to explain it.
+            return "its record's trials do not follow from its steps"
+        if keys := differing_results(record, derived):
+            return f"its record's {' and '.join(keys)} do not follow from its steps"
+        if any(incident.rule == "intervention" for incident in record.incidents):
+            return "a car was moved from outside, so it does not follow from its seed"
+        return None
+
+    def _in_results(self, results: Results) -> Iterator[str]:
+        """A run that was stopped may have stored heats that `results.json` does not list yet."""
+        try:
+            published = json.loads(self._stored.store.read(RESULTS_KEY) or b"")
+            listed = {heat["id"] for heat in published["heats"]}
+        except (ValueError, KeyError, TypeError):
+            yield f"{RESULTS_KEY} is missing or damaged"
+            return
+        if gone := sorted(listed - set(results)):
+            yield from (f"heat {heat}: its record is gone" for heat in gone)
+            return
+        plan, counted = self._plan, {heat: results[heat] for heat in listed}
+        with tempfile.TemporaryDirectory() as folder:
+            progress = compete(plan.tournament, plan.names, counted)
+            write_results(open_store(folder), plan.tournament, progress, counted)
+            derived = json.loads(Path(folder, RESULTS_KEY).read_bytes())
+        for key in ("complete", "standings", "stages", "heats"):
+            if not _agrees(published.get(key), derived[key]):
+                yield f"{RESULTS_KEY} has other {key} than the records give"
+
+
+def differing_results(one: HeatRecord, other: HeatRecord) -> list[str]:
+    first, second = (record.model_dump(exclude=_NO_PART_OF_THE_RESULT) for record in (one, other))
+    return [key for key in first if first[key] != second[key]]
+
+
+def _terms(order: HeatOrder) -> object:
+    """An order without what a resumed run may have changed."""
+    entrant = {"model", "asset", "unloadable"}
+    return order.model_dump(exclude={"gui": True, "entrants": {"__all__": entrant}})
+
+
+def _agrees(published: object, derived: object, key: str = "") -> bool:
+    """Keys that only one side has are those of another version. `render` may add videos."""
+    if isinstance(published, dict) and isinstance(derived, dict):
+        shared = (published.keys() & derived.keys()) - {"videos"}
+        return all(_agrees(published[name], derived[name], name) for name in shared)
+    if isinstance(published, list) and isinstance(derived, list):
+        return len(published) == len(derived) and all(map(_agrees, published, derived))
+    if isinstance(published, float) and isinstance(derived, float):
+        slack = _RATING_POINTS if key.startswith("rating") else 1e-3 * key.startswith("chance")
+        return math.isclose(published, derived, abs_tol=slack)
+    return published == derived
