@@ -32,6 +32,7 @@ def test_the_core_imports_no_ros_gazebo_boto3_torch_or_ray():
         "policies.network.policy",
         "policies.resolve",
     )
-    program = f"import sys, {', '.join(f'tournament_worker.{name}' for name in core)}; print(*sys.modules)"
+    modules = ", ".join(f"tournament_worker.{name}" for name in core)
+    program = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"rclpy", "gz", "boto3", "torch", "ray"}.isdisjoint(loaded)

@@ -23,7 +23,7 @@ _TICK_S = 0.5
 _NO_CPUS_S = 600.0
 """How long a cluster may have no CPU at all, which is ample for an autoscaler to add one."""
 _STUCK_S = 12 * 3600.0
-"""How long it may finish no batch. A task gives no sign of life, and a Gazebo heat can take hours."""
+"""How long it may finish no batch. Tasks give no sign of life, and Gazebo can take hours."""
 
 
 class RayEngine:

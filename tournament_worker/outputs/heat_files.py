@@ -40,7 +40,7 @@ def add_videos(
             key = layout.video_key(record.cars[slot].name, record.order.id, view)
             try:
                 _film(parcel.path(key), record, trials, slot, view, spans[slot] if spans else None)
-            except Exception as error:  # noqa: BLE001 - whatever the codecs raise, or their import
+            except Exception as error:  # Whatever the codecs raise, or their import.
                 parcel.path(key).unlink(missing_ok=True)
                 if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                     with explained(parcel.folder):

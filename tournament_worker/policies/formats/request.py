@@ -31,7 +31,7 @@ class Request:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Outputs store it and a resume compares it, so the same files must always give the same."""
+        """Outputs store it and a resume compares it, so it must never change for given files."""
         described = self.metadata and self.metadata.model_dump(mode="json", exclude_unset=True)
         files = (self.weights, *self.external.values())
         parts = [described, self.options, [hashlib.sha256(file).hexdigest() for file in files]]
