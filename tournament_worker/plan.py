@@ -112,6 +112,11 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
         wait_s=tournament.checkpoint_wait_s,
         unloadable=tournament.unloadable,
     )
+    if tournament.device != "cpu":
+        from tournament_worker.policies.network.session import require_device
+
+        require_device(tournament.device)
+        entrants = [one.model_copy(update={"device": tournament.device}) for one in entrants]
     tournament = _with_the_models_car(tournament, entrants)
     plan = Plan(
         tournament=tournament, base=base, entrants=tuple(entrants), tracks=tracks, rewards=rewards

@@ -7,6 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from tournament_worker.outputs.text_table import printable
 from tournament_worker.race.record import CarResult, HeatRecord
 
 _EVERY_HEAT_UP_TO = 100
@@ -45,5 +46,5 @@ class ProgressBar:
 
 
 def _outcome(car: CarResult) -> str:
-    name = "".join(letter if letter.isprintable() else " " for letter in car.name)
+    name = printable(car.name)
     return f"{name} {car.status if car.total_time_s is None else f'{car.total_time_s:.2f} s'}"

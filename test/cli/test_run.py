@@ -36,6 +36,11 @@ def test_bad_input_gets_one_message_and_leaves_nothing(tmp_path, keys, words, en
     assert not (tmp_path / "out").exists()
 
 
+def test_cuda_is_refused_where_onnx_runtime_lacks_it(tmp_path):
+    file = write_tournament(tmp_path, device="cuda")
+    assert "onnxruntime-gpu" in tournament("check", file, status=2).stderr
+
+
 def test_a_second_run_races_only_what_is_missing(tmp_path):
     file, out = write_tournament(tmp_path), tmp_path / "out"
     run(file, out)

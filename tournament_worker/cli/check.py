@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from tournament_worker.cli import options
+from tournament_worker.outputs.text_table import printable
 
 if TYPE_CHECKING:
     from tournament_worker.policies.entrant import Entrant
@@ -79,4 +80,4 @@ def _describe(entrant: "Entrant") -> str:
         "forfeits:": entrant.unloadable,
     }
     line = f"Entrant {entrant.name}: " + ", ".join(f"{k} {v}" for k, v in facts.items() if v)
-    return "".join(letter if letter.isprintable() else " " for letter in line)
+    return printable(line)

@@ -1,5 +1,7 @@
 """An entrant whose model has been found, checked and put in the cache."""
 
+from typing import Literal
+
 from pydantic import Field, JsonValue
 
 from tournament_worker.sim.protocol import Sensor
@@ -24,6 +26,7 @@ class Entrant(Section):
     """The cache's key for the files that the loader reads."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     sensors: tuple[Sensor, ...] = ()
+    device: Literal["cpu", "cuda"] = "cpu"
     speed_scale: float = 1.0
     """Factor on the clamped speed: early DeepRacer versions assumed other wheel sizes."""
     trained_on: str | None = None

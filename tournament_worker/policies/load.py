@@ -33,7 +33,7 @@ def load_policy(entrant: Entrant) -> Policy:
         case _, str(asset):
             from tournament_worker.policies.network.policy import NetworkPolicy
 
-            return NetworkPolicy(asset)
+            return NetworkPolicy(asset, entrant.device)
     raise InputError(
         f"{entrant.name} is of the unknown kind {entrant.kind!r}. Upgrade the package."
     )

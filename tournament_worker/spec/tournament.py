@@ -20,6 +20,7 @@ MAX_TRACKS = 500
 MAX_STAGES = 50
 
 SimulatorName: TypeAlias = Literal["builtin", "gazebo"]
+Device: TypeAlias = Literal["cpu", "cuda"]
 View: TypeAlias = Literal["pip", "chase", "top"]
 
 
@@ -39,6 +40,8 @@ class Tournament(Section):
     """Multiplies every length of every track."""
     simulator: SimulatorName = "builtin"
     gui: bool = False
+    device: Device = "cpu"
+    """Where networks run."""
     stages: tuple[Stage, ...] = Field((Stage(),), min_length=1, max_length=MAX_STAGES)
     video: Literal["all", "final", "none"] = "all"
     views: tuple[View, ...] = Field(("pip",), min_length=1)

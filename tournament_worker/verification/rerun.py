@@ -38,9 +38,10 @@ def _as_raced(raced: Entrant, found: Entrant | None, base: str) -> Entrant | Non
         return found
     entry = Entry.model_validate(raced.model_dump(include=set(Entry.model_fields)))
     try:
-        return resolve_entrants([entry], base, allow_code=False, wait_s=0, unloadable="refuse")[0]
+        (again,) = resolve_entrants([entry], base, allow_code=False, wait_s=0, unloadable="refuse")
     except InputError:  # That checkpoint is gone, which the comparison of the plans will say.
         return found
+    return again.model_copy(update={"device": found.device})
 
 
 def rerun_problems(

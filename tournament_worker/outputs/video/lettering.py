@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from tournament_worker.arrays import Pixels
+from tournament_worker.outputs.text_table import printable
 from tournament_worker.spec.looks import Colour
 
 _BUILT_IN = cv2.FontFace("sans")
@@ -38,7 +39,7 @@ def _lettered(text: str, size: int, colour: Colour) -> Pixels:
 
 def fitted(text: str, size: int, width: int) -> str:
     """One line of printable text, cut short with an ellipsis if it is too wide."""
-    line = "".join(letter if letter.isprintable() else " " for letter in text)
+    line = printable(text)
     if _width(line, size) <= width:
         return line
     while line and _width(line + "…", size) > width:

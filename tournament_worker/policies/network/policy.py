@@ -18,9 +18,10 @@ _FAILED = Fault("the network failed on its observation")
 
 
 class NetworkPolicy:
-    def __init__(self, asset: str) -> None:
+    def __init__(self, asset: str, device: str = "cpu") -> None:
         self._description = read_description(asset)
-        self._session = Session((asset_folder(asset) / GRAPH_FILE).read_bytes(), self._description)
+        graph = (asset_folder(asset) / GRAPH_FILE).read_bytes()
+        self._session = Session(graph, self._description, device)
         self._feeder = Feeder(self._description.feeds)
 
     def begin(self, seat: int, seed: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import onnxruntime
 
 from tournament_worker.arrays import Table
+from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.policies.network.description import (
     Control,
     Description,
@@ -17,6 +18,11 @@ from tournament_worker.policies.network.feeds import Tensor
 
 _PROBE_ROWS = 5
 _FATAL_ONLY = 4
+_PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
+    "cpu": ("CPUExecutionProvider", {}),
+    # By default cuDNN times its algorithms and takes the fastest, which varies from run to run.
+    "cuda": ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}),
+}
 
 
 class GraphError(Exception):
@@ -33,17 +39,27 @@ def session_options() -> onnxruntime.SessionOptions:
     return options
 
 
+def require_device(device: str) -> None:
+    if _PROVIDERS[device][0] not in onnxruntime.get_available_providers():
+        raise InputError(
+            f"device: {device} needs a GPU, and the package onnxruntime-gpu in place of "
+            "onnxruntime. Install that, or use device: cpu."
+        )
+
+
 class Session:
-    def __init__(self, graph: bytes, description: Description) -> None:
+    def __init__(self, graph: bytes, description: Description, device: str = "cpu") -> None:
         self.description = description
         self._outputs = description.outputs
         self._widths: dict[str, int] = {}
         try:
             self._runtime = onnxruntime.InferenceSession(
-                graph, session_options(), ["CPUExecutionProvider"], enable_fallback=False
+                graph, session_options(), [_PROVIDERS[device]], enable_fallback=False
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise GraphError(str(error)) from error
+        if _PROVIDERS[device][0] not in self._runtime.get_providers():  # It falls back in silence.
+            raise TournamentError(f"ONNX Runtime cannot use device {device} on this machine")
 
     def run(self, inputs: dict[str, Tensor], count: int) -> dict[str, Table]:
         try:
