@@ -12,7 +12,7 @@ from tournament_worker.race.steps import TrialSteps, digest
 from tournament_worker.sim.car import STEP_S
 from tournament_worker.track.library import load_track
 
-_SLOWEST_MPS = 0.25
+SLOWEST_MPS = 0.25
 _SPARE_S = 60.0
 """The default time limit lets a car this slow finish, with this much to spare."""
 
@@ -44,7 +44,7 @@ class Heat:
     def trial(self, index: int) -> TrialOrder:
         """With its own draw of the conditions, and fresh park positions."""
         cars = len(self.order.entrants)
-        default_limit_s = _SPARE_S + self._laps * self._track.length_m / _SLOWEST_MPS
+        default_limit_s = _SPARE_S + self._laps * self._track.length_m / SLOWEST_MPS
         return TrialOrder(
             heat=self.order,
             index=index,

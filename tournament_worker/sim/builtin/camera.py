@@ -1,7 +1,10 @@
 """Perspective pictures of a lane, for the cars' sensors and for videos."""
 
+import functools
 import math
+import threading
 
+import cv2
 import numpy as np
 
 from tournament_worker.arrays import Floats, Ints, Pixels, Table
@@ -10,6 +13,9 @@ from tournament_worker.sim.builtin.backdrop import Canvas, Eye, draw_backdrop
 from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.solids import Solids, draw_solids
 from tournament_worker.sim.car import Camera
+
+_CHUNK_PIXELS = 80_000
+"""Pictures are drawn a few at a time, so that they are converted while still in the cache."""
 
 
 def photograph(
@@ -24,13 +30,38 @@ def photograph(
     """One RGB picture from each (x, y, yaw) of `mounts`, in its lane, without its hidden body."""
     images = np.empty((len(mounts), camera.height, camera.width, 3), np.uint8)
     lens = (camera.ahead_m, camera.left_m, camera.up_m, camera.pitch_rad, camera.focal_px)
-    _photograph(images, lens, mounts, scenery, solids, bodies, lanes, hidden)
+    count = min(len(mounts), max(_CHUNK_PIXELS // (camera.height * camera.width), 1))
+    for first in range(0, len(mounts), count or 1):
+        chunk = slice(first, first + count)
+        canvases, nearness = _workspace(
+            len(images[chunk]), *images.shape[1:3], threading.get_ident()
+        )
+        _draw(
+            canvases,
+            nearness,
+            lens,
+            mounts[chunk],
+            scenery,
+            solids,
+            bodies,
+            lanes[chunk],
+            hidden[chunk],
+        )
+        words = canvases.view(np.uint8).reshape(-1, camera.width, 4)
+        cv2.cvtColor(words, cv2.COLOR_RGBA2RGB, dst=images[chunk].reshape(-1, camera.width, 3))
     return images
 
 
+@functools.lru_cache(maxsize=32)
+def _workspace(count: int, height: int, width: int, thread: int) -> tuple[Canvas, Table]:
+    """Kept, because fresh memory costs more in page faults than the drawing does."""
+    return np.empty((count, height, width), np.uint32), np.empty((height, width), np.float32)
+
+
 @compiled
-def _photograph(
-    images: Pixels,
+def _draw(
+    canvases: Canvas,
+    nearness: Table,
     lens: tuple[float, float, float, float, float],
     mounts: Floats,
     scenery: Scenery,
@@ -40,22 +71,10 @@ def _photograph(
     hidden: Ints,
 ) -> None:
     ahead_m, left_m, up_m, pitch, focal_px = lens
-    canvas = np.empty(images.shape[1:3], np.uint32)
-    for i in range(len(images)):
+    for i in range(len(canvases)):
         cos, sin = math.cos(mounts[i, 2]), math.sin(mounts[i, 2])
-        x, y = (
-            mounts[i, 0] + ahead_m * cos - left_m * sin,
-            mounts[i, 1] + ahead_m * sin + left_m * cos,
-        )
+        x = mounts[i, 0] + ahead_m * cos - left_m * sin
+        y = mounts[i, 1] + ahead_m * sin + left_m * cos
         eye = Eye(x, y, up_m, cos, sin, math.cos(pitch), math.sin(pitch), focal_px)
-        draw_backdrop(canvas, eye, scenery.ground, scenery.walls)
-        draw_solids(canvas, eye, solids, bodies[lanes[i]], hidden[i])
-        _unpack(canvas.reshape(-1), images[i].reshape(-1))
-
-
-@compiled
-def _unpack(words: Canvas, channels: Pixels) -> None:
-    for i in range(len(words)):
-        channels[3 * i] = words[i]
-        channels[3 * i + 1] = words[i] >> 8
-        channels[3 * i + 2] = words[i] >> 16
+        draw_backdrop(canvases[i], eye, scenery.ground, scenery.walls)
+        draw_solids(canvases[i], nearness, eye, solids, bodies[lanes[i]], hidden[i])

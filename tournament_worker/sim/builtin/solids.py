@@ -48,9 +48,11 @@ def solids_of(kinds: Sequence[Kind], extra: Sequence[Block] = ()) -> Solids:
 
 
 @compiled
-def draw_solids(canvas: Canvas, eye: Eye, solids: Solids, bodies: Table, hidden: int) -> None:
-    """Draw every shown body but `hidden`, which carries the camera."""
-    nearness = np.zeros((0, 0), np.float32)
+def draw_solids(
+    canvas: Canvas, nearness: Table, eye: Eye, solids: Solids, bodies: Table, hidden: int
+) -> None:
+    """Draw every shown body but `hidden`, which carries the camera. `nearness` is scratch."""
+    cleared = False
     corners, outline = np.empty((4, 3)), np.empty((8, 2))
     for index in range(len(bodies)):
         body = bodies[index]
@@ -60,8 +62,9 @@ def draw_solids(canvas: Canvas, eye: Eye, solids: Solids, bodies: Table, hidden:
             or not _in_view(canvas, eye, body, solids.radii_m[index])
         ):
             continue
-        if not nearness.size:
-            nearness = np.zeros((canvas.shape[0], canvas.shape[1]), np.float32)
+        if not cleared:
+            nearness.fill(0)
+            cleared = True
         cos, sin = math.cos(body.yaw), math.sin(body.yaw)
         for face in range(solids.first_face[index], solids.first_face[index + 1]):
             for i in range(4):
