@@ -42,6 +42,7 @@ setup(
         "onnx>=1.17",
         "onnxruntime>=1.20",
         "opencv-python-headless>=5",
+        "pillow>=10.1",
         "psutil>=5.9",
         "pycollada>=0.8",
         "pydantic>=2.9",

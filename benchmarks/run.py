@@ -90,7 +90,7 @@ def ros(folder: Path) -> Rows:
 def lidars(folder: Path) -> Rows:
     from fields import lidar_field, round_robin
 
-    run = raced(round_robin(folder / "lidars.yaml", lidar_field(folder, 8), repeats=40), *LOCAL, 2)
+    run = raced(round_robin(folder / "lidars.yaml", lidar_field(folder, 8), repeats=50), *LOCAL, 2)
     work = "Round robin of 8 small lidar networks as ONNX, `local`, 2 workers"
     yield (
         work,
