@@ -47,6 +47,7 @@ class GraphNode:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._spun = time.monotonic()
+        self.life = uuid.uuid4().hex
 
     def parameter(self, name: str, default: Value, description: str) -> Value:
         descriptor = ParameterDescriptor(
@@ -160,7 +161,7 @@ class _Heartbeat:
     """From a thread of its own, since loading a model or compiling can hold up the main one."""
 
     def __init__(self, own: GraphNode) -> None:
-        self.presence = Presence(node=own.node.get_name(), life=uuid.uuid4().hex)
+        self.presence = Presence(node=own.node.get_name(), life=own.life)
         self._send, self._busy_s = own.sender(names.PRESENCE, RELIABLE), own.busy_s
         self.stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)

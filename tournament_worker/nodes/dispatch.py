@@ -27,13 +27,13 @@ class Dispatch:
         """Whether the recorder has said, for every heat, which cars were subscribed to and when."""
         return all(job.spans is not None for job in self.filming.values())
 
-    def add(self, heat: FinishedHeat, first_tick: int) -> None:
+    def add(self, heat: FinishedHeat, first_tick: int, recorder: str) -> None:
         parcel = self._outbox.new_parcel()
         add_draft(parcel, heat.record, heat.trials)
         rows = sum(len(trial.cars) for trial in heat.trials)
         self._heats[str(parcel.folder)] = (parcel, heat)
         self.filming[str(parcel.folder)] = FilmJob(
-            heat=heat.record.order.id, first_tick=first_tick, rows=rows
+            heat=heat.record.order.id, first_tick=first_tick, rows=rows, recorder=recorder
         )
         self._order_films(Film(jobs=self.filming))
 

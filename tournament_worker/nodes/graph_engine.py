@@ -71,6 +71,7 @@ class GraphEngine:
         raise given_up(order, cause)
 
     def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
+        recorder = self._watch.life_of("recorder")
         filmed = self._cars[: len(order.entrants)] if order.views else []
         for car in filmed:
             self._watch.call(f"{car}/{names.SUBSCRIBE_MP4}")
@@ -78,7 +79,7 @@ class GraphEngine:
         heat = yield from self._run_trials(order)
         if heat.timed_out and not alone:
             return False
-        self._dispatch.add(heat, first_tick)
+        self._dispatch.add(heat, first_tick, recorder)
         self._watch.until(lambda: self._dispatch.accepted)
         with contextlib.suppress(LostHeatError):  # Too late to matter: the recorder has the heat.
             for car in filmed:

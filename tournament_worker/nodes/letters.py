@@ -72,6 +72,8 @@ class FilmJob(Letter):
     heat: str
     first_tick: int
     rows: int
+    recorder: str
+    """The life of the recorder that saw the heat. No other knows what was subscribed to."""
     spans: Spans | None = None
     """None until the recorder has said what they are."""
 

@@ -45,6 +45,9 @@ class Watch:
             self.spin()
         self._restarted.clear()
 
+    def life_of(self, node: str) -> str:
+        return self._presences[node].life
+
     def spin(self) -> None:
         """Wait a moment for messages. Raises if a node has failed, or has been silent too long."""
         self._own.spin_once()
