@@ -1,6 +1,5 @@
 """Child processes that never outlive their parent, and that stop in stages."""
 
-import ctypes
 import functools
 import os
 import signal
@@ -11,21 +10,12 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
+from tournament_worker import tether
+
 Child: TypeAlias = "subprocess.Popen[bytes]"
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """For the environment of processes that already have a core each."""
-
-_PR_SET_PDEATHSIG = 1
-_prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
-
-
-def die_with_parent(parent_pid: int) -> None:
-    """Have the kernel kill this process when its parent ends, however that happens."""
-    if _prctl is not None:
-        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent_pid:  # It ended before we asked.
-        os.kill(os.getpid(), signal.SIGKILL)
 
 
 @functools.cache
@@ -37,12 +27,11 @@ def _starter(pid: int) -> ThreadPoolExecutor:
 def start_child(command: Sequence[str], **options: Any) -> Child:
     """`Popen` in a process group of its own, so that Ctrl-C reaches the parent alone."""
     pid = os.getpid()
-
-    def start() -> Child:
-        bind = functools.partial(die_with_parent, pid)
-        return subprocess.Popen(command, process_group=0, preexec_fn=bind, **options)
-
-    return _starter(pid).submit(start).result()
+    # A program of its own makes the tie. `preexec_fn` would run Python in a copy of this process,
+    # where a library's fork handler or destructor can wait for ever on a thread that is not there.
+    tethered = [sys.executable, "-IS", tether.__file__, str(pid), *command]
+    started = _starter(pid).submit(lambda: subprocess.Popen(tethered, process_group=0, **options))
+    return started.result()
 
 
 def stop_children(children: Iterable[Child], grace_s: float = 2.0) -> None:

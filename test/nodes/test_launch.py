@@ -107,7 +107,9 @@ class Launch:
     def __init__(self, folder, *arguments, **keys):
         self._log = folder / "log"
         file = ROOT / "launch" / "tournament.launch.py"
-        command = [sys.executable, shutil.which("ros2"), "launch", file, *arguments]
+        # Started as a shell's background job, the tests would pass a deaf SIGINT on.
+        command = ["env", "--default-signal=INT"]
+        command += [sys.executable, shutil.which("ros2"), "launch", file, *arguments]
         command += [f"config:={write_tournament(folder, **keys)}", f"out:={folder / 'out'}"]
         with self._log.open("w") as log:
             self.process = psutil.Popen(
@@ -117,8 +119,6 @@ class Launch:
                 stdout=log,
                 stderr=log,
                 process_group=0,
-                # Started as a shell's background job, the tests would pass a deaf SIGINT on.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     @property

@@ -24,8 +24,8 @@ from tournament_worker.cli.main import exit_status
 from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.letters import Letter, Presence
-from tournament_worker.processes import die_with_parent
 from tournament_worker.profiling import profiled
+from tournament_worker.tether import die_with_parent
 
 AnyLetter = TypeVar("AnyLetter", bound=Letter)
 Value = TypeVar("Value", bool, int, float, str)

@@ -1,0 +1,31 @@
+"""Ties a process's life to its parent's. As a program: `tether.py PARENT_PID COMMAND...`.
+
+The tie outlasts `exec`, so the program makes it and then becomes the command. It imports nothing
+of the package, which keeps its start short.
+"""
+
+import ctypes
+import os
+import signal
+import sys
+
+_PR_SET_PDEATHSIG = 1
+
+
+def die_with_parent(parent_pid: int) -> None:
+    """Have the kernel kill this process when its parent ends, however that happens."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent_pid:  # It ended before we asked.
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def main(parent_pid: str, *command: str) -> None:
+    die_with_parent(int(parent_pid))
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvp(command[0], command)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
