@@ -3,30 +3,23 @@
 The camera never rolls, so a row of pixels meets a level plane in a straight line. Below the horizon
 that plane is the ground; above it, the plane of the walls' tops. Where the line is inside the walls
 the row shows ground or sky, and elsewhere it shows a wall.
-
-This is the simulator's hottest code. Pixels are 32-bit words, red in the low byte, and indices are
-unsigned, which spares a test for negative ones: both let the compiler vectorise the loops.
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import uint32, uint64
-from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats
 from tournament_worker.compiled import compiled
-from tournament_worker.sim.builtin.ground import LEVEL_SIDES, LEVEL_STARTS, TILE_BITS, Ground
+from tournament_worker.sim.builtin.ground import Ground
+from tournament_worker.sim.builtin.pixels import Canvas, Word, mix, pixel
+from tournament_worker.sim.builtin.sampling import Line, line_from, sample_line
 from tournament_worker.sim.builtin.scenery import Walls
 
-Canvas: TypeAlias = NDArray[uint32]
-Word: TypeAlias = Any
-"""An unsigned integer of compiled code, whose width mypy cannot follow."""
 Box: TypeAlias = tuple[float, float, float, float]
 Span: TypeAlias = tuple[float, float]
 
-_FRACTION_BITS = 16
 _WALL_RUN = 32
 
 
@@ -44,12 +37,6 @@ class Eye(NamedTuple):
 
 
 @compiled
-def pixel(colour: Floats, light: float) -> Word:
-    red, green, blue = colour[0] * light + 0.5, colour[1] * light + 0.5, colour[2] * light + 0.5
-    return uint32(int(red) | int(green) << 8 | int(blue) << 16)
-
-
-@compiled
 def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> None:
     height, width = canvas.shape
     box = (walls.box[0], walls.box[1], walls.box[2], walls.box[3])
@@ -60,7 +47,7 @@ def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> Non
         pixel(sides[2], 1.0),
         pixel(sides[3], 1.0),
     )
-    samples = np.empty((6, width), uint32)
+    scratch = np.empty((2, width), uint64)
     for row in range(height):
         down, pixels = row + 0.5 - height / 2, canvas[row]
         spans = (  # Four looks in each row smooth the walls' edges.
@@ -72,8 +59,8 @@ def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> Non
         first, last, clear_first, clear_last = _extents(spans, width)
         ahead, fall = _ray(eye, down)
         if fall > 0 and first < last:
-            _gather_ground(samples, first, last, eye, ground, ahead, fall)
-            _filter_ground(pixels, samples, first, last)
+            line = _line_on_ground(eye, ground, ahead, fall, first + 0.5 - width / 2)
+            sample_line(pixels[first:last], ground, line, scratch)
         else:
             pixels[first:last] = sky
         _draw_walls(pixels, 0, first, eye, box, paints, ahead)
@@ -81,7 +68,7 @@ def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> Non
         for start, stop in ((first, clear_first), (clear_last, last)):
             for column in range(start, stop):
                 wall = paints[_wall_at(eye, box, ahead, column + 0.5 - width / 2)]
-                pixels[column] = _mix(wall, pixels[column], _openness(spans, column))
+                pixels[column] = mix(wall, pixels[column], _openness(spans, column))
 
 
 @compiled
@@ -136,60 +123,18 @@ def _openness(spans: tuple[Span, ...], column: int) -> Word:
 
 
 @compiled
-def _gather_ground(
-    samples: Canvas, first: int, last: int, eye: Eye, ground: Ground, ahead: float, fall: float
-) -> None:
-    """For each column: the four texels round it, and its place between them."""
+def _line_on_ground(eye: Eye, ground: Ground, ahead: float, fall: float, right: float) -> Line:
+    """Where a row's pixels lie, from the one that is `right` columns from the middle."""
     across_m = eye.z / fall  # A pixel's footprint, sideways; `deep_m` is away from the camera.
     deep_m = across_m * eye.focal_px / fall
-    level = min(max(int(math.log2(math.sqrt(across_m * deep_m) / ground.texel_m)), 0), TILE_BITS)
-    side, start = uint64(LEVEL_SIDES[level]), uint64(LEVEL_STARTS[level])
-
-    # Fixed point, in texels of this level. A place before the first tile wraps round to far beyond.
-    scale = (1 << _FRACTION_BITS) / (ground.texel_m * (1 << level))
-    right = first + 0.5 - samples.shape[1] / 2
-    start_x = eye.x + across_m * (ahead * eye.cos_yaw + right * eye.sin_yaw) - ground.least_x
-    start_y = eye.y + across_m * (ahead * eye.sin_yaw - right * eye.cos_yaw) - ground.least_y
-    x: Word = uint64(round(start_x * scale))
-    y: Word = uint64(round(start_y * scale))
-    step_x = uint64(round(across_m * eye.sin_yaw * scale))
-    step_y = uint64(round(-across_m * eye.cos_yaw * scale))
-
-    tile_of, texels = ground.tile_of, ground.texels
-    rows, columns = uint64(tile_of.shape[0]), uint64(tile_of.shape[1])
-    to_texel, to_tile = uint64(_FRACTION_BITS), uint64(_FRACTION_BITS + TILE_BITS - level)
-    one, within = uint64(1), side - uint64(2)
-    for column in range(uint64(first), uint64(last)):
-        tile = uint64(0)
-        if y >> to_tile < rows and x >> to_tile < columns:
-            tile = uint64(tile_of[y >> to_tile, x >> to_tile])
-        at = start + (y >> to_texel & within) * side + (x >> to_texel & within)
-        samples[0, column], samples[1, column] = texels[tile, at], texels[tile, at + one]
-        samples[2, column], samples[3, column] = (
-            texels[tile, at + side],
-            texels[tile, at + side + one],
-        )
-        samples[4, column], samples[5, column] = x, y
-        x += step_x
-        y += step_y
-
-
-@compiled
-def _filter_ground(pixels: Canvas, samples: Canvas, first: int, last: int) -> None:
-    for column in range(uint64(first), uint64(last)):
-        u = uint32(samples[4, column] >> uint32(_FRACTION_BITS - 8) & uint32(255))
-        v = uint32(samples[5, column] >> uint32(_FRACTION_BITS - 8) & uint32(255))
-        low = _mix(samples[0, column], samples[1, column], u)
-        pixels[column] = _mix(low, _mix(samples[2, column], samples[3, column], u), v)
-
-
-@compiled
-def _mix(a: Word, b: Word, of_b: Word) -> Word:
-    """Blend two pixels in 256ths. Red and blue, 16 bits apart, share a multiplication."""
-    of_a, red_blue, green = uint32(uint32(256) - of_b), uint32(0xFF00FF), uint32(0x00FF00)
-    outer = uint32(uint32(a & red_blue) * of_a + uint32(b & red_blue) * of_b + uint32(0x800080))
-    middle = uint32(uint32(a & green) * of_a + uint32(b & green) * of_b + uint32(0x008000))
-    return uint32((outer & uint32(0xFF00FF00) | middle & uint32(0x00FF0000)) >> uint32(8))
+    return line_from(
+        ground,
+        eye.x + across_m * (ahead * eye.cos_yaw + right * eye.sin_yaw),
+        eye.y + across_m * (ahead * eye.sin_yaw - right * eye.cos_yaw),
+        across_m * eye.sin_yaw,
+        -across_m * eye.cos_yaw,
+        math.sqrt(across_m * deep_m),
+    )
 
 
 @compiled

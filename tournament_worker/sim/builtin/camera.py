@@ -9,7 +9,8 @@ import numpy as np
 
 from tournament_worker.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.compiled import compiled
-from tournament_worker.sim.builtin.backdrop import Canvas, Eye, draw_backdrop
+from tournament_worker.sim.builtin.backdrop import Eye, draw_backdrop
+from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.solids import Solids, draw_solids
 from tournament_worker.sim.car import Camera

@@ -8,7 +8,8 @@ import numpy as np
 
 from tournament_worker.arrays import Floats, Ints, Row, Table
 from tournament_worker.compiled import compiled
-from tournament_worker.sim.builtin.backdrop import Canvas, Eye, Word, pixel
+from tournament_worker.sim.builtin.backdrop import Eye
+from tournament_worker.sim.builtin.pixels import Canvas, Word, pixel
 from tournament_worker.sim.protocol import Kind
 from tournament_worker.sim.shapes import Block, blocks_of
 

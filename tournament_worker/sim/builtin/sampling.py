@@ -1,0 +1,100 @@
+"""Samples the ground's texture along a straight line, with bilinear filtering.
+
+This is the simulator's hottest code. It fetches in one loop and filters in another, so that the
+second is vectorised. Indices are unsigned, which spares a test for negative ones.
+"""
+
+import math
+from typing import NamedTuple
+
+from numpy import uint32, uint64
+from numpy.typing import NDArray
+
+from tournament_worker.compiled import compiled
+from tournament_worker.sim.builtin.ground import LEVEL_SIDES, LEVEL_STARTS, TILE_BITS, Ground
+from tournament_worker.sim.builtin.pixels import Canvas, Word, mix
+
+_FRACTION_BITS = 16
+
+
+class Line(NamedTuple):
+    """The first sample's place and the step to the next: fixed point, in texels of `level`."""
+
+    x: int
+    y: int
+    step_x: int
+    step_y: int
+    level: int
+
+
+@compiled
+def line_from(
+    ground: Ground, x: float, y: float, step_x: float, step_y: float, footprint_m: float
+) -> Line:
+    """From metres, at the level whose texels suit a sample's footprint."""
+    level = min(max(int(math.log2(footprint_m / ground.texel_m)), 0), TILE_BITS)
+    scale = (1 << _FRACTION_BITS) / (ground.texel_m * (1 << level))
+    x, y = x - ground.least_x, y - ground.least_y
+    return Line(
+        round(x * scale), round(y * scale), round(step_x * scale), round(step_y * scale), level
+    )
+
+
+@compiled
+def sample_line(pixels: Canvas, ground: Ground, line: Line, scratch: NDArray[uint64]) -> None:
+    """Fill `pixels`. `scratch` has two rows that are at least as long."""
+    _fetch(scratch[0], scratch[1], len(pixels), ground, line)
+    _filter(pixels, scratch[0].view(uint32), scratch[1].view(uint32), line)
+
+
+@compiled
+def _fetch(
+    below: NDArray[uint64], above: NDArray[uint64], count: int, ground: Ground, line: Line
+) -> None:
+    """The pair of texels below each sample and the pair above it, a tile's stretch at a time."""
+    x, y, step_x, step_y, level = line
+    side, tile_bits = LEVEL_SIDES[level], _FRACTION_BITS + TILE_BITS - level
+    span, (rows, columns) = 1 << tile_bits, ground.tile_of.shape
+    first = 0
+    while first < count:
+        row, column = y >> tile_bits, x >> tile_bits
+        tile = ground.tile_of[row, column] if 0 <= row < rows and 0 <= column < columns else 0
+        texels = ground.texels[tile, LEVEL_STARTS[level] :]
+        u, v = x & (span - 1), y & (span - 1)
+        stretch = min(count - first, _steps_within(span, u, step_x), _steps_within(span, v, step_y))
+        for sample in range(uint64(first), uint64(first + stretch)):
+            at = (v >> _FRACTION_BITS) * side + (u >> _FRACTION_BITS)
+            below[sample], above[sample] = _pair(texels, at), _pair(texels, at + side)
+            u, v = u + step_x, v + step_y
+        first, x, y = first + stretch, x + stretch * step_x, y + stretch * step_y
+
+
+@compiled
+def _steps_within(span: int, start: int, step: int) -> int:
+    """How many of `start`, `start + step`, ... lie in `range(span)`."""
+    if step == 0:
+        return 1 << 62
+    return (span - 1 - start) // step + 1 if step > 0 else start // -step + 1
+
+
+@compiled
+def _pair(texels: Canvas, at: int) -> Word:
+    """The compiler makes one load of this."""
+    return uint64(texels[uint64(at)]) | uint64(texels[uint64(at + 1)]) << uint64(32)
+
+
+@compiled
+def _filter(pixels: Canvas, below: Canvas, above: Canvas, line: Line) -> None:
+    x, y = uint32(line.x), uint32(line.y)  # Only their fractions matter.
+    for sample in range(uint64(len(pixels))):
+        left, right = uint64(2 * sample), uint64(2 * sample + 1)
+        u, v = _fraction(x), _fraction(y)
+        low, high = mix(below[left], below[right], u), mix(above[left], above[right], u)
+        pixels[sample] = mix(low, high, v)
+        x, y = uint32(x + uint32(line.step_x)), uint32(y + uint32(line.step_y))
+
+
+@compiled
+def _fraction(place: Word) -> Word:
+    """In 256ths."""
+    return uint32(place >> uint32(_FRACTION_BITS - 8) & uint32(255))
