@@ -14,7 +14,9 @@ from tournament_worker import tether
 
 Child: TypeAlias = "subprocess.Popen[bytes]"
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
 """For the environment of processes that already have a core each."""
 
 

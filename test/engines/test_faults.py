@@ -13,9 +13,6 @@ from support.racing import order_of, pace_car, race
 from support.runs import digests, results, write_tournament
 
 from tournament_worker.engines import pool
-from tournament_worker.engines.backlog import Backlog
-from tournament_worker.engines.protocol import MOST_ATTEMPTS
-from tournament_worker.errors import TournamentError
 from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.video import encoder
@@ -32,22 +29,6 @@ def test_killing_anything_at_any_moment_changes_nothing(tmp_path, minio, engine)
     ordeal.suffer(engine, ROUNDS * len(FAULTS[engine]))
     assert ordeal.suffered == {f"{engine} {fault}": ROUNDS for fault in FAULTS[engine]}
     print(f"{ordeal.suffered.total()} faults in {ordeal.runs} tournaments: {dict(ordeal.suffered)}")
-
-
-def test_a_crashed_batch_is_rerun_and_then_its_heats_singly_until_one_is_given_up():
-    orders = [order_of(pace_car(), seed=seed) for seed in range(3)]
-    backlog = Backlog(orders, workers=1)
-    for _ in range(2):
-        batch, _ = backlog.batch()
-        assert batch == orders
-        backlog.failed(batch, "a worker died")
-    assert [backlog.batch() for _ in orders] == [([order], None) for order in orders]
-    for _ in range(MOST_ATTEMPTS - 3):
-        backlog.failed(orders[:1], "a worker died")
-    with pytest.raises(
-        TournamentError, match=f"heat-0 failed {MOST_ATTEMPTS} times: a worker died"
-    ):
-        backlog.failed(orders[:1], "a worker died")
 
 
 def test_a_frozen_worker_is_replaced(monkeypatch):

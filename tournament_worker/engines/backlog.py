@@ -1,9 +1,10 @@
 """The heats still to race, dealt out in batches, and what becomes of those that fail."""
 
+import itertools
 import logging
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from tournament_worker.engines.protocol import MOST_ATTEMPTS, given_up
 from tournament_worker.race.order import HeatOrder
@@ -35,12 +36,16 @@ def _most_lanes(order: HeatOrder) -> int:
 
 class Backlog:
     def __init__(self, orders: Sequence[HeatOrder], workers: int) -> None:
-        self._waiting: dict[Hashable, deque[HeatOrder]] = defaultdict(deque)
-        for order in _by_neighbourhood(orders):
-            self._waiting[setting(order)].append(order)
+        groups = defaultdict(list)
+        for order in orders:
+            groups[setting(order)].append(order)
         self._lanes = {
             key: _even_share(len(group), workers, _most_lanes(group[0]))
-            for key, group in self._waiting.items()
+            for key, group in groups.items()
+        }
+        self._waiting: dict[Hashable, deque[HeatOrder]] = {
+            key: deque(_in_dealing_order(group, workers, self._lanes[key]))
+            for key, group in groups.items()
         }
         self._failures: Counter[str] = Counter()
         self._suspects: deque[HeatOrder] = deque()
@@ -79,7 +84,19 @@ def _even_share(heats: int, workers: int, most: int) -> int:
     return math.ceil(heats / (workers * math.ceil(heats / (workers * most))))
 
 
-def _by_neighbourhood(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
+def _in_dealing_order(orders: list[HeatOrder], workers: int, lanes: int) -> Iterator[HeatOrder]:
+    """With heats left over for refilling, the workers end together by themselves.
+
+    Without, a worker that was given the slowest entrants would end long after the others. So each
+    neighbourhood is then dealt round like cards, and every batch gets the same mix.
+    """
+    for neighbours in _neighbourhoods(orders):
+        hands = math.ceil(len(neighbours) / lanes) if len(orders) <= workers * lanes else 1
+        for hand in range(hands):
+            yield from neighbours[hand::hands]
+
+
+def _neighbourhoods(orders: Sequence[HeatOrder]) -> Iterator[list[HeatOrder]]:
     """Put heats of the same few entrants together, so that each network's batch is full."""
     names = sorted({entrant.name for order in orders for entrant in order.entrants})
     number = {name: index for index, name in enumerate(names)}
@@ -88,4 +105,5 @@ def _by_neighbourhood(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
         numbers = sorted(number[entrant.name] for entrant in order.entrants)
         return [[n // size for n in numbers] for size in (_MOST_ENTRANTS // 2, 4, 2, 1)]
 
-    return sorted(orders, key=place)
+    for _, neighbours in itertools.groupby(sorted(orders, key=place), lambda o: place(o)[0]):
+        yield list(neighbours)

@@ -1,6 +1,7 @@
 """What a Ray worker does with a batch of heats: race them, and write them to the shared store."""
 
 import functools
+import os
 import socket
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from tournament_worker.cache import has_asset, put_asset
 from tournament_worker.errors import InputError, SimulatorError, TournamentError
 from tournament_worker.outputs import layout
+from tournament_worker.processes import ONE_THREAD
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.storage.locations import open_store
@@ -26,6 +28,7 @@ class Outcome:
 
 
 def race_batch(orders: list[HeatOrder], out: str, assets: dict[str, Any], alone: bool) -> Outcome:
+    os.environ.update(ONE_THREAD)  # Ray limits OpenMP alone. OpenCV is not loaded yet.
     outcome = Outcome()
     try:
         _fetch(assets)
