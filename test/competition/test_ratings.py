@@ -1,6 +1,7 @@
 """The statistics, against a published example and against results of known strength."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -81,6 +82,12 @@ def test_a_sweep_stays_finite_and_convinces_from_six_seeds(entrants):
         rows = standings(*play(event(format="time_trial", repeats=repeats), numbered(entrants)))
         assert all(-math.inf < r.rating_low < r.rating < r.rating_high < math.inf for r in rows)
         assert [row.told_apart_from_next for row in rows] == [apart] * (entrants - 1) + [None]
+
+
+def test_the_groups_of_a_split_grand_prix_are_rated_against_each_other():
+    rows = standings(*play(event(format="grand_prix", repeats=6), numbered(12)))
+    assert all(above.rating > below.rating for above, below in pairwise(rows))
+    assert all(row.told_apart_from_next for row in rows[:-1])
 
 
 def test_a_side_swapped_pair_is_one_sample():

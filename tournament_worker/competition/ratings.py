@@ -3,19 +3,24 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from tournament_worker.competition.bradley_terry import Comparisons, fit
 from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
+from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.formats.time_trial import run_time_s
 from tournament_worker.competition.tally import lead
+from tournament_worker.spec.race import MAX_CARS
+from tournament_worker.spec.stages import Stage
 
 MEAN_RATING = 1500.0
 ELO_PER_LOGIT = 400 / math.log(10)
 CONFIDENCE = 0.95
+
+_BY_BEST_LAP = Stage(format="time_trial", rank_by="best_lap")
 
 
 class Rating(NamedTuple):
@@ -54,9 +59,16 @@ class Ratings:
         return abs(2 * chance - 1) >= CONFIDENCE or frozenset((name, rival)) in self._verdicts
 
     def _comparisons(self, setting: Setting, matches: Sequence[Match]) -> Iterator[Comparisons]:
-        if len(setting.field) > 1:
-            compare = self._by_clock if setting.format == "time_trial" else self._by_position
-            yield from compare(setting, matches)
+        if len(setting.field) < 2:
+            return
+        if setting.format == "time_trial":
+            yield from self._by_clock(setting, setting.rules, matches)
+            return
+        yield from self._by_position(setting, matches)
+        if len(setting.field) > MAX_CARS:  # Only qualifying compares cars on different grids.
+            runs = (match for match in matches if match.label == QUALIFYING)
+            for _, session in groupby(runs, lambda run: run.round):
+                yield from self._by_clock(setting, _BY_BEST_LAP, list(session))
 
     def _by_position(self, setting: Setting, matches: Sequence[Match]) -> Iterable[Comparisons]:
         """The heats of one pair on one seed, from either side, average into one sample."""
@@ -70,14 +82,16 @@ class Ratings:
             shares = [(1 + sum(each) / len(each)) / 2 for each in pairs.values()]
             yield Comparisons(first, second, np.array(shares))
 
-    def _by_clock(self, setting: Setting, matches: Sequence[Match]) -> Iterable[Comparisons]:
+    def _by_clock(
+        self, setting: Setting, rules: Stage, matches: Sequence[Match]
+    ) -> Iterable[Comparisons]:
         """Solo runs on one seed are ranked as if they had been one heat."""
         indices = np.array([self._index[match.names[0]] for match in matches])
         a, b = np.triu_indices(len(matches), 1)
         first, second = indices[a], indices[b]
         for fixtures in zip(*(match.fixtures for match in matches), strict=True):
             keys = [
-                (run_time_s(setting.rules, car), car.status == "forfeit", -car.completion)
+                (run_time_s(rules, car), car.status == "forfeit", -car.completion)
                 for car in (heat.cars[0] for heat in setting.heats(fixtures))
             ]
             places = {key: place for place, key in enumerate(sorted(set(keys)))}
