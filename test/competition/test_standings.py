@@ -199,6 +199,7 @@ def test_rescoring_keeps_the_bracket_and_says_who_would_have_won():
     ("keys", "entrants", "message"),
     [
         ({"format": "round_robin"}, 1, "needs two entrants"),
+        ({"until": {}}, 1, "needs two entrants"),
         ({"format": "gauntlet"}, 3, "needs a challenger"),
         ({"format": "gauntlet", "challenger": "car 1"}, 3, "not entered.*'car 01'"),
         ({"format": "knockout", "seeding": ["nobody"]}, 3, "seeding names 'nobody'"),

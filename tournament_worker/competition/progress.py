@@ -129,12 +129,13 @@ def _settings(tournament: Tournament, names: Sequence[str], results: Results) ->
     """One for each stage, with a field of the right size standing in for those who advance."""
     settings, field = [], tuple(names)
     for index, rules in enumerate(tournament.stages):
+        paired = len(field) > 1 or rules.until is not None
         setting = Setting(
             seed=tournament.seed,
             index=index,
             stages=len(tournament.stages),
             rules=rules,
-            format=rules.format or ("round_robin" if len(field) > 1 else "time_trial"),
+            format=rules.format or ("round_robin" if paired else "time_trial"),
             tracks=rules.track or tournament.track,
             race=Race.model_validate(dict(tournament.race) | rules.race),
             field=field,
