@@ -1,13 +1,16 @@
 """Buckets, and the `sweep` command."""
 
 import csv
+import math
 import statistics
 
+import numpy as np
 import pytest
 from PIL import Image
 from support.command import tournament
 from support.needs import ROOT
 
+from tournament_worker.cli.main import main
 from tournament_worker.competition.sweep import MEASURES, Bucket, Spread
 from tournament_worker.outputs.sweep_plot import sweep_plot
 from tournament_worker.spec.sweep import Sweep
@@ -30,6 +33,26 @@ def test_buckets_tile_the_range(low, high, step, buckets):
 def rows(file):
     with file.open(newline="") as text:
         return list(csv.DictReader(text))
+
+
+def sweep(*words):
+    return main(["sweep", "--workers", "1", *map(str, words)])
+
+
+def test_an_open_track_is_one_lap_and_a_failing_reward_function_is_reported(tmp_path, capsys):
+    np.save(tmp_path / "strip.npy", [[x, 0, x, 0.4, x, -0.4] for x in range(4)])
+    (tmp_path / "reward.py").write_text("def reward_function(params): return 1 / 0")
+    (tmp_path / "strip.yaml").write_text(
+        "track: strip.npy\n"
+        "race: {laps: 3, reward_function: reward.py}\n"
+        "sweep: {parameter: grip, min: 1, max: 1, step: 1, episodes: 1}\n"
+        "entrants: [builtin:centerline]"
+    )
+    assert sweep(tmp_path / "strip.yaml", "--out", tmp_path / "out", "--allow-code") == 0
+    (episode,) = rows(tmp_path / "out" / "episodes.csv")
+    assert episode["status"] == "finished"
+    assert int(episode["episode_steps"]) == math.ceil(15 * float(episode["lap_time_s"]))
+    assert "ZeroDivisionError" in capsys.readouterr().err
 
 
 def test_the_example_shows_cars_failing_without_grip(tmp_path):
@@ -58,10 +81,11 @@ def test_the_example_shows_cars_failing_without_grip(tmp_path):
         ("sweep.yaml", ["--episodes", 10**9], "limit is 200,000"),
     ],
 )
-def test_a_bad_sweep_is_refused_and_writes_nothing(file, flags, message, tmp_path):
-    done = tournament("sweep", EXAMPLE.with_name(file), "--out", tmp_path, *flags, status=2)
-    assert file in done.stderr
-    assert message in done.stderr
+def test_a_bad_sweep_is_refused_and_writes_nothing(file, flags, message, tmp_path, capsys):
+    assert sweep(EXAMPLE.with_name(file), "--out", tmp_path, *flags) == 2
+    error = capsys.readouterr().err
+    assert file in error
+    assert message in error
     assert not list(tmp_path.iterdir())
 
 

@@ -13,12 +13,14 @@ from tournament_worker.competition.sweep import Episode, Outcome, buckets, episo
 from tournament_worker.engines.local import available_cores, race_heats
 from tournament_worker.errors import InputError
 from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
+from tournament_worker.race.order import HeatOrder
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.sweep import Sweep
 from tournament_worker.storage.locations import open_store, parent
 from tournament_worker.storage.lock import exclusive
+from tournament_worker.track.library import load_track
 
 _log = logging.getLogger(__name__)
 
@@ -45,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
         sweep = _sweep(tournament.sweep, arguments)
         plan = resolve_plan(solo, parent(arguments.file), arguments.allow_code)
         refuse_ros_entrants(plan)
-        scheduled = list(episodes(solo, sweep, plan.names))
+        scheduled = list(episodes(plan.tournament, sweep, plan.names))
     except InputError as error:
         raise InputError(f"{arguments.file}: {error}") from error
 
@@ -79,10 +81,7 @@ def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
 def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) -> list[Outcome]:
     """In schedule order, however they finish."""
     by_id = {episode.fixture.id: episode for episode in scheduled}
-    orders = [
-        plan.order(episode.fixture).model_copy(update={"conditions": episode.conditions})
-        for episode in scheduled
-    ]
+    orders = [_order(plan, episode) for episode in scheduled]
     _log.info("Racing %d episodes in %d buckets", len(orders), len(sweep.buckets))
     console = Console(stderr=True)
     raced = track(
@@ -93,5 +92,19 @@ def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) 
         transient=True,
         disable=not console.is_terminal,
     )
-    outcomes = {each.order.id: outcome(sweep, by_id[each.order.id], each) for each, _ in raced}
+    outcomes, warned = {}, {}
+    for record, _ in raced:
+        outcomes[record.order.id] = outcome(sweep, by_id[record.order.id], record)
+        if record.warnings:
+            warned[record.order.id] = f"{record.cars[0].name}: {record.warnings[0]}"
+    if warned:
+        _log.warning("%d episodes gave warnings, such as %s", len(warned), warned[min(warned)])
     return [outcomes[heat] for heat in by_id]
+
+
+def _order(plan: Plan, episode: Episode) -> HeatOrder:
+    """One trial, so that the episode has one value. An open track has room for one lap of it."""
+    order = plan.order(episode.fixture)
+    laps = order.race.laps if load_track(order.track, order.race.reverse).closed else 1
+    race = order.race.model_copy(update={"continuous": True, "laps": laps})
+    return order.model_copy(update={"race": race, "conditions": episode.conditions})

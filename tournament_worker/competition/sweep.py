@@ -58,14 +58,13 @@ class Bucket(NamedTuple):
 
 
 def episodes(tournament: Tournament, sweep: Sweep, names: Sequence[str]) -> Iterator[Episode]:
-    """Tracks take turns. Each episode is one continuous trial, so it has one value."""
+    """Tracks take turns."""
     total = len(names) * len(sweep.buckets) * sweep.episodes
     if total > MAX_HEATS:
         raise InputError(
             f"this sweep has {total:,} episodes, and the limit is {MAX_HEATS:,}; "
             "use fewer episodes, or a larger step"
         )
-    race = tournament.race.model_copy(update={"continuous": True})
     for index, bucket in enumerate(sweep.buckets):
         sampler = Sampler(uniform=bucket)
         conditions = tournament.conditions.model_copy(update={sweep.parameter: sampler})
@@ -77,7 +76,7 @@ def episodes(tournament: Tournament, sweep: Sweep, names: Sequence[str]) -> Iter
                     track=tournament.track[number % len(tournament.track)],
                     seed=derive_seed(tournament.seed, "sweep", number),
                     names=(name,),
-                    race=race,
+                    race=tournament.race,
                     final=False,
                 )
                 yield Episode(fixture, bucket, conditions)
