@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 
+import numpy as np
 import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
@@ -139,7 +140,9 @@ def test_the_page_alone_keeps_its_standings(browser, out, tmp_path):
 
 
 def test_it_works_when_raced_into_s3_rescored_there_and_downloaded(browser, minio, tmp_path):
-    keys = {"track": "oval", "video": "none", "race": {"laps": 2, "continuous": False}}
+    """The track is open, so each lap is a trial."""
+    np.save(tmp_path / "strip.npy", [[x, 0, x, 0.4, x, -0.4] for x in range(7)])
+    keys = {"track": "strip.npy", "video": "none", "race": {"laps": 2}}
     (tmp_path / "solo.yaml").write_text(yaml.safe_dump(keys | {"entrants": ["builtin:centerline"]}))
     location = f"{minio.bucket()}/out"
     tournament("run", tmp_path / "solo.yaml", "--out", location, "--engine", "local")
@@ -154,6 +157,7 @@ def test_it_works_when_raced_into_s3_rescored_there_and_downloaded(browser, mini
         page.get_by_label("Trial").select_option(label="Trial 2")
         page.wait_for_url("**#replay/s1-m1-h1/2/0.00")
         expect(page.locator("#replay .car")).to_have_count(1)
+        expect(page.locator("#replay")).to_contain_text("1/1")
 
 
 class Simulated:

@@ -145,6 +145,7 @@ def _track(stored: "StoredOutput", fixture: Fixture) -> dict[str, object]:
     return {
         "name": order.track.name + (", reversed" if order.race.reverse else ""),
         "lengthM": round(track.length_m, 1),
+        "closed": track.closed,
         "bounds": track.bounds,
         "ribbon": ribbon[kept, :ALONG].round(3).tolist(),
         "start": [float(np.interp(start_m, ribbon[:, ALONG], each)) for each in ribbon.T[2:ALONG]],

@@ -6,6 +6,9 @@ const VIEWS = { "camera-pip": "Chase view with timing", "camera-45degree": "Chas
 const theatre = el("div");
 let latestRequest = 0;
 
+/** Otherwise each lap is a trial from the grid. */
+const isOneTrial = (heat) => data.stages[heat.stage].race.continuous && data.tracks[heat.track].closed;
+
 async function openReplay(heat, trialIndex = 0, time = 0) {
   const request = ++latestRequest;
   const replay = await loadReplay(heat);
@@ -60,8 +63,7 @@ const heatIncidents = (incidents) => paged(incidents, 4, (page) => table([
 ], page));
 
 function incidentLink({ heat, trial, time }) {
-  const trials = !data.stages[heat.stage].race.continuous;
-  return el("a", { href: replayLink(heat, trial, time) }, trials && `Trial ${trial + 1}, `, seconds(time, 2));
+  return el("a", { href: replayLink(heat, trial, time) }, !isOneTrial(heat) && `Trial ${trial + 1}, `, seconds(time, 2));
 }
 
 function videoTile(car, key) {
@@ -153,8 +155,7 @@ function trail(trial, row, slot) {
 }
 
 function runningOrder(heat, trial, row) {
-  const { laps, continuous: oneTrial } = data.stages[heat.stage].race;
-  const total = oneTrial ? laps : 1;
+  const total = isOneTrial(heat) ? data.stages[heat.stage].race.laps : 1;
   const cars = heat.cars.map(({ entrant }, slot) => {
     const now = trial.car(row, slot);
     const home = trial.laps[slot].length === total && ["park", "lap_complete"].includes(now.status);

@@ -19,7 +19,7 @@ function rulesText({ format, rules, race, advanced }) {
   return [
     `${count(race.laps, "lap")} in the ${race.car} car.`,
     how,
-    rules.best_of > 1 && `Best of ${rules.best_of} games.`,
+    rules.best_of > 1 && `Best of ${rules.best_of} games; the bracket counts heats, and a tie-break can win a game.`,
     rules.until && `It ends when one is better with ${trimmed(100 * rules.until.confidence)}% confidence, or after ${count(rules.until.max_repeats, "repeat")}.`,
     rules.points && `Points: ${rules.points.join(", ")}${format === "grand_prix" ? "" : rules.points.length > 2 ? " for a win, a loss and a draw" : " for a win and a loss"}.`,
     `Ties go to ${[...rules.tie_breaks, "lot"].map((rule) => TIE_BREAKS[rule]).join(", then ")}.`,
