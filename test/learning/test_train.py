@@ -100,6 +100,13 @@ def test_ars_repeats_itself_and_continues(tmp_path):
     assert torch.allclose(torch.load(tmp_path / "a/last.pt")["1.weight"], before, atol=1e-4)
 
 
+@pytest.mark.filterwarnings("error")
+def test_ppos_minibatches_suit_any_number_of_races():
+    with contextlib.closing(Practice(make_setting(), 3)) as practice:
+        model = ALGORITHMS["ppo"](Batches([practice], seed=0), 0, "cpu", None, None).model
+    assert 3 * model.n_steps == 8 * model.batch_size == 4080
+
+
 @pytest.mark.parametrize(
     ("name", "sensor", "actions"),
     [

@@ -1,6 +1,7 @@
 """The settings that PPO and ARS train with, and the part of each that drives."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import torch
@@ -12,24 +13,25 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from tournament_worker.errors import InputError
 
-_ROLLOUT_STEPS = 4096
+_MINIBATCH, _MINIBATCHES = 512, 8
+"""A rollout of PPO is a whole number of minibatches, for any number of environments."""
 
 
+@dataclass
 class Algorithm(ABC):
     envs: ClassVar[int]
     steps: ClassVar[int]
     """Defaults."""
-    model: BaseAlgorithm
+    env: VecEnv
+    seed: int
+    device: str
+    learning_rate: float | None
+    entropy: float | None
+    model: BaseAlgorithm = field(init=False)
 
     @abstractmethod
-    def __init__(
-        self,
-        env: VecEnv,
-        seed: int,
-        device: str,
-        learning_rate: float | None,
-        entropy: float | None,
-    ) -> None: ...
+    def __post_init__(self) -> None:
+        """Make the model."""
 
     @abstractmethod
     def actor(self) -> list[torch.nn.Module]:
@@ -43,29 +45,22 @@ class Ppo(Algorithm):
     envs, steps = 64, 600_000
     model: PPO
 
-    def __init__(
-        self,
-        env: VecEnv,
-        seed: int,
-        device: str,
-        learning_rate: float | None,
-        entropy: float | None,
-    ) -> None:
-        pictures = is_image_space(env.observation_space)
+    def __post_init__(self) -> None:
+        pictures = is_image_space(self.env.observation_space)
         extractor = {"features_extractor_kwargs": {"features_dim": 128}} if pictures else {}
-        rollout_steps = max(_ROLLOUT_STEPS // env.num_envs, 32)
+        minibatch_steps = max(_MINIBATCH // self.env.num_envs, 4)  # Of each environment.
         self.model = PPO(
             "CnnPolicy" if pictures else "MlpPolicy",
-            env,
-            learning_rate=learning_rate or (3e-4 if pictures else 1e-3),
-            n_steps=rollout_steps,
-            batch_size=-(-rollout_steps * env.num_envs // 8),
+            self.env,
+            learning_rate=self.learning_rate or (3e-4 if pictures else 1e-3),
+            n_steps=_MINIBATCHES * minibatch_steps,
+            batch_size=minibatch_steps * self.env.num_envs,
             n_epochs=5,
             gamma=0.98,
-            ent_coef=entropy or 0.0,
+            ent_coef=self.entropy or 0.0,
             policy_kwargs={"log_std_init": -1.0, **extractor},
-            seed=seed,
-            device=device,
+            seed=self.seed,
+            device=self.device,
         )
 
     def actor(self) -> list[torch.nn.Module]:
@@ -79,27 +74,20 @@ class Ars(Algorithm):
     envs, steps = 1, 800_000
     model: ARS
 
-    def __init__(
-        self,
-        env: VecEnv,
-        seed: int,
-        device: str,
-        learning_rate: float | None,
-        entropy: float | None,
-    ) -> None:
-        if entropy is not None:
+    def __post_init__(self) -> None:
+        if self.entropy is not None:
             raise InputError("--entropy belongs to PPO: an ARS policy draws nothing. Leave it out.")
         self.model = ARS(
             "LinearPolicy",
-            env,
+            self.env,
             n_delta=8,
             n_top=4,
-            learning_rate=learning_rate or 0.04,
+            learning_rate=self.learning_rate or 0.04,
             delta_std=0.08,
-            n_eval_episodes=env.num_envs,
+            n_eval_episodes=self.env.num_envs,
             policy_kwargs={"with_bias": True},
-            seed=seed,
-            device=device,
+            seed=self.seed,
+            device=self.device,
         )
 
     def actor(self) -> list[torch.nn.Module]:
