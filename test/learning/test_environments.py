@@ -137,6 +137,14 @@ def test_a_tournament_file_supplies_the_rules(make, tmp_path):
     assert env.reset(seed=3)[1] == make(track="chicane").reset(seed=3)[1]
 
 
+def test_a_tournaments_second_track_is_found_and_scaled_as_in_its_heats(make, tmp_path):
+    np.save(tmp_path / "strip.npy", [[x, 0, x, 4, x, -4] for x in range(0, 40, 10)])
+    cup = tmp_path / "cup.yaml"
+    cup.write_text("track: [absent.npy, strip.npy]\ntrack_scale: 0.1\nentrants: [absent]")
+    *_, finished, _, info = run(make(tournament=cup, track="strip.npy"))[-1]
+    assert (finished, info["distance_m"]) == (True, pytest.approx(3, abs=0.15))
+
+
 def test_a_metadata_file_gives_the_networks_own_inputs(make, tmp_path):
     (tmp_path / "model_metadata.json").write_text(json.dumps(DISCRETE))
     env = make(model_metadata=tmp_path / "model_metadata.json")

@@ -58,7 +58,8 @@ class Dashboard:
         frame = np.zeros((SIZE_PX[1], SIZE_PX[0], 3), np.uint8)
         frame[: CHASE.height, : CHASE.width] = self._practice.picture(0, self._slot)
         frame[:_BAR_PX, : CHASE.width] //= 3
-        row, laps = self._batch.rows[0, self._slot], self._batch.race.laps
+        row = self._batch.rows[0, self._slot]
+        laps = self._batch.race.laps if self._batch.track.closed else 1
         readings = (
             f"POS {self._place()}/{len(self._names)}     "
             f"LAP {min(self._laps + 1, laps)}/{laps}     "

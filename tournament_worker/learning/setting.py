@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, get_args
 
+from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.errors import InputError
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.entrant import Entrant
@@ -104,11 +105,15 @@ def read_rules(tournament: Location | None) -> Tournament:
 
 
 def resolve_tracks(names: Sequence[Location], tournament: Location | None) -> list[TrackRef]:
-    """The named tracks, or else the tournament's."""
-    if names:
-        return [resolve_track(os.fspath(name), ".", None) for name in names]
+    """The named tracks, or else the tournament's. One that it lists is found and scaled alike."""
     rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
-    return [resolve_track(name, base, rules.track_dir, rules.track_scale) for name in rules.track]
+    listed = {*rules.track, *stage_tracks(rules)}
+    return [
+        resolve_track(name, base, rules.track_dir, rules.track_scale)
+        if name in listed
+        else resolve_track(name, ".", None)
+        for name in [os.fspath(name) for name in names] or rules.track
+    ]
 
 
 def load_metadata(given: Location | Keys | None) -> Metadata:
