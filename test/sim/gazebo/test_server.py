@@ -7,6 +7,8 @@ import signal
 import subprocess
 import sys
 import time
+from multiprocessing.connection import Connection
+from unittest.mock import Mock
 
 import numpy as np
 import psutil
@@ -85,6 +87,19 @@ def test_a_stall_is_an_error_and_ends_the_process(racing, monkeypatch):
     with pytest.raises(SimulatorError, match=r"stalled for 0\.2 s"):
         simulator.step(bodies, AHEAD)
     assert not gazebos_under()
+
+
+def test_after_ctrl_c_a_call_gets_its_own_answer(racing, monkeypatch):
+    """As in a notebook, where the environment outlives the interruption."""
+    simulator, bodies = racing
+    with monkeypatch.context() as patch:
+        patch.setattr(Connection, "poll", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            simulator.step(bodies, AHEAD)
+    simulator.begin(0, bodies, DrawnConditions(), 0)
+    for _ in range(5):
+        simulator.step(bodies, AHEAD)
+    assert bodies["speed"] > 0.1
 
 
 def test_a_failure_inside_gazebo_is_reported_in_its_own_words():

@@ -38,6 +38,8 @@ class Server:
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "GZ_RELAY", "GZ_SIM_SERVER_CONFIG_PATH"):
             environment.pop(name, None)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it is open as long as the process is)
+        self._unanswered = 0
+        """A call that Ctrl-C cut short leaves its answer in the pipe, ahead of the next one's."""
         self._pipe, theirs = multiprocessing.Pipe()
         with theirs:
             self.process = start_child(
@@ -65,8 +67,12 @@ class Server:
             raise SimulatorError("Gazebo has been stopped")
         try:
             self._pipe.send((method, arguments))
-            if self._pipe.poll(limit_s):
-                return self._pipe.recv()
+            self._unanswered += 1
+            while self._pipe.poll(limit_s):
+                answer = self._pipe.recv()
+                self._unanswered -= 1
+                if not self._unanswered:
+                    return answer
             what = f"stalled for {limit_s:g} s"
         except (EOFError, OSError):
             stop_children([self.process], grace_s=0)
