@@ -1,5 +1,6 @@
 """Ratings on the Elo scale, from every comparison that the tournament made."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,6 +39,8 @@ class Ratings:
         self.seeds = len(seeds)
         self._fit = fit(len(self._index), seeds)
         self._margins = self._fit.margins(CONFIDENCE)
+        # Each takes a pass over all samples, and every output asks for the same ones.
+        self._chance = functools.cache(self._fit.chance_stronger)
         self._verdicts = {
             frozenset(match.names): match.better
             for _, matches in stages
@@ -51,7 +54,7 @@ class Ratings:
         return Rating(*(round(MEAN_RATING + ELO_PER_LOGIT * float(each), 1) for each in logits))
 
     def chance_stronger(self, name: str, rival: str) -> float:
-        return round(self._fit.chance_stronger(self._index[name], self._index[rival]), 4)
+        return round(self._chance(self._index[name], self._index[rival]), 4)
 
     def told_apart(self, name: str, rival: str) -> bool:
         """By the interval of their difference, or by the sequential test of their own pairing."""
