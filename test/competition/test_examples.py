@@ -5,12 +5,16 @@ from typing import get_args
 
 import pytest
 import yaml
-from support.command import tournament
 from support.needs import ROOT
 
+from tournament_worker.cli.main import main
 from tournament_worker.spec.stages import FormatName
 
 EXAMPLES = ROOT / "config" / "formats"
+
+
+def tournament(*words, status=0):
+    assert main(list(map(str, words))) == status
 
 
 def run(file, out):
@@ -61,10 +65,10 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
 
 
-def test_rescoring_changes_only_the_standings_and_can_be_undone(league):
+def test_rescoring_changes_only_the_standings_and_can_be_undone(league, capsys):
     before = contents(league)
-    text = tournament("report", league, "--points", "3,0,1", "--tie-breaks", "best_lap").stdout
-    assert "rescored after racing, with points: [3, 0, 1]" in text
+    tournament("report", league, "--points", "3,0,1", "--tie-breaks", "best_lap")
+    assert "rescored after racing, with points: [3, 0, 1]" in capsys.readouterr().out
     changed = {path.name for path, content in contents(league).items() if before[path] != content}
     assert changed == {"results.json", "standings.csv", "report.html"}
     best = json.loads((league / "results.json").read_text())["standings"][0]
@@ -75,15 +79,16 @@ def test_rescoring_changes_only_the_standings_and_can_be_undone(league):
     assert contents(league) == before
 
 
-def test_report_refuses_bad_rules_and_other_folders(league, tmp_path):
+def test_report_refuses_bad_rules_and_other_folders(league, tmp_path, capsys):
+    def refusal(*words):
+        tournament("report", *words, status=2)
+        return capsys.readouterr().err
+
     before = contents(league)
-    assert "head_to_head" in tournament("report", league, "--tie-breaks", "luck", status=2).stderr
-    assert (
-        "no stage 2"
-        in tournament("report", league, "--points", "2,0", "--stage", 2, status=2).stderr
-    )
+    assert "head_to_head" in refusal(league, "--tie-breaks", "luck")
+    assert "no stage 2" in refusal(league, "--points", "2,0", "--stage", 2)
     assert contents(league) == before
-    assert "tournament.yaml" in tournament("report", tmp_path, status=2).stderr
+    assert "tournament.yaml" in refusal(tmp_path)
     assert not list(tmp_path.iterdir())
 
 

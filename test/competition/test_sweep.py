@@ -7,7 +7,6 @@ import statistics
 import numpy as np
 import pytest
 from PIL import Image
-from support.command import tournament
 from support.needs import ROOT
 
 from tournament_worker.cli.main import main
@@ -56,7 +55,7 @@ def test_an_open_track_is_one_lap_and_a_failing_reward_function_is_reported(tmp_
 
 
 def test_the_example_shows_cars_failing_without_grip(tmp_path):
-    tournament("sweep", EXAMPLE, "--out", tmp_path, "--episodes", 4, "--workers", 1)
+    assert sweep(EXAMPLE, "--out", tmp_path, "--episodes", 4) == 0
     table, episodes = rows(tmp_path / "sweep.csv"), rows(tmp_path / "episodes.csv")
     assert (len(table), len(episodes)) == (3 * 5, 3 * 5 * 4)
     assert len({each["seed"] for each in episodes}) == 4
