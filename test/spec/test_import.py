@@ -139,6 +139,18 @@ def test_rarer_keys(read):
     assert (cup.race.park_positions, cup.race.grid_gap_m) == (((1, 2), (3, 4)), 0.5)
 
 
+def test_a_direction_is_added_to_the_track_only_once(read):
+    text = EVALUATION.replace("oval", "wide_ccw") + "TRACK_DIRECTION_CLOCKWISE: 'false'"
+    assert read(text).track == ("wide_ccw",)
+
+
+def test_the_environment_may_name_the_model_but_sets_no_rule(read, monkeypatch):
+    monkeypatch.setenv("DR_LOCAL_S3_MODEL_PREFIX", "ada")
+    monkeypatch.setenv("DR_EVAL_NUMBER_OF_TRIALS", "1")
+    cup = read("DR_LOCAL_S3_BUCKET=club\nDR_WORLD_NAME=oval")
+    assert (cup.entrants[0].model, cup.race.laps) == ("s3://club/ada", 5)
+
+
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
@@ -149,11 +161,15 @@ def test_rarer_keys(read):
         (EVALUATION + "RESET_BEHIND_DIST: 0.1", "taken as 0.5"),
         (EVALUATION + "NUMBER_OF_TRAILS: 2", "Did you mean NUMBER_OF_TRIALS?"),
         (EVALUATION + "S3_ENDPOINT_URL: http://127.0.0.1:9000", "set AWS_ENDPOINT_URL="),
+        (EVALUATION + "EVAL_CHECKPOINT: 9_Step-40.ckpt", "so the last checkpoint races"),
         (OLD_TOURNAMENT, "DONE_CONDITION"),
         (OLD_TOURNAMENT.replace("007", "no"), "who races as 'no (2)'"),
         (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMIZATION=True", "12: DR_ENABLE_DOMAIN_RANDOMIZATION is"),
         (RUN_ENV + "DR_EVAL_COLLISION_PENALTY=3", "DeepRacer-for-Cloud ignores it"),
         (RUN_ENV + "DR_EVAL_MAX_RESET=3", "Did you mean DR_EVAL_MAX_RESETS?"),
+        (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMISATION=True", "Did you mean DR_ENABLE_DOMAIN_RANDOMIZ"),
+        (RUN_ENV + "DR_TRACK_DIRECTION_CLOCKWISE=True", "CLOCKWISE is not known"),
+        ("DR_WORLD_NAME=oval", "DR_LOCAL_S3_MODEL_PREFIX is not set"),
         (RUN_ENV + "DR_WORLD_NAME=kidney", "duplicate of line 2"),
         (RUN_ENV + "DR_EVAL_MAX_RESETS=$MISSING", "uses $MISSING"),
         ("My settings\n" + RUN_ENV, "line 1 is not NAME=VALUE"),
@@ -174,6 +190,7 @@ def test_warnings(read, caplog, text, warning):
         (EVALUATION + "RACE_TYPE: DRAG", "RACE_TYPE is 'DRAG'"),
         (EVALUATION + "OBJECT_POSITIONS: ['0,5,1']", "fraction,lane"),
         (EVALUATION + "OBJECT_POSITIONS: ['50,1']", "line 4: OBJECT_POSITIONS is 50"),
+        (EVALUATION + "JOB_TYPE: TRAINING", "line 4: JOB_TYPE is that of a training job"),
         ("WORLD_NAME: oval", "MODEL_S3_BUCKET is missing"),
         (OLD_TOURNAMENT.replace(", D]", "]"), "DISPLAY_NAME has 3 items for 4 models"),
         (RUN_ENV + "DR_EVAL_NUMBER_OF_TRIALS=0", "line 12: DR_EVAL_NUMBER_OF_TRIALS is 0"),

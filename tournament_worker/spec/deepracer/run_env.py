@@ -1,5 +1,6 @@
 """A DeepRacer-for-Cloud `run.env`, as the parameters that its evaluation would get."""
 
+import difflib
 import logging
 import os
 import re
@@ -14,6 +15,8 @@ log = logging.getLogger(__name__)
 
 BUCKET = "DR_LOCAL_S3_BUCKET"
 """Usually set in `system.env`, which DeepRacer-for-Cloud exports to the environment."""
+_MODEL = "DR_LOCAL_S3_MODEL_PREFIX"
+_OPPONENT = "DR_EVAL_OPP_S3_MODEL_PREFIX"
 
 _COMMON = {
     "WORLD_NAME": ("DR_WORLD_NAME", "LGSWide"),
@@ -59,6 +62,7 @@ _OTHERS = """
     DR_EVAL_OPP_CAR_BODY_SHELL_TYPE DR_EVAL_OPP_CAR_COLOR DR_EVAL_OPP_CAR_NAME
     DR_EVAL_OPP_DISPLAY_NAME DR_EVAL_OPP_MODEL_PREFIX DR_EVAL_OPP_RACER_NAME
     DR_EVAL_OPP_S3_METRICS_PREFIX DR_EVAL_OPP_S3_MODEL_PREFIX DR_LOCAL_S3_MODEL_PREFIX
+    DR_CAMERA_KVS_ENABLE DR_CAMERA_MAIN_ENABLE DR_LOCAL_S3_BUCKET DR_LOCAL_S3_METRICS_PREFIX
 """
 _KNOWN = _OTHERS.split() + [
     variable for table in (_COMMON, *_BY_RACE_TYPE.values()) for variable, _ in table.values()
@@ -76,11 +80,11 @@ def read_run_env(text: str, source: str) -> Parameters:
 
 class _RunEnv:
     def __init__(self, variables: dict[str, Variable], source: str) -> None:
-        # The environment fills in references and the bucket, but sets no rule of the race.
+        # The environment fills in references and finds the models, but sets no rule of the race.
         self._variables = {
             name: variable
             for name, variable in variables.items()
-            if variable.key.line or name == BUCKET
+            if variable.key.line or name in (BUCKET, _MODEL, _OPPONENT)
         }
         self._parameters = Parameters(source)
         self._warned: set[str] = set()
@@ -112,9 +116,7 @@ class _RunEnv:
             self._warn(ignored, "is honoured here. DeepRacer-for-Cloud ignores it and gives 5 s.")
 
     def _copy_racers(self, *, head_to_model: bool) -> None:
-        if not (bucket := self._value(BUCKET)):
-            bucket = "bucket"
-            self._warn(BUCKET, "is not set here or in the environment, so the bucket is 'bucket'.")
+        bucket = self._place(BUCKET, "bucket", "bucket")
         racers = [self._own_racer(), *([self._opponent()] if head_to_model else [])]
         for name in racers[0]:
             if name != "MP4_S3_OBJECT_PREFIX" or self._parameters.flag("SAVE_MP4"):
@@ -124,8 +126,7 @@ class _RunEnv:
                     self._parameters.put(bucket_name, self._key(BUCKET), bucket)
 
     def _own_racer(self) -> dict[str, str]:
-        prefix = self._value("DR_LOCAL_S3_MODEL_PREFIX") or "rl-deepracer-sagemaker"
-        prefix = prefix.strip("/")
+        prefix = self._place(_MODEL, "model", "rl-deepracer-sagemaker")
         metrics = self._value("DR_LOCAL_S3_METRICS_PREFIX").strip("/")
         return {
             "DISPLAY_NAME": self._name("DR"),
@@ -138,7 +139,7 @@ class _RunEnv:
         }
 
     def _opponent(self) -> dict[str, str]:
-        prefix = self._value("DR_EVAL_OPP_S3_MODEL_PREFIX").strip("/") or "rl-deepracer-sagemaker"
+        prefix = self._place(_OPPONENT, "opponent", "rl-deepracer-sagemaker")
         metrics = self._value("DR_EVAL_OPP_S3_METRICS_PREFIX").strip("/") or f"{prefix}/metrics"
         video = self._value("DR_EVAL_OPP_MODEL_PREFIX").strip("/") or prefix
         return {
@@ -148,6 +149,13 @@ class _RunEnv:
             "METRICS_S3_OBJECT_KEY": f"{metrics}/EvaluationMetrics-{{time}}.json",
             "MP4_S3_OBJECT_PREFIX": f"{video}/mp4",
         }
+
+    def _place(self, name: str, what: str, fallback: str) -> str:
+        if not (value := self._value(name).strip("/")):
+            self._warn(
+                name, f"is not set here or in the environment, so the {what} is {fallback!r}."
+            )
+        return value or fallback
 
     def _name(self, racer: str) -> str:
         names = (self._value(f"{racer}_{kind}_NAME") for kind in ("DISPLAY", "RACER", "CAR"))
@@ -167,9 +175,12 @@ class _RunEnv:
         return variable.value
 
     def _warn_of_misspellings(self) -> None:
-        racing = ("DR_EVAL_", "DR_OA_", "DR_H2B_", "DR_WORLD", "DR_RACE_")
+        racing = ("DR_EVAL_", "DR_OA_", "DR_H2B_", "DR_WORLD", "DR_RACE_", "DR_TRACK_")
         for name in self._variables:
-            if name.startswith(racing) and name not in _KNOWN:
+            # Most other variables are for training. One that is nearly a known name is a slip.
+            if name not in _KNOWN and (
+                name.startswith(racing) or difflib.get_close_matches(name[:100], _KNOWN, cutoff=0.9)
+            ):
                 self._warn(name, ignored_key(name, _KNOWN))
 
     def _warn(self, name: str, problem: str) -> None:

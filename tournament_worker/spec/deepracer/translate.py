@@ -36,6 +36,10 @@ def translate(given: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]
 
 
 def _check_job(given: Parameters) -> None:
+    if fold(given.text("JOB_TYPE")) == "training":  # Its keys hold the training's own outputs.
+        raise given.refusal(
+            "JOB_TYPE", "is that of a training job. Use an evaluation's settings, or a run.env."
+        )
     for name in ("WORLD_NAME", "MODEL_S3_BUCKET", "MODEL_S3_PREFIX"):
         if not given.get(name):
             raise given.refusal(name, "is missing or empty. A DeepRacer evaluation needs it.")
@@ -44,8 +48,6 @@ def _check_job(given: Parameters) -> None:
         raise given.refusal(
             "RACE_TYPE", f"is {race_type[:80]!r}; it must be one of {', '.join(RACE_TYPES)}."
         )
-    if fold(given.text("JOB_TYPE")) == "training":
-        given.warn("JOB_TYPE", "cannot be honoured: the model is evaluated, not trained.")
     endpoint = given.text("S3_ENDPOINT_URL")
     settings = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL")
     if endpoint and not any(map(os.environ.get, settings)):
@@ -57,7 +59,8 @@ def _track(given: Parameters) -> str:
     name = given.text("WORLD_NAME")
     if not given.get("TRACK_DIRECTION_CLOCKWISE"):
         return name
-    return name + ("_cw" if given.flag("TRACK_DIRECTION_CLOCKWISE") else "_ccw")
+    suffix = "_cw" if given.flag("TRACK_DIRECTION_CLOCKWISE") else "_ccw"
+    return name.removesuffix(suffix) + suffix  # As a job's log gives it, the name has it already.
 
 
 class _Field:
@@ -96,7 +99,10 @@ class _Field:
         return {"video": "all", "views": ["pip", "chase", "top"] if overhead else ["pip", "chase"]}
 
     def entrants(self) -> list[dict[str, str]]:
-        best = self._given.text("EVAL_CHECKPOINT", "best").lower() == "best"
+        checkpoint = self._given.text("EVAL_CHECKPOINT", "best").lower()
+        if checkpoint not in ("best", "last"):
+            self._given.warn("EVAL_CHECKPOINT", "is not 'best', so the last checkpoint races.")
+            checkpoint = "last"
         prefixes = self._each("MODEL_S3_PREFIX")
         for prefix, key in zip(prefixes, self._each("MODEL_METADATA_FILE_S3_KEY"), strict=True):
             if key and not key.endswith(f"{prefix.strip('/')}/model/model_metadata.json"):
@@ -105,7 +111,7 @@ class _Field:
                     f"cannot be honoured for {key}: each model's own model_metadata.json is read.",
                 )
         return [
-            {"name": name, "model": model, "checkpoint": "best" if best else "last"}
+            {"name": name, "model": model, "checkpoint": checkpoint}
             for name, model in zip(self._names, self._models, strict=True)
         ]
 
