@@ -14,6 +14,7 @@ from support.entrants import RECORDED, act_together, resolve, resolve_all, write
 from tournament_worker.errors import InputError
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.sources import archives
+from tournament_worker.policies.sources.globs import expand
 from tournament_worker.storage.locations import open_store
 
 GRAPH = (RECORDED / "first_version" / "model.pb").read_bytes()
@@ -82,6 +83,31 @@ def test_a_member_outside_the_archive_is_refused(tmp_path, name):
             resolve(path)
 
 
+def test_a_zip_may_list_its_own_root(model, tmp_path):
+    path = shutil.make_archive(tmp_path / "ada", "zip", model)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr(zipfile.ZipInfo("/"), b"")
+    assert resolve(path).asset == resolve(model).asset
+
+
+def test_a_deeper_model_is_passed_over_only_within_the_same_entry(model, tmp_path):
+    shutil.copytree(model, tmp_path / "ada" / "backup" / "model")
+    assert resolve(tmp_path).checkpoint == "9_Step-40.ckpt"
+    shutil.copytree(model, tmp_path / "bo" / "second try" / "model")
+    with pytest.raises(InputError, match="several models: ada/model, bo/second try/model"):
+        resolve(tmp_path)
+
+
+def test_a_wrong_pick_from_a_download_is_named_at_once(model, tmp_path):
+    with pytest.raises(InputError, match="Name the model's folder"):
+        resolve(model / "model_metadata.json")
+    for name in ("model.tar.gz", "logs.tar.gz", "model_metadata.json"):
+        (tmp_path / name).touch()
+    shutil.rmtree(model)
+    with pytest.raises(InputError, match=r"several archives: logs.tar.gz, model.tar.gz\. [^.]*\.$"):
+        resolve_all(tmp_path, wait_s=1)
+
+
 def test_sizes_are_limited(model, tmp_path):
     header = tarfile.TarInfo("model.pb")
     header.size = archives.ARCHIVE_LIMIT_BYTES + 1
@@ -103,6 +129,22 @@ def test_a_glob_enters_each_match_under_its_folders_name(model, tmp_path):
         resolve_all("*", {"model": "builtin:random", "name": "ada"}, base=tmp_path)
     with pytest.raises(InputError, match="holds several models"):
         resolve(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "files", "names"),
+    [
+        ("*/*.pb", ["ada/fast.pb", "bo/slow.pb", "__MACOSX/ada.pb"], ["ada", "bo"]),
+        ("*/*.pb", ["ada/fast.pb", "ada/slow.pb"], ["fast", "slow"]),
+        ("*/*.pb", ["ada/1.pb", "ada/2.pb", "bo/1.pb"], ["ada/1.pb", "ada/2.pb", "bo/1.pb"]),
+        ("*/*", ["red/ada/1.pb", "white/bo/1.pb"], ["ada", "bo"]),
+        ("*/*", ["ada/final/1.pb", "bo/final/1.pb"], ["ada", "bo"]),
+    ],
+)
+def test_a_glob_takes_the_names_that_tell_its_matches_apart(tmp_path, pattern, files, names):
+    for file in files:
+        open_store(str(tmp_path)).write(file, b"")
+    assert list(expand(pattern, str(tmp_path)).values()) == names
 
 
 def test_a_checkpoint_that_arrives_late_is_waited_for(model, caplog):

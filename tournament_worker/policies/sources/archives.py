@@ -28,14 +28,15 @@ def unpack(content: bytes, source: str) -> dict[str, bytes]:
                     f"{source} is past the limit of {MEMBER_LIMIT} members and "
                     f"{ARCHIVE_LIMIT_BYTES // 2**30} GiB unpacked. Pack the model alone."
                 )
+            if file is None:  # A link or a folder, such as the `/` that some zips begin with.
+                continue
             path = posixpath.normpath(name.replace("\\", "/"))
             if path.split("/")[0] in ("", ".."):
                 raise InputError(
                     f"{source}: the member {name!r} lies outside the archive's folder. "
                     "Pack it again with relative paths."
                 )
-            if file is not None:
-                members[path] = file.read(size_bytes + 1)  # The extra byte has zip check its CRC.
+            members[path] = file.read(size_bytes + 1)  # The extra byte has zip check its CRC.
     except InputError:
         raise
     except Exception as error:  # Each decompressor has errors of its own.

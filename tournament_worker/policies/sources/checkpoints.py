@@ -3,6 +3,7 @@
 import logging
 import posixpath
 import re
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tournament_worker.errors import InputError
@@ -21,6 +22,7 @@ from tournament_worker.storage.locations import is_s3
 INDEX_FILE = "deepracer_checkpoints.json"
 _POINTER_FILES = (".coach_checkpoint", "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
+_PART = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
 _NESTING_LIMIT = 2
 
 logger = logging.getLogger(__name__)
@@ -34,6 +36,8 @@ class Checkpoint(NamedTuple):
 
 def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpoint:
     if files.named:
+        if _PART.search(files.named):
+            raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _unindexed(files, [files.named], wanted)
     weights = [name for name in files.names if _holds_weights(name)]
     indexes = [
@@ -43,8 +47,8 @@ def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpo
     if not weights and not indexes and len(packed) == 1 and nesting < _NESTING_LIMIT:
         return find_checkpoint(unpacked(files, packed[0]), wanted, nesting + 1)
     if not weights and not indexes:
-        raise _no_model(files)
-    folder = _model_folder(files, indexes or weights)
+        raise _no_model(files, packed)
+    folder = _model_folder(files, indexes, weights)
     beside = [name for name in weights if _folder(name) == folder]
     if not beside:  # A car archive keeps its graph one folder below the trainer's other files.
         car = [name for name in weights if name == posixpath.join(folder, "agent/model.pb")]
@@ -79,15 +83,20 @@ def _own_name(file: str) -> str:
     return file.removeprefix(_folder(file)).lstrip("/").split("/")[0]
 
 
-def _model_folder(files: ModelFiles, names: list[str]) -> str:
-    folders = {_folder(name) for name in names}
+def _model_folder(files: ModelFiles, indexes: list[str], weights: list[str]) -> str:
+    """The shallowest. Copies below its own top, such as `ada/` for `ada/model`, are passed over."""
+    folders = {_folder(name) for name in indexes or weights}
     depths = {folder: folder.count("/") + bool(folder) for folder in folders}
     nearest = [folder for folder in folders if depths[folder] == min(depths.values())]
     if len(nearest) > 1:
         nearest = [folder for folder in nearest if folder == "model"] or nearest
-    if len(nearest) > 1:
+    top = PurePosixPath(nearest[0])
+    top = top.parent if top.name in ("model", "agent") else top
+    others = folders | {_folder(name) for name in weights if name.endswith(".pb")}
+    rivals = {folder for folder in others if not PurePosixPath(folder).is_relative_to(top)}
+    if len(nearest) > 1 or rivals:
         raise InputError(
-            f"{files.model} holds several models: {listing(nearest)}. "
+            f"{files.model} holds several models: {listing({*nearest, *rivals})}. "
             "Name one of them, or enter them all with a glob."
         )
     return nearest[0]
@@ -170,7 +179,9 @@ def _no_weights(files: ModelFiles, folder: str, name: str, weights: list[str]) -
     return files.missing(message)
 
 
-def _no_model(files: ModelFiles) -> InputError:
+def _no_model(files: ModelFiles, packed: list[str]) -> InputError:
+    if len(packed) > 1:
+        return InputError(f"{files.model} holds several archives: {listing(packed)}. Name one.")
     message = (
         f"{files.model} holds no checkpoint (a .pb, .onnx, .pt or .pkl file). "
         f"It has {listing(files.names)}. Check the path; for a Python entrant, name its .py file."

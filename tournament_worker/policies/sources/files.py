@@ -89,9 +89,7 @@ def open_model(model: str, base: str) -> ModelFiles:
         return find_file(join(folder, f"./{key}"), limit_bytes)
 
     if not is_file:
-        return ModelFiles(
-            model, _without_litter(open_store(location).sizes()), fetch, folder=folder
-        )
+        return ModelFiles(model, without_litter(open_store(location).sizes()), fetch, folder=folder)
     files = ModelFiles(model, (name,), fetch, named=name, folder=folder)
     return unpacked(files, name) if name.lower().endswith(archives.SUFFIXES) else files
 
@@ -105,7 +103,7 @@ def unpacked(files: ModelFiles, name: str) -> ModelFiles:
         check_size(f"{label}/{key}", len(members.get(key, b"")), limit_bytes)
         return members.get(key)
 
-    return ModelFiles(label, _without_litter(members), fetch)
+    return ModelFiles(label, without_litter(members), fetch)
 
 
 def listing(names: Iterable[str]) -> str:
@@ -121,7 +119,7 @@ def _exists(location: str) -> bool:
         raise InputError(f"cannot read {location}: {error.strerror}.") from error
 
 
-def _without_litter(names: Iterable[str]) -> tuple[str, ...]:
+def without_litter(names: Iterable[str]) -> tuple[str, ...]:
     """macOS packs a `._model.pb` beside each `model.pb`."""
     litter = ("._", "__MACOSX", "__pycache__", ".git", ".ipynb_checkpoints")
     return tuple(sorted(n for n in names if not any(p.startswith(litter) for p in n.split("/"))))

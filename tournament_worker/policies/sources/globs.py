@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from tournament_worker.errors import InputError
 from tournament_worker.policies.sources.archives import SUFFIXES
-from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES
+from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES, without_litter
 from tournament_worker.storage.locations import is_s3, join, open_store
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
@@ -35,22 +35,20 @@ def expand(model: str, base: str) -> dict[str, str]:
     fixed, pattern = "".join(f"{part}/" for part in parts[:first]), parts[first:]
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
-    matches = sorted(
+    matches = [
         path
-        for path, is_folder in found.items()
-        if "__pycache__" not in path and (is_folder or path.lower().endswith(_MODEL_SUFFIXES))
-    )
+        for path in without_litter(found)
+        if found[path] or path.lower().endswith(_MODEL_SUFFIXES)
+    ]
     if not matches:
         raise InputError(f"{model} matches no model. Paths start at the tournament file's folder.")
-    # In `teams/*/agent.py` it is the folder that tells the matches apart.
-    literal = (
-        len(pattern)
-        - 1
-        - max((index for index, part in enumerate(pattern) if _WILDCARD.search(part)), default=0)
-    )
-    names = [default_name(fixed + match.rsplit("/", literal)[0]) for match in matches]
-    if len(set(names)) < len(names):  # As in `teams/*/*.onnx`, where files may share a name.
-        names = [match.split("/")[0] for match in matches]
+    # A name comes from a part with a wildcard: the last that tells the matches apart.
+    cuts = [cut for cut, part in enumerate(reversed(pattern)) if _WILDCARD.search(part)]
+    if not all(found[match] for match in matches):  # In `teams/*/*.onnx` the folder comes first.
+        cuts.sort(key=lambda cut: cut == 0)
+    choices = [[default_name(fixed + path.rsplit("/", cut)[0]) for path in matches] for cut in cuts]
+    choices.append([path.split("/")[0] for path in matches])
+    names = next((names for names in choices if len(set(names)) == len(names)), matches)
     return {fixed + match: name for match, name in zip(matches, names, strict=True)}
 
 
