@@ -9,9 +9,12 @@ import onnxruntime
 import pytest
 from support.entrants import RECORDED, act_in_turn, act_together, as_rgb, resolve
 from tensorboard.compat.proto.graph_pb2 import GraphDef
+from tensorboard.compat.proto.node_def_pb2 import NodeDef
+from tensorboard.util.tensor_util import make_tensor_proto
 
 from tournament_worker.cache import asset_folder
 from tournament_worker.errors import InputError
+from tournament_worker.policies.formats.tensorflow_operations import Translator
 from tournament_worker.policies.metadata import read_metadata
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
 from tournament_worker.policies.network.feeds import Feeder
@@ -93,6 +96,23 @@ def test_an_unknown_operation_is_refused_by_name(tmp_path):
         resolve(folder)
 
 
+def test_a_slice_counts_axes_after_an_ellipsis_from_the_end():
+    translator = Translator()
+    translator.values["x", 0] = translator.graph.input("x", (2, 3, 4))
+    for name, bounds in {"begin": [0, 1, 0], "end": [0, 2, 2], "strides": [1, 1, 1]}.items():
+        node = NodeDef(name=name, op="Const")
+        node.attr["value"].tensor.CopyFrom(make_tensor_proto(np.int32(bounds)))
+        translator.add(node)
+    node = NodeDef(name="y", op="StridedSlice", input=["x", "begin", "end", "strides"])
+    for mask, bits in {"ellipsis": 0b001, "shrink_axis": 0b010, "begin": 0b100}.items():
+        node.attr[f"{mask}_mask"].i = bits
+    translator.add(node)
+    graph = translator.graph.finish(y=translator.values["y", 0]).SerializeToString()
+    x = np.arange(48, dtype=np.float32).reshape(2, 2, 3, 4)
+    [y] = onnxruntime.InferenceSession(graph, session_options()).run(None, {"x": x})
+    assert y.tolist() == x[..., 1, :2].tolist()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -101,6 +121,7 @@ def test_an_unknown_operation_is_refused_by_name(tmp_path):
             {"action_space": [{"steering_angle": 0, "speed": 1}]},
             "has 5 values, but the action space needs 1",
         ),
+        ({"sensor": ["STEREO_CAMERAS", "DISCRETIZED_SECTOR_LIDAR"]}, "fits none of the sensors"),
         ({"version": 7}, "version"),
         ({"sensor": ["STEREO_CAMERAS", "LEFT_CAMERA"]}, "one camera"),
         ({"action_space_type": "continuous"}, "action_space is discrete"),
@@ -130,3 +151,13 @@ def test_metadata_as_people_save_it(encoding):
     text = '{"Action_Space": [{"steering_angle": "5", "speed": "1.5"}],\r\n"sensor": "left_camera"}'
     metadata = read_metadata(text.encode(encoding), "metadata")
     assert (metadata.action_space[0].speed, metadata.sensor) == (1.5, ["LEFT_CAMERA"])
+
+
+def test_a_slip_in_the_metadata_does_not_change_the_speed_in_silence(caplog):
+    start = b'{"action_space": [{"steering_angle": 0, "speed": 1}], "preprocess_type": "x", '
+    read_metadata(start + b'"Version": 5}', "metadata")
+    assert not caplog.text
+    read_metadata(start + b'"verison": 5}', "metadata")
+    assert "metadata: verison is not known, and is ignored. Did you mean version?" in caplog.text
+    with pytest.raises(InputError, match="duplicate key 'version'"):
+        read_metadata(start + b'"version": 5, "version": 2}', "metadata")

@@ -1,5 +1,7 @@
 """`model_metadata.json`: a model's sensors and action space, in DeepRacer's versions 1 to 6."""
 
+import difflib
+import logging
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -18,6 +20,8 @@ from tournament_worker.policies.validation import parse_json, validate
 from tournament_worker.sim.car import LIDAR_RAYS
 
 METADATA_FILE = "model_metadata.json"
+
+logger = logging.getLogger(__name__)
 
 SensorName: TypeAlias = Literal[
     "observation",
@@ -207,4 +211,15 @@ class Metadata(_Part):
 
 
 def read_metadata(content: bytes, source: str) -> Metadata:
-    return validate(Metadata, parse_json(content, source), source)
+    data = parse_json(content, source)
+    metadata = validate(Metadata, data, source)
+    # A misspelt `version` or `sensor` would change the car's speed, by way of their defaults.
+    absent = Metadata.model_fields.keys() - metadata.model_fields_set
+    for key in data:
+        word = key.strip().lower()[:100]
+        close = difflib.get_close_matches(word, absent, n=1, cutoff=0.8)
+        if close and word not in Metadata.model_fields:
+            logger.warning(
+                "%s: %s is not known, and is ignored. Did you mean %s?", source, word, close[0]
+            )
+    return metadata

@@ -13,8 +13,16 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def parse_json(content: bytes, source: str) -> Any:
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        seen: dict[str, Any] = {}
+        for key, value in pairs:
+            if key.lower() in seen and seen[key.lower()] != value:
+                raise InputError(f"{source}: duplicate key {key!r:.60}. Remove one.")
+            seen[key.lower()] = value
+        return dict(pairs)
+
     try:
-        return json.loads(content)
+        return json.loads(content, object_pairs_hook=mapping)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source} is not valid JSON ({error}). Mend or replace it.") from error
 

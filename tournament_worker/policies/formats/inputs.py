@@ -1,5 +1,6 @@
 """Pairs a graph's inputs with the sensors that its metadata lists."""
 
+import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -29,11 +30,11 @@ def match_sensors(
             (sensor, layout)
             for sensor, feed in sorted(free.items(), key=lambda item: item[0] not in name)
             for layout in _layouts(feed)
-            if fits(declared, layout.shape)
+            if fits(declared, layout.shape) and _named_lidar(name) in (None, sensor)
         ]
         if not candidates:
             raise InputError(
-                f"{source}: the input {name!r} has the shape {declared}, which fits none of the "
+                f"{source}: the input {name!r} of the shape {declared} fits none of the "
                 f"sensors in its {METADATA_FILE} ({', '.join(metadata.feeds())}). "
                 "Check that the two files belong together."
             )
@@ -45,6 +46,12 @@ def match_sensors(
             "Check that the two files belong together."
         )
     return matched
+
+
+def _named_lidar(name: str) -> str | None:
+    """Two encodings have 64 values by default, so only DeepRacer's own name tells them apart."""
+    match = re.search(r"/((DISCRETIZED_)?(SECTOR_)?LIDAR)(:0)?$", name)
+    return match[1] if match else None
 
 
 def _layouts(feed: Feed) -> list[Feed]:

@@ -154,19 +154,23 @@ def _product(t: Translator, attr: Any, left: str, right: str) -> str:
 
 
 def _strided_slice(t: Translator, attr: Any, value: str, *bounds: str) -> str:
-    if attr["ellipsis_mask"].i or attr["new_axis_mask"].i:
-        raise ValueError("it has an ellipsis or a new axis")
+    if attr["new_axis_mask"].i:
+        raise ValueError("it has a new axis")
     starts, ends, steps = (t.known(bound).tolist() for bound in bounds)
-    dropped = []
-    for axis, step in enumerate(steps):
+    ellipsis = attr["ellipsis_mask"].i
+    ranges, dropped = [], []
+    for index, (start, end, step) in enumerate(zip(starts, ends, steps, strict=True)):
+        bit = 1 << index
+        axis = index - len(steps) if 0 < ellipsis < bit else index
         first, last = (0, 2**62) if step > 0 else (-1, -(2**62))
-        if attr["shrink_axis_mask"].i >> axis & 1:
-            ends[axis], steps[axis] = starts[axis] + 1 or 2**62, 1
+        if attr["shrink_axis_mask"].i & bit:
+            ranges.append((start, start + 1 or 2**62, axis, 1))
             dropped.append(axis)
-            continue
-        starts[axis] = first if attr["begin_mask"].i >> axis & 1 else starts[axis]
-        ends[axis] = last if attr["end_mask"].i >> axis & 1 else ends[axis]
-    cut = t.graph.add("Slice", value, *map(t.integers, (starts, ends, range(len(steps)), steps)))
+        elif bit != ellipsis:
+            start = first if attr["begin_mask"].i & bit else start
+            end = last if attr["end_mask"].i & bit else end
+            ranges.append((start, end, axis, step))
+    cut = t.graph.add("Slice", value, *map(t.integers, zip(*ranges, strict=True)))
     return t.graph.add("Squeeze", cut, t.integers(dropped)) if dropped else cut
 
 
