@@ -206,3 +206,21 @@ def test_a_damaged_track_is_refused_or_sound(tmp_path, name, clean, data):
         return
     assert np.isfinite(track.ribbon).all()
     assert (np.diff(track.ribbon[:, -1]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    "header", ["x_m, y_m, w_right_m, w_left_m", "x_ref_m, y_ref_m, width_right_m, width_left_m"]
+)
+def test_tums_other_headers(tmp_path, header):
+    track = load(tmp_path, "other.csv", circle().replace(HEADER, f"# {header}\n"))
+    assert track.waypoints.tolist() == load(tmp_path, "usual.csv", circle()).waypoints.tolist()
+
+
+@pytest.mark.parametrize(
+    "waypoints",
+    [OVAL[:, [2, 3, 0, 1, 4, 5]], np.column_stack([OVAL[:, :4], OVAL[::-1, 4:]])],
+    ids=["the centre in the middle columns", "a border in the other direction"],
+)
+def test_borders_must_flank_the_centre_line(tmp_path, waypoints):
+    with pytest.raises(InputError, match="not between the borders"):
+        load(tmp_path, "made.npy", npy(waypoints))

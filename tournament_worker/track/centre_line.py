@@ -13,10 +13,10 @@ from tournament_worker.track.waypoints import (
 )
 
 COLUMNS = (
-    ("x_m", "x"),
-    ("y_m", "y"),
-    ("w_tr_right_m", "w_tr_right", "right_width", "width_right"),
-    ("w_tr_left_m", "w_tr_left", "left_width", "width_left"),
+    ("x_m", "x", "x_ref_m"),
+    ("y_m", "y", "y_ref_m"),
+    ("w_tr_right_m", "w_tr_right", "w_right_m", "width_right_m", "width_right", "right_width"),
+    ("w_tr_left_m", "w_tr_left", "w_left_m", "width_left_m", "width_left", "left_width"),
 )
 """The accepted names of each column, in the order of a file without a header."""
 

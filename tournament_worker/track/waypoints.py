@@ -100,6 +100,12 @@ def checked(waypoints: Floats, source: str) -> Floats:
         raise InputError(f"{source}: a loop needs at least 3 different waypoints.")
     if track.widths_m.min() <= 0:
         raise InputError(f"{source}: the two borders meet at a waypoint. Give the road a width.")
+    centre, inner, outer = np.hsplit(waypoints, 3)
+    if np.mean(np.sum((inner - centre) * (outer - centre), axis=1) > 0) > 0.25:
+        raise InputError(
+            f"{source}: the centre line is not between the borders. Each row must hold a point "
+            "of the centre line, then the inner and the outer border beside it."
+        )
     return waypoints
 
 
