@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import signal
 import sys
@@ -32,6 +33,8 @@ VERBS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Names come in any script; terminals do not.
+        sys.stdout.reconfigure(errors="backslashreplace")
     return exit_status(lambda: _dispatch(words))
 
 
