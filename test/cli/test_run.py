@@ -1,6 +1,7 @@
 """`tournament run`: refusals, resuming, stopping and the rarer outputs."""
 
 import json
+import os
 import pstats
 import shutil
 import signal
@@ -8,6 +9,7 @@ import signal
 import av
 import pytest
 from support.command import tournament
+from support.entrants import bad_entrant
 from support.needs import ROOT
 from support.runs import Run, assert_all_end, digests, pace_cars, results, write_tournament
 
@@ -39,6 +41,12 @@ def test_bad_input_gets_one_message_and_leaves_nothing(tmp_path, keys, words, en
 def test_cuda_is_refused_where_onnx_runtime_lacks_it(tmp_path):
     file = write_tournament(tmp_path, device="cuda")
     assert "onnxruntime-gpu" in tournament("check", file, status=2).stderr
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
+    file = write_tournament(tmp_path, entrants=[{"name": "Zoë", "model": "builtin:straight"}])
+    done = tournament("check", file, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert r"Zo\xeb" in done.stdout
 
 
 def test_a_second_run_races_only_what_is_missing(tmp_path):
@@ -98,9 +106,8 @@ def test_a_resume_on_other_software_warns(tmp_path):
 def test_a_live_output_is_refused_and_a_stopped_run_leaves_no_process(
     tmp_path, engine, number, status
 ):
-    hanging = {"model": str(ROOT / "test/fixtures/bad_entrants/hangs.py")}
     file = write_tournament(
-        tmp_path, entrants=[hanging, *pace_cars(1)], race={"decision_timeout_s": 600}
+        tmp_path, entrants=[bad_entrant("hangs"), *pace_cars(1)], race={"decision_timeout_s": 600}
     )
     arguments = file, "--out", tmp_path / "out", "--allow-code", "--engine", engine
     with Run(tmp_path / "log", *arguments) as live:

@@ -2,10 +2,9 @@
 
 import pytest
 from support.command import tournament
-from support.needs import ROOT
+from support.entrants import bad_entrant
 from support.runs import digests, pace_cars, results, write_tournament
 
-BAD = ROOT / "test" / "fixtures" / "bad_entrants"
 REASONS = {
     "raises": "raised",
     "exits": "exit",
@@ -30,7 +29,8 @@ def outputs(tmp_path_factory):
         unloadable="forfeit",
         entrants=[
             *pace_cars(1.4, 1.2),
-            *({"name": n, "model": str(BAD / f"{n}.py")} for n in REASONS),
+            *(bad_entrant(fault) for fault in REASONS if fault != "missing"),
+            {"model": "missing.py"},
         ],
         race={"decision_timeout_s": 2},
     )

@@ -8,7 +8,8 @@ from contextlib import closing
 import numpy as np
 import psutil
 import pytest
-from support.entrants import BAD_ENTRANTS, act_in_turn, act_together, resolve, resolve_all, states
+from support.entrants import act_in_turn, act_together, bad_entrant, resolve, resolve_all, states
+from support.needs import ROOT
 
 from tournament_worker.errors import InputError
 from tournament_worker.policies.load import load_policy
@@ -43,7 +44,7 @@ def seen(count):
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("raises", "raised ValueError at raises.py:14: lost <object object at 0x>"),
+        ("raises", "raised ValueError at bad_entrant.py:12: lost <object object at 0x>"),
         ("exits", "exited with status 3"),
         ("crashes", "crashed with signal SIGSEGV"),
         ("hangs", "gave no answer within 1 s"),
@@ -54,7 +55,8 @@ def seen(count):
     ],
 )
 def test_a_fault_takes_its_own_seat_alone(name, reason):
-    with closing(load_policy(resolve(BAD_ENTRANTS / f"{name}.py", at_step=2))) as policy:
+    (entrant,) = resolve_all(bad_entrant(name, at_step=2))
+    with closing(load_policy(entrant)) as policy:
         policy.begin(5, seed=0)
         assert not policy.act(np.array([5]), seen(1), 30).faults
         policy.begin(3, seed=0)
@@ -135,9 +137,7 @@ seen = dict(state=states(1), camera=np.zeros((1, 1)))
 print(policy.act(np.arange(1), seen, 60).faults, flush=True)
 input()"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [sys.executable, "-c", program], cwd=BAD_ENTRANTS.parents[1], **pipes
-    ) as parent:
+    with subprocess.Popen([sys.executable, "-c", program], cwd=ROOT / "test", **pipes) as parent:
         assert parent.stdout.readline() == b"{}\n"
         family = psutil.Process(parent.pid).children(recursive=True)
         parent.kill()

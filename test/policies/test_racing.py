@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.command import tournament
-from support.entrants import BAD_ENTRANTS, RECORDED, UNIT, write_torch_entrant
+from support.entrants import RECORDED, UNIT, bad_entrant, write_torch_entrant
 
 DRIVING = {"steering_angle": UNIT, "speed": {"low": 0.5, "high": 1}}
 
@@ -24,7 +24,7 @@ def test_every_kind_races_and_only_the_faulty_forfeit(tmp_path, shared):
         {"model": f"{RECORDED}/sac_sectors"},
         {"model": f"{RECORDED}/unity_recurrent", "options": unity},
         {"model": f"{RECORDED}/ars_tanh", "options": ars},
-        {"model": f"{BAD_ENTRANTS}/crashes.py"},
+        bad_entrant("crashes"),
         *({"model": model} for model in ("torch", "hand_in.py", "builtin:random", "absent")),
     ]
     settings = {"track": "oval", "format": "time_trial", "video": "none", "unloadable": "forfeit"}

@@ -12,7 +12,6 @@ from tournament_worker.race.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.spec.entrant import Entry
 
 RECORDED = ROOT / "test" / "fixtures" / "entrants"
-BAD_ENTRANTS = ROOT / "test" / "fixtures" / "bad_entrants"
 
 UNIT = {"low": -1, "high": 1}
 UNIT_RANGES = {"steering_angle": UNIT, "speed": UNIT}
@@ -34,6 +33,12 @@ TORCH_METADATA = {
         {"type": "dense", "units": 2},
     ],
 }
+
+
+def bad_entrant(fault, **options):
+    """An item of `entrants`, named for its fault."""
+    model = str(ROOT / "test" / "fixtures" / "bad_entrant.py")
+    return {"name": fault, "model": model, "options": {"fault": fault, **options}}
 
 
 def resolve_all(*entries, base=".", allow_code=True, wait_s=0, unloadable="refuse"):
