@@ -22,7 +22,8 @@ RUN PIP_NO_CACHE_DIR=1 scripts/setup \
     && micromamba clean --all --yes \
     && ln --symbolic --force /dev/null .environment/lock
 COPY . .
-RUN scripts/python -m compileall -q tournament_worker
+# This compiles the simulator into the job's cache.
+RUN HOME=/home/tournament scripts/setup && chown --recursive tournament /home/tournament
 
 USER 1000
 WORKDIR /home/tournament

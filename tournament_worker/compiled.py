@@ -14,6 +14,7 @@ from tournament_worker.cache import cache_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(rb"^from tournament_worker\.([\w.]+) import", re.MULTILINE)
+_jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 @functools.cache
@@ -40,6 +41,6 @@ def compiled(function: Function) -> Function:
     others = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_code_folder(Path(function.__code__.co_filename)))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, _jit(function))
     finally:
         numba.config.CACHE_DIR = others
