@@ -1,6 +1,8 @@
 """Child processes that never outlive their parent, and that stop in stages."""
 
+import atexit
 import functools
+import gc
 import os
 import signal
 import subprocess
@@ -34,6 +36,11 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
     tethered = [sys.executable, "-IS", tether.__file__, str(pid), *command]
     started = _starter(pid).submit(lambda: subprocess.Popen(tethered, process_group=0, **options))
     return started.result()
+
+
+def exit_quickly() -> None:
+    """Spare the program its last search for garbage, which takes 0.3 s once Numba is loaded."""
+    atexit.register(gc.freeze)
 
 
 def stop_children(children: Iterable[Child], grace_s: float = 2.0) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from tournament_worker import __version__
 from tournament_worker.errors import TournamentError
+from tournament_worker.processes import exit_quickly
 
 INTERRUPTED = 130
 
@@ -40,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def exit_status(work: Callable[[], int]) -> int:
     """Run a program's work, and report its failure or interruption in one message."""
+    exit_quickly()
     _log_to_stderr()
     for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs deaf to SIGINT.
         signal.signal(number, signal.default_int_handler)

@@ -9,6 +9,7 @@ from tournament_worker.engines.messages import Alive, Done, Failed, Idle, Job, R
 from tournament_worker.errors import SimulatorError, TournamentError
 from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.processes import exit_quickly
 from tournament_worker.profiling import profiled
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.paddock import Paddock
@@ -54,5 +55,6 @@ def _race(paddock: Paddock, job: Job, parent: Connection) -> None:
 
 
 if __name__ == "__main__":
+    exit_quickly()
     with profiled(sys.argv[2]), contextlib.suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))
