@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import threading
 import time
 import uuid
@@ -13,7 +12,6 @@ import psutil
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
@@ -23,7 +21,9 @@ from std_srvs.srv import Empty
 from tournament_worker.cli.main import exit_status
 from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.nodes import names
+from tournament_worker.nodes.interruption import interruption
 from tournament_worker.nodes.letters import Letter, Presence
+from tournament_worker.nodes.spinner import Spinner
 from tournament_worker.profiling import profiled
 from tournament_worker.tether import die_with_parent
 
@@ -41,11 +41,10 @@ _HEARTBEAT_S = 0.25
 class GraphNode:
     """Owns an rclpy node and spins it on the main thread, between pieces of its own work."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, wakes_each_step: bool = False) -> None:
         self.node = Node(name)
         self.cars = names.car_names(self.parameter("cars", 2, "The most cars in any heat"))
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.node)
+        self._spinner = Spinner(self.node, eager=wakes_each_step)
         self._spun = time.monotonic()
         self.life = uuid.uuid4().hex
 
@@ -70,11 +69,12 @@ class GraphNode:
         self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = RELIABLE
     ) -> None:
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        self.node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet)
+        deferred = self._spinner.deferred(callback)
+        self.node.create_subscription(kind, topic, deferred, qos, event_callbacks=quiet)
 
     def spin_once(self, timeout_s: float = SPIN_S) -> None:
         self._spun = time.monotonic()
-        self._executor.spin_once(min(timeout_s, SPIN_S))
+        self._spinner.spin_once(min(timeout_s, SPIN_S))
 
     def busy_s(self) -> float:
         """How long it has been at one piece of work."""
@@ -108,7 +108,7 @@ class GraphNode:
             self.spin_once()
 
     def close(self) -> None:
-        self._executor.shutdown()
+        self._spinner.close()
         self.node.destroy_node()
 
 
@@ -116,7 +116,7 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
     """A node's `main`. With `reports_errors` it leaves the last word to the orchestrator."""
 
     def run() -> int:
-        signal.signal(signal.SIGINT, _interrupt_once)
+        interruption.install()
         _follow_launcher()
         _start_ros()
         try:
@@ -134,12 +134,6 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
         return 0
 
     return exit_status(run)
-
-
-def _interrupt_once(*_: object) -> None:
-    """One Ctrl-C can come from both the terminal and the launcher. Tidying up must survive that."""
-    signal.signal(signal.SIGINT, lambda *_: None)
-    raise KeyboardInterrupt
 
 
 def _follow_launcher() -> None:

@@ -30,7 +30,7 @@ _SEAT = 0
 
 class PolicyNode(GraphNode):
     def __init__(self) -> None:
-        super().__init__("policy")
+        super().__init__("policy", wakes_each_step=True)
         car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
         self._car = self.absolute(car)
         self._folder = self.parameter("command_dir", ".", "Where entrants' commands start")

@@ -27,7 +27,7 @@ _FOR_EVER = 2**62
 
 class RecorderNode(GraphNode):
     def __init__(self) -> None:
-        super().__init__("recorder")
+        super().__init__("recorder", wakes_each_step=True)
         self._tick = 0
         self._windows: list[list[tuple[int, int]]] = [[] for _ in self.cars]
         """By slot: from which tick until which it was subscribed to."""

@@ -34,7 +34,7 @@ class _ReplacedError(Exception):
 
 class SimulatorNode(GraphNode):
     def __init__(self) -> None:
-        super().__init__("simulator")
+        super().__init__("simulator", wakes_each_step=True)
         self._order: RunTrial | None = None
         self._pausers: set[str] = set()
         self._simulators = SimulatorKeeper()

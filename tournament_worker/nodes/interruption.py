@@ -1,0 +1,40 @@
+"""How SIGINT and SIGTERM stop a node."""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+
+
+class Interruption:
+    """One `KeyboardInterrupt`, however many signals come.
+
+    One Ctrl-C can come from both the terminal and the launcher, and tidying up must survive that.
+    """
+
+    def __init__(self) -> None:
+        self._holding = self._pending = self._raised = False
+
+    def install(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._on_signal)
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        """A signal that comes during this takes effect at its end."""
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+        if self._pending:
+            self._on_signal()
+
+    def _on_signal(self, *_: object) -> None:
+        self._pending = self._holding
+        if not (self._holding or self._raised):
+            self._raised = True
+            raise KeyboardInterrupt
+
+
+interruption = Interruption()
+"""The process's own, as signals are."""
