@@ -118,6 +118,7 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
     def run() -> int:
         interruption.install()
         _follow_launcher()
+        _take_turns()
         _start_ros()
         try:
             with contextlib.closing(make()) as own, profiled(own.node.get_name()):
@@ -142,6 +143,16 @@ def _follow_launcher() -> None:
         die_with_parent(os.getppid())
         if launcher not in (str(parent.pid) for parent in psutil.Process().parents()):
             raise TournamentError("the launcher has ended")
+
+
+def _take_turns() -> None:
+    """A policy that a picture wakes must not push the simulator aside before it has sent the next.
+
+    Linux's batch policy gives up that right and no other. DDS's threads inherit it.
+    """
+    with contextlib.suppress(AttributeError, OSError):
+        if os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _start_ros() -> None:
