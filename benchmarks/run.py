@@ -101,12 +101,15 @@ def lidars(folder: Path) -> Rows:
 
 
 def video(folder: Path) -> Rows:
+    import cv2
+
     from tournament_worker.competition.progress import compete
     from tournament_worker.engines.local import race_heats
     from tournament_worker.outputs.video.encoder import encode
     from tournament_worker.outputs.video.film import film
     from tournament_worker.plan import make_plan
 
+    cv2.setNumThreads(1)  # As in a worker.
     plan = make_plan(str(DEMO))
     ((record, trials),) = race_heats(
         [plan.order(compete(plan.tournament, plan.names, {}).pending[0])]
@@ -120,9 +123,8 @@ def video(folder: Path) -> Rows:
 
     path = folder / "video.mp4"
     works = (lambda: encode(film(record, trials, 1, "pip"), path), lambda: encode(frames, path))
-    made, bare = map(
-        statistics.median, zip(*([per_s(w) for w in works] for _ in range(5)), strict=True)
-    )
+    turns = [[per_s(work) for work in works] for _ in range(25)]  # The machine's speed drifts.
+    made, bare = map(statistics.harmonic_mean, zip(*turns, strict=True))
     yield (
         "A car's video with overlay",
         f"{made:.0f} frames/s",

@@ -1,6 +1,6 @@
 """H.264 in MP4, as browsers play it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import av
@@ -12,6 +12,8 @@ from tournament_worker.sim.car import CHASE, STEP_S
 
 _X264 = {"preset": "ultrafast", "crf": "28", "g": "150", "colorspace": "smpte170m"}
 """OpenCV converts by BT.601, which is `smpte170m`; untagged, some players would assume BT.709."""
+_RUN_FRAMES = 48
+"""Drawn, then encoded. Taking turns frame by frame, each would push the other out of the cache."""
 
 
 def encode(frames: Iterable[Pixels], path: Path) -> None:
@@ -20,7 +22,19 @@ def encode(frames: Iterable[Pixels], path: Path) -> None:
         stream = container.add_stream("libx264", rate=round(1 / STEP_S), options=_X264)
         stream.width, stream.height, stream.pix_fmt = CHASE.width, CHASE.height, "yuv420p"
         stream.codec_context.thread_count = 1
-        for frame in frames:
-            planes = np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420), np.uint8)
-            container.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")))
+        for run in _converted_runs(frames):
+            for planes in run:  # x264 keeps a copy.
+                frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
+                container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
+
+
+def _converted_runs(frames: Iterable[Pixels]) -> Iterator[Pixels]:
+    """As YUV planes, in a buffer that the next run overwrites."""
+    buffer = np.empty((_RUN_FRAMES, CHASE.height * 3 // 2, CHASE.width), np.uint8)
+    waiting = iter(frames)
+    while run := [
+        cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420, dst=planes)
+        for planes, frame in zip(buffer, waiting, strict=False)
+    ]:
+        yield buffer[: len(run)]

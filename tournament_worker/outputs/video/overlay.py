@@ -13,6 +13,9 @@ from tournament_worker.sim.shapes import BOX_COLOUR, SLOT_COLOURS
 from tournament_worker.track.geometry import Track
 
 _BAR_PX = 58
+_STRIPE_PX = 6
+_READINGS = {"POS": 372, "LAP": 448, "M/S": 516, "TIME": 626}
+"""By label: the column at which each ends."""
 _MAP_PX = (140, 104)
 _MARGIN_PX = 12
 _DIM = (185, 195, 205)
@@ -38,24 +41,25 @@ class Overlay:
         self._result = record.trials[trial].cars[slot]
         self._laps = record.order.race.laps
         self._last = last_racing_row(self._rows)
-        self._name = fitted(record.cars[slot].name, 26, 290)
+        self._labels = _labels(record.cars[slot].name, slot)
         self._positions = _positions(record, trial, steps)[:, slot]
         self._map = _Map(track, steps)
 
     def draw(self, frame: Pixels, row: int) -> Pixels:
         now = self._rows[min(row, self._last)]
         clock_s = self._result.time_s if row >= self._last else row * STEP_S
-        _darken(frame[:_BAR_PX])
-        frame[:_BAR_PX, :6] = SLOT_COLOURS[self._slot]
-        write(frame, self._name, (18, 38), 26)
-        for right, label, value in (
-            (372, "POS", f"{self._positions[row]}/{self._steps.cars.shape[1]}"),
-            (448, "LAP", f"{self._trial + now['lap'] + 1}/{self._laps}"),
-            (516, "M/S", f"{abs(now['speed']):.1f}"),
-            (626, "TIME", f"{int(clock_s // 60)}:{clock_s % 60:05.2f}"),
-        ):
-            write(frame, label, (right, 19), 11, _DIM, right=True)
-            write(frame, value, (right, 46), 22, right=True)
+        bar = frame[:_BAR_PX]
+        _darken(bar)
+        bar[:, :_STRIPE_PX] = 0
+        cv2.max(bar, self._labels, dst=bar)
+        readings = (
+            f"{self._positions[row]}/{self._steps.cars.shape[1]}",
+            f"{self._trial + int(now['lap']) + 1}/{self._laps}",
+            f"{abs(now['speed']):.1f}",
+            f"{int(clock_s // 60)}:{clock_s % 60:05.2f}",
+        )
+        for right, reading in zip(_READINGS.values(), readings, strict=True):
+            write(frame, reading, (right, 46), 22, right=True)
         if notice := self._notice(row):
             _darken(frame[_BAR_PX : _BAR_PX + 34])
             write(frame, notice, (18, _BAR_PX + 22), 18, _AMBER)
@@ -68,7 +72,7 @@ class Overlay:
             reason = f": {self._result.reason}" if self._result.reason else ""
             return fitted(outcome[self._result.status] + reason, 18, 600)
         cause = row
-        while self._rows["status"][cause] == Status.PAUSE:
+        while self._rows["status"][cause] == Status.PAUSE.value:
             cause -= 1
         rule = RULES.get(int(self._rows["status"][cause]))
         return f"{_NOTICES[rule]}   {self._rows['pause_s'][row]:.1f} s" if rule else ""
@@ -106,6 +110,16 @@ class _Map:
     def _pixels(self, points: Floats) -> Ints:
         pixels = (points - self._middle) * self._scale * (1, -1) + np.array(_MAP_PX) / 2
         return np.asarray(np.clip(pixels, -1000, 1000) * (1 << _SUBPIXEL_BITS), np.int64)
+
+
+def _labels(name: str, slot: int) -> Pixels:
+    """The part of the bar that never changes, on black."""
+    bar = np.zeros((_BAR_PX, CHASE.width, 3), np.uint8)
+    bar[:, :_STRIPE_PX] = SLOT_COLOURS[slot]
+    write(bar, fitted(name, 26, 290), (18, 38), 26)
+    for label, right in _READINGS.items():
+        write(bar, label, (right, 19), 11, _DIM, right=True)
+    return bar
 
 
 def _darken(region: Pixels) -> None:

@@ -11,7 +11,7 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.scoring import last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.builtin.camera import photograph
-from tournament_worker.sim.builtin.scenery import scenery_of
+from tournament_worker.sim.builtin.scenery import Scenery, scenery_of
 from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.car import CHASE, Camera
 from tournament_worker.sim.protocol import BODY
@@ -38,9 +38,7 @@ class Views:
         scenery = self._scenery.widened(-CHASE.ahead_m)
         bodies, mounts = self._bodies(steps), _chase_mounts(steps.cars[:, slot])
         for row in rows:
-            yield photograph(
-                CHASE, mounts[[row]], scenery, self._solids, bodies[[row]], _ONLY_LANE, _NOBODY
-            )[0]
+            yield self._picture(CHASE, mounts[row], scenery, bodies[row])
 
     def top(self, steps: TrialSteps, rows: range) -> Iterator[Pixels]:
         x0, y0, x1, y1 = self.track.bounds
@@ -49,12 +47,16 @@ class Views:
         across_m = max(long_m, short_m * CHASE.width / CHASE.height)
         up_m = across_m / 2 / math.tan(_TOP_FIELD_RAD / 2)
         camera = Camera(CHASE.width, CHASE.height, _TOP_FIELD_RAD, 0.0, up_m, math.pi / 2)
-        mount = np.array([[(x0 + x1) / 2, (y0 + y1) / 2, math.pi / 2 if wide else 0.0]])
+        mount = np.array([(x0 + x1) / 2, (y0 + y1) / 2, math.pi / 2 if wide else 0.0])
         scenery, bodies = self._scenery.widened(across_m), self._bodies(steps)
         for row in rows:
-            yield photograph(
-                camera, mount, scenery, self._solids, bodies[[row]], _ONLY_LANE, _NOBODY
-            )[0]
+            yield self._picture(camera, mount, scenery, bodies[row])
+
+    def _picture(self, camera: Camera, mount: Floats, scenery: Scenery, bodies: Table) -> Pixels:
+        (picture,) = photograph(
+            camera, mount[None], scenery, self._solids, bodies[None], _ONLY_LANE, _NOBODY
+        )
+        return np.asarray(picture)
 
     def _bodies(self, steps: TrialSteps) -> Table:
         """By row: the cars, the traffic and the start line. A car under penalty blinks."""

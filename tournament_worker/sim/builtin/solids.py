@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Row, Table
+from tournament_worker.arrays import Bools, Floats, Ints, Row, Table
 from tournament_worker.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import Eye
 from tournament_worker.sim.builtin.pixels import Canvas, Word, pixel
@@ -53,7 +53,7 @@ def draw_solids(
     canvas: Canvas, nearness: Table, eye: Eye, solids: Solids, bodies: Table, hidden: int
 ) -> None:
     """Draw every shown body but `hidden`, which carries the camera. `nearness` is scratch."""
-    cleared = False
+    cleared = np.zeros(len(canvas), np.bool_)  # Rows of `nearness`: most are never needed.
     corners, outline = np.empty((4, 3)), np.empty((8, 2))
     for index in range(len(bodies)):
         body = bodies[index]
@@ -63,9 +63,6 @@ def draw_solids(
             or not _in_view(canvas, eye, body, solids.radii_m[index])
         ):
             continue
-        if not cleared:
-            nearness.fill(0)
-            cleared = True
         cos, sin = math.cos(body.yaw), math.sin(body.yaw)
         for face in range(solids.first_face[index], solids.first_face[index + 1]):
             for i in range(4):
@@ -80,7 +77,8 @@ def draw_solids(
                 scale = distance * eye.focal_px
                 slope = (right / scale, down / scale, ahead / distance)
                 count = _project(corners, eye.focal_px, outline)
-                _fill(canvas, nearness, outline[:count], slope, pixel(solids.colours[face], light))
+                colour = pixel(solids.colours[face], light)
+                _fill(canvas, nearness, cleared, outline[:count], slope, colour)
 
 
 @compiled
@@ -129,6 +127,7 @@ def _project(corners: Floats, focal_px: float, outline: Floats) -> int:
 def _fill(
     canvas: Canvas,
     nearness: Table,
+    cleared: Bools,
     outline: Floats,
     slope: tuple[float, float, float],
     colour: Word,
@@ -146,6 +145,9 @@ def _fill(
             if (y0 <= down) != (y1 <= down):
                 crossing = x0 + (down - y0) * (x1 - x0) / (y1 - y0)
                 left, right = min(left, crossing), max(right, crossing)
+        if not cleared[row]:
+            nearness[row].fill(0)
+            cleared[row] = True
         first = max(math.ceil(left + width / 2 - 0.5), 0)
         for column in range(first, min(math.ceil(right + width / 2 - 0.5), width)):
             near = slope[0] * (column + 0.5 - width / 2) + slope[1] * down + slope[2]
