@@ -22,7 +22,7 @@ def check_video() -> Finding:
         from tournament_worker.outputs.video.encoder import encode
     except ImportError as error:
         return Finding("FAILED", str(error), _REMEDY)
-    frames = [np.full((CHASE.height, CHASE.width, 3), 40 * n, np.uint8) for n in range(_FRAMES)]
+    frames = [np.full((CHASE.height, CHASE.width, 4), 40 * n, np.uint8) for n in range(_FRAMES)]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "probe.mp4")
         try:

@@ -7,6 +7,7 @@ each learner of each lane, lane by lane.
 import logging
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -109,7 +110,8 @@ class Practice:
         steps = self.batch.result(lane).steps
         first = max(len(steps.cars) // _CHASE_ROWS - 1, 0) * _CHASE_ROWS
         recent = TrialSteps(steps.cars[first:], steps.traffic[first:], steps.wall_clock[first:])
-        return next(self._views.chase(recent, slot, range(len(recent.cars))[-1:]))
+        (frame,) = self._views.chase(recent, slot, range(len(recent.cars))[-1:])
+        return np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB), np.uint8)
 
     def close(self) -> None:
         self._reward.close()

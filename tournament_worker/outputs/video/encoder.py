@@ -17,7 +17,7 @@ _RUN_FRAMES = 48
 
 
 def encode(frames: Iterable[Pixels], path: Path) -> None:
-    """Write RGB frames, one for each step. The index comes first, so playing can start at once."""
+    """Write RGBA frames, one for each step. The index comes first, so playing can start at once."""
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate=round(1 / STEP_S), options=_X264)
         stream.width, stream.height, stream.pix_fmt = CHASE.width, CHASE.height, "yuv420p"
@@ -34,7 +34,7 @@ def _converted_runs(frames: Iterable[Pixels]) -> Iterator[Pixels]:
     buffer = np.empty((_RUN_FRAMES, CHASE.height * 3 // 2, CHASE.width), np.uint8)
     waiting = iter(frames)
     while run := [
-        cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420, dst=planes)
+        cv2.cvtColor(frame, cv2.COLOR_RGBA2YUV_I420, dst=planes)
         for planes, frame in zip(buffer, waiting, strict=False)
     ]:
         yield buffer[: len(run)]

@@ -24,15 +24,15 @@ def write(
     right: bool = False,
 ) -> None:
     """Light text on a dark ground. `at` is the baseline's start, or its end if `right`."""
-    letters = _lettered(text, size, colour)
+    letters = _lettered(text, size, colour, frame.shape[2])
     left, top = at[0] - letters.shape[1] * right, max(at[1] - size, 0)
     region = frame[top : top + letters.shape[0], left : left + letters.shape[1]]
     np.maximum(region, letters[: region.shape[0], : region.shape[1]], out=region)
 
 
 @functools.lru_cache(maxsize=4096)
-def _lettered(text: str, size: int, colour: Colour) -> Pixels:
-    letters = np.zeros((size * 4 // 3, _width(text, size) + 1, 3), np.uint8)
+def _lettered(text: str, size: int, colour: Colour, channels: int) -> Pixels:
+    letters = np.zeros((size * 4 // 3, _width(text, size) + 1, channels), np.uint8)
     cv2.putText(letters, text, (0, size), colour, _font_for(text), size, _WEIGHT)
     return letters
 

@@ -86,7 +86,7 @@ class _Map:
         self._cars = self._pixels(np.stack([steps.cars["x"], steps.cars["y"]], axis=2))
         self._traffic = self._pixels(steps.traffic[..., :2])
         self._present = steps.cars["status"] != Status.GONE
-        self._road = np.zeros((_MAP_PX[1], _MAP_PX[0], 3), np.uint8)
+        self._road = np.zeros((_MAP_PX[1], _MAP_PX[0], 4), np.uint8)
         width = max(round(float(np.median(track.widths_m)) * self._scale * 0.8), 2)
         line = [self._pixels(track.centre).astype(np.int32)]
         cv2.polylines(self._road, line, False, (110, 110, 110), width, cv2.LINE_AA, _SUBPIXEL_BITS)
@@ -114,8 +114,8 @@ class _Map:
 
 def _labels(name: str, slot: int) -> Pixels:
     """The part of the bar that never changes, on black."""
-    bar = np.zeros((_BAR_PX, CHASE.width, 3), np.uint8)
-    bar[:, :_STRIPE_PX] = SLOT_COLOURS[slot]
+    bar = np.zeros((_BAR_PX, CHASE.width, 4), np.uint8)
+    bar[:, :_STRIPE_PX, :3] = SLOT_COLOURS[slot]
     write(bar, fitted(name, 26, 290), (18, 38), 26)
     for label, right in _READINGS.items():
         write(bar, label, (right, 19), 11, _DIM, right=True)

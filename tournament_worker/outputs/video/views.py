@@ -1,4 +1,4 @@
-"""The chase and top views of a logged trial."""
+"""The chase and top views of a logged trial, as frames of four bytes a pixel."""
 
 import math
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from tournament_worker.race.batch import venue_of
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.scoring import last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
-from tournament_worker.sim.builtin.camera import photograph
-from tournament_worker.sim.builtin.scenery import Scenery, scenery_of
+from tournament_worker.sim.builtin.camera import video_frame
+from tournament_worker.sim.builtin.scenery import scenery_of
 from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.car import CHASE, Camera
 from tournament_worker.sim.protocol import BODY
@@ -22,7 +22,6 @@ _FOLLOWING = 0.25
 """The share of the car's turn that the chase camera makes up in each step."""
 _BLINK_STEPS = 4
 _TOP_FIELD_RAD = 0.5
-_ONLY_LANE, _NOBODY = np.array([0]), np.array([-1])
 
 
 class Views:
@@ -38,7 +37,7 @@ class Views:
         scenery = self._scenery.widened(-CHASE.ahead_m)
         bodies, mounts = self._bodies(steps), _chase_mounts(steps.cars[:, slot])
         for row in rows:
-            yield self._picture(CHASE, mounts[row], scenery, bodies[row])
+            yield video_frame(CHASE, mounts[row], scenery, self._solids, bodies[row])
 
     def top(self, steps: TrialSteps, rows: range) -> Iterator[Pixels]:
         x0, y0, x1, y1 = self.track.bounds
@@ -50,13 +49,7 @@ class Views:
         mount = np.array([(x0 + x1) / 2, (y0 + y1) / 2, math.pi / 2 if wide else 0.0])
         scenery, bodies = self._scenery.widened(across_m), self._bodies(steps)
         for row in rows:
-            yield self._picture(camera, mount, scenery, bodies[row])
-
-    def _picture(self, camera: Camera, mount: Floats, scenery: Scenery, bodies: Table) -> Pixels:
-        (picture,) = photograph(
-            camera, mount[None], scenery, self._solids, bodies[None], _ONLY_LANE, _NOBODY
-        )
-        return np.asarray(picture)
+            yield video_frame(camera, mount, scenery, self._solids, bodies[row])
 
     def _bodies(self, steps: TrialSteps) -> Table:
         """By row: the cars, the traffic and the start line. A car under penalty blinks."""

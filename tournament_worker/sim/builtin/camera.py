@@ -3,6 +3,7 @@
 import functools
 import math
 import threading
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -14,6 +15,8 @@ from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.solids import Solids, draw_solids
 from tournament_worker.sim.car import Camera
+
+Lens: TypeAlias = tuple[float, float, float, float, float]
 
 _CHUNK_PIXELS = 80_000
 """Pictures are drawn a few at a time, so that they are converted while still in the cache."""
@@ -30,7 +33,6 @@ def photograph(
 ) -> Pixels:
     """One RGB picture from each (x, y, yaw) of `mounts`, in its lane, without its hidden body."""
     images = np.empty((len(mounts), camera.height, camera.width, 3), np.uint8)
-    lens = (camera.ahead_m, camera.left_m, camera.up_m, camera.pitch_rad, camera.focal_px)
     count = min(len(mounts), max(_CHUNK_PIXELS // (camera.height * camera.width), 1))
     for first in range(0, len(mounts), count or 1):
         chunk = slice(first, first + count)
@@ -40,7 +42,7 @@ def photograph(
         _draw(
             canvases,
             nearness,
-            lens,
+            _lens(camera),
             mounts[chunk],
             scenery,
             solids,
@@ -53,6 +55,21 @@ def photograph(
     return images
 
 
+def video_frame(
+    camera: Camera, mount: Floats, scenery: Scenery, solids: Solids, bodies: Table
+) -> Pixels:
+    """One picture of all the bodies, as it is drawn: RGB and a fourth byte that means nothing."""
+    canvases = np.empty((1, camera.height, camera.width), np.uint32)
+    _, nearness = _workspace(0, camera.height, camera.width, threading.get_ident())
+    lens, lane, nobody = _lens(camera), np.array([0]), np.array([-1])
+    _draw(canvases, nearness, lens, mount[None], scenery, solids, bodies[None], lane, nobody)
+    return canvases.view(np.uint8).reshape(camera.height, camera.width, 4)
+
+
+def _lens(camera: Camera) -> Lens:
+    return camera.ahead_m, camera.left_m, camera.up_m, camera.pitch_rad, camera.focal_px
+
+
 @functools.lru_cache(maxsize=32)
 def _workspace(count: int, height: int, width: int, thread: int) -> tuple[Canvas, Table]:
     """Kept, because fresh memory costs more in page faults than the drawing does."""
@@ -63,7 +80,7 @@ def _workspace(count: int, height: int, width: int, thread: int) -> tuple[Canvas
 def _draw(
     canvases: Canvas,
     nearness: Table,
-    lens: tuple[float, float, float, float, float],
+    lens: Lens,
     mounts: Floats,
     scenery: Scenery,
     solids: Solids,
