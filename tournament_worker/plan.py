@@ -78,9 +78,11 @@ class Plan(Section):
         }
 
 
-def make_plan(location: str, allow_code: bool = False) -> Plan:
+def make_plan(location: str, allow_code: bool = False, *, wait: bool = True) -> Plan:
     """Raises `InputError` for anything that would stop the tournament later."""
     tournament = read_tournament(location)
+    if not wait:
+        tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
     try:
         return resolve_plan(tournament, parent(location), allow_code)
     except InputError as error:

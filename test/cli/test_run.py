@@ -43,6 +43,13 @@ def test_cuda_is_refused_where_onnx_runtime_lacks_it(tmp_path):
     assert "onnxruntime-gpu" in tournament("check", file, status=2).stderr
 
 
+def test_check_reports_a_model_that_is_not_ready_without_waiting_for_it(tmp_path):
+    (tmp_path / "empty").mkdir()
+    file = write_tournament(tmp_path, entrants=[{"model": "empty"}])
+    (message,) = tournament("check", file, status=2).stderr.splitlines()
+    assert "empty" in message
+
+
 def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path):
     file = write_tournament(tmp_path, entrants=[{"name": "Zoë", "model": "builtin:straight"}])
     done = tournament("check", file, env=os.environ | {"PYTHONIOENCODING": "ascii"})

@@ -53,7 +53,7 @@ def _check_tournament(arguments: argparse.Namespace) -> None:
     from tournament_worker.plan import make_plan
     from tournament_worker.track.library import load_track
 
-    plan = make_plan(arguments.file, arguments.allow_code)
+    plan = make_plan(arguments.file, arguments.allow_code, wait=False)
     progress = compete(plan.tournament, plan.names, {})
     for ref in plan.tracks.values():
         print(f"Track {ref.name}: {load_track(ref).length_m:.1f} m")
