@@ -25,17 +25,17 @@ from tournament_worker.sim.factory import SimulatorKeeper
 _SECONDS = 10.0
 
 
-def bare_inference_per_s(plan: Plan, cores: int) -> float:
-    """ONNX Runtime alone at batch 32, in a process for each core."""
+def bare_inference_per_s(plan: Plan, cores: int, batch: int = 32) -> float:
+    """ONNX Runtime alone, in a process for each core."""
     graphs = [asset_folder(entrant.asset or "") / GRAPH_FILE for entrant in plan.entrants[:cores]]
     with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
-        return sum(pool.map(_infer, graphs))
+        return sum(pool.map(_infer, graphs, [batch] * cores))
 
 
-def _infer(graph: Path) -> float:
+def _infer(graph: Path, batch: int) -> float:
     session = onnxruntime.InferenceSession(graph, session_options())
     (feed,) = session.get_inputs()
-    inputs = {feed.name: np.random.default_rng(0).random((32, *feed.shape[1:]), np.float32)}
+    inputs = {feed.name: np.random.default_rng(0).random((batch, *feed.shape[1:]), np.float32)}
     session.run(None, inputs)
     frames, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < _SECONDS:

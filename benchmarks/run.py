@@ -76,13 +76,18 @@ def cameras(folder: Path) -> Rows:
 
 
 def ros(folder: Path) -> Rows:
+    from baselines import bare_inference_per_s
     from fields import camera_field, round_robin
 
-    run = raced(round_robin(folder / "ros.yaml", camera_field(folder, 2), repeats=9))
+    from tournament_worker.plan import make_plan
+
+    file = round_robin(folder / "ros.yaml", camera_field(folder, 2), repeats=9)
+    decision_s = 2 / bare_inference_per_s(make_plan(str(file)), 2, batch=1)
+    run = raced(file)
     yield (
         "Two camera networks on `ros`",
         f"{run.decisions_per_s:,.0f} decisions/s",
-        "Real time",
+        f"Real time. Bare ONNX Runtime takes {1000 * decision_s:.1f} ms for one frame",
         f"{run.times_real_time:.1f}x",
     )
 
