@@ -74,6 +74,7 @@ class RayNode:
 def test_a_cluster_that_loses_a_node_gives_the_results_of_local(league, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(16))
+    monkeypatch.setenv("RAY_worker_niceness", "0")
     monkeypatch.setenv("RAY_health_check_failure_threshold", "3")
     (file, expected), port = league, free_port()
     with tempfile.TemporaryDirectory(prefix="ray") as short:  # Ray's socket paths must be short.

@@ -4,15 +4,21 @@ import logging
 import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from tournament_worker.cache import read_asset
+from tournament_worker.engines import reaper
 from tournament_worker.engines.backlog import Backlog
 from tournament_worker.engines.ray_task import Outcome, race_batch
 from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.processes import Child
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.storage.locations import is_s3
@@ -31,13 +37,18 @@ class RayEngine:
         self._out = out if is_s3(out) else str(Path(out).absolute())
         self._workers, self._address = workers, address
         self._ray: Any = None
+        self._reaper: Child | None = None
         self._assets: dict[str, Any] = {}
         """Ray's reference to each asset's files. A machine fetches those its cache lacks."""
         self._running: dict[Any, list[HeatOrder]] = {}
         self._had_cpus = self._progressed = time.monotonic()
 
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
-        self._ray = self._ray or _connect(self._address, self._workers)
+        if self._ray is None:
+            others = set(psutil.Process().children(recursive=True))
+            self._ray = _connect(self._address, self._workers)
+            if self._address is None:
+                self._reaper = _reap(set(psutil.Process().children(recursive=True)) - others)
         backlog = Backlog(orders, max(self._cpus(), 1))
         while backlog or backlog.timed_out or self._running:
             while backlog:
@@ -54,6 +65,8 @@ class RayEngine:
     def close(self) -> None:
         if self._ray:
             self._ray.shutdown()
+        if self._reaper:
+            self._reaper.communicate()
 
     def _cpus(self) -> int:
         return int(self._ray.cluster_resources().get("CPU", 0))
@@ -96,6 +109,7 @@ def _connect(address: str | None, workers: int) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address is None:  # Despite its name, this is Ray's switch for staying on loopback.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        os.environ.setdefault("RAY_worker_niceness", "0")  # At Ray's 15, other work starves them.
     else:
         _check_reachable(address)
     import ray
@@ -109,6 +123,12 @@ def _connect(address: str | None, workers: int) -> Any:
         raise TournamentError(f"cannot use Ray at {address or 'localhost'}: {error}") from error
     signal.signal(signal.SIGTERM, on_termination)  # Ray's own handler would exit with status 15.
     return ray
+
+
+def _reap(processes: set[psutil.Process]) -> Child:
+    """If we are killed, Ray's agents would spend a minute trying to report it."""
+    command = [sys.executable, "-P", reaper.__file__, *(str(each.pid) for each in processes)]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
 
 
 def _check_reachable(address: str) -> None:
