@@ -5,8 +5,11 @@ import threading
 from subprocess import PIPE
 
 import psutil
+import pytest
 from support.runs import is_alive, wait_for
 
+from tournament_worker import processes, tether
+from tournament_worker.errors import TournamentError
 from tournament_worker.processes import start_child, stop_children
 
 PARENT = """
@@ -22,6 +25,23 @@ import os
 from tournament_worker.processes import start_child
 os.register_at_fork(after_in_child=lambda: os._exit(13))
 raise SystemExit(start_child(["true"]).wait())
+"""
+
+# It adopts orphans, as a container's init does. Otherwise the kernel would often hide the fault,
+# since it hangs up on a stopped process group that loses its last parent in the session.
+SUPERVISOR = """
+import ctypes, psutil, signal, subprocess, sys
+PR_SET_CHILD_SUBREAPER = 36
+ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+with subprocess.Popen([sys.executable, "-c", sys.argv[1]], stdout=subprocess.PIPE) as parent:
+    child = psutil.Process(int(parent.stdout.readline()))
+    child.suspend()
+    parent.kill()
+try:
+    assert child.wait(30) == -signal.SIGKILL
+except psutil.TimeoutExpired:
+    child.kill()
+    raise
 """
 
 
@@ -42,6 +62,22 @@ def test_a_child_of_a_parent_that_is_killed_at_once_ends_too():
     # The child shares the pipe, so this returns only when both have ended.
     ended = subprocess.run([sys.executable, "-c", hasty], stdout=PIPE, timeout=60)
     assert ended.returncode == -signal.SIGKILL
+
+
+def test_a_child_that_is_stopped_at_once_is_already_tied():
+    """A stopped child can neither make its tie nor notice that it is alone."""
+    ended = subprocess.run([sys.executable, "-c", SUPERVISOR, PARENT], timeout=120)
+    assert ended.returncode == 0
+
+
+def test_a_child_that_never_ties_itself_is_an_error(monkeypatch, tmp_path):
+    (tmp_path / "stuck.py").write_text("import time; time.sleep(600)")
+    monkeypatch.setattr(tether, "__file__", str(tmp_path / "stuck.py"))
+    monkeypatch.setattr(processes, "_TIE_S", 0.1)
+    before = set(psutil.Process().children())
+    with pytest.raises(TournamentError, match=r"true did not start within 0\.1 s"):
+        start_child(["true"])
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_child_outlives_the_thread_that_started_it():

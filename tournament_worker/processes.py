@@ -10,9 +10,11 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import Pipe
 from typing import Any, TypeAlias
 
 from tournament_worker import tether
+from tournament_worker.errors import TournamentError
 
 Child: TypeAlias = "subprocess.Popen[bytes]"
 
@@ -20,6 +22,9 @@ ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 """For the environment of processes that already have a core each."""
+
+_TIE_S = 60.0
+"""For a child to tie itself to us, which takes some hundredths of a second."""
 
 
 @functools.cache
@@ -29,13 +34,28 @@ def _starter(pid: int) -> ThreadPoolExecutor:
 
 
 def start_child(command: Sequence[str], **options: Any) -> Child:
-    """`Popen` in a process group of its own, so that Ctrl-C reaches the parent alone."""
-    pid = os.getpid()
+    """`Popen` in a process group of its own, so that Ctrl-C reaches the parent alone.
+
+    From the moment that this returns, the child dies with this process, even if it is stopped.
+    """
+    return _starter(os.getpid()).submit(_start_tied, command, **options).result()
+
+
+def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:
     # A program of its own makes the tie. `preexec_fn` would run Python in a copy of this process,
     # where a library's fork handler or destructor can wait for ever on a thread that is not there.
-    tethered = [sys.executable, "-IS", tether.__file__, str(pid), *command]
-    started = _starter(pid).submit(lambda: subprocess.Popen(tethered, process_group=0, **options))
-    return started.result()
+    tied, theirs = Pipe(duplex=False)
+    with tied:
+        with theirs:
+            tie = [sys.executable, "-IS", tether.__file__, str(os.getpid()), str(theirs.fileno())]
+            child = subprocess.Popen(
+                [*tie, *command], pass_fds=[*pass_fds, theirs.fileno()], process_group=0, **options
+            )
+        if tied.poll(_TIE_S):
+            return child
+    with child:
+        child.kill()
+    raise TournamentError(f"{command[0]} did not start within {_TIE_S:g} s")
 
 
 def exit_quickly() -> None:

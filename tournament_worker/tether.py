@@ -1,7 +1,7 @@
-"""Ties a process's life to its parent's. As a program: `tether.py PARENT_PID COMMAND...`.
+"""Ties a process's life to its parent's. As a program: `tether.py PARENT_PID FD COMMAND...`.
 
-The tie outlasts `exec`, so the program makes it and then becomes the command. It imports nothing
-of the package, which keeps its start short.
+The tie outlasts `exec`, so the program makes it, closes the pipe `FD` to say so, and then becomes
+the command. It imports nothing of the package, which keeps its start short.
 """
 
 import ctypes
@@ -20,8 +20,9 @@ def die_with_parent(parent_pid: int) -> None:
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-def main(parent_pid: str, *command: str) -> None:
+def main(parent_pid: str, pipe: str, *command: str) -> None:
     die_with_parent(int(parent_pid))
+    os.close(int(pipe))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execvp(command[0], command)
