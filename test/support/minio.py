@@ -1,5 +1,6 @@
 """A real MinIO server on loopback, which a test may stop and start again."""
 
+import contextlib
 import os
 import secrets
 import shutil
@@ -15,9 +16,11 @@ from support.needs import need
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports that the kernel hands out, so that nobody gets it while a server is down."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", 20_000 + secrets.randbelow(12_000)))
+            return probe.getsockname()[1]
 
 
 class Minio:

@@ -83,8 +83,12 @@ class Run:
         return sum(line.startswith("[") for line in self.output.splitlines())
 
     def wait_until(self, condition, what):
-        wait_for(lambda: condition() or not self.running, what)
-        assert condition(), f"the run ended before {what}:\n{self.output}"
+        def met():
+            running, value = self.running, condition()
+            assert value or running, f"the run ended before {what}:\n{self.output}"
+            return value
+
+        wait_for(met, what)
 
     def family(self):
         with contextlib.suppress(psutil.NoSuchProcess):
