@@ -1,9 +1,11 @@
 """What the benchmarks are measured against."""
 
 import multiprocessing
+import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -14,6 +16,7 @@ from tournament_worker.competition.progress import compete
 from tournament_worker.plan import Plan
 from tournament_worker.policies.network.description import GRAPH_FILE
 from tournament_worker.policies.network.session import session_options
+from tournament_worker.processes import huge_pages
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions
 from tournament_worker.race.heat import Heat
@@ -28,7 +31,10 @@ _SECONDS = 10.0
 def bare_inference_per_s(plan: Plan, cores: int, batch: int = 32) -> float:
     """ONNX Runtime alone, in a process for each core."""
     graphs = [asset_folder(entrant.asset or "") / GRAPH_FILE for entrant in plan.entrants[:cores]]
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
+    with (
+        mock.patch.dict(os.environ, huge_pages()),  # As the workers have them.
+        ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool,
+    ):
         return sum(pool.map(_infer, graphs, [batch] * cores))
 
 

@@ -10,7 +10,7 @@ from support.runs import is_alive, wait_for
 
 from tournament_worker import processes, tether
 from tournament_worker.errors import TournamentError
-from tournament_worker.processes import start_child, stop_children
+from tournament_worker.processes import huge_pages, start_child, stop_children
 
 PARENT = """
 import sys, time
@@ -100,3 +100,8 @@ def test_a_child_that_ignores_the_request_to_stop_is_killed():
         child.stdout.readline()
         stop_children([child], grace_s=0.1)
     assert child.returncode == -signal.SIGKILL
+
+
+def test_the_users_own_tunables_have_the_last_word(monkeypatch):
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=0")
+    assert huge_pages() == {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.hugetlb=0"}

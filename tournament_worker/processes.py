@@ -27,6 +27,15 @@ _TIE_S = 60.0
 """For a child to tie itself to us, which takes some hundredths of a second."""
 
 
+def huge_pages() -> dict[str, str]:
+    """For the environment of processes that run networks, which it speeds up by 2 to 4%.
+
+    It asks glibc's `malloc` for transparent huge pages. The user's own tunables come last and win.
+    """
+    tunables = ["glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES")]
+    return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+
+
 @functools.cache
 def _starter(pid: int) -> ThreadPoolExecutor:
     # To the kernel, a child's parent is the thread that started it: this one lives until exit.

@@ -11,7 +11,7 @@ from tournament_worker.engines.domain import Place, claim_place
 from tournament_worker.engines.parameters import read_parameters
 from tournament_worker.errors import InputError
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
-from tournament_worker.processes import ONE_THREAD
+from tournament_worker.processes import ONE_THREAD, huge_pages
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
@@ -78,7 +78,7 @@ def describe_graph(
             node("recorder", "recorder"),
             node("writer", "writer", out=out),
         ),
-        ONE_THREAD | place.environment() | {LAUNCHER_VARIABLE: str(os.getpid())},
+        ONE_THREAD | huge_pages() | place.environment() | {LAUNCHER_VARIABLE: str(os.getpid())},
         place,
     )
 

@@ -14,7 +14,7 @@ from tournament_worker.engines.backlog import Backlog
 from tournament_worker.engines.messages import Done, Failed, Idle, Job, Room, TimedOut
 from tournament_worker.engines.protocol import MOST_ATTEMPTS
 from tournament_worker.errors import SimulatorError, TournamentError
-from tournament_worker.processes import ONE_THREAD, start_child, stop_children
+from tournament_worker.processes import ONE_THREAD, huge_pages, start_child, stop_children
 from tournament_worker.race.order import HeatOrder
 
 _TICK_S = 0.05
@@ -31,7 +31,7 @@ class _Worker:
                 [sys.executable, "-P", "-m", module, str(theirs.fileno()), f"worker-{number}"],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
-                env=os.environ | ONE_THREAD,
+                env=os.environ | ONE_THREAD | huge_pages(),
             )
         self.idle = False
         self.heard = time.monotonic()

@@ -18,7 +18,7 @@ from tournament_worker.engines import reaper
 from tournament_worker.engines.backlog import Backlog
 from tournament_worker.engines.ray_task import Outcome, race_batch
 from tournament_worker.errors import InputError, TournamentError
-from tournament_worker.processes import Child
+from tournament_worker.processes import Child, huge_pages
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.storage.locations import is_s3
@@ -110,6 +110,7 @@ def _connect(address: str | None, workers: int) -> Any:
     if address is None:  # Despite its name, this is Ray's switch for staying on loopback.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         os.environ.setdefault("RAY_worker_niceness", "0")  # At Ray's 15, other work starves them.
+        os.environ.update(huge_pages())
     else:
         _check_reachable(address)
     import ray
