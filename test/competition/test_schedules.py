@@ -139,6 +139,19 @@ def test_a_gauntlet_ranks_the_challenger_below_those_who_beat_it():
         assert [placing.name for placing in progress.stages[0].placings()] == names
 
 
+@pytest.mark.parametrize("keys", [{}, {"until": {"max_repeats": 20}}])
+def test_a_gauntlets_level_pairing_is_judged_on_its_own_heats(keys):
+    def run(fixture, slot):
+        """Pole wins among the quick cars, and nobody finishes a heat with the menace."""
+        pace_s = {"faster": 9.9, "new": 10.0, "copy": 10.0, "old": 10.1}
+        return "dnf" if "menace" in fixture.names else pace_s[fixture.names[slot]] + slot
+
+    cup = event(format="gauntlet", challenger="new", **keys)
+    (stage,) = play(cup, ["faster", "new", "copy", "old", "menace"], run)[0].stages
+    ranks = {placing.name: placing.rank for placing in stage.placings()}
+    assert ranks == {"faster": 1, "new": 2, "copy": 2, "menace": 2, "old": 5}
+
+
 def test_a_grand_prix_fills_even_grids_in_qualifying_order():
     for entrants in FIELDS:
         names = numbered(entrants)

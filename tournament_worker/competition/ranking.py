@@ -16,6 +16,8 @@ class Score(NamedTuple):
     """Lower is better."""
     value: float | None
     """What the table shows."""
+    against: Tally | None = None
+    """If given, a tie-break counts the entrant's margin over this."""
 
 
 class Placing(NamedTuple):
@@ -39,7 +41,8 @@ def rank(
             return scores[name].key
         if rule == "opponents":
             return _mean_key([scores[rival].key for rival in tallies[name].lead_over])
-        return _TIE_BREAKS[rule](tallies[name], level)
+        own, against = _TIE_BREAKS[rule](tallies[name], level), scores[name].against
+        return own if against is None else _margin(own, _TIE_BREAKS[rule](against, level))
 
     def split(level: list[str], rules: Sequence[str], last: str) -> Iterator[tuple[list[str], str]]:
         """Groups that stay level, each with the rule that sets it apart from the next."""
@@ -58,6 +61,11 @@ def rank(
         for name, reason in zip(by_lot(setting.seed, level), reasons, strict=True):
             placings.append(Placing(name, shared, scores[name].value, reason))
     return placings
+
+
+def _margin(own: Key, other: Key) -> Key:
+    """Two who both lack a time are level, though each one's is infinite."""
+    return tuple(0.0 if a == b else exact(a - b) for a, b in zip(own, other, strict=True))
 
 
 def _mean_key(keys: Sequence[Key]) -> Key:
