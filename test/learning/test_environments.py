@@ -105,6 +105,26 @@ def test_the_native_vector_equals_separate_environments():
     assert ends.all(), "both kinds of ending should have been compared"
 
 
+def test_a_mask_resets_the_same_races_as_in_separate_environments():
+    native = gymnasium.make_vec(ENV_ID, 2)
+    separate = gymnasium.make_vec(ENV_ID, 2, vectorization_mode="sync")
+    mask, actions = np.array([False, True]), np.zeros((2, 2), np.float32)
+    with pytest.raises(InputError, match="has not started"):
+        native.reset(options={"reset_mask": mask})
+    with pytest.raises(InputError, match="2 booleans"):
+        native.reset(options={"reset_mask": [1]})
+
+    def observations(envs):
+        envs.reset(seed=5)
+        seen = [envs.step(actions)[0] for _ in range(9)]
+        seen.append(envs.reset(seed=7, options={"reset_mask": mask, "motor": 0.5})[0])
+        return np.array(seen + [envs.step(actions)[0] for _ in range(9)])
+
+    ours = observations(native)
+    assert ours.tolist() == observations(separate).tolist()
+    assert (ours[8] != ours[9]).any(axis=1).tolist() == mask.tolist()
+
+
 def test_an_incident_costs_its_penalty_and_the_race_goes_on(make):
     results = run(make(race={"time_limit_s": 6}))
     statuses = [info["status"] for *_, info in results]

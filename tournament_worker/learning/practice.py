@@ -86,7 +86,7 @@ class Practice:
         return self.senses.read(self.batch, self._lanes[rows], self._slots[rows])
 
     def step(self, actions: ArrayLike) -> Outcome:
-        self._require_begun()
+        self.require_begun()
         self._drivers.answer = self.actions.decode(actions, len(self._lanes))
         before_m, was_done = self.rows["distance_m"].copy(), self.rows["done"].copy()
         self._loop.step()
@@ -105,7 +105,7 @@ class Practice:
 
     def picture(self, lane: int, slot: int) -> Pixels:
         """The chase view, as in the tournament's videos."""
-        self._require_begun()
+        self.require_begun()
         self._views = self._views or Views(self.setting.order)
         steps = self.batch.result(lane).steps
         first = max(len(steps.cars) // _CHASE_ROWS - 1, 0) * _CHASE_ROWS
@@ -119,7 +119,7 @@ class Practice:
         self._drivers.close()
         self._simulators.close()
 
-    def _require_begun(self) -> None:
+    def require_begun(self) -> None:
         if not self._begun.all():
             raise InputError("the race has not started. Call reset() first.")
 

@@ -31,7 +31,7 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._streams = [np_random()[0] for _ in range(num_envs)]
-        self._conditions = self._practice.setting.order.conditions
+        self._conditions = [self._practice.setting.order.conditions] * num_envs
         self._ended = np.zeros(num_envs, bool)
 
     def reset(
@@ -40,11 +40,15 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """One seed counts up from race to race. `options` holds until the next call."""
-        self._conditions = changed(self._practice.setting.order.conditions, options, "options")
+        """One seed counts up from race to race. `options` holds until a race's next `reset`."""
+        options = dict(options or {})
+        chosen = self._chosen(options.pop("reset_mask", None))
+        conditions = changed(self._practice.setting.order.conditions, options, "options")
         for lane, own_seed in enumerate(self._seeds(seed)):
-            self._begin(lane, own_seed)
-        self._ended[:] = False
+            if chosen[lane]:
+                self._conditions[lane], self._ended[lane] = conditions, False
+                self._begin(lane, own_seed)
+        self._practice.require_begun()
         return self._practice.observe(), self._infos()
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Bools, Bools, dict[str, Any]]:
@@ -64,6 +68,12 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
     def close_extras(self, **_: Any) -> None:
         self._practice.close()
 
+    def _chosen(self, reset_mask: object) -> Bools:
+        chosen = np.ones(self.num_envs, bool) if reset_mask is None else np.asarray(reset_mask)
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise InputError(f"options: reset_mask must be {self.num_envs} booleans, one a race.")
+        return chosen
+
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
         if seed is None:
             return [None] * self.num_envs
@@ -77,7 +87,7 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
     def _begin(self, lane: int, seed: int | None) -> None:
         if seed is not None:
             self._streams[lane] = np_random(seed)[0]
-        self._practice.begin(lane, heat_seed(seed, self._streams[lane]), self._conditions)
+        self._practice.begin(lane, heat_seed(seed, self._streams[lane]), self._conditions[lane])
 
     def _infos(self) -> dict[str, Any]:
         report = self._practice.report()
