@@ -1,5 +1,6 @@
 """Runs the real `tournament` command."""
 
+import os
 import subprocess
 import sys
 
@@ -14,3 +15,15 @@ def tournament(*arguments, status=0, **options):
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def preparing(folder, module, code):
+    """An environment in which `python -m` runs `code` first, if its module's name starts so."""
+    (folder / "sitecustomize.py").write_text(
+        "import sys\n"
+        "words = sys.orig_argv\n"
+        f"if '-m' in words and words[words.index('-m') + 1].startswith({module!r}):\n"
+        f"    exec({code!r})\n"
+    )
+    paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
