@@ -23,7 +23,13 @@ _MOST_ENTRANTS = 16
 def setting(order: HeatOrder) -> Hashable:
     """Heats of one setting can share a batch."""
     scene = (order.simulator, order.gui, order.track, order.palette)
-    return (*scene, order.race, len(order.entrants), _most_lanes(order))
+    return (*scene, _fitted_sensors(order), order.race, len(order.entrants), _most_lanes(order))
+
+
+def _fitted_sensors(order: HeatOrder) -> frozenset[str]:
+    """Gazebo has only those that the first heat of its batch needs."""
+    entrants = () if order.simulator == "builtin" else order.entrants
+    return frozenset(sensor for entrant in entrants for sensor in entrant.sensors)
 
 
 def _most_lanes(order: HeatOrder) -> int:
