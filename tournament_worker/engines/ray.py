@@ -45,10 +45,7 @@ class RayEngine:
 
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
         if self._ray is None:
-            others = set(psutil.Process().children(recursive=True))
-            self._ray = _connect(self._address, self._workers)
-            if self._address is None:
-                self._reaper = _reap(set(psutil.Process().children(recursive=True)) - others)
+            self._start()
         backlog = Backlog(orders, max(self._cpus(), 1))
         while backlog or backlog.timed_out or self._running:
             while backlog:
@@ -67,6 +64,12 @@ class RayEngine:
             self._ray.shutdown()
         if self._reaper:
             self._reaper.communicate()
+
+    def _start(self) -> None:
+        self._reaper = None if self._address else _start_reaper()
+        self._ray = _connect(self._address, self._workers)
+        if self._reaper and self._reaper.stdin:
+            self._reaper.stdin.write(b".")  # Ray is up: there is nothing more to look for.
 
     def _cpus(self) -> int:
         return int(self._ray.cluster_resources().get("CPU", 0))
@@ -122,14 +125,20 @@ def _connect(address: str | None, workers: int) -> Any:
         ray.init(address or "local", logging_level=logging.ERROR, **options)
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise TournamentError(f"cannot use Ray at {address or 'localhost'}: {error}") from error
-    signal.signal(signal.SIGTERM, on_termination)  # Ray's own handler would exit with status 15.
+    except SystemExit as error:  # Ray installs a handler of its own, which exits with status 15.
+        if error.code != signal.SIGTERM:
+            raise
+        raise KeyboardInterrupt from None
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
     return ray
 
 
-def _reap(processes: set[psutil.Process]) -> Child:
+def _start_reaper() -> Child:
     """If we are killed, Ray's agents would spend a minute trying to report it."""
-    command = [sys.executable, "-P", reaper.__file__, *(str(each.pid) for each in processes)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)
+    pids = [os.getpid(), *(each.pid for each in psutil.Process().children(recursive=True))]
+    command = [sys.executable, "-P", reaper.__file__, *map(str, pids)]
+    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, process_group=0)
 
 
 def _check_reachable(address: str) -> None:

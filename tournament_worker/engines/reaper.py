@@ -1,24 +1,33 @@
-"""A program that kills some processes once its standard input closes: `reaper.py PID...`.
+"""A program that kills what its parent starts, once its standard input closes.
 
-It is for processes that a library started, which we cannot tie to their parent ourselves.
+It is for processes that a library starts, which we cannot tie to their parent ourselves.
+`reaper.py PARENT_PID SPARED_PID...` notes the parent's other descendants until it reads a byte,
+so that it also knows those of a parent that was killed halfway through starting them.
 """
 
 import contextlib
+import os
+import select
 import sys
 
 import psutil
 
+_LOOK_EVERY_S = 0.05
 
-def main(pids: list[str]) -> None:
-    processes = []  # Found now, so that a later process with the same number is not mistaken.
-    for pid in pids:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            processes.append(psutil.Process(int(pid)))
+
+def main(parent_pid: int, *spared: int) -> None:
+    processes: set[psutil.Process] = set()  # These tell a later process with the same number.
+    with contextlib.suppress(psutil.NoSuchProcess):
+        parent, told = psutil.Process(parent_pid), False
+        while not told and os.getppid() == parent_pid:
+            told = bool(select.select([sys.stdin], [], [], _LOOK_EVERY_S)[0])
+            processes.update(parent.children(recursive=True))
     sys.stdin.buffer.read()
     for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
+        if process.pid not in (os.getpid(), *spared):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(*map(int, sys.argv[1:]))
