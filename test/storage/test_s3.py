@@ -1,10 +1,15 @@
 """S3's failures and the lease, against a real MinIO."""
 
+import os
+import re
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.minio import free_port
+from support.needs import need
 
 from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.storage import lease, s3_connection
@@ -116,6 +121,18 @@ def test_a_crash_elsewhere_is_waited_out(store, caplog, left):
     with Lease(store, expiry_s=0.5).held():
         store.write("resumed", b"")
     assert "to see if it is alive" in caplog.text
+
+
+def test_a_restarted_container_does_not_take_its_last_life_for_itself():
+    """Both lives have the same process ids, and the kernel may reuse the namespace's number."""
+    as_root = ["--map-root-user"] if os.geteuid() else []
+    container = ["unshare", "--pid", "--fork", "--mount-proc", *as_root]
+    probe = subprocess.run([*container, "true"], capture_output=True, check=False)
+    need(probe.returncode == 0, "this system allows no private process ids")
+    program = f"from {lease.__name__} import _this_machine; print(_this_machine())"
+    lives = [subprocess.check_output([*container, sys.executable, "-c", program]) for _ in range(2)]
+    first, second = (re.sub(rb"pid:\[\d+\]", b"", life) for life in lives)
+    assert first != second
 
 
 def test_a_run_that_lost_its_lease_writes_nothing(store, minio):

@@ -196,9 +196,17 @@ def _this_machine() -> str:
     """Containers share a kernel and may share a host name, but each numbers its own processes."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{boot} {Path('/proc/self/ns/pid').readlink()}"
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()} {_first_process_start()}"
     except OSError:
         return socket.gethostname()
+
+
+def _first_process_start() -> str:
+    """A restarted container gets the namespace's number and the process ids of its last life."""
+    try:
+        return Path("/proc/1/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
+    except OSError:  # /proc hides other users' processes.
+        return ""
 
 
 def _is_alive(pid: int) -> bool:
