@@ -1,5 +1,6 @@
 """Takes a tournament from its plan to its standings, on any engine, resuming where it stopped."""
 
+import contextlib
 import logging
 import time
 from collections.abc import Callable
@@ -9,15 +10,17 @@ from tournament_worker.competition.summary import HeatSummary, Results, summariz
 from tournament_worker.engines.protocol import Engine
 from tournament_worker.errors import InputError, TournamentError
 from tournament_worker.outputs import layout
+from tournament_worker.outputs.courier import Courier
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.report import write_report
-from tournament_worker.outputs.results import standings_text, write_results
+from tournament_worker.outputs.results import results_files, standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.plan import Plan
 from tournament_worker.progress_bar import ProgressBar
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import HeatRecord
+from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.lock import exclusive
 from tournament_worker.storage.protocol import Store
 
@@ -39,11 +42,12 @@ class Conductor:
         self.plan, self.results = plan, dict[str, HeatSummary]()
         self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
         self._next_write, self._written = 0.0, -1
+        self._courier: Courier[None] = Courier(store)
 
     def run(self, engine: Engine) -> str:
         """Race every heat that is not stored yet, and return the standings as text."""
         tournament = self.plan.tournament
-        with exclusive(self._stored.store):
+        with contextlib.closing(self._courier), exclusive(self._stored.store):
             self._open_output()
             progress = self.progress()
             with ProgressBar(len(self.results), progress.expected_heats) as bar:
@@ -51,6 +55,7 @@ class Conductor:
                     self._race_round(engine, progress, bar)
                     progress = self.progress()
                     bar.expect(progress.expected_heats)
+            self._courier.delivered(wait=True)  # Or it might overwrite the final results.
             self._require_records()
             write_report(self._stored, tournament, progress, self.results)
             export_job(self._stored, tournament, progress, self.results)
@@ -64,6 +69,19 @@ class Conductor:
     def _write_results(self, progress: Progress) -> None:
         plan = self.plan
         write_results(self._stored.store, plan.tournament, progress, self.results, plan.entrants)
+        self._written = len(self.results)
+        self._on_results(progress, self.results)
+
+    def _send_results(self, progress: Progress) -> None:
+        """To S3 in the background, so that an outage does not stop the racing."""
+        if not is_s3(self._stored.store.location):
+            self._write_results(progress)
+            return
+        files = results_files(self.plan.tournament, progress, self.results, self.plan.entrants)
+        parcel = self._outbox.new_parcel()
+        parcel.add(files)
+        parcel.seal(list(files))
+        self._courier.send(parcel, None)
         self._written = len(self.results)
         self._on_results(progress, self.results)
 
@@ -118,10 +136,11 @@ class Conductor:
                 self.results[record.order.id] = summarize(record)
                 _report_trouble(record)
                 bar.advance(record)
-            started = time.monotonic()
-            if self._written != len(self.results) and started >= self._next_write:
+            self._courier.delivered()
+            started, is_stale = time.monotonic(), self._written != len(self.results)
+            if is_stale and started >= self._next_write and not self._courier.waiting:
                 if not (now := self.progress()).complete:  # `complete` vouches for the report too.
-                    self._write_results(now)
+                    self._send_results(now)
                 self._next_write = started + (time.monotonic() - started) / _RESULTS_SHARE
 
 

@@ -51,6 +51,13 @@ def write_results(
     results: Results,
     entrants: Sequence[Entrant] = (),
 ) -> None:
+    for key, content in results_files(tournament, progress, results, entrants).items():
+        store.write(key, content)
+
+
+def results_files(
+    tournament: Tournament, progress: Progress, results: Results, entrants: Sequence[Entrant]
+) -> dict[str, bytes]:
     """`results.json` goes last, so that its `complete` vouches for the standings too."""
     table = standings(progress, results)
     head = {
@@ -73,8 +80,7 @@ def write_results(
     finished = (fixture for fixture in progress.fixtures if fixture.id in results)
     _write_list(content, "heats", (_heat(fixture, results[fixture.id]) for fixture in finished))
     content.write(b"\n}\n")
-    store.write(STANDINGS_KEY, spreadsheet(Standing._fields, table))
-    store.write(RESULTS_KEY, content.getvalue())
+    return {STANDINGS_KEY: spreadsheet(Standing._fields, table), RESULTS_KEY: content.getvalue()}
 
 
 def _write_list(content: io.BytesIO, key: str, items: Iterator[dict[str, object]]) -> None:
