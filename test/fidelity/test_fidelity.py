@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from support.command import tournament
 from support.needs import ROOT
-from support.traces import CARS, errors_m
+from support.traces import CARS, errors_m, misses_m
 
 from tournament_worker.cli import fidelity
 from tournament_worker.errors import InputError
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.sim.builtin.dynamics import Fleet, replay
-from tournament_worker.sim.profiles import PROFILES_FILE, car_profile
+from tournament_worker.sim.profiles import CarProfile, car_profile
 from tournament_worker.sim.protocol import BODY, CONTROL
 
 HEADER = (
@@ -81,17 +81,26 @@ def test_the_wrong_profile_shows(shared):
     )
 
 
-def test_the_script_gives_the_committed_profiles_and_the_published_table(shared):
-    command = [sys.executable, ROOT / "scripts" / "fit_car.py", shared / "simtrace", "--quick"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    table, _, figures = printed.partition("{")
-    for car, profile in json.loads(PROFILES_FILE.read_text()).items():
-        assert json.loads("{" + figures)[car] == pytest.approx(profile, rel=0.1)
+def test_the_published_table_is_that_of_the_committed_profiles(shared):
+    errors = {f"`{name}`": errors_m(shared / "simtrace", name, replay) for name in CARS}
+    errors["All"] = np.concatenate(list(errors.values()))
     page = (ROOT / "docs" / "fidelity.md").read_text().splitlines()
-    for row in table.splitlines()[2:]:
-        start, error_m, *_ = row.rsplit("|", 3)
-        published = next(line for line in page if line.startswith(start))
-        assert float(published.split("|")[4]) == pytest.approx(float(error_m), abs=0.003)
+    for name, each in errors.items():
+        cells = next(line for line in page if line.startswith(f"| {name} |")).split("|")
+        assert int(cells[3]) == len(each)
+        assert float(cells[4]) == pytest.approx(np.median(each), abs=0.001)
+
+
+def test_the_script_fits_cars_that_move_as_the_committed_ones(shared):
+    """The traces leave the shortest lags open, so the figures themselves vary by processor."""
+    folder = shared / "simtrace"
+    command = [sys.executable, ROOT / "scripts" / "fit_car.py", folder, "--quick"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    figures = json.loads(printed[printed.index("{") :])
+    for name, car in CARS.items():
+        fitted = misses_m(folder, name, replay, CarProfile(**figures[car]))
+        committed = misses_m(folder, name, replay, car_profile(car))
+        assert np.median(np.abs(fitted - committed)) <= 0.015, name
 
 
 def test_the_command_finds_no_error_in_the_cars_own_trace(saved):

@@ -18,7 +18,10 @@ CARS = {
 }
 
 
-def errors_m(folder, name, replay, car=None):
+def misses_m(folder, name, replay, profile):
     trace = read_trace(str(folder / name / "0-iteration.csv"))
-    poses = replay(car_profile(car or CARS[name]), script_of(trace))
-    return np.abs(misses(trace, poses, window_starts(trace)))
+    return misses(trace, replay(profile, script_of(trace)), window_starts(trace))
+
+
+def errors_m(folder, name, replay, car=None):
+    return np.abs(misses_m(folder, name, replay, car_profile(car or CARS[name])))
