@@ -39,6 +39,7 @@
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-tensorboard-pip</exec_depend>
   <exec_depend>python3-torch</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

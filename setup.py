@@ -49,6 +49,7 @@ setup(
         "pyyaml>=6",
         "rich>=13",
         "scipy>=1.11",
+        "shapely>=2",  # For users' reward functions, many of which import it.
         "tensorboard>=2.18",  # For TensorFlow's protobuf definitions.
         "torch>=2.6",
     ],
