@@ -12,13 +12,23 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import yaml
-from timing import raced, timed
+from timing import Raced, raced, timed
 
 Rows = Iterator[tuple[str, str, str, str]]
 """Work, its figure, the baseline with its figure, and the ratio."""
 
 DEMO = Path(__file__).resolve().parents[1] / "config" / "demo.yaml"
 LOCAL = ("--engine", "local", "--workers")
+SHORTEST_JOB_S = 60
+
+
+def long_race(file: Path, models: list[str], repeats: int, *flags: object) -> tuple[Raced, int]:
+    """A round robin, with the repeats doubled until it takes long enough. It stays in `file`."""
+    from fields import round_robin
+
+    while (run := raced(round_robin(file, models, repeats), *flags)).seconds < SHORTEST_JOB_S:
+        repeats *= 2
+    return run, repeats
 
 
 def cameras(folder: Path) -> Rows:
@@ -27,13 +37,13 @@ def cameras(folder: Path) -> Rows:
 
     from tournament_worker.plan import make_plan
 
-    models = camera_field(folder, 8)
-    file = round_robin(folder / "cameras.yaml", models, repeats=2)
+    file, models = folder / "cameras.yaml", camera_field(folder, 8)
+    two, repeats = long_race(file, models, 2, *LOCAL, 2)
+    plan = make_plan(str(file))
+    limit = bare_inference_per_s(plan, 2)
     (estimate,) = re.findall(
         r"Estimated time: (\d+) s", timed("check", file, "--workers", 2).output
     )
-    plan = make_plan(str(file))
-    limit, two = bare_inference_per_s(plan, 2), raced(file, *LOCAL, 2)
     rate, speed = two.decisions_per_s, f"{two.decisions_per_s:,.0f} decisions/s"
     yield (
         "Round robin of 8 camera networks, `local`, 2 workers",
@@ -48,7 +58,7 @@ def cameras(folder: Path) -> Rows:
         f"One heat at a time, unbatched torch: {torch:,.0f}/s",
         f"{rate / torch:.1f}x",
     )
-    one = raced(round_robin(folder / "half.yaml", models, repeats=1), *LOCAL, 1).decisions_per_s
+    one = raced(round_robin(folder / "half.yaml", models, repeats // 2), *LOCAL, 1).decisions_per_s
     yield "The same", speed, f"1 worker, half the repeats: {one:,.0f}/s", f"{rate / one:.2f}x"
 
     tiny, on_ray = (
@@ -77,13 +87,13 @@ def cameras(folder: Path) -> Rows:
 
 def ros(folder: Path) -> Rows:
     from baselines import bare_inference_per_s
-    from fields import camera_field, round_robin
+    from fields import camera_field
 
     from tournament_worker.plan import make_plan
 
-    file = round_robin(folder / "ros.yaml", camera_field(folder, 2), repeats=9)
+    file = folder / "ros.yaml"
+    run, _ = long_race(file, camera_field(folder, 2), 9)
     decision_s = 2 / bare_inference_per_s(make_plan(str(file)), 2, batch=1)
-    run = raced(file)
     yield (
         "Two camera networks on `ros`",
         f"{run.decisions_per_s:,.0f} decisions/s",
@@ -93,9 +103,9 @@ def ros(folder: Path) -> Rows:
 
 
 def lidars(folder: Path) -> Rows:
-    from fields import lidar_field, round_robin
+    from fields import lidar_field
 
-    run = raced(round_robin(folder / "lidars.yaml", lidar_field(folder, 8), repeats=50), *LOCAL, 2)
+    run, _ = long_race(folder / "lidars.yaml", lidar_field(folder, 8), 50, *LOCAL, 2)
     work = "Round robin of 8 small lidar networks as ONNX, `local`, 2 workers"
     yield (
         work,
