@@ -19,6 +19,7 @@ Rows = Iterator[tuple[str, str, str, str]]
 
 DEMO = Path(__file__).resolve().parents[1] / "config" / "demo.yaml"
 LOCAL = ("--engine", "local", "--workers")
+RAY = ("--engine", "ray", "--workers")
 SHORTEST_JOB_S = 60
 
 
@@ -61,14 +62,9 @@ def cameras(folder: Path) -> Rows:
     one = raced(round_robin(folder / "half.yaml", models, repeats // 2), *LOCAL, 1).decisions_per_s
     yield "The same", speed, f"1 worker, half the repeats: {one:,.0f}/s", f"{rate / one:.2f}x"
 
-    tiny, on_ray = (
-        round_robin(folder / "tiny.yaml", models, 1, time_limit_s=0.1),
-        ("--engine", "ray"),
+    ray, local = _start_up_aside(
+        file, round_robin(folder / "tiny.yaml", models, 1, 0.1), RAY, LOCAL
     )
-    ray = two.decisions / (
-        raced(file, *on_ray, "--workers", 2).seconds - raced(tiny, *on_ray).seconds
-    )
-    local = two.decisions / (two.seconds - raced(tiny, *LOCAL, 2).seconds)
     yield (
         "The same on `ray`, start-up aside",
         f"{ray:,.0f} decisions/s",
@@ -83,6 +79,17 @@ def cameras(folder: Path) -> Rows:
         f"It took {two.seconds:.0f} s",
         f"{error:+.0%}",
     )
+
+
+def _start_up_aside(file: Path, tiny: Path, *engines: tuple[str, ...]) -> Iterator[float]:
+    """Each engine's decisions a second. They take turns, since the machine's speed drifts."""
+
+    def per_s(engine: tuple[str, ...]) -> float:
+        run = raced(file, *engine, 2)
+        return run.decisions / (run.seconds - raced(tiny, *engine, 2).seconds)
+
+    turns = [[per_s(engine) for engine in engines] for _ in range(3)]
+    return map(statistics.harmonic_mean, zip(*turns, strict=True))
 
 
 def ros(folder: Path) -> Rows:
