@@ -86,7 +86,9 @@ class Ordeal:
         return True
 
     def _check(self, out):
-        assert results(out) == self.expected
+        heats = results(out)["heats"]
+        changed = [heat for heat in heats if heat not in self.expected["heats"]]
+        assert results(out) == self.expected, f"{changed}\n{(self.folder / 'log').read_text()}"
         calm = set(open_store(str(self.folder / "calm")).sizes())
         assert set(open_store(out).sizes()) == calm
         self.runs += 1

@@ -71,35 +71,39 @@ class GraphEngine:
         raise given_up(order, cause)
 
     def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
-        recorder = self._watch.life_of("recorder")
+        lives = self._watch.lives()
         filmed = self._cars[: len(order.entrants)] if order.views else []
         for car in filmed:
             self._watch.call(f"{car}/{names.SUBSCRIBE_MP4}")
         first_tick = self._tick
-        heat = yield from self._run_trials(order)
+        heat = yield from self._run_trials(order, lives)
         if heat.timed_out and not alone:
             return False
-        self._dispatch.add(heat, first_tick, recorder)
+        self._dispatch.add(heat, first_tick, lives["recorder"])
         self._watch.until(lambda: self._dispatch.accepted)
         with contextlib.suppress(LostHeatError):  # Too late to matter: the recorder has the heat.
             for car in filmed:
                 self._watch.call(f"{car}/{names.UNSUBSCRIBE_MP4}")
         return True
 
-    def _run_trials(self, order: HeatOrder) -> Steps[FinishedHeat]:
+    def _run_trials(self, order: HeatOrder, lives: dict[str, str]) -> Steps[FinishedHeat]:
         heat, token = Heat(order), uuid.uuid4().hex
         self._watch.call(names.RELEASE)
         while trial := heat.next_trial():
             self._watch.activity = {"heat": order.id, "trial": str(trial.index + 1)}
-            heat.add((yield from self._run_trial(trial, token)))
+            heat.add((yield from self._run_trial(trial, token, lives)))
         self._watch.call(names.HOLD)
         return heat.finish()
 
-    def _run_trial(self, trial: TrialOrder, heat_token: str) -> Steps[TrialResult]:
+    def _run_trial(
+        self, trial: TrialOrder, heat_token: str, lives: dict[str, str]
+    ) -> Steps[TrialResult]:
         token, first_tick = f"{heat_token}/{trial.index}", self._tick
         self._tick += whole_steps(trial.time_limit_s) + 2  # Should it be lost, stamps still rise.
         self._order_trial(
-            RunTrial(token=token, heat_token=heat_token, trial=trial, first_tick=first_tick)
+            RunTrial(
+                token=token, heat_token=heat_token, trial=trial, first_tick=first_tick, lives=lives
+            )
         )
         while self._report.token != token:
             yield from self._wait()

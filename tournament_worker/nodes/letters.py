@@ -1,7 +1,9 @@
 """What the nodes tell each other, as JSON in `std_msgs/String`.
 
 Orders and reports are latched, and each states all that is outstanding. A node that starts late, or
-starts again after a crash, thus learns what to do from the last one alone.
+starts again after a crash, thus learns what to do from the last one alone. A heat's orders are
+the exception: each is for one life of its node. A later life lacks what the heat has built up, and
+could finish it wrongly before the orchestrator had heard of the crash.
 """
 
 from pydantic import ConfigDict, Field
@@ -34,6 +36,8 @@ class RunTrial(Letter):
     trial: TrialOrder
     first_tick: int
     """The start signal on `/clock`, counted in steps."""
+    lives: dict[str, str]
+    """Each node's, when this attempt began."""
 
 
 class TrialReport(Letter):
@@ -49,6 +53,7 @@ class TrialReport(Letter):
 class TakeSeat(Letter):
     token: str
     heat_token: str
+    life: str
     entrant: Entrant | None
     """None leaves the car empty."""
     seed: int = 0

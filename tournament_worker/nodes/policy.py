@@ -65,6 +65,8 @@ class PolicyNode(GraphNode):
         super().close()
 
     def _on_seat(self, seat: TakeSeat) -> None:
+        if seat.life != self.life:
+            return
         same_heat = self._seat is not None and self._seat.heat_token == seat.heat_token
         if not (same_heat and seat.entrant):
             self._vacate()

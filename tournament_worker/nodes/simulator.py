@@ -81,7 +81,8 @@ class SimulatorNode(GraphNode):
         super().close()
 
     def _on_order(self, order: RunTrial) -> None:
-        self._order = order
+        if order.lives["simulator"] == self.life:
+            self._order = order
 
     def _run(self, order: RunTrial) -> TrialReport:
         batch = new_batch([order.trial.heat], self._simulators)
@@ -117,10 +118,12 @@ class _TopicDrivers:
     def begin(self, lane: int, trial: TrialOrder) -> None:
         self._own.showcase.begin(trial, self._track)
         entrants = dict(enumerate(trial.heat.entrants))
+        policies = names.policy_names(len(self._own.links))
         for slot, link in enumerate(self._own.links):
             seat = TakeSeat(
                 token=self._order.token,
                 heat_token=self._order.heat_token,
+                life=self._order.lives[policies[slot]],
                 entrant=None if slot in trial.forfeits else entrants.get(slot),
                 seed=policy_seed(trial, slot),
                 timeout_s=trial.heat.race.decision_timeout_s,

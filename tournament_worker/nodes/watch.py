@@ -45,8 +45,8 @@ class Watch:
             self.spin()
         self._restarted.clear()
 
-    def life_of(self, node: str) -> str:
-        return self._presences[node].life
+    def lives(self) -> dict[str, str]:
+        return {node: presence.life for node, presence in self._presences.items()}
 
     def spin(self) -> None:
         """Wait a moment for messages. Raises if a node has failed, or has been silent too long."""
