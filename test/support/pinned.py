@@ -1,0 +1,111 @@
+"""Short races whose digests are pinned for each version of the rules.
+
+`scripts/python -m support.pinned`, in the folder `test`, pins those that are not pinned yet.
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from support.entrants import RECORDED
+from support.needs import ROOT
+from support.runs import pace_cars, write_tournament
+from tournament_worker.competition.progress import compete
+from tournament_worker.engines.local import race_heats
+from tournament_worker.plan import make_plan
+from tournament_worker.policies.formats.graph_builder import GraphBuilder
+from tournament_worker.race.fingerprint import fingerprint
+from tournament_worker.race.record import RULES_VERSION
+
+PINS = ROOT / "test" / "fixtures" / "digests" / f"rules_{RULES_VERSION}.json"
+GROUNDS = [(simulator, car) for simulator in ("builtin", "gazebo") for car in ("v4", "v5", "v6")]
+
+RANGES = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 1.5}}
+LEFT_OR_RIGHT = [{"steering_angle": 10, "speed": 1}, {"steering_angle": -10, "speed": 1.2}]
+INPUTS = {
+    "FRONT_FACING_CAMERA": (1, 120, 160),
+    "STEREO_CAMERAS": (2, 120, 160),
+    "LIDAR": (64,),
+    "STATE": (30,),
+    "topdown": (4, 96, 96),
+}
+
+
+def listener(folder, sensor, space):
+    """A linear network, so that every value of its sensor moves the car."""
+    shape, graph = INPUTS[sensor], GraphBuilder()
+    value, size = graph.input("seen", shape), np.prod(shape)
+    if "CAMERA" in sensor:
+        value = graph.add("Div", value, graph.constant(255))
+    weights = np.random.default_rng(0).uniform(-1, 1, (2, size)) / size**0.5
+    (folder / sensor).mkdir(exist_ok=True)
+    onnx.save(
+        graph.finish(action=graph.dense(graph.add("Flatten", value), weights, np.zeros(2))),
+        folder / sensor / "model.onnx",
+    )
+    if sensor == "topdown":
+        return {"model": sensor, "options": {"sensors": [sensor], "action_space": space}}
+    metadata = {"version": 5, "sensor": [sensor], "action_space": space}
+    (folder / sensor / "model_metadata.json").write_text(json.dumps(metadata))
+    return {"model": sensor}
+
+
+def tournaments(folder, simulator, car):
+    # Gazebo's pixels depend on the graphics driver. A choice of two does not feel their last bit.
+    space = LEFT_OR_RIGHT if simulator == "gazebo" else RANGES
+    solo = [listener(folder, sensor, space) for sensor in INPUTS]
+    if simulator == "builtin":
+        solo += [
+            {"model": str(ROOT / "config/models/falcon")},
+            {"model": str(RECORDED / "sac_sectors")},
+            {"model": str(RECORDED / "continuous")},
+        ]
+    yield {"entrants": solo, "format": "time_trial", "race": {"car": car, "time_limit_s": 1.5}}
+    busy = {"obstacles": 3, "bots": 2, "collision_penalty_s": 0.5, "off_track_penalty_s": 0.5}
+    yield {
+        "entrants": [*pace_cars(1.8), {"model": "builtin:random"}, {"model": "builtin:straight"}],
+        "format": "grand_prix",
+        "qualifying": False,
+        "race": {"car": car, "time_limit_s": 15 if simulator == "builtin" else 5, **busy},
+    }
+
+
+def race_ground(folder, simulator, car):
+    """By the names of each heat's cars: its digest, and how far each car got."""
+    orders = []
+    for index, keys in enumerate(tournaments(folder, simulator, car)):
+        plan = make_plan(str(write_tournament(folder, track="kidney", simulator=simulator, **keys)))
+        for fixture in compete(plan.tournament, plan.names, {}).pending:
+            orders.append(plan.order(fixture._replace(id=f"{index}-{fixture.id}")))
+    return {
+        " ".join(car.name for car in record.cars): {
+            "digest": record.digest,
+            "distances_m": [car.distance_m for car in record.cars],
+        }
+        for record, _ in race_heats(orders)
+    }
+
+
+def machine():
+    """All of the fingerprint that is not ours."""
+    own = fingerprint("gazebo")
+    theirs = {name: text for name, text in own.software.items() if name != "tournament_worker"}
+    return theirs | {"python": theirs["python"].rpartition(".")[0], "processor": own.processor}
+
+
+def pin():
+    """Another machine or other libraries may pin everything anew. The same ones may only add."""
+    old = json.loads(PINS.read_text()) if PINS.exists() else {}
+    pins = old if old.get("machine") == machine() else {"machine": machine()}
+    for ground in GROUNDS:
+        with tempfile.TemporaryDirectory() as folder:
+            name = " ".join(ground)
+            pins[name] = race_ground(Path(folder), *ground) | pins.get(name, {})
+    PINS.write_text(json.dumps(pins, indent=1, sort_keys=True) + "\n")
+
+
+if __name__ == "__main__":
+    pin()
