@@ -2,25 +2,36 @@
 
 import functools
 import logging
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from tournament_worker.competition.fixtures import Fixture
-from tournament_worker.competition.progress import compete, stage_tracks
+from tournament_worker.competition.formats.grand_prix import check_groups
+from tournament_worker.competition.progress import Progress, compete, stage_settings, stage_tracks
+from tournament_worker.competition.summary import Results
 from tournament_worker.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.base import Section
-from tournament_worker.spec.race import Race
+from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.locations import join, parent
 from tournament_worker.track.ref import TrackRef
 
 _log = logging.getLogger(__name__)
 
-_DECIDE_NOTHING = {"entrants", "checkpoint_wait_s", "gui", "sweep", "track_dir", "unloadable"}
+_DECIDE_NOTHING = (
+    *("entrants", "checkpoint_wait_s", "gui", "sweep", "track_dir", "track_open", "unloadable"),
+)
 """Keys that a resumed run may change. Entrants are compared as resolved, in any order."""
+_FROM_THE_TRANSLATOR = {"asset", "speed_scale", "trained_on"}
+"""These may change with our version, while a network's `inputs_sha256` does not."""
+_ASKED_BY_NEW_RULES = ("options", "inputs_sha256")
+
+Part = TypeVar("Part", Tournament, Stage)
 
 
 class Plan(Section):
@@ -32,6 +43,7 @@ class Plan(Section):
     """By name or path, as written."""
     rewards: dict[str, str]
     """The asset of each reward function, by path."""
+    rules_version: int = RULES_VERSION
 
     @property
     def names(self) -> list[str]:
@@ -40,6 +52,10 @@ class Plan(Section):
     @functools.cached_property
     def _by_name(self) -> dict[str, Entrant]:
         return {entrant.name: entrant for entrant in self.entrants}
+
+    def progress(self, results: Results) -> Progress:
+        unloadable = frozenset(entrant.name for entrant in self.entrants if entrant.unloadable)
+        return compete(self.tournament, self.names, results, unloadable, self.rules_version)
 
     def order(self, fixture: Fixture) -> HeatOrder:
         tournament = self.tournament
@@ -58,20 +74,40 @@ class Plan(Section):
             views=tournament.views if filmed else (),
         )
 
-    def changes_since(self, earlier: "Plan") -> list[str]:
-        """In words, each difference that could change a result or an output."""
-        return list(_differences("", earlier._identity(), self._identity()))
+    def with_tracks_as_found(self) -> "Plan":
+        """Seeds derive from a track's name as written, and `Oval` must get those of `oval`."""
+        found = {name: _in_the_case_of(ref.name, name) for name, ref in self.tracks.items()}
 
-    def _identity(self) -> dict[str, Any]:
+        def respelt(part: Part) -> Part:
+            names = tuple(found.get(name, name) for name in part.track)
+            return part.model_copy(update={"track": names})
+
+        stages = tuple(map(respelt, self.tournament.stages))
+        tournament = respelt(self.tournament).model_copy(update={"stages": stages})
+        tracks = {found[name]: ref for name, ref in self.tracks.items()}
+        return self.model_copy(update={"tournament": tournament, "tracks": tracks})
+
+    def changes_since(self, earlier: "Plan", *, upgrading: bool = False) -> list[str]:
+        """In words, each difference that could change a result or an output.
+
+        When `upgrading`, every heat is raced anew, and the file may say what new rules ask of it.
+        """
+        then, now = (plan.with_tracks_as_found()._identity(upgrading) for plan in (earlier, self))
+        return list(_differences("", then, now))
+
+    def _identity(self, upgrading: bool) -> dict[str, Any]:
+        free = {"model", *(_ASKED_BY_NEW_RULES if upgrading else ())}
         entrants = {
-            # A translated model's asset changes with our translator; its `inputs_sha256` does not.
             entrant.name: entrant.model_dump(
-                exclude={"model", "asset" if entrant.inputs_sha256 else ""}
+                exclude=free | (_FROM_THE_TRANSLATOR if entrant.inputs_sha256 else set())
             )
             | {"unloadable": bool(entrant.unloadable)}
             for entrant in self.entrants
         }
-        return self.tournament.model_dump(mode="json", exclude=_DECIDE_NOTHING) | {
+        ignored: dict[str, Any] = dict.fromkeys(_DECIDE_NOTHING, True)
+        if upgrading:
+            ignored["race"] = {"car"}
+        return self.tournament.model_dump(mode="json", exclude=ignored) | {
             "entrants": entrants,
             "the content of track": {name: track.asset for name, track in self.tracks.items()},
             "the content of reward function": self.rewards,
@@ -84,28 +120,27 @@ def make_plan(location: str, allow_code: bool = False, *, wait: bool = True) -> 
     if not wait:
         tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
     try:
-        return resolve_plan(tournament, parent(location), allow_code)
+        return resolve_plan(tournament, parent(location), allow_code).with_tracks_as_found()
     except InputError as error:
         raise InputError(f"{location}: {error}") from error
 
 
 def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
+    from tournament_worker.policies.car_choice import with_the_fields_car
     from tournament_worker.policies.resolve import resolve_entrants
     from tournament_worker.policies.reward import resolve_reward
-    from tournament_worker.race.checks import check_race
-    from tournament_worker.track.library import load_track, resolve_track
+    from tournament_worker.track.library import resolve_track
 
     if tournament.simulator == "gazebo":
         _check_gazebo(tournament.gui)
     tracks = {
-        name: resolve_track(name, base, tournament.track_dir, tournament.track_scale)
+        name: resolve_track(
+            name, base, tournament.track_dir, tournament.track_scale, tournament.track_open
+        )
         for name in stage_tracks(tournament)
     }
-    races = list(stage_races(tournament))
-    for race, names in races:
-        for name in names:
-            check_race(race, load_track(tracks[name], race.reverse))
-    paths = sorted({race.reward_function for race, _ in races if race.reward_function})
+    races = tournament.stage_races
+    paths = sorted({race.reward_function for race in races if race.reward_function})
     rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
     entrants = resolve_entrants(
         tournament.entrants,
@@ -119,12 +154,15 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
 
         require_device(tournament.device)
         entrants = [one.model_copy(update={"device": tournament.device}) for one in entrants]
-    tournament = _with_the_models_car(tournament, entrants)
+    if any("car" not in stage.race for stage in tournament.stages):
+        race = with_the_fields_car(tournament.race, entrants)
+        tournament = tournament.model_copy(update={"race": race})
     plan = Plan(
         tournament=tournament, base=base, entrants=tuple(entrants), tracks=tracks, rewards=rewards
     )
-    compete(tournament, plan.names, {})
-    _warn_of_other_cars(plan, {race.car for race, _ in stage_races(tournament)})
+    plan.progress({})
+    _check_stages(plan)
+    _warn_of_other_cars(plan)
     return plan
 
 
@@ -135,13 +173,23 @@ def refuse_ros_entrants(plan: Plan) -> None:
             raise InputError(f"{entrant.name} is a ROS node, and races only on --engine ros")
 
 
-def stage_races(tournament: Tournament) -> Iterator[tuple[Race, tuple[str, ...]]]:
-    """Each stage's rules and tracks."""
-    for stage in tournament.stages:
-        yield (
-            Race.model_validate(dict(tournament.race) | stage.race),
-            stage.track or tournament.track,
-        )
+def _in_the_case_of(found: str, written: str) -> str:
+    size = min(len(found), len(written))
+    same = "/" not in written and found[:size].lower() == written[:size].lower()
+    return found[:size] + written[size:] if same else written
+
+
+def _check_stages(plan: Plan) -> None:
+    from tournament_worker.race.checks import check_race
+    from tournament_worker.track.library import load_track
+
+    for setting in stage_settings(plan.tournament, plan.names, {}):
+        cars = 1 if setting.format == "time_trial" else 2
+        if setting.format == "grand_prix":
+            cars = min(len(setting.field), MAX_CARS)
+            check_groups(setting)
+        for name in setting.tracks:
+            check_race(setting.race, load_track(plan.tracks[name], setting.race.reverse), cars)
 
 
 def _check_gazebo(gui: bool) -> None:
@@ -153,16 +201,8 @@ def _check_gazebo(gui: bool) -> None:
         require_display()
 
 
-def _with_the_models_car(tournament: Tournament, entrants: Sequence[Entrant]) -> Tournament:
-    """DeepRacer's settings name no car: its simulator picks the one that suits the model."""
-    cars = {entrant.trained_on for entrant in entrants if entrant.trained_on}
-    if tournament.deepracer is None or "car" in tournament.race.model_fields_set or len(cars) != 1:
-        return tournament
-    race = tournament.race.model_copy(update={"car": cars.pop()})
-    return tournament.model_copy(update={"race": race})
-
-
-def _warn_of_other_cars(plan: Plan, cars: set[str]) -> None:
+def _warn_of_other_cars(plan: Plan) -> None:
+    cars = set(plan.tournament.cars)
     for entrant in plan.entrants:
         for car in sorted(cars - {entrant.trained_on}) if entrant.trained_on else ():
             _log.warning(

@@ -9,9 +9,12 @@ import numpy as np
 import pytest
 import torch
 from support.command import COMMAND
+from support.entrants import RECORDED
+from support.runs import write_tournament
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tournament_worker.cli.main import main
+from tournament_worker.errors import InputError
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.setting import DEFAULT_ACTIONS, make_setting, resolve_tracks
 from tournament_worker.learning.training import checkpoints
@@ -83,6 +86,26 @@ def test_it_takes_a_users_actions_and_reward(tmp_path):
     assert rewards.value == -lengths.value
 
 
+def test_it_records_its_car_and_continues_in_it(tmp_path):
+    file, out = write_tournament(tmp_path, race={"car": "v6"}), tmp_path / "out"
+    quick = ("--out", out, "--steps", 1, "--envs", 1)
+    train(*quick, "--algorithm", "ars", "--tournament", file)
+    assert entrant_of(out, "last").trained_on == "v6"
+    train(*quick, "--continue-from", out)
+    assert entrant_of(out, "last").trained_on == "v6"
+
+
+def test_an_environment_has_the_car_and_the_speed_that_a_race_would():
+    own = {"sensor": "STATE", "action_space": DEFAULT_ACTIONS}
+    plain = make_setting(model_metadata=own).order
+    assert (plain.race.car, plain.entrants[0].speed_scale) == ("v5", 1)
+    assert make_setting(model_metadata=own | {"version": 6}).order.race.car == "v6"
+    rival = RECORDED / "first_version"
+    assert make_setting(opponent=rival).order.race.car == "v4"
+    with pytest.raises(InputError, match=r"Set race\.car"):
+        make_setting(model_metadata=own | {"version": 6}, opponent=rival)
+
+
 def test_divergence_spoils_no_checkpoint(tmp_path, capsys):
     train("--out", tmp_path, "--steps", 1, "--learning-rate", 1e30, status=1)
     assert "training diverged" in capsys.readouterr().err
@@ -119,6 +142,7 @@ def test_ppos_minibatches_suit_any_number_of_races():
 )
 def test_the_entrant_acts_as_the_trained_policy_does(tmp_path, name, sensor, actions):
     setting = make_setting(model_metadata={"sensor": sensor, "action_space": actions, "version": 5})
+    setting = checkpoints.as_it_will_race(setting)
     with contextlib.closing(Practice(setting, 2)) as practice:
         env = Batches([practice], seed=0)
         algorithm = ALGORITHMS[name](env, 0, "cpu", None, None)

@@ -46,7 +46,7 @@ def test_a_torch_entrant_acts_as_its_module_does(tmp_path):
     module = write_torch_entrant(tmp_path)["a.pt"]
     expected = module(torch.tensor(GREY[:, None] / 255, dtype=torch.float32)).detach().numpy()
     entrant = resolve(tmp_path)
-    assert (entrant.kind, entrant.speed_scale, entrant.trained_on) == ("torch", 1, None)
+    assert (entrant.kind, entrant.speed_scale, entrant.trained_on) == ("torch", 1, "v5")
     np.testing.assert_allclose(act_together(entrant, camera=FRAMES).commands, expected, atol=1e-6)
 
 
@@ -111,13 +111,16 @@ def test_an_onnx_entrant_acts_as_the_module_it_was_exported_from(tmp_path, batch
         dynamo=False,
     )
     (tmp_path / "model_metadata.json").write_text(json.dumps({"action_space": UNIT_RANGES}))
-    commands = act_together(resolve(tmp_path), camera=FRAMES).commands
+    commands = act_together(resolve(tmp_path), camera=GREY[..., None]).commands
     np.testing.assert_allclose(commands, module(frames).detach().numpy(), atol=1e-5)
 
 
 def test_a_recurrent_unity_model_carries_each_seats_memory_through_a_trial():
     entrant = resolve(
-        RECORDED / "unity_recurrent", sensors=["camera", VECTOR], action_space=UNIT_RANGES
+        RECORDED / "unity_recurrent",
+        sensors=["camera", VECTOR],
+        action_space=UNIT_RANGES,
+        colour="rgb",
     )
     assert (entrant.kind, entrant.sensors) == ("mlagents", ("camera", "lidar", "state"))
     expected = UNITY["unity_recurrent"]
@@ -160,7 +163,7 @@ def test_wrong_wiring_is_explained(options, message):
     ("name", "options"),
     [
         ("ars_tanh", {"fcnet_hiddens": [8, 4]}),
-        ("ars_linear", {"fcnet_hiddens": []}),
+        ("ars_linear", {"fcnet_hiddens": [], "framework": "torch"}),
         ("ars_discrete", {"fcnet_hiddens": [6], "fcnet_activation": "relu"}),
     ],
 )

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from support.entrants import RECORDED, act_in_turn, act_together, as_rgb, resolve
+from support.entrants import RECORDED, act_in_turn, act_together, resolve
 from tensorboard.compat.proto.graph_pb2 import GraphDef
 from tensorboard.compat.proto.node_def_pb2 import NodeDef
 from tensorboard.util.tensor_util import make_tensor_proto
@@ -21,7 +21,7 @@ from tournament_worker.policies.network.feeds import Feeder
 from tournament_worker.policies.network.session import Session, session_options
 
 TENSORFLOW = np.load(RECORDED / "tensorflow.npz")
-EYES = as_rgb(TENSORFLOW["eyes"])
+EYES = TENSORFLOW["eyes"][..., None]
 SEEN = {"camera": EYES[:, 0], "stereo": EYES, "lidar": TENSORFLOW["ranges"]}
 
 
@@ -40,7 +40,7 @@ def test_real_graphs_match_tensorflow_in_any_batch(shared, name, checkpoint, tmp
     expected = np.load(shared / "models" / f"{name}.expected.npz")
     entrant = resolve(shared / "models" / f"{name}.tar.gz")
     assert (entrant.name, entrant.checkpoint, entrant.trained_on) == (name, checkpoint, "v4")
-    frames = as_rgb(expected["input"][..., 0])
+    frames = expected["input"]
     together = raw_output(entrant, {"camera": frames})
     np.testing.assert_allclose(together, expected["output"], atol=1e-4, rtol=0)
     for count in (1, 7):
@@ -153,11 +153,23 @@ def test_metadata_as_people_save_it(encoding):
     assert (metadata.action_space[0].speed, metadata.sensor) == (1.5, ["LEFT_CAMERA"])
 
 
-def test_a_slip_in_the_metadata_does_not_change_the_speed_in_silence(caplog):
-    start = b'{"action_space": [{"steering_angle": 0, "speed": 1}], "preprocess_type": "x", '
-    read_metadata(start + b'"Version": 5}', "metadata")
-    assert not caplog.text
-    read_metadata(start + b'"verison": 5}', "metadata")
-    assert "metadata: verison is not known, and is ignored. Did you mean version?" in caplog.text
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [
+        ({"verison": 5}, "version"),
+        ({"Sensors": ["LIDAR"]}, "sensor"),
+        ({"training-algorithm": "sac"}, "training_algorithm"),
+        ({"pixel": 1}, "pixels"),
+        ({"lidar_config": {"clipping_distance": 1}}, "clipping_dist"),
+    ],
+)
+def test_a_misspelt_key_of_the_metadata_is_refused(slip, meant):
+    clean = {"action_space": [{"steering_angle": 0, "speed": 1}], "preprocess_type": "x"}
+    assert read_metadata(json.dumps(clean | {"Version": 5}).encode(), "metadata").version == 5
+    with pytest.raises(InputError, match=f"is not known. Did you mean {meant}"):
+        read_metadata(json.dumps(clean | slip).encode(), "metadata")
+
+
+def test_a_key_with_two_values_is_refused():
     with pytest.raises(InputError, match="duplicate key 'version'"):
-        read_metadata(start + b'"version": 5, "version": 2}', "metadata")
+        read_metadata(b'{"version": 5, "version": 2}', "metadata")

@@ -17,7 +17,7 @@ def empty_cache():
 def test_every_kind_races_and_only_the_faulty_forfeit(tmp_path, shared):
     write_torch_entrant(tmp_path / "torch")
     (tmp_path / "hand_in.py").write_text("def my_policy():\n    return lambda frames: (0, 1)")
-    unity = {"sensors": ["camera", ["lidar", "speed"]], "action_space": DRIVING}
+    unity = {"sensors": ["camera", ["lidar", "speed"]], "action_space": DRIVING, "colour": "rgb"}
     ars = {"sensors": ["lidar"], "action_space": DRIVING, "fcnet_hiddens": [8, 4]}
     entrants = [
         {"model": f"{shared}/models/*.tar.gz"},
@@ -29,7 +29,9 @@ def test_every_kind_races_and_only_the_faulty_forfeit(tmp_path, shared):
     ]
     settings = {"track": "oval", "format": "time_trial", "video": "none", "unloadable": "forfeit"}
     file, out = tmp_path / "race.yaml", tmp_path / "out"
-    file.write_text(json.dumps(settings | {"race": {"time_limit_s": 2}, "entrants": entrants}))
+    file.write_text(
+        json.dumps(settings | {"race": {"time_limit_s": 2, "car": "v5"}, "entrants": entrants})
+    )
     tournament("run", file, "--out", out, "--engine", "local", "--workers", 1, "--allow-code")
     heats = json.loads((out / "results.json").read_text())["heats"]
     cars = {car["name"]: car for heat in heats for car in heat["cars"]}

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import shutil
 import tarfile
 import threading
@@ -51,7 +52,7 @@ def test_the_chosen_checkpoint_is_recorded_with_its_hash(model, tmp_path, wanted
     assert entrant.sha256 == hashlib.sha256(content).hexdigest()
 
 
-def test_another_checkpoint_is_never_raced_in_silence(model, caplog):
+def test_another_checkpoint_is_never_raced(model):
     (model / "model_9.pb").unlink()
     with pytest.raises(
         InputError, match=r"model_9.pb\) for the checkpoint 9_Step-40.*has model_10.pb"
@@ -59,8 +60,42 @@ def test_another_checkpoint_is_never_raced_in_silence(model, caplog):
         resolve_all(model, wait_s=FOREVER_S)
     (model / "deepracer_checkpoints.json").unlink()
     (model / ".coach_checkpoint").write_text("10_Step-50.ckpt\r\n")
-    assert resolve(model).checkpoint == "10_Step-50.ckpt"
-    assert "records no best checkpoint" in caplog.text
+    with pytest.raises(InputError, match=r"records no best checkpoint.*Set checkpoint.*last"):
+        resolve_all(model, wait_s=FOREVER_S)
+    assert resolve(model, "last").checkpoint == "10_Step-50.ckpt"
+
+
+@pytest.mark.parametrize("best", [None, "", {"name": None}])
+def test_the_last_checkpoint_does_not_stand_in_for_the_best(model, best):
+    index = {"best_checkpoint": best, "last_checkpoint": {"name": "10_Step-50.ckpt"}}
+    (model / "deepracer_checkpoints.json").write_text(json.dumps(index))
+    (model / ".coach_checkpoint").write_text("10_Step-50.ckpt")
+    with pytest.raises(InputError, match="records no best checkpoint"):
+        resolve(model)
+
+
+def test_last_is_the_newest_though_an_evaluation_left_its_pointer_at_the_best(model):
+    (model / "deepracer_checkpoints.json").unlink()
+    (model / ".coach_checkpoint").write_text("9_Step-40.ckpt")
+    assert resolve(model, "last").sha256 == hashlib.sha256(LATER_GRAPH).hexdigest()
+
+
+def test_the_first_version_has_no_best_checkpoint_but_its_only_one(model):
+    (model / "deepracer_checkpoints.json").unlink()
+    (model / "checkpoint").write_text('model_checkpoint_path: "10_Step-50.ckpt"')
+    with pytest.raises(InputError, match="records no best checkpoint"):
+        resolve(model)
+    (model / "model_9.pb").unlink()
+    assert resolve(model).checkpoint == "model_10.pb"
+
+
+def test_a_car_archive_does_not_pass_its_best_checkpoint_for_the_last(model):
+    (model / "agent").mkdir()
+    (model / "model_9.pb").rename(model / "agent/model.pb")
+    (model / "model_10.pb").unlink()
+    assert resolve(model).sha256 == hashlib.sha256(GRAPH).hexdigest()
+    with pytest.raises(InputError, match="only the best checkpoint"):
+        resolve(model, "last")
 
 
 @pytest.mark.parametrize("form", ["gztar", "zip", "tar"])

@@ -107,12 +107,14 @@ def test_race_types(read):
     duel = read(RUN_ENV + "DR_RACE_TYPE=HEAD_TO_MODEL\nDR_EVAL_SAVE_MP4=True")
     assert [entry.name for entry in duel.entrants] == ["Ada's car", "rival"]
     assert duel.deepracer.outputs[1].video == "s3://club/rival/mp4"
-    assert (duel.stages[0].format, duel.views) == ("round_robin", ("pip", "chase", "top"))
+    assert (duel.stages[0].format, duel.views) == ("grand_prix", ("pip", "chase", "top"))
 
 
-def test_many_cars_race_once_in_the_listed_order(read):
-    cup = read(EVALUATION.replace("models/ada/", "[c, a, b]") + "RACE_TYPE: F1")
-    assert [heat.names for heat in compete(cup, "abc", {}).fixtures] == [("c", "a", "b")]
+@pytest.mark.parametrize(("grid", "kind"), [("cab", "F1"), ("ba", "HEAD_TO_MODEL")])
+def test_an_evaluation_is_one_race_in_the_listed_order(read, grid, kind):
+    cup = read(EVALUATION.replace("models/ada/", str(list(grid))) + f"RACE_TYPE: {kind}")
+    progress = compete(cup, sorted(grid), {})
+    assert ([heat.names for heat in progress.fixtures], progress.expected_heats) == ([(*grid,)], 1)
 
 
 def test_the_old_tournament_pairs_neighbours(read):
@@ -134,7 +136,7 @@ def test_rarer_keys(read):
     assert (cup.track, cup.track_dir, cup.entrants[0].checkpoint) == (
         ("oval_cw",),
         "routes",
-        "last",
+        "newest",
     )
     assert (cup.race.park_positions, cup.race.grid_gap_m) == (((1, 2), (3, 4)), 0.5)
 
@@ -152,27 +154,43 @@ def test_the_environment_may_name_the_model_but_sets_no_rule(read, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("text", "race"),
+    [
+        (EVALUATION + "ENABLE_MERCY_RESET: true", {"mercy_resets": 3, "reset_ahead_m": 1}),
+        (
+            EVALUATION + "ENABLE_MERCY_RESET: true\nMAX_RESETS_AFTER_CRASH: 2\nRESET_AHEAD_DIST: 2",
+            {"mercy_resets": 2, "reset_ahead_m": 2},
+        ),
+        (EVALUATION + "MAX_RESETS_AFTER_CRASH: 2", {"mercy_resets": None}),
+        (EVALUATION + "NUMBER_OF_REVERSE_COUNTS: '5'", {"reverse_steps": 5}),
+        (EVALUATION + "START_POS_OFFSET: 3", {"grid_gap_m": 1}),
+        (EVALUATION + "DONE_CONDITION: Any", {"done_condition": "any"}),
+        (RUN_ENV + "DR_ENABLE_MERCY_RESET=True", {"mercy_resets": 3}),
+        (RUN_ENV + "DR_EVAL_NUMBER_OF_RESETS=20", {"max_resets": 20}),
+        ("My settings\nset -a\n" + RUN_ENV + "export DR_WORLD_NAME", {"laps": 5}),
+        (RUN_ENV + "DR_TRAIN_REVERSE_DIRECTION=True\nDR_EVAL_RTF=1", {"reverse": False}),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_settings_are_honoured_without_a_word(read, caplog, text, race):
+    assert read(text).race.model_dump(include=set(race)) == race
+    assert not caplog.text
+
+
+def test_a_run_env_may_name_a_checkpoint_and_a_direction(read):
+    cup = read(RUN_ENV + "DR_EVAL_CHECKPOINT=12\nDR_TRACK_DIRECTION_CLOCKWISE=True")
+    assert (cup.entrants[0].checkpoint, cup.track) == ("12", ("oval_cw",))
+
+
+@pytest.mark.parametrize(
     ("text", "warning"),
     [
-        (EVALUATION + "ENABLE_MERCY_RESET: true", "line 4: ENABLE_MERCY_RESET cannot be honoured"),
-        (EVALUATION + "NUMBER_OF_REVERSE_COUNTS: 5", "NUMBER_OF_REVERSE_COUNTS cannot"),
-        (EVALUATION + "NUMBER_OF_OBSTACLES: 1\nOBSTACLE_TYPE: amazon_box_obstacle", "plain box"),
-        (EVALUATION + "MODEL_METADATA_FILE_S3_KEY: other.json", "own model_metadata.json"),
-        (EVALUATION + "RESET_BEHIND_DIST: 0.1", "taken as 0.5"),
-        (EVALUATION + "NUMBER_OF_TRAILS: 2", "Did you mean NUMBER_OF_TRIALS?"),
+        (EVALUATION + "SOMETHING_NEW: 2", "SOMETHING_NEW is not known"),
         (EVALUATION + "S3_ENDPOINT_URL: http://127.0.0.1:9000", "set AWS_ENDPOINT_URL="),
-        (EVALUATION + "EVAL_CHECKPOINT: 9_Step-40.ckpt", "so the last checkpoint races"),
-        (OLD_TOURNAMENT, "DONE_CONDITION"),
         (OLD_TOURNAMENT.replace("007", "no"), "who races as 'no (2)'"),
-        (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMIZATION=True", "12: DR_ENABLE_DOMAIN_RANDOMIZATION is"),
         (RUN_ENV + "DR_EVAL_COLLISION_PENALTY=3", "DeepRacer-for-Cloud ignores it"),
-        (RUN_ENV + "DR_EVAL_MAX_RESET=3", "Did you mean DR_EVAL_MAX_RESETS?"),
-        (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMISATION=True", "Did you mean DR_ENABLE_DOMAIN_RANDOMIZ"),
-        (RUN_ENV + "DR_TRACK_DIRECTION_CLOCKWISE=True", "CLOCKWISE is not known"),
         ("DR_WORLD_NAME=oval", "DR_LOCAL_S3_MODEL_PREFIX is not set"),
         (RUN_ENV + "DR_WORLD_NAME=kidney", "duplicate of line 2"),
-        (RUN_ENV + "DR_EVAL_MAX_RESETS=$MISSING", "uses $MISSING"),
-        ("My settings\n" + RUN_ENV, "line 1 is not NAME=VALUE"),
         (RUN_ENV.replace("DR_LOCAL_S3_BUCKET=club", ""), "the bucket is 'bucket'"),
     ],
     ids=lambda value: value[-30:],
@@ -191,6 +209,27 @@ def test_warnings(read, caplog, text, warning):
         (EVALUATION + "OBJECT_POSITIONS: ['0,5,1']", "fraction,lane"),
         (EVALUATION + "OBJECT_POSITIONS: ['50,1']", "line 4: OBJECT_POSITIONS is 50"),
         (EVALUATION + "JOB_TYPE: TRAINING", "line 4: JOB_TYPE is that of a training job"),
+        (EVALUATION + "NUMBER_OF_OBSTACLES: 1\nOBSTACLE_TYPE: amazon_box_obstacle", "plain box"),
+        (EVALUATION + "MODEL_METADATA_FILE_S3_KEY: other.json", "in its own model folder"),
+        (EVALUATION + "RESET_BEHIND_DIST: 0.1", "line 4: RESET_BEHIND_DIST is 0.1"),
+        (EVALUATION + "NUMBER_OF_TRAILS: 2", "Did you mean NUMBER_OF_TRIALS?"),
+        (EVALUATION + "NUMBER_OF_TRIALS:", "line 4: NUMBER_OF_TRIALS is empty"),
+        (EVALUATION + "DONE_CONDITION: al", "must be all or any"),
+        (EVALUATION.replace("models/ada/", str(list("abcdefghi"))), "a race has at most 8"),
+        (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMIZATION=True", "RANDOMIZATION cannot be honoured"),
+        (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMISATION=True", "Did you mean DR_ENABLE_DOMAIN_RANDOMIZ"),
+        (RUN_ENV + "DR_EVAL_NUMBER_OF_TRAILS=3", "Did you mean DR_EVAL_NUMBER_OF_TRIALS?"),
+        (RUN_ENV + "EVAL_NUMBER_OF_TRIALS=3", "Did you mean DR_EVAL_NUMBER_OF_TRIALS?"),
+        (RUN_ENV + "DR_EVAL_LAPS=3", "line 12: DR_EVAL_LAPS is not known"),
+        (RUN_ENV + "DR_EVAL_MAX_RESETS 100", "line 12: DR_EVAL_MAX_RESETS is not set as NAME="),
+        (RUN_ENV + "DR_EVAL_MAX_RESETS: 100", "line 12: DR_EVAL_MAX_RESETS is not set as NAME="),
+        (RUN_ENV + "DR_EVAL_MAX_RESETS=", "line 12: DR_EVAL_MAX_RESETS is empty"),
+        (RUN_ENV + "DR_EVAL_MAX_RESETS=$MISSING", "uses $MISSING"),
+        (RUN_ENV + "DR_EVAL_MAX_RESETS=3\nDR_NUMBER_OF_RESETS=4", "disagrees with DR_EVAL_MAX"),
+        (RUN_ENV + "DR_EVAL_ENABLE_RESETS=True", "Write DR_EVAL_MAX_RESETS=10000"),
+        (RUN_ENV + "source ./race.env", "line 12 needs a shell"),
+        (RUN_ENV.replace("=oval", "="), "line 2: DR_WORLD_NAME is missing or empty"),
+        ("DR_LOCAL_S3_BUCKET=club", "DR_WORLD_NAME is missing or empty"),
         ("WORLD_NAME: oval", "MODEL_S3_BUCKET is missing"),
         (OLD_TOURNAMENT.replace(", D]", "]"), "DISPLAY_NAME has 3 items for 4 models"),
         (RUN_ENV + "DR_EVAL_NUMBER_OF_TRIALS=0", "line 12: DR_EVAL_NUMBER_OF_TRIALS is 0"),

@@ -25,6 +25,7 @@ GROUNDS = [(simulator, car) for simulator in ("builtin", "gazebo") for car in ("
 
 RANGES = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 1.5}}
 LEFT_OR_RIGHT = [{"steering_angle": 10, "speed": 1}, {"steering_angle": -10, "speed": 1.2}]
+UNITY = {"sensors": ["camera", ["lidar", "speed"]], "action_space": RANGES, "colour": "rgb"}
 INPUTS = {
     "FRONT_FACING_CAMERA": (1, 120, 160),
     "STEREO_CAMERAS": (2, 120, 160),
@@ -62,6 +63,7 @@ def tournaments(folder, simulator, car):
             {"model": str(ROOT / "config/models/falcon")},
             {"model": str(RECORDED / "sac_sectors")},
             {"model": str(RECORDED / "continuous")},
+            {"model": str(RECORDED / "unity_recurrent"), "options": UNITY},
         ]
     yield {"entrants": solo, "format": "time_trial", "race": {"car": car, "time_limit_s": 1.5}}
     busy = {"obstacles": 3, "bots": 2, "collision_penalty_s": 0.5, "off_track_penalty_s": 0.5}

@@ -35,7 +35,9 @@ def main(arguments: argparse.Namespace) -> int:
     with closing(load_policy(entrant)) as policy:
         policy.begin(0, seed=0)
         for index, frame in enumerate(frames):  # In order, as the steps of one trial.
-            actions = policy.act(seat, {"camera": frame[None].repeat(3, axis=3)}, timeout_s)
+            # A network takes grey as it is: made grey a second time, it would lose a level.
+            picture = frame.repeat(3, axis=2) if entrant.kind == "python" else frame
+            actions = policy.act(seat, {"camera": picture[None]}, timeout_s)
             if actions.faults:
                 raise InputError(f"{entrant.model}, frame {index}: {actions.faults[0].reason}.")
             commands.append(actions.commands[0].tolist())

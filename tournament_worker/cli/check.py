@@ -1,6 +1,8 @@
 """`tournament check`: validate a tournament file or a model without racing."""
 
 import argparse
+import contextlib
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,7 @@ from tournament_worker.outputs.text_table import printable
 
 if TYPE_CHECKING:
     from tournament_worker.policies.entrant import Entrant
+    from tournament_worker.race.order import HeatOrder
 
 _TOURNAMENT_SUFFIXES = (".yaml", ".yml", ".env")
 
@@ -37,28 +40,40 @@ def _is_tournament(location: str) -> bool:
 
 def _check_model(arguments: argparse.Namespace) -> None:
     from tournament_worker.policies.resolve import resolve_entrants
+    from tournament_worker.race.order import HeatOrder
     from tournament_worker.spec.entrant import Entry
+    from tournament_worker.spec.race import Race
+    from tournament_worker.track.library import resolve_track
 
     entry = Entry(model=arguments.file or ".", checkpoint=arguments.checkpoint)
-    for entrant in resolve_entrants(
+    entrants = resolve_entrants(
         [entry], ".", allow_code=arguments.allow_code, wait_s=0, unloadable="refuse"
-    ):
-        print(_describe(entrant))
+    )
+    track = resolve_track("oval", ".", None)
+    _introduce(
+        HeatOrder(
+            id="check",
+            seed=0,
+            track=track,
+            entrants=(one,),
+            race=Race(car=one.trained_on or Race().car),
+        )
+        for one in entrants
+    )
 
 
 def _check_tournament(arguments: argparse.Namespace) -> None:
-    from tournament_worker.competition.progress import compete
     from tournament_worker.engines.local import available_cores
     from tournament_worker.estimate import estimate_s
     from tournament_worker.plan import make_plan
     from tournament_worker.track.library import load_track
 
     plan = make_plan(arguments.file, arguments.allow_code, wait=False)
-    progress = compete(plan.tournament, plan.names, {})
+    progress = plan.progress({})
     for ref in plan.tracks.values():
         print(f"Track {ref.name}: {load_track(ref).length_m:.1f} m")
-    for entrant in plan.entrants:
-        print(_describe(entrant))
+    print(f"Car {', then '.join(plan.tournament.cars)}")
+    _introduce(plan.order(progress.pending[0]._replace(names=(name,))) for name in plan.names)
     may_end_early = any(stage.until or stage.best_of > 1 for stage in plan.tournament.stages)
     print(f"{'Up to ' * may_end_early}{progress.expected_heats} heats", flush=True)
     if any(entrant.kind == "ros" for entrant in plan.entrants):
@@ -68,6 +83,21 @@ def _check_tournament(arguments: argparse.Namespace) -> None:
     seconds = estimate_s(plan, progress, workers)
     time = f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
     print(f"Estimated time: {time} with --engine local --workers {workers}")
+
+
+def _introduce(orders: Iterable["HeatOrder"]) -> None:
+    """Each order holds one entrant."""
+    from tournament_worker.policies.assumptions import assumptions
+    from tournament_worker.race.paddock import Paddock
+    from tournament_worker.race.short_drive import short_drive
+
+    with contextlib.closing(Paddock()) as paddock:
+        for order in orders:
+            (entrant,) = order.entrants
+            print(_describe(entrant))
+            if not entrant.unloadable and entrant.kind != "ros":
+                for line in (*assumptions(entrant), short_drive(paddock, order)):
+                    print(f"  {printable(line)}", flush=True)
 
 
 def _describe(entrant: "Entrant") -> str:

@@ -53,7 +53,11 @@ def main(arguments: argparse.Namespace) -> int:
 def _speed_scale(metadata: str | None) -> float:
     if metadata is None:
         return 1.0
-    return read_metadata(read_file(metadata, _MAX_METADATA_BYTES), metadata).speed_scale
+    return (
+        read_metadata(read_file(metadata, _MAX_METADATA_BYTES), metadata)
+        .with_deepracers_default()
+        .speed_scale
+    )
 
 
 def _replay(simulator: SimulatorName, car: CarName, script: Table) -> Floats:

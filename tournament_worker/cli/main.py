@@ -16,7 +16,7 @@ INTERRUPTED = 130
 
 VERBS = {
     "run": "race a tournament, or resume one",
-    "check": "validate a tournament file or a model without racing",
+    "check": "validate a tournament file or a model, and try each entrant",
     "act": "print a model's actions for some grey frames",
     "import": "print the tournament file equal to a DeepRacer job's settings",
     "verify": "rerun stored heats and compare them with their records",

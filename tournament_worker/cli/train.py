@@ -1,6 +1,7 @@
 """`tournament train`: train an entrant with PPO or ARS."""
 
 import argparse
+import dataclasses
 import math
 import posixpath
 from typing import Any
@@ -44,8 +45,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import dataclasses
-
     from tournament_worker.learning.setting import make_setting, resolve_tracks
     from tournament_worker.storage.locations import is_s3
 
@@ -64,21 +63,23 @@ def main(arguments: argparse.Namespace) -> int:
 
     import torch
 
+    from tournament_worker.learning.training.checkpoints import as_it_will_race
     from tournament_worker.learning.training.courses import courses_of
     from tournament_worker.learning.training.trainer import Options, train
 
     if setting.order.entrants[0].sensors in (("state",), ("lidar",)):
         torch.set_num_threads(1)  # Such a small network spends more on threads than they save.
     chosen = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Options)}
-    best = train(courses_of(setting, tracks), Options(**chosen))
+    best = train(courses_of(as_it_will_race(setting), tracks), Options(**chosen))
     print(f"{arguments.out} is an entrant. Its best checkpoint averaged {best.pace_mps:.2f} m/s.")
     return 0
 
 
 def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The sensor and the action space, with early DeepRacer versions' speeds in true m/s."""
+    """The sensor, the car and the actions, with early DeepRacer versions' speeds in true m/s."""
     from tournament_worker.learning.setting import load_metadata
     from tournament_worker.policies.metadata import METADATA_FILE
+    from tournament_worker.spec.race import Race
 
     source = arguments.model_metadata
     if arguments.continue_from:
@@ -89,6 +90,9 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
             )
         source = posixpath.join(arguments.continue_from, METADATA_FILE)
     metadata = load_metadata(source)
+    car = metadata.named_car or (Race().car if arguments.continue_from else None)
+    if "neural_network" in metadata.model_fields_set or "sensor" not in metadata.model_fields_set:
+        metadata = metadata.with_deepracers_default()  # DeepRacer wrote this file.
     sensors = [_SENSORS[arguments.sensor]] if arguments.sensor else list(metadata.feeds())
     if len(sensors) > 1:
         raise InputError(f"{source}: sensor lists several, but train reads one. Add --sensor.")
@@ -96,7 +100,7 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
     if isinstance(metadata.action_space, list) and metadata.speed_scale != 1:
         for action in kept["action_space"]:
             action["speed"] = round(min(action["speed"], MAX_SPEED_MPS) * metadata.speed_scale, 6)
-    return kept | {"sensor": sensors, "version": 5}
+    return kept | {"sensor": sensors, "car": car}
 
 
 def _positive(text: str) -> float:

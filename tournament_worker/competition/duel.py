@@ -131,10 +131,14 @@ def decide(setting: Setting, match: Match) -> tuple[str, str]:
 
 
 def match_points(setting: Setting, match: Match) -> dict[str, float]:
-    """A pairing is worth one game, however long `until` kept it racing. A bye wins every heat."""
+    """A pairing is worth one game, however long `until` kept it racing.
+
+    A bye wins every heat, but not for an entrant that would have forfeited them.
+    """
     worth = heats_per_game(setting)
     if len(match.names) == 1:
-        return {match.names[0]: worth * (setting.rules.points or WIN_AND_LOSS)[0]}
+        won = 0 if match.names[0] in setting.non_starters else worth
+        return {match.names[0]: won * (setting.rules.points or WIN_AND_LOSS)[0]}
     heats = setting.heats(match.fixtures)
     scale = worth / max(worth, len(heats))
     return {name: points * scale for name, points in _points(setting, heats).items()}

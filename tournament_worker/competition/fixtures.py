@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tournament_worker.competition.summary import HeatSummary, Results
+from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.seeds import derive_seed
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.stages import FormatName, Stage
@@ -66,6 +67,17 @@ class Setting:
     field: tuple[str, ...]
     """The entrants of this stage, best seed first."""
     results: Results
+    unloadable: frozenset[str] = frozenset()
+    rules_version: int = RULES_VERSION
+
+    @cached_property
+    def non_starters(self) -> frozenset[str]:
+        """Those who cannot be loaded, or have forfeited each heat of the stage so far."""
+        if self.rules_version < 2:  # A stored output keeps its standings, and its schedule.
+            return frozenset()
+        heats = (heat for key, heat in self.results.items() if key.startswith(self._heat_prefix))
+        runs = {(car.name, car.status == "forfeit") for heat in heats for car in heat.cars}
+        return self.unloadable | {name for name, _ in runs if (name, False) not in runs}
 
     def draws(self, repeat: int) -> tuple[Draw, ...]:
         """A seed for each track. Every match of the stage meets the same ones."""
@@ -85,7 +97,7 @@ class Setting:
         """`closing` marks the match that ends the stage."""
         whole_stage_is_final = self.stages > 1 and self.format != "knockout"
         final = self.index == self.stages - 1 and (closing or whole_stage_is_final)
-        heat_id = f"s{self.index + 1}-m{match + 1}-h{heat + 1}"
+        heat_id = f"{self._heat_prefix}m{match + 1}-h{heat + 1}"
         return Fixture(heat_id, self.index, draw.track, draw.seed, names, self.race, final)
 
     def raced(self, fixtures: Iterable[Fixture]) -> bool:
@@ -94,6 +106,10 @@ class Setting:
     def heats(self, fixtures: Iterable[Fixture]) -> list[HeatSummary]:
         """The results that are in."""
         return [self.results[fixture.id] for fixture in fixtures if fixture.id in self.results]
+
+    @property
+    def _heat_prefix(self) -> str:
+        return f"s{self.index + 1}-"
 
     @cached_property
     def _draws(self) -> dict[int, tuple[Draw, ...]]:

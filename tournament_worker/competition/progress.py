@@ -13,13 +13,11 @@ from tournament_worker.competition.ranking import Placing, rank
 from tournament_worker.competition.summary import Results
 from tournament_worker.competition.tally import tally
 from tournament_worker.errors import InputError
-from tournament_worker.spec.race import Race
+from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.tournament import Tournament
 
 if TYPE_CHECKING:
     from tournament_worker.competition.ratings import Ratings
-
-__all__ = ["MAX_HEATS", "Fixture", "Progress", "StageProgress", "compete", "stage_tracks"]
 
 MAX_HEATS = 200_000
 
@@ -43,7 +41,7 @@ class StageProgress:
         setting = self.setting
         counted = fixtures_of([match for match in self.matches if match.label != QUALIFYING])
         scores = FORMATS[setting.format].score(setting, self.matches)
-        return rank(setting, scores, tally(setting.heats(counted)))
+        return rank(setting, scores, tally(setting.heats(counted)), setting.non_starters)
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,19 @@ def stage_tracks(tournament: Tournament) -> list[str]:
     return list(dict.fromkeys(used))
 
 
-def compete(tournament: Tournament, names: Sequence[str], results: Results) -> Progress:
+def compete(
+    tournament: Tournament,
+    names: Sequence[str],
+    results: Results,
+    unloadable: frozenset[str] = frozenset(),
+    rules_version: int = RULES_VERSION,
+) -> Progress:
     """Schedule as far as the results allow. An impossible event raises InputError at once."""
     field = by_lot(tournament.seed, names)
-    settings = _settings(tournament, field, results)
+    settings = [
+        replace(setting, unloadable=unloadable, rules_version=rules_version)
+        for setting in stage_settings(tournament, field, results)
+    ]
     bounds = [most_heats(setting) for setting in settings]
     if sum(bounds) > MAX_HEATS:
         raise InputError(
@@ -125,10 +132,12 @@ def most_heats(setting: Setting) -> int:
         raise InputError(f"{_where(setting)}{error}") from None
 
 
-def _settings(tournament: Tournament, names: Sequence[str], results: Results) -> list[Setting]:
+def stage_settings(tournament: Tournament, names: Sequence[str], results: Results) -> list[Setting]:
     """One for each stage, with a field of the right size standing in for those who advance."""
     settings, field = [], tuple(names)
-    for index, rules in enumerate(tournament.stages):
+    for index, (rules, race) in enumerate(
+        zip(tournament.stages, tournament.stage_races, strict=True)
+    ):
         paired = len(field) > 1 or rules.until is not None
         setting = Setting(
             seed=tournament.seed,
@@ -137,7 +146,7 @@ def _settings(tournament: Tournament, names: Sequence[str], results: Results) ->
             rules=rules,
             format=rules.format or ("round_robin" if paired else "time_trial"),
             tracks=rules.track or tournament.track,
-            race=Race.model_validate(dict(tournament.race) | rules.race),
+            race=race,
             field=field,
             results=results,
         )

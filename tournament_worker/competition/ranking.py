@@ -34,25 +34,32 @@ def points_scores(points: Mapping[str, float]) -> dict[str, Score]:
 
 
 def rank(
-    setting: Setting, scores: Mapping[str, Score], tallies: Mapping[str, Tally]
+    setting: Setting,
+    scores: Mapping[str, Score],
+    tallies: Mapping[str, Tally],
+    last: frozenset[str] = frozenset(),
 ) -> list[Placing]:
+    """Those in `last` follow all the others, whatever their scores."""
+
     def key(rule: str, name: str, level: Sequence[str]) -> Key:
         if rule == "score":
-            return scores[name].key
+            return (name in last, *scores[name].key)
         if rule == "opponents":
             return _mean_key([scores[rival].key for rival in tallies[name].lead_over])
         own, against = _TIE_BREAKS[rule](tallies[name], level), scores[name].against
         return own if against is None else _margin(own, _TIE_BREAKS[rule](against, level))
 
-    def split(level: list[str], rules: Sequence[str], last: str) -> Iterator[tuple[list[str], str]]:
+    def split(
+        level: list[str], rules: Sequence[str], outer: str
+    ) -> Iterator[tuple[list[str], str]]:
         """Groups that stay level, each with the rule that sets it apart from the next."""
         if len(level) == 1 or not rules:
-            yield level, last
+            yield level, outer
             return
         keys = {name: key(rules[0], name, level) for name in level}
         groups = [list(g) for _, g in groupby(sorted(level, key=keys.__getitem__), keys.get)]
         for group in groups:
-            yield from split(group, rules[1:], last if group is groups[-1] else rules[0])
+            yield from split(group, rules[1:], outer if group is groups[-1] else rules[0])
 
     placings: list[Placing] = []
     for level, rule in split(list(scores), ["score", *setting.rules.tie_breaks], "score"):

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, get_args
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.errors import InputError
 from tournament_worker.learning.senses import Sources, sensors_of
+from tournament_worker.policies.car_choice import with_the_fields_car
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.metadata import Metadata, read_metadata
 from tournament_worker.policies.network.description import RoadFeed
@@ -65,12 +66,10 @@ def make_setting(
     """docs/learning.md explains each argument."""
     rules = read_rules(tournament)
     # A reward function that the tournament file names is the organiser's code, and stays unread.
-    heat_rules = validate(
-        Race, {**dict(rules.race), "reward_function": None, **(race or {})}, "race"
-    )
+    stated = rules.race.model_dump(exclude_unset=True)
+    heat_rules = validate(Race, {**stated, "reward_function": None, **(race or {})}, "race")
     if not isinstance(track, TrackRef):
         track = resolve_tracks([] if track is None else [track], tournament)[0]
-    check_race(heat_rules, load_track(track, heat_rules.reverse))
     metadata = load_metadata(model_metadata)
     sources = metadata.feeds() if sensors is None else _plain(sensors)
     learner = Entrant(
@@ -79,12 +78,16 @@ def make_setting(
         model="",
         sensors=sensors_of(sources),
         speed_scale=metadata.speed_scale,
+        trained_on=metadata.named_car,
     )
+    grid = _grid(learner, learners, slot, _opponents(opponent, allow_code))
+    heat_rules = with_the_fields_car(heat_rules, grid)
+    check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {
         "id": "practice",
         "seed": 0,
         "track": track,
-        "entrants": _grid(learner, learners, slot, _opponents(opponent, allow_code)),
+        "entrants": grid,
         "race": heat_rules,
         "conditions": changed(rules.conditions, conditions, "conditions"),
         "palette": rules.palette,
@@ -109,7 +112,7 @@ def resolve_tracks(names: Sequence[Location], tournament: Location | None) -> li
     rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
     listed = {*rules.track, *stage_tracks(rules)}
     return [
-        resolve_track(name, base, rules.track_dir, rules.track_scale)
+        resolve_track(name, base, rules.track_dir, rules.track_scale, rules.track_open)
         if name in listed
         else resolve_track(name, ".", None)
         for name in [os.fspath(name) for name in names] or rules.track
@@ -117,8 +120,8 @@ def resolve_tracks(names: Sequence[Location], tournament: Location | None) -> li
 
 
 def load_metadata(given: Location | Keys | None) -> Metadata:
-    if given is None:  # From version 3 on, DeepRacer leaves speeds as they are.
-        given = {"action_space": DEFAULT_ACTIONS, "sensor": "STATE", "version": 5}
+    if given is None:
+        given = {"action_space": DEFAULT_ACTIONS, "sensor": "STATE"}
     if isinstance(given, Mapping):
         return validate(Metadata, dict(given), "model_metadata")
     return read_metadata(read_file(os.fspath(given), TEXT_LIMIT_BYTES), os.fspath(given))

@@ -59,12 +59,13 @@ def results_files(
     tournament: Tournament, progress: Progress, results: Results, entrants: Sequence[Entrant]
 ) -> dict[str, bytes]:
     """`results.json` goes last, so that its `complete` vouches for the standings too."""
-    table = standings(progress, results)
+    table, cars = standings(progress, results), tournament.cars
     head = {
         "format_version": FORMAT_VERSION,
         "complete": progress.complete,
         "name": tournament.name,
         "seed": tournament.seed,
+        "car": cars if len(cars) > 1 else cars[0],
         "expected_heats": progress.expected_heats,
         "notes": progress.notes,
         "standings": [row._asdict() for row in table],
@@ -134,7 +135,7 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
 def standings_text(tournament: Tournament, progress: Progress, results: Results) -> str:
     table = standings(progress, results)
     lines = [
-        printable(tournament.name),
+        f"{printable(tournament.name)} (car {', then '.join(tournament.cars)})",
         *text_table(_columns(progress, table), left=("Entrant", "Reached")),
     ]
     remarks = [*_doubts(table), *_sequential_verdicts(progress), *progress.notes]

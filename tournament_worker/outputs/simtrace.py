@@ -50,16 +50,17 @@ def _lines(
         ((first + np.arange(len(rows))) * STEP_S).round(6),
         _STATUS_NAMES[rows["status"]],
         rows["pause_s"].round(6),
+        rows["obstacle_resets"],
         wall_clock[: len(rows)].round(6),
     )
     length = repr(lap_m)
     for row in zip(*(column.tolist() for column in columns), strict=True):
         episode, step, x, y, yaw, steering_deg, speed_mps, choice, reward, done, *rest = row
-        on_track, progress, waypoint, stamp, status, pause_s, now = rest
+        on_track, progress, waypoint, stamp, status, pause_s, resets, now = rest
         steer, throttle = repr(steering_deg), repr(speed_mps)
         action = choice if choice >= 0 else f"[{steer} {throttle}]"
         yield (
             f"{episode},{step}.0,{x},{y},{yaw},{steer},{throttle},{action},{reward},{done},"
             f"{on_track},{100 if progress == 100 else progress},{waypoint},{length},{stamp},"
-            f"{status},{pause_s},0,{now}\n"
+            f"{status},{pause_s},{resets},{now}\n"
         )

@@ -1,7 +1,6 @@
 """`model_metadata.json`: a model's sensors and action space, in DeepRacer's versions 1 to 6."""
 
 import difflib
-import logging
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -16,12 +15,12 @@ from pydantic import (
 
 from tournament_worker.policies.layers import Layer, shape_after
 from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed, RoadFeed
+from tournament_worker.policies.pictures import Colour, White
 from tournament_worker.policies.validation import parse_json, validate
 from tournament_worker.sim.car import LIDAR_RAYS
+from tournament_worker.spec.race import CarName
 
 METADATA_FILE = "model_metadata.json"
-
-logger = logging.getLogger(__name__)
 
 SensorName: TypeAlias = Literal[
     "observation",
@@ -37,6 +36,7 @@ SensorName: TypeAlias = Literal[
 _WHEEL_RADIUS_M = 0.035
 _EARLY_WHEEL_RADII_M = {1: 0.1, 2: 0.0277}
 """DeepRacer divides the speed by these to get a wheel rate, whatever the wheel's real size."""
+_DECIDE_NOTHING = {"action_space_type", "neural_network"}
 
 
 class _Part(BaseModel):
@@ -49,7 +49,13 @@ class _Part(BaseModel):
     def _tidy(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {str(key).strip().lower(): item for key, item in data.items() if item is not None}
+        tidy = {str(key).strip().lower(): item for key, item in data.items() if item is not None}
+        # The default of a misspelt key would change how the car drives.
+        absent = cls.model_fields.keys() - tidy.keys() - _DECIDE_NOTHING
+        for key in sorted(tidy.keys() - cls.model_fields.keys()):
+            if close := difflib.get_close_matches(key[:100], absent, n=1, cutoff=0.8):
+                raise ValueError(f"{key[:100]} is not known. Did you mean {close[0]}?")
+        return tidy
 
 
 class Action(_Part):
@@ -99,9 +105,12 @@ class Metadata(_Part):
     training_algorithm: Literal["clipped_ppo", "sac"] = "clipped_ppo"
     lidar_config: LidarConfig = LidarConfig()
     layers: list[Layer] | None = Field(None, max_length=1000)
-    """Ours, for torch entrants."""
+    """Ours, for torch entrants. So are the keys below, for any network."""
+    car: CarName | None = None
+    pixels: White | None = None
+    colour: Colour | None = None
 
-    @field_validator("action_space_type", "training_algorithm", mode="before")
+    @field_validator("action_space_type", "training_algorithm", "car", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
@@ -139,26 +148,24 @@ class Metadata(_Part):
             self.layer_shapes()
         return self
 
-    @property
-    def generation(self) -> int | None:
-        """DeepRacer's version. Its default is not for torch entrants, which it never trained."""
-        if self.version is not None:
-            return int(self.version)
-        if self.layers is not None:
-            return None
-        return 2 if "sensor" in self.model_fields_set else 1
+    def with_deepracers_default(self) -> Self:
+        """For what DeepRacer itself made: its first two versions did not write their number."""
+        version = self.version or (2 if "sensor" in self.model_fields_set else 1)
+        return self.model_copy(update={"version": version})
 
     @property
     def speed_scale(self) -> float:
-        return _WHEEL_RADIUS_M / _EARLY_WHEEL_RADII_M.get(self.generation or 0, _WHEEL_RADIUS_M)
+        return _WHEEL_RADIUS_M / _EARLY_WHEEL_RADII_M.get(int(self.version or 0), _WHEEL_RADIUS_M)
 
     @property
-    def trained_on(self) -> str | None:
-        return None if self.generation is None else f"v{max(self.generation, 4)}"
+    def named_car(self) -> str | None:
+        """The car that it was made for, if it says."""
+        return self.car or (f"v{max(int(self.version), 4)}" if self.version else None)
 
     def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed]:
         """By sensor name, in sorted order."""
-        names: list[SensorName] = ["observation"] if self.generation == 1 else sorted(self.sensor)
+        first_version = int(self.version or 0) == 1
+        names: list[SensorName] = ["observation"] if first_version else sorted(self.sensor)
         return {name: self._feed(name) for name in names}
 
     def controls(self, output: str) -> tuple[Control, Control]:
@@ -207,19 +214,14 @@ class Metadata(_Part):
                     levels=self.lidar_config.num_values_per_sector,
                     reach_m=self.lidar_config.clipping_dist,
                 )
-        return ImageFeed(sensor="stereo" if name == "STEREO_CAMERAS" else "camera")
+        stereo = name == "STEREO_CAMERAS"
+        grey = "deepracer_stereo" if stereo else "deepracer_mono"
+        return ImageFeed(
+            sensor="stereo" if stereo else "camera",
+            colour=self.colour == "rgb",
+            grey=grey if self.layers is None else "opencv",
+        )
 
 
 def read_metadata(content: bytes, source: str) -> Metadata:
-    data = parse_json(content, source)
-    metadata = validate(Metadata, data, source)
-    # A misspelt `version` or `sensor` would change the car's speed, by way of their defaults.
-    absent = Metadata.model_fields.keys() - metadata.model_fields_set
-    for key in data:
-        word = key.strip().lower()[:100]
-        close = difflib.get_close_matches(word, absent, n=1, cutoff=0.8)
-        if close and word not in Metadata.model_fields:
-            logger.warning(
-                "%s: %s is not known, and is ignored. Did you mean %s?", source, word, close[0]
-            )
-    return metadata
+    return validate(Metadata, parse_json(content, source), source)

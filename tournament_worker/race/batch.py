@@ -102,7 +102,8 @@ class Batch:
             pose = grid_pose(self.track, self.race, drawn, slot, self.cars)
             self.bodies[lane, slot] = (*pose, 0.0, 0.0, racing)
             racer["phase"] = Phase.RUNNING if racing else Phase.GONE
-            racer["along_m"] = grid_distance_m(self.track, self.race, slot) + FRONT_POINT_M
+            along_m = grid_distance_m(self.track, self.race, slot, self.cars)
+            racer["along_m"] = along_m + FRONT_POINT_M
             racer["speed_scale"] = entrant.speed_scale
             self._delays_s[lane, slot] = generator(seed, trial.index, slot, "delay").normal(
                 drawn.command_delay_s, drawn.command_jitter_s, _DELAY_DRAWS
@@ -168,6 +169,10 @@ def _rules(track: Track, race: Race) -> Table:
     rules["collision_steps"] = whole_steps(race.collision_penalty_s)
     rules["bot_stop_steps"] = whole_steps(race.bots.penalty_s)
     rules["reset_behind_m"] = race.reset_behind_m
+    rules["reset_ahead_m"] = race.reset_ahead_m
+    rules["mercy_resets"] = race.mercy_resets or 0
+    rules["reverse_steps"] = race.reverse_steps
+    rules["first_ends"] = race.done_condition == "any"
     rules["lane_change_m"] = race.bots.lane_change_distance_m
     rules["reverse"] = race.reverse
     return rules

@@ -16,14 +16,17 @@ _PARK_GAP_M = LENGTH_M + 0.18
 _PARK_VERGE_M = 0.45
 
 
-def grid_distance_m(track: Track, race: Race, slot: int) -> float:
+def grid_distance_m(track: Track, race: Race, slot: int, cars: int) -> float:
+    """An open track has no road behind its start, so there the last slot is on the line."""
+    if not track.closed:
+        return race.grid_gap_m * (cars - 1 - slot)
     return race.start_offset * track.length_m - race.grid_gap_m * slot
 
 
 def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, cars: int) -> Pose:
     """A lone car starts on the centre line; otherwise even slots take the outer lane."""
     across = 0.0 if cars == 1 else track.lane("inner" if slot % 2 else "outer")
-    x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot), across)
+    x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot, cars), across)
     ahead, left = conditions.start_along_m[slot], conditions.start_across_m[slot]
     return (
         x + ahead * math.cos(yaw) - left * math.sin(yaw),

@@ -11,8 +11,8 @@ from tournament_worker.spec.base import Section
 from tournament_worker.spec.conditions import DrawnConditions
 
 FORMAT_VERSION = 1
-RULES_VERSION = 1
-"""Rises whenever the same order would give another digest."""
+RULES_VERSION = 2
+"""Rises whenever the same tournament file and models would give other digests or standings."""
 
 Outcome: TypeAlias = Literal["finished", "dnf", "forfeit"]
 Rule: TypeAlias = Literal["off_track", "reversed", "immobilized", "crashed", "intervention"]

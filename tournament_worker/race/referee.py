@@ -30,9 +30,10 @@ from tournament_worker.track.projection import (
 )
 
 PATIENCE_STEPS = 15
-"""Steps in a row of losing ground, or of standing still, that make an incident."""
+"""Steps in a row of standing still that make an incident."""
 STILL_M = 0.0003
 OBSTACLE_NEAR_M = 1.0
+_SHORT_OF_LINE_M = 0.01
 _SAME_STRETCH_M = 1.5
 """Cars that touch while further apart than this along the track are at a crossing."""
 
@@ -86,9 +87,25 @@ def _judge(
         _describe(ribbon, rules, racers[slot], bodies[slot], rows[slot])
         _rule(ribbon, rules, lane, racers[slot], traffic, bodies[slot], rows[slot], len(racers))
     _park_finishers(lane, racers, rows, ribbon[-1, ALONG])
+    if rules.first_ends:
+        _stop_the_others(racers, rows)
     lane.racing = False
     for slot in range(len(racers)):
         lane.racing |= racers[slot].phase not in (Phase.GONE, Phase.PARKED)
+
+
+@compiled
+def _stop_the_others(racers: Table, rows: Table) -> None:
+    """Once a car has finished or retired. A forfeit is neither, and stops nobody."""
+    over = False
+    for row in rows:
+        over |= row.done and row.status != Status.GONE
+    for slot in range(len(racers)):
+        row = rows[slot]
+        if over and not row.done:
+            row.done, racers[slot].phase = True, Phase.GONE
+            if Status.OFF_TRACK <= row.status <= Status.CRASHED:  # Too late to be penalised.
+                row.status, row.hit, row.pause_s = Status.IN_PROGRESS, -1, 0.0
 
 
 @compiled
@@ -159,6 +176,7 @@ def _describe(ribbon: Floats, rules: Row, racer: Row, body: Row, row: Row) -> No
     row.lap = racer.lap
     row.closest_waypoint = segment + (fraction > 0.5)
     row.hit, row.pause_s, row.reward, row.done = -1, 0.0, 0.0, False
+    row.obstacle_resets = racer.obstacle_resets
 
 
 @compiled
@@ -195,7 +213,7 @@ def _rule(
     elif racer.phase != Phase.RUNNING:
         _serve(racer, row)
     else:
-        row.status = _status(racer, wheels)
+        row.status = _status(rules, racer, wheels)
         row.reward = _centre_line_reward(abs(racer.offset_m) / width_at(ribbon, racer.along_m))
     racer.lap += row.progress >= 100
     if racer.lap == lane.laps:
@@ -215,14 +233,14 @@ def _serve(racer: Row, row: Row) -> None:
 
 
 @compiled
-def _status(racer: Row, wheels_on_road: int) -> Status:
+def _status(rules: Row, racer: Row, wheels_on_road: int) -> Status:
     if racer.hit >= 0:
         return Status.CRASHED
     if wheels_on_road == 0:
         return Status.OFF_TRACK
     if racer.still_steps >= PATIENCE_STEPS:
         return Status.IMMOBILIZED
-    if racer.backward_steps >= PATIENCE_STEPS:
+    if racer.backward_steps >= rules.reverse_steps:
         return Status.REVERSED
     return Status.IN_PROGRESS
 
@@ -256,7 +274,8 @@ def _penalise(
         racer.hold_x, racer.hold_y, racer.hold_yaw = body.x, body.y, body.yaw
         return
     front_m, across = _reset_place(ribbon, rules, racer, traffic)
-    # The front point goes back to where it was, not the origin: a reset must never gain ground.
+    row.obstacle_resets = racer.obstacle_resets
+    # The front point goes back to where it was, not the origin: only mercy may gain ground.
     x, y, yaw = pose_at(ribbon, front_m, across)
     racer.hold_x = x - FRONT_POINT_M * math.cos(yaw)
     racer.hold_y = y - FRONT_POINT_M * math.sin(yaw)
@@ -265,14 +284,23 @@ def _penalise(
 
 @compiled
 def _reset_place(ribbon: Floats, rules: Row, racer: Row, traffic: Table) -> tuple[float, float]:
-    front_m, across = racer.last_along_m, math.copysign(0.5, racer.offset_m)
-    nearest = OBSTACLE_NEAR_M
-    for thing in traffic:
-        gap = gap_m(ribbon, racer.last_along_m, thing.along_m)
-        if not thing.is_bot and abs(gap) < nearest:
-            nearest, across = abs(gap), -thing.across
-            front_m = racer.last_along_m + min(gap - rules.reset_behind_m, 0.0)
-    return front_m, across
+    obstacle, ahead_m = -1, OBSTACLE_NEAR_M
+    for index in range(len(traffic)):
+        gap = gap_m(ribbon, racer.last_along_m, traffic[index].along_m)
+        if not traffic[index].is_bot and abs(gap) < abs(ahead_m):
+            obstacle, ahead_m = index, gap
+    if obstacle < 0:
+        racer.obstacle_resets = 0
+        return racer.last_along_m, math.copysign(0.5, racer.offset_m)
+    front_m = racer.last_along_m + min(ahead_m - rules.reset_behind_m, 0.0)
+    if rules.mercy_resets:
+        again = obstacle == racer.obstacle and racer.obstacle_resets < rules.mercy_resets
+        racer.obstacle, racer.obstacle_resets = obstacle, racer.obstacle_resets + 1 if again else 1
+        if racer.obstacle_resets == rules.mercy_resets:
+            # Never over the line, which would end a race before its penalty was served.
+            line_m = rules.start_m + (racer.lap + 1) * ribbon[-1, ALONG] - _SHORT_OF_LINE_M
+            front_m = min(racer.last_along_m + ahead_m + rules.reset_ahead_m, line_m)
+    return front_m, -traffic[obstacle].across
 
 
 @compiled

@@ -55,6 +55,8 @@ def score_car(rows: Table, lap_m: float, laps: int, forfeit: str | None) -> CarT
 def _why_it_stopped(status: int) -> str:
     if status == Status.TIME_UP:
         return "time limit reached"
+    if not Status.OFF_TRACK <= status <= Status.CRASHED:
+        return "another car ended the race"
     return f"{RULES[status].replace('_', ' ')} with no resets left"
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from numpy.lib.recfunctions import require_fields
 
 from tournament_worker.arrays import Floats, Table
 
@@ -50,10 +51,11 @@ CAR_STEP = np.dtype(
         ("done", "?"),
         ("all_wheels_on_track", "?"),
         ("reward", "<f8"),
+        ("obstacle_resets", "<u2"),  # In a row at one obstacle. Counted only for `mercy_resets`.
     ]
 )
 
-DIGESTED = [name for name in CAR_STEP.names or () if name != "reward"]
+DIGESTED = [name for name in CAR_STEP.names or () if name not in ("reward", "obstacle_resets")]
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,14 @@ def pack(trials: Sequence[TrialSteps]) -> bytes:
 
 
 def unpack(content: bytes) -> list[TrialSteps]:
+    """A field that is newer than the file reads as 0."""
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         return [
-            TrialSteps(*(arrays[f"{name}_{index}"] for name in ("cars", "traffic", "wall_clock")))
+            TrialSteps(
+                require_fields(arrays[f"cars_{index}"], CAR_STEP),
+                arrays[f"traffic_{index}"],
+                arrays[f"wall_clock_{index}"],
+            )
             for index in range(sum(name.startswith("cars_") for name in arrays))
         ]
 

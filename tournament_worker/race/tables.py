@@ -25,8 +25,12 @@ RULES = np.dtype(
         ("collision_steps", "i8"),
         ("bot_stop_steps", "i8"),
         ("reset_behind_m", "f8"),
+        ("reset_ahead_m", "f8"),
+        ("mercy_resets", "i8"),  # 0 for no mercy.
+        ("reverse_steps", "i8"),
         ("lane_change_m", "f8"),
         ("reverse", "?"),
+        ("first_ends", "?"),  # The first car that is done ends the trial for all.
     ],
     align=True,
 )
@@ -54,6 +58,8 @@ RACER = np.dtype(
         ("last_y", "f8"),
         ("lap", "i8"),
         ("resets", "i8"),
+        ("obstacle", "i8"),  # The one at which it was last reset, and how often in a row.
+        ("obstacle_resets", "i8"),
         ("held_steps", "i8"),
         ("backward_steps", "i8"),
         ("still_steps", "i8"),

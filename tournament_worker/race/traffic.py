@@ -23,9 +23,10 @@ def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:
 
 def stretch_m(track: Track, race: Race, traffic: Traffic, cars: int) -> tuple[float, float]:
     """The part of the lap that traffic is spread over: the grid stays clear."""
-    grid_m = race.grid_gap_m * (cars - 1) if track.closed else 0.0
-    first_m = traffic.min_distance_m
-    return first_m, max(track.length_m - CLEAR_OF_LINE_M - grid_m, first_m)
+    grid_m = race.grid_gap_m * (cars - 1)
+    ahead_m, behind_m = (0.0, grid_m) if track.closed else (grid_m, 0.0)
+    first_m = ahead_m + traffic.min_distance_m
+    return first_m, max(track.length_m - CLEAR_OF_LINE_M - behind_m, first_m)
 
 
 def lay_out(track: Track, race: Race, cars: int, seed: int, trial: int) -> Table:

@@ -69,6 +69,7 @@ class Bots(Traffic):
 class Race(Section):
     laps: int = Field(3, ge=1, le=1000)
     car: CarName = "v5"
+    """A file that names none gets the car that its networks were made for: see `plan.py`."""
     reverse: bool = False
     obstacles: Obstacles = Obstacles()
     bots: Bots = Bots()
@@ -82,6 +83,14 @@ class Race(Section):
     decision_timeout_s: float = Field(10.0, gt=0, le=3600)
     reset_behind_m: float = Field(1.0, ge=0.5, le=10)
     """How far behind an obstacle a car is put back."""
+    mercy_resets: int | None = Field(None, ge=1, le=1000)
+    """This many resets in a row at one obstacle put a car past it."""
+    reset_ahead_m: float = Field(1.0, ge=0.5, le=10)
+    """How far past."""
+    reverse_steps: int = Field(15, ge=1, le=100_000)
+    """Steps in a row of losing ground that make an incident."""
+    done_condition: Literal["all", "any"] = "all"
+    """Which cars must have finished or retired for a trial to end."""
     grid_gap_m: float = Field(0.75, ge=0, le=5)
     start_offset: float = Field(0.0, ge=0, lt=1)
     """Moves the start line, as a fraction of the lap."""

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -22,6 +22,7 @@ MAX_STAGES = 50
 SimulatorName: TypeAlias = Literal["builtin", "gazebo"]
 Device: TypeAlias = Literal["cpu", "cuda"]
 View: TypeAlias = Literal["pip", "chase", "top"]
+VIEWS: tuple[View, ...] = get_args(View)
 
 
 class ScaledTrack(Section):
@@ -38,6 +39,8 @@ class Tournament(Section):
     track_dir: str | None = None
     track_scale: float = Field(1.0, ge=1e-4, le=1e4)
     """Multiplies every length of every track."""
+    track_open: bool = False
+    """A track that ends near its start is meant to, and is no loop that has lost some rows."""
     simulator: SimulatorName = "builtin"
     gui: bool = False
     device: Device = "cpu"
@@ -56,6 +59,15 @@ class Tournament(Section):
     deepracer: Job | None = None
     sweep: Sweep | None = None
     """Read by `tournament sweep` alone."""
+
+    @property
+    def stage_races(self) -> list[Race]:
+        return [Race.model_validate(dict(self.race) | stage.race) for stage in self.stages]
+
+    @property
+    def cars(self) -> list[str]:
+        """Each once, in the order of the stages."""
+        return list(dict.fromkeys(race.car for race in self.stage_races))
 
     @model_validator(mode="before")
     @classmethod

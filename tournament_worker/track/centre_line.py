@@ -5,9 +5,12 @@ import numpy as np
 from tournament_worker.arrays import Floats
 from tournament_worker.errors import InputError
 from tournament_worker.spec.delimited import Delimited, read_delimited
+from tournament_worker.track.defects import is_pose_log, refuse_damage
 from tournament_worker.track.waypoints import (
     NO_WIDTHS,
+    OWN_FILE,
     check_numbers,
+    distinct_rows,
     ends_meet,
     from_centre_line,
 )
@@ -21,23 +24,36 @@ COLUMNS = (
 """The accepted names of each column, in the order of a file without a header."""
 
 
-def read_centre_line(content: bytes, source: str) -> Floats:
+def read_centre_line(content: bytes, source: str, meant_open: bool = False) -> Floats:
     table = read_delimited(content, source)
     rows = np.column_stack([table.numbers(column) for column in _columns(table)])
     check_numbers(rows, source)
+    if is_pose_log(rows):
+        raise InputError(
+            f"{source}, from line {table.lines[0]} on, is a driven line: where a track has a "
+            f"width, it has the car's heading. {OWN_FILE}"
+        )
     narrow = (rows[:, 2:] <= 0).any(axis=1)
     if narrow.any():
         raise InputError(
             f"{source}, line {table.lines[narrow.argmax()]}: a width is not above 0. "
             "Each is the distance from the centre line to one border."
         )
-    rows = rows[np.r_[True, np.hypot(*np.diff(rows[:, :2], axis=0).T) > 1e-9]]
+    kept = distinct_rows(rows)
+    rows = rows[kept]
     if len(rows) < 2:
         raise InputError(f"{source}: every row is at the same place.")
     repeats_first = len(rows) > 2 and np.hypot(*(rows[0, :2] - rows[-1, :2])) < 1e-6
     if repeats_first:
         rows = rows[:-1]
     closed = bool(repeats_first or ends_meet(rows[:, :2]))
+    refuse_damage(
+        rows[:, :2],
+        rows[:, 2] + rows[:, 3],
+        lambda row: f"{source}, line {table.lines[kept[row]]}",
+        closed=closed,
+        meant_open=meant_open,
+    )
     return from_centre_line(rows[:, :2], rows[:, 2], rows[:, 3], closed=closed)
 
 

@@ -17,7 +17,7 @@ from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.ref import TrackRef
-from tournament_worker.track.waypoints import check_numbers, checked, read_npy
+from tournament_worker.track.waypoints import check_numbers, checked, read_npy, read_track_npy
 
 WAYPOINTS_FILE = "waypoints.npy"
 MAX_TRACK_BYTES = 16 * 2**20
@@ -27,7 +27,9 @@ TEXT_SUFFIXES = (".tsv", ".txt")
 """Read like `.csv` when given as a path, but never searched for."""
 
 
-def resolve_track(name: str, base: str, track_dir: str | None, scale: float = 1.0) -> TrackRef:
+def resolve_track(
+    name: str, base: str, track_dir: str | None, scale: float = 1.0, meant_open: bool = False
+) -> TrackRef:
     """Find and check a track, and keep it in the cache. Relative paths start at `base`."""
     location = locate_track(name, base, track_dir)
     if location is None:
@@ -36,7 +38,7 @@ def resolve_track(name: str, base: str, track_dir: str | None, scale: float = 1.
         files = _world_files(location, scale)
         waypoints = read_npy(files[WAYPOINTS_FILE], location)
     else:
-        files, waypoints = {}, read_waypoints(location)
+        files, waypoints = {}, read_waypoints(location, meant_open)
     check_numbers(waypoints, location or name)
     saved = io.BytesIO()
     np.save(saved, checked(waypoints * scale, location or name))
@@ -55,10 +57,10 @@ def load_track(ref: TrackRef, reverse: bool = False) -> Track:
     return track.reversed() if reverse else track
 
 
-def read_waypoints(location: str) -> Floats:
+def read_waypoints(location: str, meant_open: bool = False) -> Floats:
     """A `.npy` or a centre-line file, as it stands."""
-    read = read_npy if location.lower().endswith(".npy") else read_centre_line
-    return read(read_file(location, MAX_TRACK_BYTES), location)
+    read = read_track_npy if location.lower().endswith(".npy") else read_centre_line
+    return read(read_file(location, MAX_TRACK_BYTES), location, meant_open)
 
 
 def locate_track(name: str, base: str, track_dir: str | None) -> str | None:

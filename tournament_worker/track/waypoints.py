@@ -5,19 +5,23 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.arrays import Floats, Ints
 from tournament_worker.errors import InputError
+from tournament_worker.track.defects import refuse_damage
 from tournament_worker.track.geometry import Track
 
 MAX_WAYPOINTS = 100_000
 LENGTH_RANGE_M = (2.0, 30_000.0)
 WIDTH_RANGE_M = (0.25, 50.0)
 MAX_COORDINATE_M = 1e7
+_SAME_POINT_M = 1e-4
+"""Equal but for rounding."""
 
-NO_WIDTHS = (
-    "It looks like a racing line, which has no track widths. Use the track's own file: "
-    "DeepRacer's N x 6 .npy, or a centre line with x_m, y_m, w_tr_right_m, w_tr_left_m."
+OWN_FILE = (
+    "Use the track's own file: DeepRacer's N x 6 .npy, or a centre line with x_m, y_m, "
+    "w_tr_right_m, w_tr_left_m."
 )
+NO_WIDTHS = f"It looks like a racing line, which has no track widths. {OWN_FILE}"
 
 
 def read_npy(content: bytes, source: str) -> Floats:
@@ -37,6 +41,28 @@ def read_npy(content: bytes, source: str) -> Floats:
         )
     with np.errstate(all="ignore"):
         return np.array(array, np.float64, order="C")
+
+
+def read_track_npy(content: bytes, source: str, meant_open: bool = False) -> Floats:
+    """Like `read_npy`, for a file whose rows may have been lost, shuffled or mistyped."""
+    waypoints = read_npy(content, source)
+    check_numbers(waypoints, source)
+    kept = distinct_rows(waypoints)
+    repeats_first = math.dist(waypoints[0, :2], waypoints[-1, :2]) < _SAME_POINT_M
+    rows = waypoints[kept[:-1] if repeats_first else kept]
+    refuse_damage(
+        rows[:, :2],
+        np.hypot(*(rows[:, 2:4] - rows[:, 4:6]).T),
+        lambda row: f"{source}, waypoint {kept[row]} (counting from 0)",
+        closed=repeats_first or ends_meet(rows[:, :2]),
+        meant_open=meant_open,
+    )
+    return waypoints
+
+
+def distinct_rows(table: Floats) -> Ints:
+    """Those that do not repeat the centre point of the row before."""
+    return np.flatnonzero(np.r_[True, np.hypot(*np.diff(table[:, :2], axis=0).T) > 1e-9])
 
 
 def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed: bool) -> Floats:
@@ -81,7 +107,7 @@ def checked(waypoints: Floats, source: str) -> Floats:
     """Refuse what no car could race on, and close a loop whose first row is not repeated."""
     check_numbers(waypoints, source)
     waypoints = waypoints.copy()
-    if math.dist(waypoints[0, :2], waypoints[-1, :2]) < 1e-4:  # Equal but for rounding.
+    if math.dist(waypoints[0, :2], waypoints[-1, :2]) < _SAME_POINT_M:
         waypoints[-1] = waypoints[0]
     elif ends_meet(waypoints[:, :2]):
         waypoints = np.vstack([waypoints, waypoints[:1]])

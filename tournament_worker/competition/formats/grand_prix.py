@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from tournament_worker.competition.fixtures import Draw, Match, Setting, by_lot
 from tournament_worker.competition.ranking import Score, points_scores
 from tournament_worker.competition.tally import points_won
+from tournament_worker.errors import InputError
 from tournament_worker.seeds import derive_seed
 from tournament_worker.spec.race import MAX_CARS
 
@@ -31,6 +32,16 @@ def _groups(setting: Setting) -> int:
 
 def _heats_per_race(setting: Setting) -> int:
     return _qualifies(setting) * len(setting.field) + _groups(setting)
+
+
+def check_groups(setting: Setting) -> None:
+    """Cars on different grids never meet, so something must already have put them in order."""
+    unseeded = len(setting.field) - len(setting.rules.seeding)
+    if _groups(setting) > 1 and not _qualifies(setting) and setting.index == 0 and unseeded > 1:
+        raise InputError(
+            f"{len(setting.field)} cars need {_groups(setting)} grids, and the lot would decide "
+            "who races for the first places; set qualifying: true, or name all of them in seeding"
+        )
 
 
 def most_heats(setting: Setting) -> int:

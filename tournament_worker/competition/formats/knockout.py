@@ -68,6 +68,6 @@ def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
     """The rounds that each entrant came through. Third place is worth half of one."""
     rounds = dict.fromkeys(setting.field, 0.0)
     for match in matches:
-        if match.winner:
+        if match.winner and match.winner not in setting.non_starters:
             rounds[match.winner] += 0.5 if match.label == THIRD_PLACE else 1
     return {name: Score((-through,), through // 1) for name, through in rounds.items()}

@@ -1,13 +1,14 @@
 """Swiss: each round pairs entrants with like scores who have not met. Nobody gets two byes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tournament_worker.competition.duel import (
     duel,
     league_points,
     most_heats_per_duel,
 )
-from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
 from tournament_worker.competition.formats.round_robin import circle_rounds
 from tournament_worker.competition.ranking import Score, points_scores
 from tournament_worker.competition.tally import exact
@@ -58,7 +59,10 @@ def schedule(setting: Setting) -> list[Match]:
         matches += current
         if not all(match.done for match in current):
             break
-        won = league_points(setting, current)
+        # Later rounds are left out, so that their results can never change a pairing.
+        ids = [fixture.id for fixture in fixtures_of(matches)]
+        so_far = replace(setting, results={heat: setting.results[heat] for heat in ids})
+        won = league_points(so_far, current)
         points = [exact(before + won[name]) for before, name in zip(points, field, strict=True)]
     return matches
 

@@ -1,5 +1,6 @@
 """The folder that training leaves: a torch entrant, and what is needed to train it further."""
 
+import dataclasses
 import io
 import json
 import posixpath
@@ -10,6 +11,7 @@ import torch
 from torch import nn
 
 from tournament_worker.errors import InputError
+from tournament_worker.learning.setting import Setting
 from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.sources.checkpoints import INDEX_FILE
@@ -31,12 +33,18 @@ class Saved(NamedTuple):
     format_version: int = _FORMAT_VERSION
 
 
+def as_it_will_race(setting: Setting) -> Setting:
+    """Training sees the pictures that a torch entrant is fed, and its metadata names the car."""
+    metadata = setting.metadata.model_copy(update={"car": setting.order.race.car, "layers": []})
+    return dataclasses.replace(setting, metadata=metadata, sources=metadata.feeds())
+
+
 def save(store: Store, which: str, algorithm: Algorithm, metadata: Metadata) -> None:
     """Write `best` or `last`. Each file is replaced whole, so the folder can be raced meanwhile."""
     modules = list(_leaves(algorithm.actor()))
     weights = {key: value.cpu() for key, value in nn.Sequential(*modules).state_dict().items()}
     described = metadata.model_dump(
-        mode="json", include={"sensor", "action_space", "lidar_config"}, exclude_unset=True
+        mode="json", include={"sensor", "action_space", "lidar_config", "car"}, exclude_unset=True
     )
     name, model = type(algorithm).__name__.lower(), algorithm.model
     store.write(METADATA_FILE, _json(described | {"layers": list(map(_layer, modules))}))

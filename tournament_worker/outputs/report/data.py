@@ -44,6 +44,7 @@ def report_data(
     return {
         "name": tournament.name,
         "seed": tournament.seed,
+        "cars": tournament.cars,
         "simulator": tournament.simulator,
         "complete": progress.complete,
         "expectedHeats": progress.expected_heats,

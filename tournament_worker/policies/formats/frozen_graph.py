@@ -43,7 +43,9 @@ def translate(request: Request) -> Translation:
     for name, feed in feeds.items():
         # Frames arrive channels first, as the first convolution wants them.
         turned = isinstance(feed, ImageFeed) and not feed.channels_first
-        feeds[name] = feed.model_copy(update={"channels_first": True}) if turned else feed
+        if isinstance(feed, ImageFeed):  # DeepRacer feeds bytes, whatever the graph does with them.
+            layout = {"channels_first": True, "scale": (metadata.pixels or 255) / 255}
+            feeds[name] = feed.model_copy(update=layout)
         value = translator.graph.input(name, feeds[name].shape)
         translator.values[name, 0] = translator.channels_last(value) if turned else value
     for node in (node for node in needed if node.op != "Placeholder"):
@@ -57,7 +59,8 @@ def translate(request: Request) -> Translation:
     steering, speed = metadata.controls("action")
     graph = translator.graph.finish(action=translator.values[output, 0])
     keep_only(graph, ["action"], request.source)
-    return Translation("deepracer", graph, Description(feeds=feeds, steering=steering, speed=speed))
+    description = Description(feeds=feeds, steering=steering, speed=speed, from_deepracer=True)
+    return Translation("deepracer", graph, description)
 
 
 def _output(nodes: dict[str, Any], algorithm: str, source: str) -> str:

@@ -1,6 +1,7 @@
 """ONNX entrants: beside DeepRacer's metadata, exported by Unity ML-Agents, or wired by options."""
 
 import math
+import re
 
 import onnx
 from onnx import numpy_helper
@@ -8,14 +9,30 @@ from onnx import numpy_helper
 from tournament_worker.errors import InputError
 from tournament_worker.policies.formats import onnx_file
 from tournament_worker.policies.formats.inputs import Shape, match_sensors
+from tournament_worker.policies.formats.pixel_scale import white_of
 from tournament_worker.policies.formats.request import Request, Translation
 from tournament_worker.policies.formats.wiring import Wiring, read_wiring
 from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.policies.network.description import Description, MemoryFeed, OnesFeed
+from tournament_worker.policies.network.description import (
+    Description,
+    ImageFeed,
+    MemoryFeed,
+    OnesFeed,
+)
+from tournament_worker.policies.validation import suggestion
 
 _CONTINUOUS = "deterministic_continuous_actions"
 _DISCRETE = "deterministic_discrete_actions"
 _VECTOR_LIMIT = 2**16
+_DEEPRACERS_SCOPE = re.compile(r"main_level/agent(_\d+)?/")
+_DEEPRACERS_HEAD = re.compile(r"/(ppo|sac_policy)_head_0/policy(:0)?$")
+_NO_ACTION = re.compile(
+    r"^(v|vf|(state_?)?values?(_out|_pred)?)$|(^|[\W_])"
+    r"(critic|hidden|(log_?)?(std|sigma|var)(dev)?|log_?probs?|logp|state_out)($|[\W_])",
+    re.IGNORECASE,
+)
+_READ_NOTE = "the pixel scale was read from the graph"
+_ASSUMED_NOTE = "the graph shows no pixel scale: if white was 255 in training, set pixels: 255"
 
 
 def translate(request: Request) -> Translation:
@@ -25,27 +42,68 @@ def translate(request: Request) -> Translation:
     if "version_number" in outputs or {_CONTINUOUS, _DISCRETE} & set(outputs):
         kind, description = "mlagents", _unity(request, model, outputs)
     else:
-        output = next((name for name in outputs if "policy" in name), outputs[0])
-        onnx_file.keep_only(model, [output], request.source)
-        kind, description = "onnx", _plain(request, onnx_file.input_shapes(model), output)
+        kind, description = "onnx", _plain(request, model, outputs)
     onnx_file.keep_only(model, description.outputs, request.source)
     used = onnx_file.input_shapes(model)
     feeds = {name: feed for name, feed in description.feeds.items() if name in used}
     return Translation(kind, model, description.model_copy(update={"feeds": feeds}))
 
 
-def _plain(request: Request, inputs: dict[str, Shape | None], output: str) -> Description:
+def _plain(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
+    source, output = request.source, _action_output(request, outputs)
+    onnx_file.keep_only(model, [output], source)
+    inputs = onnx_file.input_shapes(model)
     if request.metadata is None:
         about = f"it has no {METADATA_FILE} beside it, and its inputs are {inputs}"
-        wiring = read_wiring(Wiring, request.options, request.source, about)
+        options = {key: value for key, value in request.options.items() if key != "output"}
+        wiring = read_wiring(Wiring, options, source, about)
         steering, speed = wiring.controls(output, output, picks=False)
-        return Description(
-            feeds=wiring.feeds(inputs, request.source), steering=steering, speed=speed
+        feeds, stated, usual = wiring.feeds(inputs, source), wiring.pixels, 1
+    else:
+        metadata = request.needed_metadata("output")
+        steering, speed = metadata.controls(output)
+        feeds, stated, usual = match_sensors(inputs, metadata, source), metadata.pixels, None
+    notes = []
+    for name, feed in feeds.items():
+        if isinstance(feed, ImageFeed):
+            shown = stated or white_of(model, name)
+            if not (white := shown or usual):
+                raise InputError(
+                    f"{source} does not scale its picture, so it may want DeepRacer's pixels, from "
+                    "0 to 255, or pixels from 0 to 1. Set pixels to 255 or 1, in the entrant's "
+                    f"options or in its {METADATA_FILE}."
+                )
+            feeds[name] = feed.model_copy(update={"scale": white / 255})
+            if not stated:
+                notes.append(_READ_NOTE if shown else _ASSUMED_NOTE)
+    return Description(
+        feeds=feeds,
+        steering=steering,
+        speed=speed,
+        from_deepracer=any(_DEEPRACERS_SCOPE.match(name) for name in (*inputs, output)),
+        notes=sorted(set(notes)),
+    )
+
+
+def _action_output(request: Request, outputs: list[str]) -> str:
+    """The first, unless it is named as something else, or DeepRacer's own is among them."""
+    if (stated := request.options.get("output")) is not None:
+        if str(stated) not in outputs:
+            raise InputError(
+                f"{request.source}: options.output: it has no output {stated!r}."
+                + suggestion(str(stated), outputs)
+            )
+        return str(stated)
+    likely = [name for name in outputs if _DEEPRACERS_HEAD.search(name)]
+    likely = likely or [name for name in outputs if not _NO_ACTION.search(name)]
+    if len(outputs) == 1 or outputs[0] in likely:
+        return outputs[0]
+    if len(likely) != 1:
+        raise InputError(
+            f"{request.source} has the outputs {', '.join(outputs)}, and the first does not seem "
+            "to be its action. Name the one that is, in options.output."
         )
-    metadata = request.needed_metadata()
-    steering, speed = metadata.controls(output)
-    feeds = match_sensors(inputs, metadata, request.source)
-    return Description(feeds=feeds, steering=steering, speed=speed)
+    return likely[0]
 
 
 def _unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
@@ -70,7 +128,11 @@ def _unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Desc
             f"{source} has discrete branches of {branches} actions. "
             "List as many in options.action_space."
         )
-    feeds = wiring.feeds(observations, source)
+    as_in_unity = {"scale": (wiring.pixels or 1) / 255, "grey": "mean", "starts_black": True}
+    feeds = {
+        name: feed.model_copy(update=as_in_unity) if isinstance(feed, ImageFeed) else feed
+        for name, feed in wiring.feeds(observations, source).items()
+    }
     if "action_masks" in inputs:
         feeds["action_masks"] = OnesFeed(shape=_fixed(inputs["action_masks"], source))
     if "recurrent_in" in inputs and "recurrent_out" in outputs:

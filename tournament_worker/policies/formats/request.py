@@ -12,6 +12,8 @@ from pydantic import JsonValue
 from tournament_worker.errors import InputError
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Description
+from tournament_worker.policies.pictures import PictureOptions
+from tournament_worker.policies.validation import validate
 
 if TYPE_CHECKING:
     import onnx
@@ -28,27 +30,31 @@ class Request:
     options: Mapping[str, JsonValue]
     external: Mapping[str, bytes] = field(default_factory=dict)
     """An ONNX model's data files, by the name that it gives them."""
+    params: JsonValue = None
+    """The part of RLlib's `params.json` that describes the network."""
 
     @cached_property
     def fingerprint(self) -> str:
         """Outputs store it and a resume compares it, so it must never change for given files."""
         described = self.metadata and self.metadata.model_dump(mode="json", exclude_unset=True)
         files = (self.weights, *self.external.values())
-        parts = [described, self.options, [hashlib.sha256(file).hexdigest() for file in files]]
+        parts: list[object] = [
+            described,
+            self.options,
+            [hashlib.sha256(file).hexdigest() for file in files],
+        ]
+        parts += [] if self.params is None else [self.params]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
-    def needed_metadata(self) -> Metadata:
-        """For the formats that are described by their metadata alone."""
+    def needed_metadata(self, *own_options: str) -> Metadata:
+        """For the formats that their metadata describes. Options may say how pictures look."""
         if self.metadata is None:
             raise InputError(
                 f"{self.source} has no {METADATA_FILE} beside it. Add the model's own."
             )
-        if self.options:
-            raise InputError(
-                f"{self.source}: options.{min(self.options)}: {METADATA_FILE} describes this "
-                "model, and it takes no options. Remove them."
-            )
-        return self.metadata
+        given = {key: value for key, value in self.options.items() if key not in own_options}
+        pictures = validate(PictureOptions, given, f"{self.source}: options")
+        return self.metadata.model_copy(update=pictures.model_dump(exclude_none=True))
 
 
 class Translation(NamedTuple):

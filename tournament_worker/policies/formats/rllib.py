@@ -1,29 +1,21 @@
-"""An RLlib ARS checkpoint: a fully connected torch network as one flat vector, and its filter."""
+"""An RLlib ARS checkpoint: a fully connected network as one flat vector, and its filter."""
 
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from tournament_worker.arrays import Floats
 from tournament_worker.errors import InputError
 from tournament_worker.policies.formats import rllib_pickle
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.wiring import Wiring, read_wiring
-from tournament_worker.policies.layers import Size
+from tournament_worker.policies.formats.rllib_params import Options, with_params
+from tournament_worker.policies.formats.rllib_weights import read_layers
+from tournament_worker.policies.formats.wiring import read_wiring
 from tournament_worker.policies.network.description import Description, VectorFeed
 
 _SMALL_NUMBER = 1e-6
 """RLlib adds this to the standard deviation."""
-
-
-class _Options(Wiring):
-    """The checkpoint does not record its layers. Names and defaults are RLlib's."""
-
-    fcnet_hiddens: list[Size] = Field([256, 256], max_length=100)
-    fcnet_activation: Literal["tanh", "relu", "linear"] = "tanh"
 
 
 class _Filter(NamedTuple):
@@ -34,7 +26,10 @@ class _Filter(NamedTuple):
 
 def translate(request: Request) -> Translation:
     flat, frozen = _read(request)
-    options = read_wiring(_Options, request.options, request.source, "it is an RLlib checkpoint")
+    given = request.options
+    if request.params is not None:
+        given = with_params(given, request.params, request.source)
+    options = read_wiring(Options, given, request.source, "it is an RLlib checkpoint")
     feed = options.feeds({"observation": None}, request.source)["observation"]
     if not isinstance(feed, VectorFeed) or (frozen and frozen.mean.shape != feed.shape):
         trained = len(frozen.mean) if frozen else "a row of"
@@ -46,7 +41,8 @@ def translate(request: Request) -> Translation:
     outputs = (
         len(speed.values) if speed.rule == "argmax" else max(steering.column, speed.column) + 1
     )
-    layers = _layers(flat, [*feed.shape, *options.fcnet_hiddens], outputs, request.source)
+    widths = [*feed.shape, *options.fcnet_hiddens, outputs]
+    layers = read_layers(flat, widths, options.framework, request.source)
 
     graph = GraphBuilder()
     value = graph.input("observation", feed.shape)
@@ -56,10 +52,15 @@ def translate(request: Request) -> Translation:
         value = graph.add("Clip", value, graph.constant(-frozen.clip), graph.constant(frozen.clip))
     for weight, bias in layers[:-1]:
         value = graph.dense(value, weight, bias)
-        if options.fcnet_activation != "linear":
+        if options.fcnet_activation in ("swish", "silu"):
+            value = graph.add("Mul", value, graph.add("Sigmoid", value))
+        elif options.fcnet_activation != "linear":
             value = graph.add(options.fcnet_activation.capitalize(), value)
     model = graph.finish(action=graph.dense(value, *layers[-1]))
-    description = Description(feeds={"observation": feed}, steering=steering, speed=speed)
+    note = f"hidden layers {options.fcnet_hiddens} with {options.fcnet_activation}"
+    description = Description(
+        feeds={"observation": feed}, steering=steering, speed=speed, notes=[note]
+    )
     return Translation("ars", model, description)
 
 
@@ -89,26 +90,3 @@ def _frozen(recipe: rllib_pickle.Recipe) -> _Filter | None:
         spread if settings["destd"] else np.ones_like(mean),
         float(settings["clip"] or np.inf),
     )
-
-
-def _layers(
-    flat: Floats, widths: list[int], outputs: int, source: str
-) -> list[tuple[Floats, Floats]]:
-    """Weights and biases from first to last. RLlib flattens them in the order of their names."""
-    shapes = {f"_hidden_layers.{n}.": (b, a) for n, (a, b) in enumerate(pairwise(widths))}
-    hidden_size = sum(rows * (columns + 1) for rows, columns in shapes.values())
-    shapes["_logits"] = (outputs, widths[-1])
-    # The value branch comes last, with or without hidden layers of its own, and is never used.
-    size = hidden_size + (outputs + 1) * (widths[-1] + 1)
-    if len(flat) not in (size, size + hidden_size):
-        raise InputError(
-            f"{source} has {len(flat)} weights, but layers of {[*widths, outputs]} units need "
-            f"{size}. Set options.fcnet_hiddens, sensors and action_space as they were in training."
-        )
-    layers, start = {}, 0
-    for name in sorted(shapes):
-        rows, columns = shapes[name]
-        bias, weight = np.split(flat[start : start + rows * (columns + 1)], [rows])
-        layers[name] = (weight.reshape(rows, columns), bias)
-        start += rows * (columns + 1)
-    return [layers[name] for name in shapes]

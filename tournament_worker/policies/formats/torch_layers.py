@@ -28,7 +28,7 @@ def translate(request: Request, state: Mapping[str, Table]) -> Translation:
 
     [(name, feed)] = metadata.feeds().items()
     if isinstance(feed, ImageFeed):
-        feed = feed.model_copy(update={"scale": 1 / 255})
+        feed = feed.model_copy(update={"scale": (metadata.pixels or 1) / 255})
     graph = GraphBuilder()
     value = graph.input(name, feed.shape)
     for index, (layer, shape) in enumerate(

@@ -8,6 +8,7 @@ from pydantic import Discriminator, Field, Tag, field_validator
 from tournament_worker.errors import InputError
 from tournament_worker.policies.formats.inputs import Shape, fits
 from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
+from tournament_worker.policies.pictures import Colour, PictureOptions
 from tournament_worker.policies.validation import suggestion, validate
 from tournament_worker.race.states import CAR_STATE
 from tournament_worker.spec.base import Section
@@ -49,7 +50,7 @@ class _Axes(Section):
     speed: _Axis
 
 
-class Wiring(Section):
+class Wiring(PictureOptions):
     sensors: list[list[str]] = Field(min_length=1)
     """One item for each input: a picture, or the numbers that make up a vector."""
     action_space: Annotated[
@@ -84,14 +85,30 @@ class Wiring(Section):
             )
         feeds: dict[str, Feed] = {}
         for (name, declared), values in zip(inputs.items(), self.sensors, strict=True):
-            feed = _feed(values, declared)
+            feed = _feed(values, declared, self.colour)
             if feed is None or not fits(declared, feed.shape):
                 raise InputError(
                     f"{source}: options.sensors: {', '.join(values)} does not fit the input "
                     f"{name!r}, whose shape is {declared}. Name what the network was trained on."
                 )
             feeds[name] = feed
+        self._check_colour(feeds, source)
         return feeds
+
+    def _check_colour(self, feeds: dict[str, Feed], source: str) -> None:
+        pictures = {name: feed for name, feed in feeds.items() if isinstance(feed, ImageFeed)}
+        in_threes = [name for name, feed in pictures.items() if feed.colour]
+        if in_threes and self.colour is None:
+            raise InputError(
+                f"{source}: the input {in_threes[0]!r} has the shape "
+                f"{pictures[in_threes[0]].shape}, which fits colour frames as well as a stack of "
+                "grey ones. Set options.colour to rgb or grey."
+            )
+        if pictures and not in_threes and self.colour == "rgb":
+            raise InputError(
+                f"{source}: options.colour is rgb, but no input has its channels in threes. "
+                "Remove that option."
+            )
 
     def controls(self, continuous: str, discrete: str, picks: bool) -> tuple[Control, Control]:
         """From the outputs of those names. If it `picks`, the discrete one holds indices."""
@@ -136,8 +153,10 @@ def read_wiring(kind: type[Wired], options: Any, source: str, about: str) -> Wir
     return validate(kind, options, "options")
 
 
-def _feed(values: Sequence[str], declared: Shape | None) -> ImageFeed | VectorFeed | None:
-    """A picture takes its size, its colours and its stack of frames from the input's shape."""
+def _feed(
+    values: Sequence[str], declared: Shape | None, stated: Colour | None
+) -> ImageFeed | VectorFeed | None:
+    """A picture takes its size and its stack of frames from the input's shape."""
     sensor = next((picture for picture in _PICTURES if picture == values[0]), None)
     if sensor is None:
         return VectorFeed(values=values)
@@ -147,9 +166,9 @@ def _feed(values: Sequence[str], declared: Shape | None) -> ImageFeed | VectorFe
     first = sizes[0] <= sizes[2]  # ML-Agents put the channels last before its release 21.
     channels, height, width = sizes if first else (sizes[2], *sizes[:2])
     planes = channels // (2 if sensor == "stereo" else 1)
-    colour = planes % 3 == 0
+    colour = planes % 3 == 0 and stated != "grey"
     stack = planes // (3 if colour else 1)
     if not 1 <= stack <= _STACK_LIMIT:
         return None
     layout = {"height": height, "width": width, "colour": colour, "channels_first": first}
-    return ImageFeed(sensor=sensor, stack=stack, scale=1 / 255, **layout)
+    return ImageFeed(sensor=sensor, stack=stack, **layout)

@@ -28,6 +28,10 @@ class ImageFeed(Section):
     stack: int = 1
     """How many steps' frames share the channel axis, oldest first."""
     scale: float = 1.0
+    grey: Literal["opencv", "mean", "deepracer_mono", "deepracer_stereo"] = "opencv"
+    """How the trainer made a picture grey."""
+    starts_black: bool = False
+    """Whether a stack holds zeros before a trial's first frame, or copies of that frame."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -109,6 +113,10 @@ class Description(Section):
     speed: Control
     batchable: bool = False
     """Whether every operation is known to give a row the same bits in a batch of any size."""
+    from_deepracer: bool = False
+    """DeepRacer made the graph, so metadata without a version means its first or second."""
+    notes: tuple[str, ...] = ()
+    """What else the translator took to be true, for `tournament check` to show."""
 
     @property
     def sensors(self) -> tuple[Sensor, ...]:

@@ -50,7 +50,7 @@ class Feeder:
             case ImageFeed():
                 planes = _planes(feed, observations[feed.sensor])
                 if feed.stack > 1:
-                    planes = self._stacked(name, feed.stack, seats, planes)
+                    planes = self._stacked(name, feed, seats, planes)
                 if feed.channels_first:
                     return planes
                 return np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
@@ -66,13 +66,12 @@ class Feeder:
                 blank = np.zeros(feed.shape, np.float32)
                 return np.stack([self._past.get(s, {}).get(name, blank) for s in seats.tolist()])
 
-    def _stacked(self, name: str, depth: int, seats: Ints, planes: Tensor) -> Tensor:
-        """A trial's first frame stands in for the frames before it."""
+    def _stacked(self, name: str, feed: ImageFeed, seats: Ints, planes: Tensor) -> Tensor:
         count, channels, height, width = planes.shape
-        stacks = np.empty((count, depth, channels, height, width), np.float32)
+        stacks = np.empty((count, feed.stack, channels, height, width), np.float32)
         for seat, stack, newest in zip(seats.tolist(), stacks, planes, strict=True):
             past = self._past.setdefault(seat, {})
-            stack[:-1] = past.get(name, newest)
+            stack[:-1] = past.get(name, 0 if feed.starts_black else newest)
             stack[-1] = newest
             past[name] = stack[1:]
         return stacks.reshape(count, -1, height, width)
@@ -84,8 +83,8 @@ def _planes(feed: ImageFeed, frames: Pixels) -> Tensor:
     pixels: Table = frames.reshape(-1, height, width, depth)
     if feed.colour:
         pixels = np.broadcast_to(pixels, (*pixels.shape[:3], 3)).transpose(0, 3, 1, 2)
-    elif depth == 3:  # One tall picture, so that one call converts the whole batch.
-        pixels = cv2.cvtColor(pixels.reshape(-1, width, 3), cv2.COLOR_RGB2GRAY)
+    elif depth == 3:
+        pixels = _grey(feed, pixels)
     pixels = pixels.reshape(-1, height, width)
     if (height, width) != (feed.height, feed.width):
         size = (feed.width, feed.height)
@@ -94,6 +93,16 @@ def _planes(feed: ImageFeed, frames: Pixels) -> Tensor:
     if feed.scale != 1:
         planes *= np.float32(feed.scale)
     return planes
+
+
+def _grey(feed: ImageFeed, rgb: Pixels) -> Table:
+    if feed.grey == "opencv":  # One tall picture, so that one call converts the whole batch.
+        return cv2.cvtColor(rgb.reshape(-1, rgb.shape[-2], 3), cv2.COLOR_RGB2GRAY)
+    if feed.grey == "mean":
+        return (rgb[..., 0].astype(np.float32) + rgb[..., 1] + rgb[..., 2]) / np.float32(3)
+    from tournament_worker.policies.network.grey import RECIPES, whole_greys  # It needs Numba.
+
+    return whole_greys(rgb.ravel(), *RECIPES[feed.grey])
 
 
 def _lidar(feed: LidarFeed, ranges_m: Tensor) -> Tensor:

@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from tournament_worker import __version__
 from tournament_worker.cache import cache_folder, has_asset, put_asset
 from tournament_worker.errors import InputError
@@ -15,10 +17,13 @@ from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
 from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, TEXT_LIMIT_BYTES, ModelFiles
+from tournament_worker.policies.validation import parse_json
 from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.race import Race
 
-TRANSLATOR_VERSION = 2
+TRANSLATOR_VERSION = 3
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
+_RLLIB_PARAMS = "params.json"
 
 
 def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
@@ -30,8 +35,12 @@ def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
     ):
         metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
     external = _external_data(files, file, weights)
-    request = Request(files.label(file), weights, metadata, entry.options, external)
+    params = _rllib_params(files, file)
+    request = Request(files.label(file), weights, metadata, entry.options, external, params)
     kind, asset = _translated(request)
+    description = read_description(asset)
+    if metadata and description.from_deepracer:
+        metadata = metadata.with_deepracers_default()
     return Entrant(
         name=name,
         kind=kind,
@@ -41,10 +50,29 @@ def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
         inputs_sha256=request.fingerprint,
         asset=asset,
         options=entry.options,
-        sensors=read_description(asset).sensors,
+        sensors=description.sensors,
         speed_scale=metadata.speed_scale if metadata else 1.0,
-        trained_on=metadata.trained_on if metadata else None,
+        trained_on=(metadata.named_car or Race().car) if metadata else None,
     )
+
+
+def _rllib_params(files: ModelFiles, file: str) -> JsonValue:
+    """Tune keeps `params.json` in the trial's folder, above the folder of each checkpoint."""
+    if posixpath.basename(file).lower() != "algorithm_state.pkl":
+        return None
+    found = files.beside(file, _RLLIB_PARAMS)
+    if found is None and files.folder is not None:  # The entry may name the checkpoint itself.
+        own = posixpath.basename(files.folder.rstrip("/"))
+        if own.startswith("checkpoint") and files.fetch(f"../{_RLLIB_PARAMS}", TEXT_LIMIT_BYTES):
+            found = f"../{_RLLIB_PARAMS}"
+    if found is None:
+        return None
+    params = parse_json(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
+    if not isinstance(params, dict):
+        raise InputError(
+            f"{files.label(found)} is not RLlib's list of settings. Mend or remove it."
+        )
+    return {key: params[key] for key in ("framework", "framework_str", "model") if key in params}
 
 
 def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, bytes]:

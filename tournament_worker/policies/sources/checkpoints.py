@@ -1,6 +1,5 @@
 """Finds the weights that `best`, `last` or a name stands for, at any depth of a model's files."""
 
-import logging
 import posixpath
 import re
 from pathlib import PurePosixPath
@@ -23,9 +22,8 @@ INDEX_FILE = "deepracer_checkpoints.json"
 _POINTER_FILES = (".coach_checkpoint", "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
 _PART = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
+_NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
 _NESTING_LIMIT = 2
-
-logger = logging.getLogger(__name__)
 
 
 class Checkpoint(NamedTuple):
@@ -53,15 +51,26 @@ def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpo
     if not beside:  # A car archive keeps its graph one folder below the trainer's other files.
         car = [name for name in weights if name == posixpath.join(folder, "agent/model.pb")]
         if car:
+            _refuse_another_last(files, folder, wanted)
             return _unindexed(files, car, wanted)
-    name = (
-        _recorded(files, folder, wanted.lower()) if wanted.lower() in ("best", "last") else wanted
-    )
+    which = wanted.lower()
+    name = _recorded(files, folder, which, beside) if which in ("best", "last") else wanted
     if name is None:
         return _unindexed(files, beside, wanted)
     if file := _file_of(name, beside):
         return Checkpoint(files, file, _full_name(files, file, name))
     raise _no_weights(files, folder, name, beside)
+
+
+def _refuse_another_last(files: ModelFiles, folder: str, wanted: str) -> None:
+    """The one graph of a car archive is the best checkpoint."""
+    if wanted.lower() == "last" and posixpath.join(folder, INDEX_FILE) in files.names:
+        best, last = (_recorded(files, folder, which, []) for which in ("best", "last"))
+        if best != last:
+            raise InputError(
+                f"{files.model} holds only the best checkpoint, {best}, and not the last, {last}. "
+                "Set checkpoint to best."
+            )
 
 
 def _holds_weights(name: str) -> bool:
@@ -102,7 +111,7 @@ def _model_folder(files: ModelFiles, indexes: list[str], weights: list[str]) -> 
     return nearest[0]
 
 
-def _recorded(files: ModelFiles, folder: str, which: str) -> str | None:
+def _recorded(files: ModelFiles, folder: str, which: str, weights: list[str]) -> str | None:
     """The name that the trainer recorded for `best` or `last`."""
     present = {
         posixpath.basename(n).lower(): n for n in files.names if posixpath.dirname(n) == folder
@@ -116,15 +125,39 @@ def _recorded(files: ModelFiles, folder: str, which: str) -> str | None:
         name = entry.get("name") if isinstance(entry, dict) else entry
         if name and isinstance(name, str):
             return name
-    for pointer in (present[name] for name in _POINTER_FILES if name in present):
+    pointers = [present[name] for name in _POINTER_FILES if name in present]
+    if which == "last" and (name := _newest(files, pointers, weights)):
+        return name
+    # DeepRacer's first version knew no best checkpoint, and left one graph beside `checkpoint`.
+    if index or _POINTER_FILES[0] in present or (pointers and len(weights) > 1):
+        message = (
+            f"{files.model} records no {which} checkpoint in a {INDEX_FILE}. It has "
+            f"{listing(map(_own_name, weights))}. Set checkpoint (in a DeepRacer job, "
+            f"EVAL_CHECKPOINT) to {'last or to ' * (which == 'best')}one of them."
+        )
+        raise _lacking(files, folder, message)
+    return None
+
+
+def _newest(files: ModelFiles, pointers: list[str], weights: list[str]) -> str | None:
+    """DeepRacer's evaluation points at the checkpoint that it raced, so a later one may exist."""
+    for pointer in pointers:
         line = files.read(pointer, TEXT_LIMIT_BYTES).decode("utf-8-sig", "replace").strip()
         quoted = re.search(r'"(.+)"', line)
         if name := posixpath.basename(quoted[1] if quoted else line):
-            logger.warning("%s records no %s checkpoint: using %s", files.model, which, name)
-            return name
-    if index:
-        raise files.missing(f"{files.label(index)} names no {which}_checkpoint. Name a checkpoint.")
+            graphs = [_own_name(file) for file in weights if _NUMBERED_GRAPH.search(file)]
+            return max([name, *graphs], key=lambda each: _numbers(each)[:1])
     return None
+
+
+def _numbers(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d{1,18}", name)]
+
+
+def _lacking(files: ModelFiles, folder: str, message: str) -> InputError:
+    """DeepRacer holds `.lock` while it writes, so without one a local folder is all there is."""
+    growing = posixpath.join(folder, ".lock") in files.names or is_s3(files.folder or "")
+    return files.missing(message) if growing else InputError(message)
 
 
 def _file_of(name: str, weights: list[str]) -> str | None:
@@ -148,11 +181,9 @@ def _unindexed(files: ModelFiles, weights: list[str], wanted: str) -> Checkpoint
     file = _file_of(wanted, weights)
     numbered = [name for name in weights if re.search(r"\d", _own_name(name))]
     if file is None and wanted.lower() == "last" and len(numbered) == len(weights) > 1:
-        file = max(weights, key=lambda name: [*map(int, re.findall(r"\d{1,18}", _own_name(name)))])
+        file = max(weights, key=lambda name: _numbers(_own_name(name)))
     if file is None and wanted.lower() in ("best", "last") and len(weights) == 1:
         file = weights[0]
-        if wanted.lower() == "last" and not files.named:
-            logger.warning("%s holds one checkpoint only: using %s as the last", files.model, file)
     if file is not None:
         return Checkpoint(files, file, _own_name(file))
     message = (
@@ -173,10 +204,7 @@ def _no_weights(files: ModelFiles, folder: str, name: str, weights: list[str]) -
         if weights
         else f"It has {listing(others)}. Add the file."
     )
-    # DeepRacer holds `.lock` while it writes, so without one a local folder is all there is.
-    if frozen and ".lock" not in others and not is_s3(files.model):
-        return InputError(message)
-    return files.missing(message)
+    return _lacking(files, folder, message) if frozen else files.missing(message)
 
 
 def _no_model(files: ModelFiles, packed: list[str]) -> InputError:

@@ -1,12 +1,14 @@
 """The simulator's parameters, which all of DeepRacer's kinds of settings file come down to."""
 
+import difflib
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
 from tournament_worker.errors import InputError
-from tournament_worker.spec.spelling import Place, fold, suggestion
+from tournament_worker.spec.spelling import Place, fold
 from tournament_worker.spec.yaml_text import Scalar
 
 log = logging.getLogger(__name__)
@@ -15,11 +17,13 @@ _NO_EFFECT = """
     ALTERNATE_DRIVING_DIRECTION AWS_REGION BODY_SHELL_TYPE CAMERA_MAIN_ENABLE CAR_COLOR CAR_NAME
     CHANGE_START_POSITION DEBUG_REWARD ENABLE_EPISODE_SIMTRACE ENABLE_EXTRA_KVS_OVERLAY
     ENABLE_FIREHOSE_UPLOAD IS_PROFILER_ON KINESIS_VIDEO_STREAM_NAME LEADERBOARD_TYPE
-    MAX_RESETS_AFTER_CRASH PARK_LOCATION PROFILER_S3_BUCKET PROFILER_S3_PREFIX RESET_AHEAD_DIST
+    PARK_LOCATION PROFILER_S3_BUCKET PROFILER_S3_PREFIX
     ROBOMAKER_SIMULATION_JOB_ACCOUNT_ID ROUND_ROBIN_ADVANCE_DIST S3_KMS_CMK_ARN
     SIMTRACE_EPISODE_S3_PREFIX VIDEO_JOB_TYPE
 """
 """Keys that change nothing in an evaluation's racing."""
+
+EMPTY = "is empty. Give it a value, or remove it to get DeepRacer's default."
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,13 @@ class Parameters:
         setting = self.get(name)
         return setting.values if setting else ()
 
+    def refuse_empty(self, *names: str) -> None:
+        """For a rule of the race, whose default is unlikely to be what a blank was meant to be."""
+        for name in names:
+            setting = self._settings.get(fold(name))
+            if setting and setting.key.line and not any(setting.values):
+                raise self.refusal(name, EMPTY)
+
     def text(self, name: str, default: str = "") -> str:
         values = self.items(name)
         if len(values) > 1:
@@ -89,12 +100,15 @@ class Parameters:
     def warn(self, name: str, problem: str) -> None:
         log.warning("%s %s", self._where(name), problem)
 
-    def warn_of_unknown_keys(self) -> None:
-        """A warning and no refusal, because each version of DeepRacer has keys of its own."""
+    def check_unknown_keys(self) -> None:
+        """Each version of DeepRacer has keys of its own, so only a likely slip is refused."""
         asked = {fold(name) for name in self._asked}
         for name, setting in self._settings.items():
             if name not in asked and not name.startswith("firehose"):
-                self.warn(name, ignored_key(setting.key, sorted(self._asked)))
+                meant = near_miss(setting.key, self._asked)
+                if meant and meant not in _NO_EFFECT.split():
+                    raise self.refusal(name, misspelt(meant))
+                self.warn(name, "is not known, and is ignored.")
 
     def _where(self, name: str) -> str:
         setting = self._settings.get(fold(name))
@@ -104,9 +118,16 @@ class Parameters:
         return Place((), key, key.line).within(self.source)
 
 
-def ignored_key(key: str, known: list[str]) -> str:
-    meant = suggestion(key, known)
-    return "is not known, and is ignored." + (f" Did you mean {meant}?" if meant else "")
+def near_miss(key: str, known: Iterable[str]) -> str | None:
+    by_fold = {fold(name): name for name in sorted(known)}
+    close = difflib.get_close_matches(fold(key)[:100], by_fold, n=1, cutoff=0.8)
+    return by_fold[close[0]] if close else None
+
+
+def misspelt(meant: str | None) -> str:
+    return "is not known. " + (
+        f"Did you mean {meant}? If not, remove it." if meant else "Remove it."
+    )
 
 
 def _text(item: object) -> str:

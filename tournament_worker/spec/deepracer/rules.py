@@ -1,4 +1,4 @@
-"""DeepRacer's race parameters as our `race` section, with a warning for each that is left out."""
+"""DeepRacer's race parameters as our `race` section. Each is honoured or refused."""
 
 from typing import Any
 
@@ -14,9 +14,15 @@ _RACE = {
     "off_track_penalty_s": ("OFF_TRACK_PENALTY", None),
     "collision_penalty_s": ("COLLISION_PENALTY", None),
     "start_offset": ("START_POSITION_OFFSET", None),
+    "reset_behind_m": ("RESET_BEHIND_DIST", None),
+    "reverse_steps": ("NUMBER_OF_REVERSE_COUNTS", None),
 }
 """Each of our keys: its parameter, and the simulator's default where that is not ours."""
 
+_MERCY = {
+    "mercy_resets": ("MAX_RESETS_AFTER_CRASH", "3"),
+    "reset_ahead_m": ("RESET_AHEAD_DIST", None),
+}
 _OBSTACLES = {
     "count": ("NUMBER_OF_OBSTACLES", None),
     "min_distance_m": ("MIN_DISTANCE_BETWEEN_OBSTACLES", None),
@@ -40,33 +46,31 @@ class Rules:
         """The user's key behind each of ours, for messages."""
 
     def race(self) -> dict[str, Any]:
+        self._given.refuse_empty(*(name for name, _ in _RACE.values()))
         race = self._copy(_RACE, "race")
-        race |= self._within("grid_gap_m", "START_POS_OFFSET", 0, 1)
-        race |= self._within("reset_behind_m", "RESET_BEHIND_DIST", 0.5, 10)
+        mercy = self._copy(_MERCY, "race")
+        if self._given.flag("ENABLE_MERCY_RESET"):
+            race |= mercy
+        if self._given.get("START_POS_OFFSET"):  # DeepRacer clamps it too.
+            race["grid_gap_m"] = min(max(self._given.number("START_POS_OFFSET", 0), 0.0), 1.0)
+            self._trace("START_POS_OFFSET", "race", "grid_gap_m")
+        if condition := self._given.text("DONE_CONDITION").lower():
+            if condition not in ("all", "any"):
+                raise self._given.refusal("DONE_CONDITION", "must be all or any.")
+            race["done_condition"] = condition
         if parks := self._pairs("PARK_POSITIONS", "x,y"):
             race["park_positions"] = parks
             self._trace("PARK_POSITIONS", "race", "park_positions")
         for key, section in (("obstacles", self._obstacles()), ("bots", self._bots())):
             if section:
                 race[key] = section
-        if self._given.flag("ENABLE_MERCY_RESET"):
-            self._given.warn(
-                "ENABLE_MERCY_RESET", "cannot be honoured: no car is lifted past an obstacle."
-            )
-        if self._given.number("NUMBER_OF_REVERSE_COUNTS", 15) != 15:
-            self._given.warn(
-                "NUMBER_OF_REVERSE_COUNTS", "cannot be honoured: a car is reversed after 15 steps."
+        if self._given.flag("ENABLE_DOMAIN_RANDOMIZATION"):
+            raise self._given.refusal(
+                "ENABLE_DOMAIN_RANDOMIZATION",
+                "cannot be honoured: DeepRacer's random lights are not simulated. Set it to False. "
+                "To vary the picture, import the file and add conditions.lighting and colours.",
             )
         return race
-
-    def conditions(self) -> dict[str, Any]:
-        if not self._given.flag("ENABLE_DOMAIN_RANDOMIZATION"):
-            return {}
-        self._given.warn(
-            "ENABLE_DOMAIN_RANDOMIZATION",
-            "is only approximated: each trial draws a brightness and a tint of the whole scene.",
-        )
-        return {"lighting": {"uniform": [0.5, 1.5]}, "colours": {"uniform": [0.0, 0.3]}}
 
     def _obstacles(self) -> dict[str, Any]:
         given = self._given
@@ -84,13 +88,12 @@ class Rules:
                 self._trace("OBJECT_POSITIONS", "race", "obstacles", "positions", index, "at")
         elif not given.number("NUMBER_OF_OBSTACLES", 0):
             return {}
-        elif given.get("MIN_DISTANCE_BETWEEN_OBSTACLES"):
-            given.warn(
-                "MIN_DISTANCE_BETWEEN_OBSTACLES",
-                "is read as metres. Recent DeepRacer versions take it for a percentage of the lap.",
-            )
         if box.lower() != "box_obstacle" and "shape" not in obstacles:
-            given.warn("OBSTACLE_TYPE", "cannot be honoured: every box is a plain box_obstacle.")
+            raise given.refusal(
+                "OBSTACLE_TYPE",
+                "cannot be honoured: only the plain box is simulated, and a camera would see the "
+                "difference. Set it to box_obstacle.",
+            )
         return obstacles
 
     def _bots(self) -> dict[str, Any]:
@@ -114,16 +117,6 @@ class Rules:
                 section[key] = Scalar(text)
                 self._trace(name, *path, key)
         return section
-
-    def _within(self, key: str, name: str, low: float, high: float) -> dict[str, float]:
-        if not self._given.get(name):
-            return {}
-        wanted = self._given.number(name, low)
-        value = float(min(max(wanted, low), high))
-        if value != wanted:
-            self._given.warn(name, f"is outside {low:g} to {high:g} m, and is taken as {value:g}.")
-        self._trace(name, "race", key)
-        return {key: value}
 
     def _pairs(self, name: str, form: str) -> list[list[float]]:
         pairs = []

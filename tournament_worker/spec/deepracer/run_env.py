@@ -1,12 +1,11 @@
 """A DeepRacer-for-Cloud `run.env`, as the parameters that its evaluation would get."""
 
-import difflib
 import logging
 import os
 import re
 
 from tournament_worker.errors import InputError
-from tournament_worker.spec.deepracer.parameters import Parameters, ignored_key
+from tournament_worker.spec.deepracer.parameters import EMPTY, Parameters, misspelt, near_miss
 from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
 from tournament_worker.spec.spelling import Place, fold
 from tournament_worker.spec.yaml_text import Scalar
@@ -19,7 +18,7 @@ _MODEL = "DR_LOCAL_S3_MODEL_PREFIX"
 _OPPONENT = "DR_EVAL_OPP_S3_MODEL_PREFIX"
 
 _COMMON = {
-    "WORLD_NAME": ("DR_WORLD_NAME", "LGSWide"),
+    "WORLD_NAME": ("DR_WORLD_NAME", ""),
     "TRACK_DIR": ("DR_TRACK_DIR", ""),
     "RACE_TYPE": ("DR_RACE_TYPE", "TIME_TRIAL"),
     "NUMBER_OF_TRIALS": ("DR_EVAL_NUMBER_OF_TRIALS", "5"),
@@ -57,16 +56,47 @@ _BY_RACE_TYPE = {
         "PENALTY_SECONDS": ("DR_H2B_BOT_CAR_PENALTY", ""),
     },
 }
+_BY_OWN_NAME = {
+    prefix + name: name
+    for name in (
+        *("DONE_CONDITION", "ENABLE_MERCY_RESET", "MAX_RESETS_AFTER_CRASH", "NUMBER_OF_RESETS"),
+        *("NUMBER_OF_REVERSE_COUNTS", "RESET_AHEAD_DIST", "START_POS_OFFSET"),
+        *("START_POSITION_OFFSET", "TRACK_DIRECTION_CLOCKWISE"),
+    )
+    for prefix in ("DR_", "DR_EVAL_", "DR_OA_")
+}
+"""Parameters that DeepRacer-for-Cloud does not pass on, as people add them to its file."""
+
 _OTHERS = """
-    DR_COLLISION_PENALTY DR_EVAL_COLLISION_PENALTY DR_EVAL_DEBUG_REWARD DR_EVAL_RTF
-    DR_EVAL_OPP_CAR_BODY_SHELL_TYPE DR_EVAL_OPP_CAR_COLOR DR_EVAL_OPP_CAR_NAME
-    DR_EVAL_OPP_DISPLAY_NAME DR_EVAL_OPP_MODEL_PREFIX DR_EVAL_OPP_RACER_NAME
+    DR_COLLISION_PENALTY DR_EVAL_COLLISION_PENALTY DR_EVAL_OPP_MODEL_PREFIX
     DR_EVAL_OPP_S3_METRICS_PREFIX DR_EVAL_OPP_S3_MODEL_PREFIX DR_LOCAL_S3_MODEL_PREFIX
-    DR_CAMERA_KVS_ENABLE DR_CAMERA_MAIN_ENABLE DR_LOCAL_S3_BUCKET DR_LOCAL_S3_METRICS_PREFIX
+    DR_LOCAL_S3_BUCKET DR_LOCAL_S3_METRICS_PREFIX
 """
-_KNOWN = _OTHERS.split() + [
-    variable for table in (_COMMON, *_BY_RACE_TYPE.values()) for variable, _ in table.values()
-]
+_DECISIVE = {
+    *_OTHERS.split(),
+    *_BY_OWN_NAME,
+    *(variable for table in (_COMMON, *_BY_RACE_TYPE.values()) for variable, _ in table.values()),
+}
+_RACING = re.compile(r"DR_(EVAL|OA|H2B|WORLD|RACE_|TRACK_)")
+_IDLE = re.compile(
+    r"DR_(TRAIN|UPLOAD|CAMERA_(KVS|MAIN))_"
+    r"|DR_LOCAL_S3_(PRETRAINED|CUSTOM|MODEL_METADATA|TRAINING|EVAL_PARAMS|REWARD|PROFILE)"
+    r"|DR_LOCAL_S3_METRICS_KEY|DR_EVAL_COMPOSE_FILE|DR_OA_NUMBER_OF_PSEUDO_RANDOM_PLACEMENTS"
+    r"|.*_((CAR|DISPLAY|RACER|MODEL)_NAME|COLOU?R|BODY_SHELL_TYPE|DEBUG_REWARD|RTF)$"
+)
+"""Variables that look like ours, but are for training, for looks or for speed."""
+_RETIRED = {
+    "DR_EVAL_ENABLE_RESETS": "DR_EVAL_MAX_RESETS=10000",
+    "DR_OA_PSEUDO_RANDOMIZE_OBSTACLE_LOCATIONS": "DR_OA_RANDOMIZE_OBSTACLE_LOCATIONS=True",
+}
+"""The switches of older templates, and what now stands for each when it is on."""
+_MAY_BE_EMPTY = {
+    "TRACK_DIR",
+    "S3_ENDPOINT_URL",
+    "OBJECT_POSITIONS",
+    "SAVE_MP4",
+    "CAMERA_SUB_ENABLE",
+}
 
 
 def is_run_env(text: str) -> bool:
@@ -90,23 +120,35 @@ class _RunEnv:
         self._warned: set[str] = set()
 
     def parameters(self) -> Parameters:
-        self._warn_of_misspellings()
+        self._refuse_misspellings()
+        if not self._value("DR_WORLD_NAME"):
+            raise self._refusal("DR_WORLD_NAME", "is missing or empty. Name the track.")
         self._copy(_COMMON)
+        self._copy_by_own_name()
         race_type = fold(self._parameters.text("RACE_TYPE"))
         for name, table in _BY_RACE_TYPE.items():
             if fold(name) == race_type:
                 self._copy(table)
         self._copy_collision_penalty()
         self._copy_racers(head_to_model=race_type == fold("HEAD_TO_MODEL"))
-        if not self._value("DR_WORLD_NAME"):
-            self._warn("DR_WORLD_NAME", "is not set, so the track is LGSWide.")
         return self._parameters
 
     def _copy(self, table: dict[str, tuple[str, str]]) -> None:
         for name, (variable, fallback) in table.items():
-            value = self._value(variable) or fallback
+            value = self._value(variable)
+            if not value and variable in self._variables and name not in _MAY_BE_EMPTY:
+                raise self._refusal(variable, EMPTY)
+            value = value or fallback
             items = value.split(";") if name == "OBJECT_POSITIONS" else [value]
             self._parameters.put(name, self._key(variable), *filter(None, map(str.strip, items)))
+
+    def _copy_by_own_name(self) -> None:
+        for variable in filter(_BY_OWN_NAME.__contains__, self._variables):
+            name = _BY_OWN_NAME[variable]
+            other = self._parameters.get(name)
+            if other and other.key.line and other.values != (self._value(variable),):
+                raise self._refusal(variable, f"disagrees with {other.key}. Remove one.")
+            self._copy({name: (variable, "")})
 
     def _copy_collision_penalty(self) -> None:
         read, ignored = "DR_COLLISION_PENALTY", "DR_EVAL_COLLISION_PENALTY"
@@ -166,22 +208,29 @@ class _RunEnv:
         if variable is None:
             return ""
         if variable.problem:
-            raise InputError(f"{self._at(name)} {variable.problem}. Write the value itself.")
+            raise self._refusal(name, f"{variable.problem}. Write the value itself.")
         if variable.unset:
-            self._warn(name, f"uses ${variable.unset[0]}, which is not set above it and is empty.")
+            problem = f"uses ${variable.unset[0]}, which is not set above it"
+            if name in _DECISIVE:
+                raise self._refusal(name, f"{problem}. Set it, or write the value itself.")
+            self._warn(name, f"{problem} and is empty.")
         earlier = variable.earlier
         if earlier and earlier.key.line and earlier.value != variable.value:
             self._warn(name, f"is a duplicate of line {earlier.key.line}; the later one holds.")
         return variable.value
 
-    def _warn_of_misspellings(self) -> None:
-        racing = ("DR_EVAL_", "DR_OA_", "DR_H2B_", "DR_WORLD", "DR_RACE_", "DR_TRACK_")
+    def _refuse_misspellings(self) -> None:
         for name in self._variables:
-            # Most other variables are for training. One that is nearly a known name is a slip.
-            if name not in _KNOWN and (
-                name.startswith(racing) or difflib.get_close_matches(name[:100], _KNOWN, cutoff=0.9)
-            ):
-                self._warn(name, ignored_key(name, _KNOWN))
+            if name in _RETIRED:
+                if self._value(name).lower() != "false":
+                    raise self._refusal(name, f"is retired. Write {_RETIRED[name]} in its place.")
+            elif name not in _DECISIVE and not _IDLE.match(name):
+                meant = near_miss(name, _DECISIVE)
+                if meant or _RACING.match(name):
+                    raise self._refusal(name, misspelt(meant))
+
+    def _refusal(self, name: str, problem: str) -> InputError:
+        return InputError(f"{self._at(name)} {problem}")
 
     def _warn(self, name: str, problem: str) -> None:
         if name not in self._warned:

@@ -4,7 +4,6 @@ Quotes, backslashes, comments, `export`, `$NAME`, `${NAME}` and `${NAME:-default
 mean to a shell. Spaces around `=` or in a bare value are forgiven. No command is ever run.
 """
 
-import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,9 +13,10 @@ from tournament_worker.spec.yaml_text import Scalar
 
 MAX_VALUE_CHARACTERS = 10_000
 
-log = logging.getLogger(__name__)
-
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=(.*)", re.IGNORECASE | re.ASCII)
+_EXPORT = re.compile(r"export(\s+\w+)+")
+_SETTING = re.compile(r"\bDR_\w+", re.IGNORECASE)
+_SHELL_LOGIC = re.compile(r"(source|\.|if|case|for|while|eval)\s.*[/$;.]\S")
 _PIECE = re.compile(
     r"""\\(?P<escaped>.)
       | \$(?P<name>[A-Za-z_]\w*)
@@ -49,7 +49,7 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
         if len(line) > MAX_VALUE_CHARACTERS:
             raise _too_long(source, number)
         if not (match := _ASSIGNMENT.fullmatch(line)):
-            log.warning("%s, line %d is not NAME=VALUE, and is ignored.", source, number)
+            _refuse_unless_idle(line, f"{source}, line {number}")
             continue
         name = match[1].upper()
         expansion = _Expansion(variables, source, number)
@@ -62,6 +62,16 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
             variables.get(name),
         )
     return variables
+
+
+def _refuse_unless_idle(line: str, where: str) -> None:
+    """A title, or a command such as `set -a`, sets nothing and is passed over."""
+    if _SHELL_LOGIC.match(line):
+        raise InputError(f"{where} needs a shell, and none is run. Write each as NAME=VALUE.")
+    if (setting := _SETTING.search(line)) and not _EXPORT.fullmatch(line):
+        raise InputError(
+            f"{where}: {setting[0][:100]} is not set as NAME=VALUE. Add the =, or remove the line."
+        )
 
 
 class _Expansion:

@@ -8,6 +8,7 @@ from tournament_worker.competition.formats.knockout import bracket
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.rules import Rules
 from tournament_worker.spec.job import REPORT_FILE
+from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.spelling import KeyPath, fold
 from tournament_worker.spec.tournament import MAX_ENTRANTS
 from tournament_worker.spec.yaml_text import Scalar
@@ -27,11 +28,10 @@ def translate(given: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]
         **field.format(),
         **field.video(),
         "race": rules.race(),
-        "conditions": rules.conditions(),
         "entrants": field.entrants(),
         "deepracer": field.job(),
     }
-    given.warn_of_unknown_keys()
+    given.check_unknown_keys()
     return {key: value for key, value in tree.items() if value not in ("", {})}, rules.origins
 
 
@@ -80,17 +80,15 @@ class _Field:
         self._is_tournament = bool(old_keys) and self._count > 1
 
     def format(self) -> dict[str, Any]:
-        every_car_finishes = self._given.text("DONE_CONDITION", "any").lower() == "all"
-        if self._count > 1 and not every_car_finishes:
-            self._given.warn(
-                "DONE_CONDITION",
-                "is not 'all', but here every car races to the end, and total time decides.",
-            )
         if self._is_tournament:
             return {"format": "knockout", "seeding": self._seeding()}
-        if self._count > 2:
+        if self._count > MAX_CARS:
+            raise self._given.refusal(
+                "MODEL_S3_PREFIX", f"lists {self._count} models, and a race has at most {MAX_CARS}."
+            )
+        if self._count > 1:  # The one race that DeepRacer would run, on its grid.
             return {"format": "grand_prix", "seeding": self._names}
-        return {"format": "round_robin" if self._count == 2 else "time_trial"}
+        return {"format": "time_trial"}
 
     def video(self) -> dict[str, Any]:
         overhead = self._given.flag("CAMERA_SUB_ENABLE", True)
@@ -99,16 +97,17 @@ class _Field:
         return {"video": "all", "views": ["pip", "chase", "top"] if overhead else ["pip", "chase"]}
 
     def entrants(self) -> list[dict[str, str]]:
-        checkpoint = self._given.text("EVAL_CHECKPOINT", "best").lower()
-        if checkpoint not in ("best", "last"):
-            self._given.warn("EVAL_CHECKPOINT", "is not 'best', so the last checkpoint races.")
-            checkpoint = "last"
+        self._given.refuse_empty("EVAL_CHECKPOINT")
+        checkpoint = self._given.text("EVAL_CHECKPOINT", "best")
+        if checkpoint.lower() in ("best", "last"):
+            checkpoint = checkpoint.lower()
         prefixes = self._each("MODEL_S3_PREFIX")
         for prefix, key in zip(prefixes, self._each("MODEL_METADATA_FILE_S3_KEY"), strict=True):
             if key and not key.endswith(f"{prefix.strip('/')}/model/model_metadata.json"):
-                self._given.warn(
+                raise self._given.refusal(
                     "MODEL_METADATA_FILE_S3_KEY",
-                    f"cannot be honoured for {key}: each model's own model_metadata.json is read.",
+                    f"cannot be honoured for {key}: a model races with the model_metadata.json in "
+                    "its own model folder. Put that file there, and remove this key.",
                 )
         return [
             {"name": name, "model": model, "checkpoint": checkpoint}

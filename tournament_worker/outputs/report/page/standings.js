@@ -12,7 +12,7 @@ function scoreText(stage, score) {
 function header() {
   const formats = data.stages.map((stage) => stage.title).join(", then ");
   const tracks = data.tracks.length > 3 ? count(data.tracks.length, "track") : data.tracks.map(({ name }) => name).join(" / ");
-  const facts = [formats, count(entrants.length, "entrant"), count(heats.length, "heat"), tracks, `seed ${data.seed}`];
+  const facts = [formats, count(entrants.length, "entrant"), count(heats.length, "heat"), tracks, `car ${data.cars.join(", then ")}`, `seed ${data.seed}`];
   const headline = document.getElementById("headline");
   headline.append(el("p.facts", facts.filter(Boolean).join(" · ")));
   fill(headline.parentNode, {}, [data.tracks.length > 0 && emblem(data.tracks.at(-1)), data.complete && podium()]);

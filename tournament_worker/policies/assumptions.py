@@ -1,0 +1,60 @@
+"""What was taken to be true of an entrant, in words that its owner can check."""
+
+from collections.abc import Iterator
+
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.network.description import (
+    Control,
+    Feed,
+    ImageFeed,
+    LidarFeed,
+    MemoryFeed,
+    RoadFeed,
+    VectorFeed,
+    read_description,
+)
+
+
+def assumptions(entrant: Entrant) -> Iterator[str]:
+    if entrant.asset and entrant.inputs_sha256:  # Only networks have both.
+        description = read_description(entrant.asset)
+        for name, feed in description.feeds.items():
+            yield f"input {name.rpartition('/')[2]}: {_feed(feed)}"
+        yield f"steering: {_control(description.steering, 'degrees')}"
+        yield f"speed: {_control(description.speed, 'm/s')}"
+        yield from description.notes
+    yield f"speed factor {entrant.speed_scale:.3g}"
+
+
+def _feed(feed: Feed) -> str:
+    match feed:
+        case ImageFeed():
+            frames = f"the last {feed.stack} frames" if feed.stack > 1 else "one frame"
+            return (
+                f"{feed.sensor}, {frames} of {feed.width} x {feed.height} in "
+                f"{'rgb' if feed.colour else 'grey'}, pixel scale 0 to {255 * feed.scale:g}"
+            )
+        case LidarFeed():
+            return f"lidar, {feed.shape[0]} values ({feed.encoding}) up to {feed.reach_m:g} m"
+        case VectorFeed():
+            return ", ".join(feed.values)
+        case RoadFeed():
+            return "state, the road ahead"
+        case MemoryFeed():
+            return f"its own output {feed.output} of the step before"
+    return "a mask that allows every action"
+
+
+def _control(control: Control, unit: str) -> str:
+    values = control.values
+    if control.rule == "constant":
+        return f"always {values[0]:g} {unit}"
+    if control.rule in ("clip", "tanh"):
+        return (
+            f"value {control.column} of output {control.output}, by {control.rule}, "
+            f"from {values[0]:g} to {values[1]:g} {unit}"
+        )
+    return (
+        f"one of {len(values)} actions, chosen by output {control.output}, "
+        f"from {min(values):g} to {max(values):g} {unit}"
+    )

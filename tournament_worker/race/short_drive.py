@@ -1,0 +1,35 @@
+"""A few seconds of one entrant alone, to see whether it reacts to anything."""
+
+import numpy as np
+
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.paddock import Paddock
+from tournament_worker.spec.conditions import Conditions
+from tournament_worker.spec.race import Race
+
+_DRIVE_S = 5.0
+_ASKEW = Conditions(start_yaw_deg=20)
+"""So that even on a long straight, a policy has something to correct."""
+
+
+def short_drive(paddock: Paddock, order: HeatOrder) -> str:
+    """What came of it, in words. Only the order's track, palette, car and entrant count."""
+    rules = order.race.model_dump(include={"car", "reverse", "decision_timeout_s"})
+    race = Race(**rules, laps=1, time_limit_s=_DRIVE_S, off_track_penalty_s=0)
+    alone = {"race": race, "conditions": _ASKEW, "simulator": "builtin", "reward_asset": None}
+    (heat,) = paddock.race([order.model_copy(update=alone)], lambda lanes: [])
+    (car,), rows = heat.record.cars, heat.trials[0].cars[1:, 0]
+    where = f"test drive of {heat.record.sim_seconds:.0f} s on {order.track.name}, car {race.car}"
+    if car.status == "forfeit":
+        return f"{where}: it forfeits: {car.reason}"
+    steering, speed = rows["steering_deg"], rows["throttle_mps"]
+    if np.ptp(steering) == np.ptp(speed) == 0:
+        return (
+            f"{where}: its actions never change ({steering[0]:g} degrees, {speed[0]:g} m/s). "
+            "If it should react, check that the inputs above are those of its training"
+        )
+    return (
+        f"{where}: {car.distance_m:.1f} m with {len(heat.record.incidents)} incidents, steering "
+        f"{steering.min():.1f} to {steering.max():.1f} degrees, "
+        f"speed {speed.min():.2f} to {speed.max():.2f} m/s"
+    )
