@@ -10,6 +10,7 @@ from support.runs import results
 
 from tournament_worker.outputs.metrics import metrics
 from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.race.steps import digest
 from tournament_worker.storage.locations import open_store
 
@@ -53,12 +54,33 @@ def test_it_reports_and_renders(copy):
     assert len(tournament("render", copy / "finished", "s1-m2-h1").stdout.splitlines()) == 2
 
 
+def test_the_finished_output_stands_as_raced_and_gets_back_what_it_lost(copy):
+    out, simtrace = (
+        copy / "finished",
+        results(FIXTURE / "finished")["heats"][0]["cars"][0]["simtrace"],
+    )
+    lines = (out / simtrace).read_bytes().splitlines(keepends=True)
+    (out / simtrace).write_bytes(b"".join(lines[:-1]))
+    done = tournament("run", copy / "cup.yaml", "--out", out, "--engine", "local")
+    assert "finished under version 1 of the rules" in done.stderr
+    assert "Making 1 missing or damaged files" in done.stderr
+    assert len((out / simtrace).read_bytes().splitlines()) == len(lines)
+    assert_keeps(results(FIXTURE / "finished"), results(out))
+    for record in (FIXTURE / "finished").glob("heats/*/record.json"):
+        assert (copy / record.relative_to(FIXTURE)).read_bytes() == record.read_bytes()
+
+
 def test_the_half_finished_output_resumes(copy):
     assert results(copy / "half")["complete"] is False
     done = tournament("run", copy / "cup.yaml", "--out", copy / "half", "--engine", "local")
-    assert "Resuming with 1 heats" in done.stderr
-    kept = "half/heats/s1-m2-h1/record.json"
-    assert (copy / kept).read_bytes() == (FIXTURE / kept).read_bytes()
+    assert "1 heats were raced under version 1 of the rules, and are raced again" in done.stderr
+    kept = copy / "half/superseded/rules-1"
+    for key in open_store(str(FIXTURE / "half")).sizes().keys() - {"tournament.yaml"}:
+        assert (kept / key).read_bytes() == (FIXTURE / "half" / key).read_bytes()
+    assert StoredOutput(open_store(str(kept))).plan().base == str(copy)
+    records = (copy / "half/heats").glob("*/record.json")
+    assert {json.loads(r.read_bytes())["fingerprint"]["rules"] for r in records} == {RULES_VERSION}
+    tournament("verify", copy / "half")
     resumed, whole = results(copy / "half"), results(FIXTURE / "finished")
     assert resumed["complete"]
     assert [(h["id"], h["seed"]) for h in resumed["heats"]] == [

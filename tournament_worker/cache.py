@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tournament_worker.errors import TournamentError
+from tournament_worker.storage.folder import sync
 
 
 def cache_folder(*parts: str) -> Path:
@@ -41,6 +42,7 @@ def put_asset(files: Mapping[str, bytes]) -> str:
             path = Path(scratch, sha256, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
+            sync(path)  # After a power cut, an empty file would pass for its hash.
         try:
             Path(scratch, sha256).rename(target)
         except OSError:

@@ -5,21 +5,24 @@ import logging
 import time
 from collections.abc import Callable
 
-from tournament_worker.competition.progress import Progress, compete
+from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummary, Results, summarize
 from tournament_worker.engines.protocol import Engine
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.errors import TournamentError
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.courier import Courier
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.repair import due_files, remake
 from tournament_worker.outputs.report import write_report
 from tournament_worker.outputs.results import results_files, standings_text, write_results
+from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.vacancy import require_room_for_a_run
 from tournament_worker.plan import Plan
 from tournament_worker.progress_bar import ProgressBar
-from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import HeatRecord
+from tournament_worker.spec.tournament import View
 from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.lock import exclusive
 from tournament_worker.storage.protocol import Store
@@ -28,7 +31,6 @@ _log = logging.getLogger(__name__)
 
 _RESULTS_SHARE = 0.03
 """`results.json` is rewritten as often as this share of the time allows."""
-_MOST_CHANGES_SHOWN = 5
 
 
 class Conductor:
@@ -41,30 +43,45 @@ class Conductor:
         self._on_results = on_results
         self.plan, self.results = plan, dict[str, HeatSummary]()
         self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
+        self._views: dict[str, tuple[View, ...]] = {}
+        """Of each heat that this run has raced."""
         self._next_write, self._written = 0.0, -1
         self._courier: Courier[None] = Courier(store)
 
     def run(self, engine: Engine) -> str:
         """Race every heat that is not stored yet, and return the standings as text."""
-        tournament = self.plan.tournament
-        with contextlib.closing(self._courier), exclusive(self._stored.store):
-            self._open_output()
-            progress = self.progress()
+        stored = self._stored
+        require_room_for_a_run(stored.store, self.plan)
+        with contextlib.closing(self._courier), exclusive(stored.store):
+            opened = open_output(stored, self.plan, self._outbox)
+            self.plan, self.results, tournament = (
+                opened.plan,
+                opened.results,
+                opened.plan.tournament,
+            )
+            if not (progress := self.progress()).complete:
+                self._write_results(progress)
             with ProgressBar(len(self.results), progress.expected_heats) as bar:
                 while not progress.complete:
                     self._race_round(engine, progress, bar)
                     progress = self.progress()
                     bar.expect(progress.expected_heats)
             self._courier.delivered(wait=True)  # Or it might overwrite the final results.
-            self._require_records()
-            write_report(self._stored, tournament, progress, self.results)
-            export_job(self._stored, tournament, progress, self.results)
+            failures = self._remake(opened.damaged | self._missing_files())
+            write_report(stored, tournament, progress, self.results)
+            export_job(stored, tournament, progress, self.results)
             self._write_results(progress)
             self._outbox.remove()
+        if failures:
+            more = f", nor could {len(failures) - 1} more" * (len(failures) > 1)
+            raise TournamentError(
+                f"{failures[0]}{more}. The results are stored in {stored.store.location}. "
+                "Run the same command again to make what is missing."
+            )
         return standings_text(tournament, progress, self.results)
 
     def progress(self) -> Progress:
-        return compete(self.plan.tournament, self.plan.names, self.results)
+        return self.plan.progress(self.results)
 
     def _write_results(self, progress: Progress) -> None:
         plan = self.plan
@@ -85,55 +102,38 @@ class Conductor:
         self._written = len(self.results)
         self._on_results(progress, self.results)
 
-    def _open_output(self) -> None:
+    def _missing_files(self) -> dict[str, list[str]]:
+        """Of the heats just raced. A video may have failed, or someone emptied a folder."""
         store = self._stored.store
-        if store.read(layout.PLAN) is None:
-            if store.read("results.json") is not None or self._stored.heat_ids():
-                raise InputError(
-                    f"{store.location} holds results but no {layout.PLAN}. Choose another --out."
+        sizes = store.sizes(layout.HEATS) | store.sizes(layout.ENTRANTS) if self._views else {}
+        missing = {}
+        for heat, views in self._views.items():
+            if not (sizes.get(layout.record_key(heat)) and sizes.get(layout.steps_key(heat))):
+                raise TournamentError(
+                    f"the record or the steps of heat {heat} have gone from {store.location}. "
+                    "Run the same command again to race what is missing."
                 )
-            self._outbox.remove()
-            self._stored.save_plan(self.plan)
-            self._outbox.take_over(store)
-        else:
-            self._refuse_changes()
-            self._outbox.take_over(store)
-            self._load_results()
-        if not (progress := self.progress()).complete:
-            self._write_results(progress)
+            due = due_files(heat, self.results[heat].cars, views)
+            if keys := [key for key in due if not sizes.get(key)]:
+                missing[heat] = keys
+        return missing
 
-    def _refuse_changes(self) -> None:
-        if changes := self.plan.changes_since(self._stored.plan()):
-            more = len(changes) - _MOST_CHANGES_SHOWN
-            listed = "; ".join(changes[:_MOST_CHANGES_SHOWN] + [f"and {more} more"] * (more > 0))
-            raise InputError(
-                f"{self._stored.store.location} holds another tournament: {listed}. "
-                "Undo the change to resume it, or choose another --out."
-            )
-
-    def _load_results(self) -> None:
-        changed: dict[str, None] = {}
-        for heat in self._stored.heat_ids():
-            record = self._stored.record(heat)
-            self.results[heat] = summarize(record)
-            changed |= dict.fromkeys(differences(record))
-        self.results = dict(self._stored.with_rendered_videos(self.results))
-        _log.info("Resuming with %d heats already finished.", len(self.results))
-        if changed and not self.progress().complete:
-            _log.warning("this tournament will mix two fingerprints: %s", "; ".join(changed))
-
-    def _require_records(self) -> None:
-        """Someone may have emptied the outbox, or part of the output, during the run."""
-        if lost := self.results.keys() - set(self._stored.heat_ids()):
-            raise TournamentError(
-                f"the record of heat {min(lost)} has gone from {self._stored.store.location}. "
-                "Run the same command again to race what is missing."
-            )
+    def _remake(self, damaged: dict[str, list[str]]) -> list[str]:
+        """Returns what could not be made."""
+        if not damaged:
+            return []
+        _log.info("Making %d missing or damaged files.", sum(map(len, damaged.values())))
+        failures = []
+        for heat, keys in damaged.items():
+            failures += remake(self._stored, self._stored.record(heat), keys).warnings
+        self.results |= self._stored.with_rendered_videos({h: self.results[h] for h in damaged})
+        return failures
 
     def _race_round(self, engine: Engine, progress: Progress, bar: ProgressBar) -> None:
         for records in engine.race([self.plan.order(fixture) for fixture in progress.pending]):
             for record in records:
                 self.results[record.order.id] = summarize(record)
+                self._views[record.order.id] = record.order.views
                 _report_trouble(record)
                 bar.advance(record)
             self._courier.delivered()

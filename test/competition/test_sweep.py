@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.needs import ROOT
+from support.runs import pace_cars, write_tournament
 
 from tournament_worker.cli.main import main
 from tournament_worker.competition.sweep import MEASURES, Bucket, Spread
@@ -15,6 +16,7 @@ from tournament_worker.outputs.sweep_plot import sweep_plot
 from tournament_worker.spec.sweep import Sweep
 
 EXAMPLE = ROOT / "config" / "formats" / "sweep.yaml"
+SPAN = {"min": 0.5, "max": 1, "step": 0.5}
 
 
 @pytest.mark.parametrize(
@@ -52,6 +54,23 @@ def test_an_open_track_is_one_lap_and_a_failing_reward_function_is_reported(tmp_
     assert episode["status"] == "finished"
     assert int(episode["episode_steps"]) == math.ceil(15 * float(episode["lap_time_s"]))
     assert "ZeroDivisionError" in capsys.readouterr().err
+    assert episode["reward"] == rows(tmp_path / "out" / "sweep.csv")[0]["reward_mean"] == ""
+
+
+def test_exact_values_show_their_incidents_and_a_second_sweep_is_refused(tmp_path, capsys):
+    file = write_tournament(tmp_path, entrants=pace_cars(2), sweep={"parameter": "grip", **SPAN})
+    flags = (file, "--out", tmp_path / "out", "--episodes", 2)
+    assert sweep(*flags, "--values", 1, 0.1) == 0
+    assert "Incidents" in capsys.readouterr().out
+    episodes = rows(tmp_path / "out" / "episodes.csv")
+    assert [float(each["value"]) for each in episodes] == [0.1, 0.1, 1, 1]
+    slippery, grippy = rows(tmp_path / "out" / "sweep.csv")
+    assert float(slippery["completion_mean"]) == 1
+    mean = statistics.mean(int(each["incidents"]) for each in episodes[:2])
+    assert float(slippery["incidents_mean"]) == mean > float(grippy["incidents_mean"])
+    assert sweep(*flags) == 2
+    assert "already holds episodes.csv" in capsys.readouterr().err
+    assert rows(tmp_path / "out" / "episodes.csv") == episodes
 
 
 def test_the_example_shows_cars_failing_without_grip(tmp_path):
@@ -77,6 +96,8 @@ def test_the_example_shows_cars_failing_without_grip(tmp_path):
     [
         ("swiss.yaml", [], "sweep.parameter is missing"),
         ("sweep.yaml", ["--max", 50], "from 0.05 to 5"),
+        ("sweep.yaml", ["--values", 1, 50], "from 0.05 to 5"),
+        ("sweep.yaml", ["--values", 1, "--min", 1], "not both"),
         ("sweep.yaml", ["--episodes", 10**9], "limit is 200,000"),
     ],
 )

@@ -9,13 +9,11 @@ import pytest
 from support.command import COMMAND, tournament
 from support.faults import FAULTS, Ordeal
 from support.needs import need
-from support.racing import order_of, pace_car, race
+from support.racing import order_of, pace_car
 from support.runs import digests, results, write_tournament
 
 from tournament_worker.engines import pool
-from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
-from tournament_worker.outputs.video import encoder
 from tournament_worker.storage.locations import open_store
 
 KINDS = sum(map(len, FAULTS.values()))
@@ -42,18 +40,6 @@ def test_a_frozen_worker_is_replaced(monkeypatch):
             monkeypatch.setattr(pool, "_SILENCE_S", 600 if worker.process.poll() else 0)
             records += [done.record for done in finished]
     assert records == [calm]
-
-
-def test_a_failed_video_costs_no_result(tmp_path, monkeypatch):
-    order = order_of(pace_car(), time_limit_s=1).model_copy(update={"views": ("pip",)})
-    (heat,) = race(order)
-    monkeypatch.setitem(encoder._X264, "preset", "no such preset")
-    parcel, store = Outbox(str(tmp_path)).new_parcel(), open_store(str(tmp_path))
-    record = pack_heat(parcel, heat.record, heat.trials)
-    parcel.deliver(store)
-    assert (record.digest, record.cars[0].videos) == (heat.record.digest, ())
-    assert "0-video.mp4 could not be made" in record.warnings[0]
-    assert store.read(record.cars[0].simtrace)
 
 
 def test_work_that_outlasts_an_outage_is_uploaded_by_the_next_run(tmp_path):

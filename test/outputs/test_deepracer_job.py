@@ -3,10 +3,13 @@
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 import torch
 from support.command import tournament
+from support.runs import pace_cars, write_tournament
+from support.runs import results as stored_results
 
 from tournament_worker.storage.locations import open_store
 
@@ -60,6 +63,31 @@ def bucket(minio):
     return store
 
 
+def leader(heat):
+    return min(heat["cars"], key=lambda car: car["position"])["name"]
+
+
+def test_the_named_keys_of_a_pairing_hold_a_heat_that_its_winner_won(tmp_path):
+    """Each wins from the front of the grid, and the second seed is quicker over both heats."""
+    entrants = pace_cars(1.2, 1.21)
+    slow, quick = (entrant["name"] for entrant in entrants)
+    outputs = [{"entrant": name, "metrics": f"../{name}.json"} for name in (slow, quick)]
+    job = {"outputs": outputs, "report": "tournament_report.json"}
+    keys = {"format": "knockout", "seeding": [slow, quick], "race": {"grid_gap_m": 3}}
+    file = write_tournament(tmp_path, entrants=entrants, deepracer=job, **keys)
+    tournament("run", file, "--out", tmp_path / "out", "--engine", "local")
+    assert [leader(heat) for heat in stored_results(tmp_path / "out")["heats"]] == [slow, quick]
+    (race,) = json.loads((tmp_path / "out/tournament_report.json").read_text())["race_results"]
+    times_ms = {
+        racer["display_name"]: json.loads(Path(racer["metric"]["s3_key"]).read_text())["metrics"][
+            0
+        ]["elapsed_time_in_milliseconds"]
+        for racer in (race["racer1"], race["racer2"])
+    }
+    assert race["winner"] == min(times_ms, key=times_ms.get) == quick
+    assert race["racer2"]["metric"]["s3_key"].endswith(f"/{quick}.json")
+
+
 def test_a_container_runs_the_old_tournament(bucket, monkeypatch):
     bucket.write("job/cup.yaml", OLD_TOURNAMENT.format(bucket=bucket.bucket).encode())
     monkeypatch.setenv("MODEL_S3_BUCKET", bucket.bucket)
@@ -74,7 +102,9 @@ def test_a_container_runs_the_old_tournament(bucket, monkeypatch):
     results = json.loads(bucket.read("job/cup-results/results.json"))
     assert results["standings"][0]["name"] == races[2]["winner"]
 
-    racer, car = races[0]["racer2"], results["heats"][0]["cars"][1]
+    racer = races[0]["racer2"]
+    won = next(h for h in results["heats"] if leader(h) == races[0]["winner"])
+    car = next(car for car in won["cars"] if car["name"] == "B")
     assert racer["model"] == {"s3_bucket": bucket.bucket, "s3_prefix": "bo"}
     assert re.fullmatch(r"m/B/[-0-9a-f]{36}/evaluation_metrics\.json", racer["metric"]["s3_key"])
     copies = {
@@ -95,7 +125,7 @@ def test_a_run_env_fills_deepracer_for_clouds_keys(bucket, tmp_path):
 
     written = bucket.sizes()
     new = {re.sub(r"\d{14}", "T", key) for key in written.keys() - models.keys()}
-    assert {key for key in new if "s1-m1-h2" not in key} == {
+    assert new == {
         "ada/evaluation-T/evaluation-simtrace/0-iteration.csv",
         "ada/metrics/evaluation/evaluation-T.json",
         "bo/evaluation-simtrace/0-iteration.csv",
@@ -106,7 +136,13 @@ def test_a_run_env_fills_deepracer_for_clouds_keys(bucket, tmp_path):
             for view in ("pip", "45degree", "topview")
         ),
     }
-    assert len(new) == 20, "the heat from the other side overwrites nothing"
+    assert len(stored_results(tmp_path / "out")["heats"]) == 1
 
     tournament(*command, cwd=tmp_path)
     assert bucket.sizes() == written
+
+    before = {bucket.read(key) for key in written}
+    bucket.write("ada/mp4/camera-pip/0-video.mp4", b"DeepRacer's own")
+    tournament(*command[:3], "again", *command[4:], cwd=tmp_path)
+    assert before | {b"DeepRacer's own"} <= {bucket.read(key) for key in bucket.sizes()}
+    assert bucket.read("ada/mp4/camera-pip/0-video.mp4") in before

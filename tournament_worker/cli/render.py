@@ -20,11 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    import tempfile
-    from pathlib import Path
-
-    from tournament_worker.outputs.heat_files import add_videos
-    from tournament_worker.outputs.outbox import Parcel
+    from tournament_worker.outputs.layout import video_key
+    from tournament_worker.outputs.repair import remake
     from tournament_worker.outputs.stored import StoredOutput
     from tournament_worker.storage.locations import open_store
 
@@ -37,14 +34,11 @@ def main(arguments: argparse.Namespace) -> int:
             + (f", such as {', '.join(close)}." if close else ".")
         )
     record = stored.record(arguments.heat)
-    stored.track(record.order)
-    with tempfile.TemporaryDirectory() as folder:
-        parcel = Parcel(Path(folder))
-        footage = add_videos(
-            parcel, record, stored.steps(arguments.heat), arguments.view or ["pip"]
-        )
-        for key in (key for keys in footage.keys.values() for key in keys):
-            stored.store.take(key, parcel.path(key))
+    views = arguments.view or ["pip"]
+    wanted = [video_key(car.name, arguments.heat, view) for car in record.cars for view in views]
+    footage = remake(stored, record, wanted)
+    for key in dict.fromkeys(wanted):
+        if any(key in made for made in footage.keys.values()):
             print(f"{arguments.out.rstrip('/')}/{key}")
     if footage.warnings:
         raise TournamentError("; ".join(footage.warnings))

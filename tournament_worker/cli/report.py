@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import get_args
 
 from tournament_worker.cli import options
-from tournament_worker.competition.progress import compete
 from tournament_worker.competition.rescoring import rescore
+from tournament_worker.outputs import layout
 from tournament_worker.outputs.report import REPORT_KEY, write_report
 from tournament_worker.outputs.report.replay import replay_files, replay_key
 from tournament_worker.outputs.results import standings_text, write_results
@@ -50,7 +50,7 @@ def main(arguments: argparse.Namespace) -> int:
     plan = stored.plan()
     with exclusive(stored.store):
         results = stored.with_rendered_videos(stored.summaries())
-        progress = compete(plan.tournament, plan.names, results)
+        progress = plan.progress(results)
         progress = rescore(progress, _changes(arguments), arguments.stage)
         _restore_replays(stored, results)
         write_report(stored, plan.tournament, progress, results)
@@ -69,7 +69,7 @@ def _changes(arguments: argparse.Namespace) -> dict[str, object]:
 
 
 def _restore_replays(stored: StoredOutput, heats: Iterable[str]) -> None:
-    present = stored.store.sizes("heats/")
+    present = stored.store.sizes(layout.HEATS)
     for heat in heats:
         if replay_key(heat) not in present:
             for key, content in replay_files(stored.record(heat), stored.steps(heat)).items():

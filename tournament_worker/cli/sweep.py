@@ -12,6 +12,8 @@ from tournament_worker.cli import options
 from tournament_worker.competition.sweep import Episode, Outcome, buckets, episodes, outcome
 from tournament_worker.engines.local import available_cores, race_heats
 from tournament_worker.errors import InputError
+from tournament_worker.outputs.text_table import printable
+from tournament_worker.outputs.vacancy import require_room
 from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.spec.conditions import LIMITS
@@ -24,6 +26,8 @@ from tournament_worker.track.library import load_track
 
 _log = logging.getLogger(__name__)
 
+_RANGE = ("min", "max", "step")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a tournament file; its format is ignored")
@@ -33,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     keys.add_argument("--min", type=float, metavar="X", help="where the first bucket starts")
     keys.add_argument("--max", type=float, metavar="X", help="where the last bucket ends")
     keys.add_argument("--step", type=float, metavar="X", help="the width of a bucket")
+    keys.add_argument(
+        "--values", type=float, nargs="+", metavar="X", help="exact values, in place of buckets"
+    )
     keys.add_argument(
         "--episodes", type=options.count, metavar="N", help="for each entrant and bucket (10)"
     )
@@ -51,12 +58,14 @@ def main(arguments: argparse.Namespace) -> int:
     except InputError as error:
         raise InputError(f"{arguments.file}: {error}") from error
 
-    from tournament_worker.outputs.sweep import sweep_text, write_sweep  # It loads Matplotlib.
+    from tournament_worker.outputs.sweep import SWEEP_KEYS, sweep_text, write_sweep  # Matplotlib.
 
     store = open_store(arguments.out)
+    require_room(store, plan, SWEEP_KEYS)
     with exclusive(store):
         outcomes = _race(plan, sweep, scheduled, arguments.workers or available_cores())
         write_sweep(store, tournament.name, sweep.parameter, outcomes)
+    print(f"{printable(tournament.name)} (car {plan.tournament.race.car})")
     print(sweep_text(sweep.parameter, buckets(outcomes)))
     _log.info("sweep.csv, episodes.csv and sweep.png are in %s", arguments.out)
     return 0
@@ -64,7 +73,13 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
     flags = {key: getattr(arguments, key) for key in Sweep.model_fields}
-    keys = dict(section or {}) | {key: value for key, value in flags.items() if value is not None}
+    flags = {key: value for key, value in flags.items() if value is not None}
+    keys = dict(section or {})
+    if "values" in flags:
+        keys |= dict.fromkeys(_RANGE)
+    elif flags.keys() & _RANGE:
+        keys["values"] = ()
+    keys |= flags
     try:
         return Sweep.model_validate(keys)
     except ValidationError as error:
@@ -72,8 +87,8 @@ def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
         key = ".".join(map(str, ("sweep", *problem["loc"])))
         if problem["type"] == "missing":
             raise InputError(
-                f"{key} is missing; give --parameter, --min, --max and --step, or add a section "
-                "like `sweep: {parameter: grip, min: 0.5, max: 1.5, step: 0.25}`"
+                f"{key} is missing; give --parameter with --values or with --min, --max and "
+                "--step, or add a section like `sweep: {parameter: grip, values: [0.5, 1, 1.5]}`"
             ) from None
         raise InputError(f"{key}: {problem['msg'].removeprefix('Value error, ')}") from None
 

@@ -46,7 +46,7 @@ def main(arguments: argparse.Namespace) -> int:
         problems += 1
     if problems:
         raise TournamentError(f"{arguments.out} does not verify")
-    print(f"Verified: {len(finished)} records are intact, and {len(heats)} reruns match.")
+    print(f"Verified: {len(finished)} heats are whole, and {len(heats)} reruns match.")
     return 0
 
 

@@ -14,7 +14,7 @@ from tournament_worker.spec.conditions import Conditions, Sampler
 from tournament_worker.spec.sweep import Sweep
 from tournament_worker.spec.tournament import Tournament
 
-MEASURES = ("completion", "lap_time_s", "reward", "episode_steps")
+MEASURES = ("completion", "lap_time_s", "reward", "episode_steps", "incidents")
 
 
 class Episode(NamedTuple):
@@ -36,9 +36,11 @@ class Outcome(NamedTuple):
     completion: float
     lap_time_s: float | None
     """The mean of its completed laps."""
-    reward: float
+    reward: float | None
+    """None if the reward function failed, or the entrant forfeited."""
     episode_steps: int
-    incidents: int
+    incidents: int | None
+    """None after a forfeit."""
 
 
 class Spread(NamedTuple):
@@ -85,6 +87,7 @@ def episodes(tournament: Tournament, sweep: Sweep, names: Sequence[str]) -> Iter
 def outcome(sweep: Sweep, episode: Episode, record: HeatRecord) -> Outcome:
     (car,), (trial,) = record.cars, record.trials
     drawn = getattr(trial.conditions, sweep.parameter)
+    forfeited = car.status == "forfeit"
     return Outcome(
         car.name,
         *episode.bucket,
@@ -95,9 +98,10 @@ def outcome(sweep: Sweep, episode: Episode, record: HeatRecord) -> Outcome:
         reason=car.reason,
         completion=car.completion,
         lap_time_s=statistics.fmean(car.lap_times_s) if car.lap_times_s else None,
-        reward=trial.cars[0].reward,
+        # No video is made, so only a reward function gives warnings.
+        reward=None if forfeited or record.warnings else trial.cars[0].reward,
         episode_steps=trial.cars[0].steps,
-        incidents=len(record.incidents),
+        incidents=None if forfeited else len(record.incidents),
     )
 
 

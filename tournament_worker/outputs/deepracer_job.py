@@ -6,23 +6,22 @@ import logging
 import posixpath
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tournament_worker.competition.fixtures import Match
+from tournament_worker.competition.fixtures import Fixture, Match
 from tournament_worker.competition.progress import Progress
+from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import CarSummary, Results
+from tournament_worker.outputs import layout
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.spec.job import REPORT_FILE, Job, JobOutputs
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.locations import is_s3, join, open_store, parent, split_s3
 from tournament_worker.storage.protocol import Store
 
-TIME_KEY = "deepracer_time.txt"
-"""Keeps the value of `{time}`, so that a run that is repeated fills the same keys again."""
-
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 def export_job(
@@ -39,11 +38,12 @@ def export_job(
     if job.report:
         models = {entry.name: entry.model for entry in tournament.entrants}
         races = [
-            _race(index, match, models, places) for index, match in enumerate(_pairings(progress))
+            _race(index, match, _winners_first(match, match.winner, results)[0], models, places)
+            for index, match in enumerate(_pairings(progress))
         ]
         report = json.dumps({"race_results": races}, indent=2).encode()
-        store.write(REPORT_FILE, report)
         _write(join(store.location, job.report), report)
+        store.write(REPORT_FILE, report)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class _Places:
 def _places(
     store: Store, job: Job, progress: Progress, results: Results
 ) -> dict[tuple[str, str], _Places]:
-    """By heat and entrant. Where a place is named once, the entrant's first heat gets it."""
+    """By heat and entrant. A place that is named once goes to the entrant's first match."""
     stamp, wanted = _time(store), {outputs.entrant: outputs for outputs in job.outputs}
     places, used = {}, set()
 
@@ -76,9 +76,9 @@ def _places(
         used.add((kind, location))
         return location
 
-    for fixture in progress.fixtures:
+    for fixture in _in_order_of_claim(progress, results):
         for slot, name in enumerate(fixture.names):
-            if name in wanted and fixture.id in results:
+            if name in wanted:
                 kinds = ("simtrace", "metrics", "video")
                 places[fixture.id, name] = _Places(
                     *(place(wanted[name], kind, fixture.id, slot) for kind in kinds)
@@ -86,12 +86,31 @@ def _places(
     return places
 
 
+def _in_order_of_claim(progress: Progress, results: Results) -> Iterator[Fixture]:
+    ranks = {row.name: row.rank for row in standings(progress, results)}
+    for match in (match for stage in progress.stages for match in stage.matches):
+        yield from _winners_first(
+            match, match.winner or min(match.names, key=ranks.__getitem__), results
+        )
+
+
+def _winners_first(match: Match, winner: str | None, results: Results) -> list[Fixture]:
+    """Whoever reads one heat of a match should find its winner ahead."""
+
+    def positions(fixture: Fixture) -> list[int]:
+        cars = results[fixture.id].cars
+        own = next(car.position for car in cars if car.name == winner)
+        return [own, sum(car.position == own for car in cars)]
+
+    return sorted(match.fixtures, key=positions)
+
+
 def _time(store: Store) -> str:
     """Local time, as DeepRacer-for-Cloud stamps an evaluation."""
-    stamp = store.read(TIME_KEY)
+    stamp = store.read(layout.JOB_TIME)
     if stamp is None or not stamp.isdigit():
         stamp = time.strftime("%Y%m%d%H%M%S").encode()
-        store.write(TIME_KEY, stamp)
+        store.write(layout.JOB_TIME, stamp)
     return stamp.decode()
 
 
@@ -103,16 +122,23 @@ def _copy_outputs(store: Store, car: CarSummary, places: _Places) -> None:
             (key, "/".join([folder, *key.split("/")[-2:]])) for key in keys if key and folder
         ]
     for key, target in copies:
-        if key and target:
-            content = store.read(key)
-            if content is None:
-                log.warning("%s is missing from %s, so %s is too", key, store.location, target)
-            else:
-                _write(target, content)
+        # Only a video that could not be made is missing, and the run fails for that.
+        if key and target and (content := store.read(key)) is not None:
+            _write(target, content)
 
 
 def _write(location: str, content: bytes) -> None:
-    open_store(parent(location)).write(posixpath.basename(location), content)
+    """What was there stays beside it: it may be DeepRacer's own, or that of an earlier run."""
+    store, name = open_store(parent(location)), posixpath.basename(location)
+    earlier = store.read(name)
+    if earlier == content:
+        return
+    if earlier is not None:
+        stem, suffix = posixpath.splitext(name)
+        kept = f"{stem}.earlier-{hashlib.sha256(earlier).hexdigest()[:12]}{suffix}"
+        store.write(kept, earlier)
+        _log.info("%s was there already, and is kept as %s", location, kept)
+    store.write(name, content)
 
 
 def _pairings(progress: Progress) -> Sequence[Match]:
@@ -123,13 +149,13 @@ def _pairings(progress: Progress) -> Sequence[Match]:
 def _race(
     index: int,
     match: Match,
+    heat: Fixture,
     models: dict[str | None, str],
     places: dict[tuple[str, str], _Places],
 ) -> dict[str, Any]:
-    """A pairing in the old tournament's report. It points to the outputs of the first heat."""
-    heat = match.fixtures[0]
+    """A pairing in the old tournament's report. It points to the outputs of one heat."""
     race: dict[str, Any] = {}
-    for number, name in enumerate(heat.names, 1):
+    for number, name in enumerate(match.names, 1):
         own = places.get((heat.id, name), _Places())
         race[f"racer{number}"] = {
             "display_name": name,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tournament_worker.outputs import layout
+from tournament_worker.outputs.checksums import checksum, dump_sums
 from tournament_worker.outputs.metrics import metrics
 from tournament_worker.outputs.outbox import Parcel
 from tournament_worker.outputs.report.replay import replay_files
@@ -68,29 +69,36 @@ def _film(
 def seal_heat(
     parcel: Parcel, record: HeatRecord, trials: list[TrialSteps], footage: Footage
 ) -> HeatRecord:
-    """Add the steps, simtraces and metrics, then the record, which now names them all."""
-    heat, lap_m = (
-        record.order.id,
-        load_track(record.order.track, record.order.race.reverse).length_m,
-    )
-    files, cars = {layout.steps_key(heat): pack(trials)}, []
+    """Add the steps and what follows from them, then the record, which now names it all."""
+    heat, cars = record.order.id, []
     for slot, car in enumerate(record.cars):
-        keys = layout.simtrace_key(car.name, heat), layout.metrics_key(car.name, heat)
-        files[keys[0]], files[keys[1]] = (
-            simtrace(trials, slot, lap_m),
-            metrics(record, trials, slot),
-        )
-        videos = tuple(footage.keys.get(slot, ()))
-        cars.append(
-            car.model_copy(update={"simtrace": keys[0], "metrics": keys[1], "videos": videos})
-        )
+        keys = {
+            "simtrace": layout.simtrace_key(car.name, heat),
+            "metrics": layout.metrics_key(car.name, heat),
+            "videos": tuple(footage.keys.get(slot, ())),
+        }
+        cars.append(car.model_copy(update=keys))
     warnings = (*record.warnings, *footage.warnings)
     record = record.model_copy(update={"cars": tuple(cars), "warnings": warnings})
-    files |= replay_files(record, trials)
+    files, videos = derived_files(record, trials), [key for car in cars for key in car.videos]
+    sums = {key: checksum(content) for key, content in files.items()}
+    sums |= {key: checksum(parcel.path(key).read_bytes()) for key in videos}
+    files[layout.sums_key(heat)] = dump_sums(sums)
+    files[layout.steps_key(heat)] = pack(trials)
     files[layout.record_key(heat)] = record.model_dump_json().encode()
     parcel.add(files)
-    parcel.seal([*(key for keys in footage.keys.values() for key in keys), *files])
+    parcel.seal([*videos, *files])
     return record
+
+
+def derived_files(record: HeatRecord, trials: Sequence[TrialSteps]) -> dict[str, bytes]:
+    """The replay, and each car's simtrace and metrics."""
+    order, files = record.order, replay_files(record, trials)
+    lap_m = load_track(order.track, order.race.reverse).length_m
+    for slot, car in enumerate(record.cars):
+        files[layout.simtrace_key(car.name, order.id)] = simtrace(trials, slot, lap_m)
+        files[layout.metrics_key(car.name, order.id)] = metrics(record, trials, slot)
+    return files
 
 
 def pack_heat(parcel: Parcel, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:

@@ -4,7 +4,13 @@ import hashlib
 import re
 
 PLAN = "tournament.yaml"
+HEATS = "heats/"
+ENTRANTS = "entrants/"
 PROFILES = "profile/"
+SUPERSEDED = "superseded/"
+"""Heats that had to be raced again."""
+JOB_TIME = "deepracer_time.txt"
+"""Keeps the value of a job's `{time}`, so that a run that is repeated fills the same keys again."""
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%#\[\]]|^[. -]|[. ]$')
 """What some file system, glob or URL would not take as a plain part of one name."""
@@ -28,6 +34,10 @@ def record_key(heat: str) -> str:
 
 def steps_key(heat: str) -> str:
     return f"heats/{heat}/steps.npz"
+
+
+def sums_key(heat: str) -> str:
+    return f"heats/{heat}/SHA256SUMS"
 
 
 def track_folder(asset: str) -> str:

@@ -4,9 +4,11 @@ A heat's files travel as a *parcel*: a flat folder of files and a manifest of th
 manifest is written last, so a parcel that has one is whole, and a later run can still deliver it.
 """
 
+import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -18,6 +20,8 @@ from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.protocol import Store
 
 _MANIFEST = "manifest.json"
+_OURS = re.compile(r"parcel-[a-z0-9_]{8}|[0-9a-f]{64}")
+"""A parcel, or the mark of a plan. A user may have a folder of this name too."""
 _SERVER_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL", "AWS_PROFILE")
 
 
@@ -88,5 +92,17 @@ class Outbox:
             self.folder.mkdir(parents=True, exist_ok=True)
             mark.touch()
 
+    def holds_other_files(self) -> bool:
+        return self.folder.is_file() or not all(_OURS.fullmatch(p.name) for p in self._entries())
+
     def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        for path in self._entries():
+            if _OURS.fullmatch(path.name) and path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            elif _OURS.fullmatch(path.name):
+                path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            self.folder.rmdir()
+
+    def _entries(self) -> list[Path]:
+        return list(self.folder.glob("*"))

@@ -1,9 +1,9 @@
 """Reads an output that a run has made, whole or in part."""
 
+import json
 import os
 import re
 from dataclasses import replace
-from typing import get_args
 
 import yaml
 from pydantic import ValidationError
@@ -12,12 +12,13 @@ from tournament_worker.cache import has_asset, put_asset, read_asset
 from tournament_worker.competition.summary import CarSummary, HeatSummary, Results, summarize
 from tournament_worker.errors import InputError
 from tournament_worker.outputs import layout
+from tournament_worker.outputs.results import RESULTS_KEY
 from tournament_worker.plan import Plan
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
 from tournament_worker.race.steps import TrialSteps, unpack
-from tournament_worker.spec.tournament import View
-from tournament_worker.storage.locations import is_s3, join
+from tournament_worker.spec.tournament import VIEWS
+from tournament_worker.storage.locations import is_s3, join, open_store
 from tournament_worker.storage.protocol import Store
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
@@ -25,9 +26,16 @@ from tournament_worker.track.library import load_track
 _RECORD = re.compile(layout.record_key("([^/]+)"))
 
 
+class DamagedHeatError(InputError):
+    """A heat's record or steps are missing or cut short. A run races such a heat again."""
+
+
 class StoredOutput:
     def __init__(self, store: Store) -> None:
         self.store = store
+
+    def within(self, folder: str) -> "StoredOutput":
+        return StoredOutput(open_store(join(self.store.location, folder)))
 
     def plan(self) -> Plan:
         content, where = self._read(layout.PLAN), self._where(layout.PLAN)
@@ -35,7 +43,7 @@ class StoredOutput:
             data = yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
             _check_version(data.pop("format_version"), where)
             resolved = data.pop("resolved")
-            plan = Plan.model_validate({"tournament": data, **resolved})
+            plan = Plan.model_validate({"tournament": data, "rules_version": 1, **resolved})
         except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValidationError) as error:
             raise InputError(
                 f"{where} is damaged, or was not written by a run. Choose another output."
@@ -47,9 +55,7 @@ class StoredOutput:
 
     def save_plan(self, plan: Plan) -> None:
         """Store the tracks, then the plan. From then on the output belongs to this tournament."""
-        for track in plan.tracks.values():
-            for name, content in read_asset(track.asset).items():
-                self.store.write(layout.track_folder(track.asset) + name, content)
+        self.save_tracks(plan)
         resolved = plan.model_dump(mode="json", exclude={"tournament"})
         if not is_s3(self.store.location) and not is_s3(plan.base):
             # Relative, so that a project folder can move with its outputs inside it.
@@ -63,22 +69,36 @@ class StoredOutput:
         text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
         self.store.write(layout.PLAN, text.encode())
 
+    def save_tracks(self, plan: Plan) -> None:
+        for track in plan.tracks.values():
+            for name, content in read_asset(track.asset).items():
+                if self.store.read(key := layout.track_folder(track.asset) + name) != content:
+                    self.store.write(key, content)
+
     def heat_ids(self) -> list[str]:
         """The finished heats. A power cut can leave a record empty: such a heat is raced again."""
         matches = (
-            _RECORD.fullmatch(key) for key, size in self.store.sizes("heats/").items() if size
+            _RECORD.fullmatch(key) for key, size in self.store.sizes(layout.HEATS).items() if size
         )
         return [match[1] for match in matches if match]
 
     def summaries(self) -> dict[str, HeatSummary]:
         return {heat: summarize(self.record(heat)) for heat in self.heat_ids()}
 
+    def listed_videos(self) -> set[str]:
+        """Those that `results.json` names, if it can be read."""
+        try:
+            heats = json.loads(self.store.read(RESULTS_KEY) or b"")["heats"]
+            return {key for heat in heats for car in heat["cars"] for key in car["videos"]}
+        except (ValueError, KeyError, TypeError):
+            return set()
+
     def with_rendered_videos(self, results: Results) -> Results:
         """Add the videos that `render` has made, which no record knows of."""
-        present = self.store.sizes("entrants/")
+        present = self.store.sizes(layout.ENTRANTS)
 
         def filmed(heat: str, car: CarSummary) -> CarSummary:
-            keys = (layout.video_key(car.name, heat, view) for view in get_args(View))
+            keys = (layout.video_key(car.name, heat, view) for view in VIEWS)
             found = (key for key in keys if key in present)
             return replace(car, videos=tuple(dict.fromkeys([*car.videos, *found])))
 
@@ -92,16 +112,21 @@ class StoredOutput:
         try:
             record = HeatRecord.model_validate_json(self._read(key))
         except ValidationError as error:
-            raise self._damaged(key, heat) from error
+            if error.errors()[0]["type"] == "json_invalid":
+                raise self._damaged(key) from error
+            raise InputError(
+                f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
+                "to race that heat anew."
+            ) from error
         _check_version(record.format_version, self._where(key))
         return record
 
     def steps(self, heat: str) -> list[TrialSteps]:
-        content = self._read(layout.steps_key(heat))
+        content = self.store.read(layout.steps_key(heat))
         try:
-            return unpack(content)
+            return unpack(content or b"")
         except Exception as error:  # NumPy and zipfile have many ways to refuse damaged bytes.
-            raise self._damaged(layout.steps_key(heat), heat) from error
+            raise self._damaged(layout.steps_key(heat)) from error
 
     def track(self, order: HeatOrder) -> Track:
         """From the output's own copy, so that the original may be long gone."""
@@ -126,10 +151,10 @@ class StoredOutput:
     def _where(self, key: str) -> str:
         return f"{self.store.location.rstrip('/')}/{key}"
 
-    def _damaged(self, key: str, heat: str) -> InputError:
-        return InputError(
-            f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
-            "to race that heat anew."
+    def _damaged(self, key: str) -> DamagedHeatError:
+        return DamagedHeatError(
+            f"{self._where(key)} is missing or damaged. Run the tournament again to race that heat "
+            "anew."
         )
 
 

@@ -8,6 +8,8 @@ from tournament_worker.outputs.sweep_plot import TITLES, sweep_plot
 from tournament_worker.outputs.text_table import text_table
 from tournament_worker.storage.protocol import Store
 
+SWEEP_KEYS = ("episodes.csv", "sweep.csv", "sweep.png")
+
 _HEADER = (
     *("entrant", "parameter", "bucket_min", "bucket_max", "episodes", "finished"),
     *(f"{measure}_{figure}" for measure in MEASURES for figure in Spread._fields),
@@ -23,18 +25,22 @@ def write_sweep(store: Store, title: str, parameter: str, outcomes: Sequence[Out
         )
         for row in table
     )
-    store.write("episodes.csv", spreadsheet(Outcome._fields, outcomes))
-    store.write("sweep.csv", spreadsheet(_HEADER, rows))
-    store.write("sweep.png", sweep_plot(title, parameter, table))
+    contents = (
+        spreadsheet(Outcome._fields, outcomes),
+        spreadsheet(_HEADER, rows),
+        sweep_plot(title, parameter, table),
+    )
+    for key, content in zip(SWEEP_KEYS, contents, strict=True):
+        store.write(key, content)
 
 
 def sweep_text(parameter: str, table: Sequence[Bucket]) -> str:
     columns = {
         "Entrant": [row.entrant for row in table],
-        parameter: [f"{row.low:g} to {row.high:g}" for row in table],
+        parameter: [f"{row.low:g}" + f" to {row.high:g}" * (row.high > row.low) for row in table],
         "Finished": [f"{row.finished}/{row.episodes}" for row in table],
     }
-    for measure, digits in zip(MEASURES, (2, 2, 1, 0), strict=True):
+    for measure, digits in zip(MEASURES, (2, 2, 1, 0, 1), strict=True):
         columns[TITLES[measure]] = [_text(row.measures[measure], digits) for row in table]
     return "\n".join(text_table(columns, left=("Entrant", parameter)))
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tournament_worker.competition.sweep import MEASURES, Bucket
+from tournament_worker.competition.sweep import Bucket
 from tournament_worker.outputs.text_table import printable
 
 TITLES = {
@@ -19,7 +19,13 @@ TITLES = {
     "lap_time_s": "Lap time (s)",
     "reward": "Reward",
     "episode_steps": "Episode length (steps)",
+    "incidents": "Incidents",
 }
+
+_PANELS = [
+    ["completion"] * 3 + ["incidents"] * 3,
+    ["lap_time_s"] * 2 + ["reward"] * 2 + ["episode_steps"] * 2,
+]
 
 _MARKERS = "osD^v"
 _MOST_NAMED = 10 * len(_MARKERS)
@@ -41,13 +47,13 @@ def sweep_plot(title: str, parameter: str, table: Sequence[Bucket]) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         legend_rows = (min(len(entrants), _MOST_NAMED) + 3) // 4
         figure = Figure(figsize=(10, 7 + 0.25 * legend_rows), layout="constrained")
-        panels = figure.subplots(2, 2, sharex=True)
-        for axes, measure in zip(panels.flat, MEASURES, strict=True):
+        panels = figure.subplot_mosaic(_PANELS, sharex=True)  # type: ignore[arg-type]
+        for measure, axes in panels.items():
             lines = [_draw(axes, measure, rows, i) for i, rows in enumerate(entrants.values())]
             axes.set_title(TITLES[measure], loc="left", fontweight="bold", fontsize=11)
-        panels[0, 0].set_ylim(-0.03, 1.05)
-        for axes in panels[1]:
             axes.set_xlabel(parameter)
+            axes.tick_params(labelbottom=True)
+        panels["completion"].set_ylim(-0.03, 1.05)
         figure.suptitle(
             f"{_label(title, 60)}: mean and standard deviation of {table[0].episodes} episodes"
         )
@@ -65,8 +71,14 @@ def _draw(axes: Axes, measure: str, rows: Sequence[Bucket], index: int) -> Line2
     mean, sd = np.array([row.measures[measure] for row in rows], float).T
     colour, marker = f"C{index % 10}", _MARKERS[index // 10 % len(_MARKERS)]
     ceiling = 1 if measure == "completion" else np.inf
+    floor = -np.inf if measure == "reward" else 0
     axes.fill_between(
-        middles, mean - sd, np.minimum(mean + sd, ceiling), color=colour, alpha=0.15, lw=0
+        middles,
+        np.maximum(mean - sd, floor),
+        np.minimum(mean + sd, ceiling),
+        color=colour,
+        alpha=0.15,
+        lw=0,
     )
     return axes.plot(middles, mean, color=colour, marker=marker, markersize=4)[0]
 

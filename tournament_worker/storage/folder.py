@@ -18,7 +18,7 @@ PARTIAL = ".tournament-partial"
 
 
 class FolderStore:
-    """`write` survives a power cut. `take` is a rename, which survives only a killed process."""
+    """A stored file survives a power cut: its bytes reach the disk before its name."""
 
     def __init__(self, location: str) -> None:
         self.location = location
@@ -43,25 +43,29 @@ class FolderStore:
 
     def write(self, key: str, content: bytes) -> None:
         path = self._path(key)
-        with explained(path):
-            with _replacing(path) as partial, partial.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            _sync_folder(path.parent)
+        with explained(path), _replacing(path) as partial:
+            partial.write_bytes(content)
 
     def take(self, key: str, source: Path) -> None:
         path = self._path(key)
         with explained(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _make_folder(path.parent)
             try:
-                source.replace(path)
+                _move(source, path)
             except OSError as error:
                 if error.errno != errno.EXDEV:
                     raise
                 with _replacing(path) as partial:
                     shutil.copyfile(source, partial)
                 source.unlink()
+
+    def delete(self, key: str) -> None:
+        path = self._path(key)
+        with explained(path):
+            path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # Folders go too, up to the first that is not empty.
+            for folder in Path(key).parents[:-1]:
+                (self.root / folder).rmdir()
 
     def sizes(self, prefix: str = "") -> dict[str, int]:
         top = self._path(prefix)
@@ -99,17 +103,31 @@ def explained(path: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[Path]:
     """A scratch name beside `path`, which replaces it if all goes well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _make_folder(path.parent)
     partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL}")
     try:
         yield partial
-        partial.replace(path)
+        _move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def _move(source: Path, path: Path) -> None:
+    sync(source)
+    source.replace(path)
+    sync(path.parent)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync(folder.parent)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's bytes, or a folder's names, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     except OSError as error:

@@ -20,6 +20,9 @@ class Store(Protocol):
     def take(self, key: str, source: Path) -> None:
         """Like `write` for a local file, which is gone once it is confirmed."""
 
+    def delete(self, key: str) -> None:
+        """Remove a file, if it is there."""
+
     def sizes(self, prefix: str = "") -> dict[str, int]:
         """The size of every file below a folder (`""` or ending in `/`), by key."""
 

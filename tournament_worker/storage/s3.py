@@ -51,6 +51,14 @@ class S3Store:
         self._put(key, lambda: source.open("rb"))
         source.unlink()
 
+    def delete(self, key: str) -> None:
+        def delete() -> None:
+            if self.before_write:
+                self.before_write()
+            self.client.delete_object(Bucket=self.bucket, Key=self._key(key))
+
+        self.call(delete, key)
+
     def sizes(self, prefix: str = "") -> dict[str, int]:
         found: dict[str, int] = {}
         list_page = functools.partial(

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from tournament_worker.competition.fixtures import Fixture
-from tournament_worker.competition.progress import compete
 from tournament_worker.competition.summary import Results
 from tournament_worker.errors import InputError
-from tournament_worker.outputs.results import RESULTS_KEY, write_results
+from tournament_worker.outputs.repair import damaged_files
+from tournament_worker.outputs.report import REPORT_KEY
+from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY, write_results
+from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.plan import Plan
 from tournament_worker.race.batch import TrialResult
@@ -53,9 +55,10 @@ class Audit:
             yield str(error)
 
     def _in_records(self, results: Results) -> Iterator[str]:
-        progress = compete(self._plan.tournament, self._plan.names, results)
+        progress = self._plan.progress(results)
         fixtures = {fixture.id: fixture for fixture in progress.fixtures}
         changed: dict[str, None] = {}
+        listed = self._stored.listed_videos()
         for heat in sorted(results):
             record = self._stored.record(heat)
             changed |= dict.fromkeys(differences(record))
@@ -63,6 +66,12 @@ class Audit:
                 yield f"heat {heat}: {problem}"
             else:
                 self.sound[heat] = fixtures[heat]
+                yield from map(_not_whole, damaged_files(self._stored, record, listed))
+        if not progress.complete:
+            yield (
+                f"the tournament is unfinished, with {len(results)} of {progress.expected_heats} "
+                "heats. Run it again to finish it"
+            )
         if changed:
             _log.warning("results may differ, since %s", "; ".join(changed))
 
@@ -101,12 +110,30 @@ class Audit:
             return
         plan, counted = self._plan, {heat: results[heat] for heat in listed}
         with tempfile.TemporaryDirectory() as folder:
-            progress = compete(plan.tournament, plan.names, counted)
+            progress = plan.progress(counted)
             write_results(open_store(folder), plan.tournament, progress, counted)
             derived = json.loads(Path(folder, RESULTS_KEY).read_bytes())
         for key in ("complete", "standings", "stages", "heats"):
             if not _agrees(published.get(key), derived[key]):
                 yield f"{RESULTS_KEY} has other {key} than the records give"
+        if _agrees(published.get("standings"), derived["standings"]):
+            yield from self._in_tables(published, len(listed) == len(results))
+
+    def _in_tables(self, published: dict[str, Any], is_current: bool) -> Iterator[str]:
+        store, table = self._stored.store, published["standings"]
+        if not is_current:
+            yield f"{RESULTS_KEY} lacks the last heats. Run the tournament again to finish it"
+        if store.read(STANDINGS_KEY) != spreadsheet(
+            list(table[0]), [[*row.values()] for row in table]
+        ):
+            yield _not_whole(STANDINGS_KEY)
+        page = store.read(REPORT_KEY) or b""
+        if published["complete"] and (not page.endswith(b"</html>\n") or b"\0" in page):
+            yield _not_whole(REPORT_KEY)
+
+
+def _not_whole(key: str) -> str:
+    return f"{key} is missing or damaged. Run the tournament again to make it anew"
 
 
 def differing_results(one: HeatRecord, other: HeatRecord) -> list[str]:

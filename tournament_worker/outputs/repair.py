@@ -1,0 +1,94 @@
+"""Finds the files of a stored heat that are missing or damaged, and makes them again."""
+
+import io
+import tempfile
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from tournament_worker.competition.summary import CarSummary
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
+from tournament_worker.outputs.heat_files import Footage, add_videos, derived_files
+from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.report.replay import replay_key
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.race.record import CarResult, HeatRecord
+from tournament_worker.spec.tournament import VIEWS, View
+
+
+def due_files(
+    heat: str, cars: Iterable[CarResult | CarSummary], views: Sequence[View]
+) -> list[str]:
+    """What a heat must have beside its record and its steps. A video that failed is still due."""
+    keys = [replay_key(heat)]
+    for car in cars:
+        keys += [layout.simtrace_key(car.name, heat), layout.metrics_key(car.name, heat)]
+        keys += [*car.videos, *(layout.video_key(car.name, heat, view) for view in views)]
+    return list(dict.fromkeys(keys))
+
+
+def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[str]) -> list[str]:
+    """`listed` holds the keys of further videos that must be whole, such as those of `render`."""
+    heat, store = record.order.id, stored.store
+    keys = due_files(heat, record.cars, record.order.views)
+    keys += [key for key in _videos(record) if key in listed and key not in keys]
+    sums = parse_sums(store.read(layout.sums_key(heat)))
+    derived: dict[str, bytes] = {}
+
+    def is_whole(key: str, content: bytes) -> bool:
+        if key in sums:
+            return checksum(content) == sums[key]
+        if key.endswith(".mp4"):
+            return _has_all_its_frames(content)
+        if not derived:
+            stored.track(record.order)
+            derived.update(derived_files(record, stored.steps(heat)))
+        # Their last digits may differ on another processor, but not the number of their values.
+        fresh = derived[key]
+        return content.count(b",") == fresh.count(b",") and content.endswith(fresh[-1:])
+
+    return [key for key in keys if not is_whole(key, store.read(key) or b"")]
+
+
+def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> Footage:
+    """Store these files of a heat anew. The footage says which videos were made, and which not."""
+    heat, store = record.order.id, stored.store
+    stored.track(record.order)
+    trials, footage = stored.steps(heat), Footage()
+    sums = parse_sums(store.read(layout.sums_key(heat)))
+    for key, content in derived_files(record, trials).items():
+        if key in keys:
+            store.write(key, content)
+            sums[key] = checksum(content)
+    with tempfile.TemporaryDirectory() as folder:
+        parcel = Parcel(Path(folder))
+        for key, (slot, view) in _videos(record).items():
+            if key in keys:
+                one = add_videos(parcel, record, trials, [view], {slot: [range(2**62)]})
+                footage.warnings += one.warnings
+                if one.keys:
+                    sums[key] = checksum(parcel.path(key).read_bytes())
+                    store.take(key, parcel.path(key))
+                    footage.keys.setdefault(slot, []).append(key)
+    store.write(layout.sums_key(heat), dump_sums(sums))
+    return footage
+
+
+def _videos(record: HeatRecord) -> dict[str, tuple[int, View]]:
+    """The slot and the view of every video that the heat could have."""
+    return {
+        layout.video_key(car.name, record.order.id, view): (slot, view)
+        for slot, car in enumerate(record.cars)
+        for view in VIEWS
+    }
+
+
+def _has_all_its_frames(content: bytes) -> bool:
+    import av
+
+    try:
+        with av.open(io.BytesIO(content), "r", format="mp4") as container:
+            whole = sum(bool(each.size) and not each.is_corrupt for each in container.demux())
+            return [stream.frames for stream in container.streams] == [whole] and whole > 0
+    except (av.FFmpegError, OSError):
+        return False

@@ -1,0 +1,159 @@
+"""Opens the output of a run: a new one, or one whose finished heats still count."""
+
+import logging
+from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
+
+from tournament_worker.competition.summary import HeatSummary, summarize
+from tournament_worker.errors import InputError
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.repair import damaged_files
+from tournament_worker.outputs.report import REPORT_KEY
+from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
+from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput
+from tournament_worker.plan import Plan
+from tournament_worker.race.fingerprint import differences
+from tournament_worker.race.record import RULES_VERSION, HeatRecord
+from tournament_worker.race.steps import digest
+from tournament_worker.storage.protocol import Store
+
+_log = logging.getLogger(__name__)
+
+_MOST_CHANGES_SHOWN = 5
+_READERS = 8
+"""Threads, since each file on S3 is a round trip."""
+
+
+@dataclass
+class Opened:
+    plan: Plan
+    """The stored one, if the tournament was finished under other rules."""
+    results: dict[str, HeatSummary] = field(default_factory=dict)
+    damaged: dict[str, list[str]] = field(default_factory=dict)
+    """By heat, the files that must be made again."""
+
+
+@dataclass
+class _Survey:
+    results: dict[str, HeatSummary] = field(default_factory=dict)
+    damaged: dict[str, list[str]] = field(default_factory=dict)
+    rules: dict[str, int] = field(default_factory=dict)
+    """The version under which each heat was raced."""
+    broken: list[str] = field(default_factory=list)
+    """The heats whose record or steps are not whole."""
+    differences: dict[str, None] = field(default_factory=dict)
+
+
+def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
+    if stored.store.read(layout.PLAN) is None:
+        outbox.remove()
+        stored.save_plan(plan)
+        outbox.take_over(stored.store)
+        return Opened(plan)
+    earlier = stored.plan()
+    _refuse_changes(stored, plan, earlier, upgrading=earlier.rules_version < RULES_VERSION)
+    stored.save_tracks(plan)
+    outbox.take_over(stored.store)
+    found = _survey(stored)
+    versions = {earlier.rules_version, *found.rules.values()}
+    if len(versions) == 1 and not found.broken and earlier.progress(found.results).complete:
+        _log.info("Resuming with %d heats already finished.", len(found.results))
+        if versions == {RULES_VERSION}:
+            return Opened(plan, found.results, found.damaged)
+        _refuse_changes(stored, plan, earlier, upgrading=False)
+        _log.info(
+            "This tournament was finished under version %d of the rules, and stands as raced. "
+            "To race it under version %d, choose another --out.",
+            *(earlier.rules_version, RULES_VERSION),
+        )
+        return Opened(earlier, found.results, found.damaged)
+    if max(versions) > RULES_VERSION:
+        raise InputError(
+            f"{stored.store.location} was begun under version {max(versions)} of the rules, and "
+            f"this package has version {RULES_VERSION}. Upgrade it, or choose another --out."
+        )
+    _set_aside_what_cannot_count(stored, earlier, found)
+    if earlier.rules_version != RULES_VERSION:
+        stored.save_plan(plan)
+        outbox.take_over(stored.store)
+    _log.info("Resuming with %d heats already finished.", len(found.results))
+    if found.differences:
+        _log.warning("this tournament will mix two fingerprints: %s", "; ".join(found.differences))
+    return Opened(plan, found.results, found.damaged)
+
+
+def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan, *, upgrading: bool) -> None:
+    if changes := plan.changes_since(earlier, upgrading=upgrading):
+        more = len(changes) - _MOST_CHANGES_SHOWN
+        listed = "; ".join(changes[:_MOST_CHANGES_SHOWN] + [f"and {more} more"] * (more > 0))
+        raise InputError(
+            f"{stored.store.location} holds another tournament: {listed}. "
+            "Undo the change to resume it, or choose another --out."
+        )
+
+
+def _survey(stored: StoredOutput) -> _Survey:
+    listed = stored.listed_videos() | stored.store.sizes(layout.ENTRANTS).keys()
+
+    def examine(heat: str) -> tuple[str, HeatRecord | None, list[str]]:
+        try:
+            record = stored.record(heat)
+            if digest(stored.steps(heat)) == record.digest:
+                return heat, record, damaged_files(stored, record, listed)
+        except DamagedHeatError:
+            pass
+        return heat, None, []
+
+    found = _Survey()
+    with ThreadPool(_READERS) as readers:
+        for heat, record, damaged in readers.imap(examine, stored.heat_ids()):
+            if record is None:
+                found.broken.append(heat)
+                continue
+            found.results[heat], found.rules[heat] = summarize(record), record.fingerprint.rules
+            if damaged:
+                found.damaged[heat] = damaged
+            if record.fingerprint.rules == RULES_VERSION:
+                found.differences |= dict.fromkeys(differences(record))
+    found.results = dict(stored.with_rendered_videos(found.results))
+    return found
+
+
+def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: _Survey) -> None:
+    """Safe to repeat after a crash: a record leaves last, and the plan is replaced afterwards."""
+    store = stored.store
+    for heat in found.broken:
+        _log.warning("the record or the steps of heat %s are damaged; racing it again", heat)
+        _move_heat(store, heat, None, f"{layout.SUPERSEDED}damaged/")
+    for version in sorted(set(found.rules.values()) - {RULES_VERSION}):
+        heats = [heat for heat, rules in found.rules.items() if rules == version]
+        folder = f"{layout.SUPERSEDED}rules-{version}/"
+        _log.warning(
+            "%d heats were raced under version %d of the rules, and are raced again under version "
+            "%d. Their records and files are kept in %s",
+            *(len(heats), version, RULES_VERSION, f"{store.location.rstrip('/')}/{folder}"),
+        )
+        if store.read(folder + layout.PLAN) is None:
+            for key in (RESULTS_KEY, STANDINGS_KEY, REPORT_KEY):
+                _copy(store, key, folder)
+            stored.within(folder).save_plan(earlier)
+        store.delete(REPORT_KEY)
+        for heat in heats:
+            _move_heat(store, heat, found.results.pop(heat), folder)
+            found.damaged.pop(heat, None)
+
+
+def _move_heat(store: Store, heat: str, summary: HeatSummary | None, folder: str) -> None:
+    cars = summary.cars if summary else ()
+    keys = [key for car in cars for key in (car.simtrace, car.metrics, *car.videos) if key]
+    keys += sorted(store.sizes(f"{layout.HEATS}{heat}/"), key=layout.record_key(heat).__eq__)
+    for key in keys:
+        _copy(store, key, folder)
+    for key in keys:
+        store.delete(key)
+
+
+def _copy(store: Store, key: str, folder: str) -> None:
+    if (content := store.read(key)) is not None:
+        store.write(folder + key, content)

@@ -1,0 +1,64 @@
+"""Whether a place can become an output without harm to anything that the user keeps there."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+
+from tournament_worker.errors import InputError
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.report import REPORT_KEY
+from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
+from tournament_worker.plan import Plan
+from tournament_worker.policies.metadata import METADATA_FILE
+from tournament_worker.spec.job import REPORT_FILE
+from tournament_worker.storage.locations import is_s3, join
+from tournament_worker.storage.protocol import Store
+
+_RUN_KEYS = (
+    *(RESULTS_KEY, STANDINGS_KEY, REPORT_KEY, REPORT_FILE, layout.JOB_TIME),
+    *(layout.HEATS, layout.ENTRANTS, layout.PROFILES, layout.SUPERSEDED),
+)
+
+
+def require_room_for_a_run(store: Store, plan: Plan) -> None:
+    """An output that holds a plan is a run's own, and is judged when it is resumed."""
+    if store.read(layout.PLAN) is None:
+        require_room(store, plan, _RUN_KEYS)
+        if (outbox := Outbox(store.location)).holds_other_files():
+            raise _occupied(store, f"{outbox.folder.name}/")
+
+
+def require_room(store: Store, plan: Plan, keys: Iterable[str]) -> None:
+    """`keys` are what will be written. Those of folders end in a slash."""
+    _refuse_a_models_folder(store, plan)
+    for key in keys:
+        if store.sizes(key) if key.endswith("/") else store.read(key) is not None:
+            raise _occupied(store, key)
+
+
+def _occupied(store: Store, key: str) -> InputError:
+    return InputError(
+        f"{store.location} already holds {key}, and this command would write there. "
+        "Choose another --out, or move that away."
+    )
+
+
+def _refuse_a_models_folder(store: Store, plan: Plan) -> None:
+    out = _as_folder(store.location)
+    for entrant in plan.entrants:
+        if entrant.model.lower().startswith(("builtin:", "ros:")):
+            continue
+        folder = _as_folder(join(plan.base, entrant.model))
+        # A DeepRacer job keeps its outputs under the model's prefix, beside `model/`.
+        is_beside = plan.tournament.deepracer and not out.startswith(f"{folder}model/")
+        holds_the_file = posixpath.dirname(folder[:-1]) == out[:-1] and store.read(METADATA_FILE)
+        if out == folder or (out.startswith(folder) and not is_beside) or holds_the_file:
+            raise InputError(
+                f"{store.location} is in the folder of the model {entrant.name!r}, where nothing "
+                "is ever written. Choose another --out."
+            )
+
+
+def _as_folder(location: str) -> str:
+    return (location if is_s3(location) else os.path.realpath(location)).rstrip("/") + "/"
