@@ -2,15 +2,18 @@
 
 import io
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 import torch
+import yaml
 from support.command import tournament
 from support.runs import pace_cars, write_tournament
 from support.runs import results as stored_results
 
+from tournament_worker.policies.sources.archives import unpack
 from tournament_worker.storage.locations import open_store
 
 OLD_TOURNAMENT = """\
@@ -146,3 +149,34 @@ def test_a_run_env_fills_deepracer_for_clouds_keys(bucket, tmp_path):
     tournament(*command[:3], "again", *command[4:], cwd=tmp_path)
     assert before | {b"DeepRacer's own"} <= {bucket.read(key) for key in bucket.sizes()}
     assert bucket.read("ada/mp4/camera-pip/0-video.mp4") in before
+
+
+def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(shared, minio):
+    store = open_store(minio.bucket())
+    text = (shared / "config/eval_params_console.yaml").read_text()
+    job = yaml.safe_load(text)
+    prefix, file = job["MODEL_S3_PREFIX"], f"{store.location}/eval_params.yaml"
+    store.write("eval_params.yaml", text.replace("example-bucket", store.bucket).encode())
+    for name, content in unpack((shared / "models/folder_v4.tar.gz").read_bytes(), "").items():
+        store.write(f"{prefix}/{name}", content)
+    environment = os.environ | {"TOURNAMENT_TRACK_DIR": str(shared / "bundle/routes")}
+
+    def run(out):
+        done = tournament("run", file, "--out", out, "--engine", "ros", env=environment)
+        assert "warning" not in done.stderr
+        return {key: store.read(key) for key in store.sizes()}
+
+    out = f"{store.location}/first"
+    first = run(out)
+    ((car,),) = (heat["cars"] for heat in stored_results(out)["heats"])
+    assert (stored_results(out)["car"], car["name"]) == ("v4", job["RACER_NAME"])
+    assert len(json.loads(first[job["METRICS_S3_OBJECT_KEY"]])["metrics"]) == 5
+    simtrace = f"{job['SIMTRACE_S3_PREFIX']}/evaluation-simtrace/0-iteration.csv"
+    assert first[simtrace] == first[f"first/{car['simtrace']}"]
+    assert len(store.sizes(f"{job['MP4_S3_OBJECT_PREFIX']}/")) == 3
+    assert "Verified" in tournament("verify", out, env=environment).stdout
+
+    second = run(f"{store.location}/second")
+    assert [key for key in first if first[key] != second[key]] == [simtrace]
+    kept = [second[key] for key in second if ".earlier-" in key]
+    assert kept == [first[simtrace]]
