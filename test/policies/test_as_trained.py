@@ -89,6 +89,13 @@ def test_beside_metadata_a_graph_that_shows_no_scale_needs_pixels(tmp_path, step
         resolve(tmp_path, pixels=100)
 
 
+def test_dividing_inside_the_graph_or_outside_gives_the_same_bits(tmp_path):
+    inside = resolve(network(tmp_path / "inside", [("Div", 255)]), **WIRED)
+    outside = resolve(network(tmp_path / "outside"), **WIRED)
+    levels = np.arange(256, dtype=np.uint8).repeat(120 * 160).reshape(256, 120, 160, 1)
+    assert np.array_equal(*(act_together(e, camera=levels).commands for e in (inside, outside)))
+
+
 def test_channels_in_threes_need_colour(tmp_path):
     network(tmp_path, channels=3)
     with pytest.raises(InputError, match=r"options\.colour to rgb or grey"):

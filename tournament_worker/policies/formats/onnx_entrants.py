@@ -73,7 +73,7 @@ def _plain(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Desc
                     "0 to 255, or pixels from 0 to 1. Set pixels to 255 or 1, in the entrant's "
                     f"options or in its {METADATA_FILE}."
                 )
-            feeds[name] = feed.model_copy(update={"scale": white / 255})
+            feeds[name] = feed.model_copy(update={"scale": white / 255, "divides": True})
             if not stated:
                 notes.append(_READ_NOTE if shown else _ASSUMED_NOTE)
     return Description(

@@ -28,6 +28,8 @@ class ImageFeed(Section):
     stack: int = 1
     """How many steps' frames share the channel axis, oldest first."""
     scale: float = 1.0
+    divides: bool = False
+    """Divide by 1 / `scale`, so that a graph that leaves it to us ties with one that divides."""
     grey: Literal["opencv", "mean", "deepracer_mono", "deepracer_stereo"] = "opencv"
     """How the trainer made a picture grey."""
     starts_black: bool = False

@@ -90,7 +90,9 @@ def _planes(feed: ImageFeed, frames: Pixels) -> Tensor:
         size = (feed.width, feed.height)
         pixels = np.stack([cv2.resize(p, size, interpolation=cv2.INTER_AREA) for p in pixels])
     planes = pixels.astype(np.float32, order="C").reshape(count, -1, feed.height, feed.width)
-    if feed.scale != 1:
+    if feed.scale != 1 and feed.divides:
+        planes /= np.float32(1 / feed.scale)
+    elif feed.scale != 1:
         planes *= np.float32(feed.scale)
     return planes
 
