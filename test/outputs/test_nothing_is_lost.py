@@ -95,8 +95,9 @@ def test_damaged_files_fail_verify_and_the_same_command_makes_them_again(
     keys = [SIMTRACE, METRICS, VIDEO, REPLAY, "report.html", "standings.csv"]
     for key in keys:
         DAMAGE[damage](league / "out" / key)
-    if not checksums:  # As the first release stored it.
-        (league / "out/heats" / HEAT / "SHA256SUMS").unlink()
+    if not checksums:
+        keys.append(f"heats/{HEAT}/SHA256SUMS")
+        (league / "out" / keys[-1]).unlink()
     problems = verify(league, 1).splitlines()
     assert sorted(line.partition(" is missing or damaged")[0] for line in problems) == sorted(keys)
     run(league)
@@ -115,7 +116,27 @@ def test_a_heat_that_is_not_whole_is_raced_again(original, league, name, damage)
     assert f"{name} is missing or damaged" in verify(league, 1)
     assert f"heat {HEAT} are damaged; racing it again" in run(league).stderr
     assert results(league / "out") == results(original / "out")
-    assert (league / "out/superseded/damaged/heats" / HEAT / "record.json").read_bytes() == record
+    kept = contents(league / "out/superseded/damaged-1")
+    assert kept[f"heats/{HEAT}/record.json"] == record
+    assert kept[SIMTRACE] == (original / "out" / SIMTRACE).read_bytes()
+    verify(league, 0)
+
+
+def test_the_heats_that_a_damaged_one_led_to_are_raced_again_too(tmp_path):
+    write_tournament(tmp_path, format="knockout", entrants=pace_cars(1.2, 1.3, 1.4, 1.5))
+    run(tmp_path)
+    before = results(tmp_path / "out")
+    (tmp_path / "out/heats" / HEAT / "steps.npz").unlink()
+    assert "Resuming with 3 heats" in run(tmp_path).stderr
+    kept = sorted(path.name for path in (tmp_path / "out/superseded/damaged-1/heats").iterdir())
+    assert kept == [HEAT, "s1-m3-h1", "s1-m3-h2"]
+    assert results(tmp_path / "out") == before
+
+
+def test_a_lost_track_is_named_and_restored(league):
+    shutil.rmtree(league / "out/tracks")
+    assert "is missing, or is not the track that was raced" in verify(league, 1)
+    run(league)
     verify(league, 0)
 
 
@@ -182,9 +203,13 @@ def test_an_older_output_resumes_though_the_new_rules_read_its_file_otherwise(tm
     plan = tmp_path / "out/tournament.yaml"
     text = plan.read_text().replace(f"  rules_version: {RULES_VERSION}\n", "")
     plan.write_text(text.replace("[oval]", "[Oval]").replace(" oval: {", " Oval: {"))
-    raced_under(open_store(str(tmp_path / "out")), HEAT, 1)
-    shutil.rmtree(tmp_path / "out/heats/s1-m1-h2")
+    for heat in (HEAT, "s1-m1-h2"):
+        raced_under(open_store(str(tmp_path / "out")), heat, 1)
+    write_tournament(tmp_path, race={"time_limit_s": 0.2, "car": "v6"}, **keys)
+    assert "race.car was 'v5' and is 'v6'" in run(tmp_path, status=2).stderr
     write_tournament(tmp_path, race={"time_limit_s": 0.2}, **keys)
+    assert "(car v5)" in run(tmp_path).stdout
+    shutil.rmtree(tmp_path / "out/heats/s1-m1-h2")
     run(tmp_path)
     assert results(tmp_path / "out")["car"] == "v6"
     verify(tmp_path, 0)

@@ -63,11 +63,14 @@ def white_for(entrant):
         ([("Div", 255), ("Sub", 0.5), ("Div", 0.25)], 255),
         ([("Mul", [[[0.3]]]), ("ReduceSum", [1]), ("Div", 256)], 255),
         ([("BatchNormalization", [1], [0], [90], [3000])], 255),
+        ([("Mul", np.ones((120, 160)).tolist()), ("Floor",), ("Div", 256)], 255),
+        ([("ReduceSum", [1]), ("Div", 3), ("Div", 255)], 255),
+        ([("Add", 0.5), ("Div", 256)], 255),
         ([("Sub", 0.485), ("Div", 0.229)], 1),
         ([("Mul", 2), ("Add", -1)], 1),
-        ([("Mul", 255)], 1),
+        ([("Mul", 255), ("Sub", 128), ("Div", 255)], 1),
     ],
-    ids=str,
+    ids=lambda value: str(value)[:40],
 )
 def test_the_pixel_scale_is_read_from_the_graph(tmp_path, steps, white):
     network(tmp_path, steps, metadata=METADATA)
@@ -76,7 +79,7 @@ def test_the_pixel_scale_is_read_from_the_graph(tmp_path, steps, white):
 
 
 @pytest.mark.parametrize(
-    "steps", [[], [("Div", 1)], [("Relu",), ("Div", 255)], [("ReduceSum", [2]), ("Div", 120)]]
+    "steps", [[], [("Div", 1)], [("Tanh",), ("Sub", 0.5)], [("ReduceSum", [2]), ("Div", 120)]]
 )
 def test_beside_metadata_a_graph_that_shows_no_scale_needs_pixels(tmp_path, steps):
     network(tmp_path, steps, metadata=METADATA)

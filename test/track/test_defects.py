@@ -44,6 +44,21 @@ def test_a_driven_line_is_refused_for_any_range_of_yaw(tmp_path, columns, share)
         load(tmp_path / "lap.csv", np.column_stack([points, *columns(yaw)]))
 
 
+@pytest.mark.parametrize("columns", [(0.05, 1.2), (1.2, 0.1 + np.arange(len(CIRCUIT)) / 15)])
+def test_a_log_without_a_heading_is_refused_too(tmp_path, columns):
+    table = np.column_stack(np.broadcast_arrays(*CIRCUIT[:, :2].T, *columns))
+    with pytest.raises(InputError, match="looks like a driven line"):
+        load(tmp_path / "lap.csv", table)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize("lost", [0.03, 0.1, 0.2, 0.3])
+def test_no_loop_that_lost_its_last_rows_races_as_an_open_track(tmp_path, name, lost):
+    waypoints = builtin_waypoints(name)
+    with pytest.raises(InputError, match="lost its last rows"):
+        load(tmp_path / "cut.npy", waypoints[: int((1 - lost) * len(waypoints))])
+
+
 def moved(rows, column, by_m):
     waypoints = CIRCUIT.copy()
     waypoints[rows, column] += by_m

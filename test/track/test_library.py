@@ -89,8 +89,8 @@ def test_a_centre_line_keeps_its_left_and_right(tmp_path, turn):
     assert np.hypot(*track.ribbon[:, 4:6].T) == pytest.approx(5 + 0.4 * turn, abs=1e-4)
 
 
-def test_a_centre_line_with_a_missing_stretch_is_open(tmp_path):
-    assert not load(tmp_path, "arc.csv", circle(turn=0.8)).closed
+def test_a_centre_line_whose_ends_lie_far_apart_is_open(tmp_path):
+    assert not load(tmp_path, "arc.csv", circle(turn=0.5)).closed
     assert not load(tmp_path, "line.csv", "0,0,1,1\n3,0,1,1\n6,0,1,1\n").closed
 
 

@@ -7,9 +7,9 @@ from typing import get_args
 
 from tournament_worker.cli import options
 from tournament_worker.competition.rescoring import rescore
-from tournament_worker.outputs import layout
+from tournament_worker.outputs.repair import remake
 from tournament_worker.outputs.report import REPORT_KEY, write_report
-from tournament_worker.outputs.report.replay import replay_files, replay_key
+from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.spec.stages import RankBy, TieBreak
@@ -69,11 +69,9 @@ def _changes(arguments: argparse.Namespace) -> dict[str, object]:
 
 
 def _restore_replays(stored: StoredOutput, heats: Iterable[str]) -> None:
-    present = stored.store.sizes(layout.HEATS)
     for heat in heats:
-        if replay_key(heat) not in present:
-            for key, content in replay_files(stored.record(heat), stored.steps(heat)).items():
-                stored.store.write(key, content)
+        if not (stored.store.read(replay_key(heat)) or b"").endswith(b");\n"):
+            remake(stored, stored.record(heat), [replay_key(heat)])
 
 
 def _items(text: str) -> list[str]:

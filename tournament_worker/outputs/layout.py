@@ -14,6 +14,9 @@ JOB_TIME = "deepracer_time.txt"
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%#\[\]]|^[. -]|[. ]$')
 """What some file system, glob or URL would not take as a plain part of one name."""
+_OF_A_HEAT = re.compile(
+    r"(?:heats|entrants/[^/]+/(?:mp4|(?:sim-trace|metrics)/evaluation))/([^/.]+)"
+)
 _LONGEST_NAME_BYTES = 120
 _VIEW_FOLDERS = {"pip": "camera-pip", "chase": "camera-45degree", "top": "camera-topview"}
 
@@ -38,6 +41,12 @@ def steps_key(heat: str) -> str:
 
 def sums_key(heat: str) -> str:
     return f"heats/{heat}/SHA256SUMS"
+
+
+def heat_of(key: str) -> str | None:
+    """The heat that a file belongs to."""
+    match = _OF_A_HEAT.match(key)
+    return match[1] if match else None
 
 
 def track_folder(asset: str) -> str:

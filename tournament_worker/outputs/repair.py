@@ -47,7 +47,11 @@ def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[s
         fresh = derived[key]
         return content.count(b",") == fresh.count(b",") and content.endswith(fresh[-1:])
 
-    return [key for key in keys if not is_whole(key, store.read(key) or b"")]
+    damaged = [key for key in keys if not is_whole(key, store.read(key) or b"")]
+    # Records of the first rules come from a release that kept no checksums.
+    if record.fingerprint.rules > 1 and not sums.keys() >= set(keys) - set(damaged):
+        damaged.append(layout.sums_key(heat))
+    return damaged
 
 
 def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> Footage:
@@ -70,6 +74,10 @@ def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> F
                     sums[key] = checksum(parcel.path(key).read_bytes())
                     store.take(key, parcel.path(key))
                     footage.keys.setdefault(slot, []).append(key)
+    if layout.sums_key(heat) in keys:
+        for key in {*due_files(heat, record.cars, VIEWS)} - sums.keys():
+            if found := store.read(key):
+                sums[key] = checksum(found)
     store.write(layout.sums_key(heat), dump_sums(sums))
     return footage
 

@@ -1,6 +1,8 @@
 """Opens the output of a run: a new one, or one whose finished heats still count."""
 
+import itertools
 import logging
+from collections import defaultdict
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
 
@@ -52,7 +54,7 @@ def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
         outbox.take_over(stored.store)
         return Opened(plan)
     earlier = stored.plan()
-    _refuse_changes(stored, plan, earlier, upgrading=earlier.rules_version < RULES_VERSION)
+    _refuse_changes(stored, plan, earlier)
     stored.save_tracks(plan)
     outbox.take_over(stored.store)
     found = _survey(stored)
@@ -61,7 +63,7 @@ def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
         _log.info("Resuming with %d heats already finished.", len(found.results))
         if versions == {RULES_VERSION}:
             return Opened(plan, found.results, found.damaged)
-        _refuse_changes(stored, plan, earlier, upgrading=False)
+        _refuse_to_reread(stored, plan, earlier)
         _log.info(
             "This tournament was finished under version %d of the rules, and stands as raced. "
             "To race it under version %d, choose another --out.",
@@ -83,13 +85,27 @@ def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
     return Opened(plan, found.results, found.damaged)
 
 
-def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan, *, upgrading: bool) -> None:
-    if changes := plan.changes_since(earlier, upgrading=upgrading):
+def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
+    if changes := plan.changes_since(earlier, upgrading=earlier.rules_version < RULES_VERSION):
         more = len(changes) - _MOST_CHANGES_SHOWN
         listed = "; ".join(changes[:_MOST_CHANGES_SHOWN] + [f"and {more} more"] * (more > 0))
         raise InputError(
             f"{stored.store.location} holds another tournament: {listed}. "
             "Undo the change to resume it, or choose another --out."
+        )
+
+
+def _refuse_to_reread(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
+    """A finished tournament keeps the car that it raced, unless the file now names another."""
+    if "car" not in plan.tournament.race.model_fields_set:
+        race = plan.tournament.race.model_copy(update={"car": earlier.tournament.race.car})
+        tournament = plan.tournament.model_copy(update={"race": race})
+        plan = plan.model_copy(update={"tournament": tournament})
+    if changes := plan.changes_since(earlier):
+        raise InputError(
+            f"{stored.store.location} was finished under version {earlier.rules_version} of the "
+            f"rules, and since then {changes[0]}. `tournament report` opens it as it is. To race "
+            "this file, choose another --out."
         )
 
 
@@ -123,9 +139,17 @@ def _survey(stored: StoredOutput) -> _Survey:
 def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: _Survey) -> None:
     """Safe to repeat after a crash: a record leaves last, and the plan is replaced afterwards."""
     store = stored.store
-    for heat in found.broken:
-        _log.warning("the record or the steps of heat %s are damaged; racing it again", heat)
-        _move_heat(store, heat, None, f"{layout.SUPERSEDED}damaged/")
+    if found.broken:
+        _log.warning(
+            "the record or the steps of heat %s are damaged; racing it again, and the heats that "
+            "its result led to",
+            ", ".join(found.broken[:_MOST_CHANGES_SHOWN]),
+        )
+        current = {heat for heat, rules in found.rules.items() if rules == RULES_VERSION}
+        later = current - {fixture.id for fixture in earlier.progress(found.results).fixtures}
+        folders = (f"{layout.SUPERSEDED}damaged-{number}/" for number in itertools.count(1))
+        unused = next(folder for folder in folders if not store.sizes(folder))
+        _move_heats(store, found, [*later, *found.broken], unused)
     for version in sorted(set(found.rules.values()) - {RULES_VERSION}):
         heats = [heat for heat, rules in found.rules.items() if rules == version]
         folder = f"{layout.SUPERSEDED}rules-{version}/"
@@ -139,19 +163,21 @@ def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: _Su
                 _copy(store, key, folder)
             stored.within(folder).save_plan(earlier)
         store.delete(REPORT_KEY)
-        for heat in heats:
-            _move_heat(store, heat, found.results.pop(heat), folder)
-            found.damaged.pop(heat, None)
+        _move_heats(store, found, heats, folder)
 
 
-def _move_heat(store: Store, heat: str, summary: HeatSummary | None, folder: str) -> None:
-    cars = summary.cars if summary else ()
-    keys = [key for car in cars for key in (car.simtrace, car.metrics, *car.videos) if key]
-    keys += sorted(store.sizes(f"{layout.HEATS}{heat}/"), key=layout.record_key(heat).__eq__)
-    for key in keys:
-        _copy(store, key, folder)
-    for key in keys:
-        store.delete(key)
+def _move_heats(store: Store, found: _Survey, heats: list[str], folder: str) -> None:
+    files = defaultdict(list)
+    for key in store.sizes(layout.ENTRANTS) | store.sizes(layout.HEATS):
+        files[layout.heat_of(key)].append(key)
+    for heat in heats:
+        keys = sorted(files[heat], key=layout.record_key(heat).__eq__)
+        for key in keys:
+            _copy(store, key, folder)
+        for key in keys:
+            store.delete(key)
+        for known in (found.results, found.damaged):
+            known.pop(heat, None)
 
 
 def _copy(store: Store, key: str, folder: str) -> None:

@@ -137,9 +137,10 @@ class StoredOutput:
     def restore_track(self, asset: str) -> None:
         folder = layout.track_folder(asset)
         files = {key.removeprefix(folder): self._read(key) for key in self.store.sizes(folder)}
-        if put_asset(files) != asset:
+        if not files or put_asset(files) != asset:
             raise InputError(
-                f"{self._where(folder)} is not the track that was raced: it has changed."
+                f"{self._where(folder)} is missing, or is not the track that was raced. "
+                "Run the tournament again to restore it."
             )
 
     def _read(self, key: str) -> bytes:

@@ -24,4 +24,6 @@ def with_the_fields_car(race: Race, entrants: Sequence[Entrant]) -> Race:
             "all of them are to drive. For a DeepRacer job, set it in the file that "
             "`tournament import` prints."
         )
-    return race.model_copy(update={"car": next(iter(names))})
+    chosen = race.model_copy(update={"car": next(iter(names))})
+    chosen.model_fields_set.discard("car")  # It still counts as not named by the user.
+    return chosen

@@ -5,7 +5,7 @@ import numpy as np
 from tournament_worker.arrays import Floats
 from tournament_worker.errors import InputError
 from tournament_worker.spec.delimited import Delimited, read_delimited
-from tournament_worker.track.defects import is_pose_log, refuse_damage
+from tournament_worker.track.defects import has_no_widths, is_pose_log, refuse_damage
 from tournament_worker.track.waypoints import (
     NO_WIDTHS,
     OWN_FILE,
@@ -32,6 +32,11 @@ def read_centre_line(content: bytes, source: str, meant_open: bool = False) -> F
         raise InputError(
             f"{source}, from line {table.lines[0]} on, is a driven line: where a track has a "
             f"width, it has the car's heading. {OWN_FILE}"
+        )
+    if not table.header and has_no_widths(rows):
+        raise InputError(
+            f"{source}, from line {table.lines[0]} on, looks like a driven line: its last two "
+            f"columns are unlike widths. {OWN_FILE} If they are widths, add that header."
         )
     narrow = (rows[:, 2:] <= 0).any(axis=1)
     if narrow.any():

@@ -19,6 +19,7 @@ RowNames: TypeAlias = Callable[[int], str]
 _JUMP_STEPS = 5
 _KINK_RAD = np.radians(30)
 _WIDTH_JUMP = 3
+_PAST_A_U_TURN_RAD = np.radians(200)
 
 
 def is_pose_log(rows: Floats) -> bool:
@@ -34,6 +35,14 @@ def is_pose_log(rows: Floats) -> bool:
         if len(steps) >= 8 and bending > 1e-3 and left < min(bending / 5, 0.1):
             return True
     return False
+
+
+def has_no_widths(rows: Floats) -> bool:
+    """Whether the last two of four columns are unlike widths: a clock, a height or a curvature."""
+    sides = rows[:, 2:]
+    rising = (np.diff(sides, axis=0) > 0).all(axis=0) & (sides[-1] > _WIDTH_JUMP * sides[0])
+    smaller, larger = sorted(np.median(sides, axis=0))
+    return len(rows) >= 8 and bool(rising.any() or 0 < smaller < larger / 5)
 
 
 def refuse_damage(
@@ -73,11 +82,11 @@ def _scatter(steps: Points) -> float:
 
 
 def _is_cut_loop(points: Points) -> bool:
-    """Its ends nearly meet, or it winds through more than a full turn and comes partly back."""
+    """Its ends nearly meet, or it bends through more than a U-turn and comes partly back."""
     steps = np.diff(points)
     apart = abs(points[-1] - points[0]) / np.abs(steps).sum()
     winding_rad = np.abs(np.angle(steps[1:] * steps[:-1].conj())).sum()
-    return bool(apart <= (0.6 if winding_rad > 2 * np.pi else 0.2))
+    return bool(apart <= (0.6 if winding_rad > _PAST_A_U_TURN_RAD else 0.2))
 
 
 def _repeats(points: Points, width: float, closed: bool) -> NDArray[np.bool_]:

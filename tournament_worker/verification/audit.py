@@ -23,6 +23,7 @@ from tournament_worker.race.heat import Heat
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import digest
+from tournament_worker.spec.job import REPORT_FILE
 from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger(__name__)
@@ -130,6 +131,9 @@ class Audit:
         page = store.read(REPORT_KEY) or b""
         if published["complete"] and (not page.endswith(b"</html>\n") or b"\0" in page):
             yield _not_whole(REPORT_KEY)
+        job = self._plan.tournament.deepracer
+        if job and job.report and not (store.read(REPORT_FILE) or b"").endswith(b"]\n}"):
+            yield _not_whole(REPORT_FILE)
 
 
 def _not_whole(key: str) -> str:

@@ -11,7 +11,7 @@ from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import DIGESTED, TrialSteps
 from tournament_worker.sim.car import STEP_S
 from tournament_worker.spec.entrant import Entry
@@ -25,7 +25,12 @@ def plan_again(then: Plan, base: str, allow_code: bool) -> Plan:
         at_once = then.tournament.model_copy(update={"checkpoint_wait_s": 0})
         now = resolve_plan(at_once, base, allow_code)
     except InputError as error:
-        raise InputError(f"{error} (If the tournament's folder has moved, use --base.)") from error
+        hint = "If the tournament's folder has moved, use --base."
+        if then.rules_version != RULES_VERSION:
+            hint += (
+                f" It may also need the release that has version {then.rules_version} of the rules."
+            )
+        raise InputError(f"{error} ({hint})") from error
     found = {entrant.name: entrant for entrant in now.entrants}
     entrants = (_as_raced(raced, found.get(raced.name), base) for raced in then.entrants)
     return now.model_copy(update={"entrants": tuple(filter(None, entrants))})

@@ -14,8 +14,9 @@ from onnx import numpy_helper
 from tournament_worker.policies.formats.batching import MOVING
 
 _KEEPING_THE_RANGE = (MOVING - {"Shape"}) | {
-    *("AveragePool", "CastLike", "Clip", "Expand", "GlobalAveragePool", "MaxPool", "Pad"),
-    *("ReduceMean", "Resize", "SpaceToDepth", "Tile", "Upsample"),
+    *("Abs", "AveragePool", "CastLike", "Ceil", "Clip", "Expand", "Floor", "GlobalAveragePool"),
+    *("Max", "MaxPool", "Min", "Pad", "ReduceMax", "ReduceMean", "ReduceMin", "Relu", "Resize"),
+    *("Round", "SpaceToDepth", "Tile", "Upsample", "Where"),
 }
 _SPREADS = (40, 300)
 """What bytes get divided by: from a standard deviation, such as ImageNet's 58, up to 256."""
@@ -25,30 +26,45 @@ _GREY_WEIGHTS = 3
 def white_of(model: onnx.ModelProto, picture: str) -> int | None:
     """The value of white at the input `picture`, or None if the graph does not show it."""
     constants = _constants(model.graph)
-    raw, weighted, shown = {picture}, set[str](), set[int]()
+    unscaled, in_range, weighted = {picture}, {picture}, set[str]()
+    shown, small_mean = set[int](), False
     for node in model.graph.node:
-        if raw.isdisjoint(node.input) or not node.output:
+        if unscaled.isdisjoint(node.input) or node.op_type == "Shape":
             continue
-        if white := _shown_by(node, constants):
+        divisor, mean = _divisor_and_mean(node, constants)
+        if in_range.isdisjoint(node.input):  # After other arithmetic, only 255 itself is a sign.
+            white = (
+                255 if any(math.isclose(divisor, d, rel_tol=1e-4) for d in (255, 127.5)) else None
+            )
+        else:
+            white = 255 if _SPREADS[0] <= mean <= 255 else _by_divisor(divisor)
+            small_mean |= 0 < mean <= 1  # A weak sign: `(x + 0.5) / 256` is for bytes.
+            if _keeps_the_range(node, constants, in_range, weighted):
+                in_range.update(node.output)
+        if white:
             shown.add(white)
-        elif _keeps_the_range(node, constants, raw, weighted):
-            raw.update(node.output)
-            if node.op_type == "Mul":
-                weighted.update(node.output)
+        else:
+            unscaled.update(node.output)
+            weighted.update(node.output if node.op_type == "Mul" else ())
+    if not shown:
+        return 1 if small_mean else None
     return shown.pop() if len(shown) == 1 else None
 
 
-def _shown_by(node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]) -> int | None:
+def _divisor_and_mean(
+    node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]
+) -> tuple[float, float]:
+    """What the operation divides by, and how far it shifts."""
     match node.op_type, [_size(constants.get(name)) for name in node.input]:
-        case ("Div", [None, float(spread)]):
-            return _by_divisor(spread)
+        case ("Div", [None, float(divisor)]):
+            return divisor, 0
         case ("Mul", [None, float(factor)] | [float(factor), None]) if factor:
-            return _by_divisor(1 / factor)
-        case ("Add" | "Sub", [None, float(mean)] | [float(mean), None]) if 0 < mean <= 255:
-            return 1 if mean <= 1 else 255 if mean >= _SPREADS[0] else None
-        case ("BatchNormalization", [None, _, _, float(mean), _]) if mean:
-            return 1 if mean <= 1 else 255
-    return None
+            return 1 / factor, 0
+        case ("Add" | "Sub", [None, float(mean)] | [float(mean), None]):
+            return 1, mean
+        case ("BatchNormalization", [None, _, _, float(mean), _]):
+            return 1, mean
+    return 1, 0
 
 
 def _by_divisor(divisor: float) -> int | None:
@@ -60,10 +76,12 @@ def _by_divisor(divisor: float) -> int | None:
 def _keeps_the_range(
     node: onnx.NodeProto, constants: dict[str, onnx.TensorProto], raw: set[str], weighted: set[str]
 ) -> bool:
-    """Moving and averaging do, and so does each way of mixing the three colours to grey."""
+    """Moving, masking and averaging do, as does each way of mixing three colours to grey."""
     fixed = [constants[name] for name in node.input if name in constants]
     match node.op_type:
-        case "Mul" | "Div" | "Sub" | "Conv" | "MatMul":
+        case "Mul" | "Div" | "Sub":
+            return bool(fixed)
+        case "Conv" | "MatMul" | "Einsum":
             return bool(fixed) and math.prod(fixed[0].dims) <= _GREY_WEIGHTS
         case "Add":
             return bool(fixed) or raw.issuperset(node.input)

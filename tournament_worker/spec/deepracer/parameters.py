@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -17,11 +18,18 @@ _NO_EFFECT = """
     ALTERNATE_DRIVING_DIRECTION AWS_REGION BODY_SHELL_TYPE CAMERA_MAIN_ENABLE CAR_COLOR CAR_NAME
     CHANGE_START_POSITION DEBUG_REWARD ENABLE_EPISODE_SIMTRACE ENABLE_EXTRA_KVS_OVERLAY
     ENABLE_FIREHOSE_UPLOAD IS_PROFILER_ON KINESIS_VIDEO_STREAM_NAME LEADERBOARD_TYPE
+    CAMERA_KVS_ENABLE MIN_EVAL_TRIALS SIMTRACE_EPISODE_S3_BUCKET
     PARK_LOCATION PROFILER_S3_BUCKET PROFILER_S3_PREFIX
     ROBOMAKER_SIMULATION_JOB_ACCOUNT_ID ROUND_ROBIN_ADVANCE_DIST S3_KMS_CMK_ARN
     SIMTRACE_EPISODE_S3_PREFIX VIDEO_JOB_TYPE
 """
 """Keys that change nothing in an evaluation's racing."""
+
+RULE_WORDS = re.compile(
+    "TRIAL|LAPS|RESET|PENALTY|REVERSE|OBSTACLE|BOT_?CAR|CHECKPOINT|CONTINUOUS|CLOCKWISE",
+    re.IGNORECASE,
+)
+"""An unknown key with one of these was meant to set a rule of the race."""
 
 EMPTY = "is empty. Give it a value, or remove it to get DeepRacer's default."
 
@@ -106,7 +114,8 @@ class Parameters:
         for name, setting in self._settings.items():
             if name not in asked and not name.startswith("firehose"):
                 meant = near_miss(setting.key, self._asked)
-                if meant and meant not in _NO_EFFECT.split():
+                is_slip = meant and meant not in _NO_EFFECT.split() and not self.get(meant)
+                if is_slip or RULE_WORDS.search(setting.key):
                     raise self.refusal(name, misspelt(meant))
                 self.warn(name, "is not known, and is ignored.")
 

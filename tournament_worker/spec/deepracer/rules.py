@@ -77,6 +77,11 @@ class Rules:
         obstacles = self._copy(_OBSTACLES, "race", "obstacles")
         if given.flag("IS_OBSTACLE_BOT_CAR"):
             obstacles["shape"] = "car"
+        if given.flag("PSEUDO_RANDOMIZE_OBSTACLE_LOCATIONS"):
+            raise given.refusal(
+                "PSEUDO_RANDOMIZE_OBSTACLE_LOCATIONS",
+                "is retired. Use RANDOMIZE_OBSTACLE_LOCATIONS.",
+            )
         box = given.text("OBSTACLE_TYPE", "box_obstacle")
         if pairs := self._pairs("OBJECT_POSITIONS", "fraction,lane"):
             obstacles.pop("count", None)

@@ -5,7 +5,13 @@ import os
 import re
 
 from tournament_worker.errors import InputError
-from tournament_worker.spec.deepracer.parameters import EMPTY, Parameters, misspelt, near_miss
+from tournament_worker.spec.deepracer.parameters import (
+    EMPTY,
+    RULE_WORDS,
+    Parameters,
+    misspelt,
+    near_miss,
+)
 from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
 from tournament_worker.spec.spelling import Place, fold
 from tournament_worker.spec.yaml_text import Scalar
@@ -226,7 +232,8 @@ class _RunEnv:
                     raise self._refusal(name, f"is retired. Write {_RETIRED[name]} in its place.")
             elif name not in _DECISIVE and not _IDLE.match(name):
                 meant = near_miss(name, _DECISIVE)
-                if meant or _RACING.match(name):
+                is_rule = _RACING.match(name) or (name[:3] == "DR_" and RULE_WORDS.search(name))
+                if is_rule or (meant and (meant not in self._variables or RULE_WORDS.search(name))):
                     raise self._refusal(name, misspelt(meant))
 
     def _refusal(self, name: str, problem: str) -> InputError:

@@ -14,8 +14,8 @@ from tournament_worker.spec.yaml_text import Scalar
 MAX_VALUE_CHARACTERS = 10_000
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=(.*)", re.IGNORECASE | re.ASCII)
-_EXPORT = re.compile(r"export(\s+\w+)+")
-_SETTING = re.compile(r"\bDR_\w+", re.IGNORECASE)
+_SETTING = re.compile(r"\bDR[_-][\w-]+", re.IGNORECASE)
+_ANOTHER = re.compile(r"[;\s](DR_\w+)=", re.IGNORECASE)
 _SHELL_LOGIC = re.compile(r"(source|\.|if|case|for|while|eval)\s.*[/$;.]\S")
 _PIECE = re.compile(
     r"""\\(?P<escaped>.)
@@ -49,11 +49,13 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
         if len(line) > MAX_VALUE_CHARACTERS:
             raise _too_long(source, number)
         if not (match := _ASSIGNMENT.fullmatch(line)):
-            _refuse_unless_idle(line, f"{source}, line {number}")
+            _refuse_unless_idle(line, variables, f"{source}, line {number}")
             continue
         name = match[1].upper()
         expansion = _Expansion(variables, source, number)
         value = expansion.of(match[2]).strip()
+        if another := _ANOTHER.search(value):
+            raise InputError(f"{source}, line {number}: give {another[1][:100]} a line of its own.")
         variables[name] = Variable(
             Scalar(match[1], number),
             value,
@@ -64,11 +66,13 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
     return variables
 
 
-def _refuse_unless_idle(line: str, where: str) -> None:
+def _refuse_unless_idle(line: str, variables: Mapping[str, Variable], where: str) -> None:
     """A title, or a command such as `set -a`, sets nothing and is passed over."""
     if _SHELL_LOGIC.match(line):
         raise InputError(f"{where} needs a shell, and none is run. Write each as NAME=VALUE.")
-    if (setting := _SETTING.search(line)) and not _EXPORT.fullmatch(line):
+    command, *names = line.split()
+    is_export = command == "export" and all(name.upper() in variables for name in names)
+    if (setting := _SETTING.search(line)) and not is_export:
         raise InputError(
             f"{where}: {setting[0][:100]} is not set as NAME=VALUE. Add the =, or remove the line."
         )
