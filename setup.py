@@ -83,6 +83,7 @@ setup(
             "colcon-ros",
             "deepracer-utils",
             "hypothesis",
+            "import-linter",
             "mypy",
             "playwright",
             "psutil",

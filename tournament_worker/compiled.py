@@ -9,30 +9,32 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+import tournament_worker
 from tournament_worker.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_IMPORT = re.compile(rb"^from tournament_worker\.([\w.]+) import", re.MULTILINE)
+_PACKAGE = Path(tournament_worker.__file__).parent
+_IMPORT = re.compile(r"^from tournament_worker([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 @functools.cache
-def _sources(path: Path) -> frozenset[bytes]:
-    """The text of a module and of the package's modules that it imports names from."""
-    source = path.read_bytes()
-    package = Path(__file__).parent
-    imported = [
-        package / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source)
-    ]
-    return frozenset([source]).union(*(_sources(other) for other in imported if other.is_file()))
+def sources(path: Path) -> frozenset[Path]:
+    """A module's file, and those of the package's modules that it imports at any remove."""
+    imported = []
+    for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+        place = _PACKAGE.joinpath(*module.split("."))
+        imported += [place / f"{name}.py" for name in re.findall(r"\w+", names)]
+        imported += [place.with_suffix(".py")]
+    return frozenset([path]).union(*(sources(other) for other in imported if other.is_file()))
 
 
 @functools.cache
 def _code_folder(path: Path) -> Path:
     # Numba notices a change in a function's own file, but not in the functions and constants it
     # takes from others. A folder for each state of all those sources keeps stale code from racing.
-    digest = hashlib.sha256(b"".join(sorted(_sources(path))))
+    digest = hashlib.sha256(b"".join(source.read_bytes() for source in sorted(sources(path))))
     return cache_folder("compiled", digest.hexdigest()[:16])
 
 
