@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from tournament_worker.cache import asset_folder
+from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.processes import huge_pages
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import compete
-from tournament_worker.plan import Plan
 from tournament_worker.policies.network.description import GRAPH_FILE
 from tournament_worker.policies.network.session import session_options
-from tournament_worker.processes import huge_pages
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions
 from tournament_worker.race.heat import Heat

@@ -36,7 +36,7 @@ def cameras(folder: Path) -> Rows:
     from baselines import bare_inference_per_s, unbatched_torch_per_s
     from fields import camera_field, round_robin
 
-    from tournament_worker.plan import make_plan
+    from tournament_worker.competition.plan import make_plan
 
     file, models = folder / "cameras.yaml", camera_field(folder, 8)
     two, repeats = long_race(file, models, 2, *LOCAL, 2)
@@ -96,7 +96,7 @@ def ros(folder: Path) -> Rows:
     from baselines import bare_inference_per_s
     from fields import camera_field
 
-    from tournament_worker.plan import make_plan
+    from tournament_worker.competition.plan import make_plan
 
     file = folder / "ros.yaml"
     run, _ = long_race(file, camera_field(folder, 2), 9)
@@ -125,11 +125,11 @@ def lidars(folder: Path) -> Rows:
 def video(folder: Path) -> Rows:
     import cv2
 
+    from tournament_worker.competition.plan import make_plan
     from tournament_worker.competition.progress import compete
-    from tournament_worker.engines.local import race_heats
     from tournament_worker.outputs.video.encoder import encode
     from tournament_worker.outputs.video.film import film
-    from tournament_worker.plan import make_plan
+    from tournament_worker.running.engines.local import race_heats
 
     cv2.setNumThreads(1)  # As in a worker.
     plan = make_plan(str(DEMO))

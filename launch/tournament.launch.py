@@ -7,7 +7,7 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.events.process import ProcessExited
 
 from launch import LaunchContext, LaunchDescription
-from tournament_worker.engines.launching import ARGUMENTS, graph_for_launch, require_success
+from tournament_worker.bringup.launching import ARGUMENTS, graph_for_launch, require_success
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.sim.builtin.dynamics import replay

@@ -20,7 +20,7 @@ import cv2
 import numpy as np
 import torch
 
-from tournament_worker.arrays import Floats, Pixels, Table
+from tournament_worker.base.arrays import Floats, Pixels, Table
 from tournament_worker.policies.centerline import Centerline
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.torch_network import build_module

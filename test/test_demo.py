@@ -13,7 +13,7 @@ from support.command import tournament
 from support.needs import ROOT
 from support.runs import Run, digests, results
 
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.vehicles.car import STEP_S
 
 DEMO = ROOT / "config" / "demo.yaml"
 

@@ -26,9 +26,9 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
 
 def test_the_core_imports_no_ros_gazebo_boto3_torch_or_ray():
     core = (
-        "conduct",
+        "running.conduct",
         "verification.rerun",
-        "engines.worker",
+        "running.engines.worker",
         "policies.network.policy",
         "policies.resolve",
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import grimp
 
-from tournament_worker.compiled import compiled, sources
+from tournament_worker.base.compiled import compiled, sources
 
 
 def file_of(module):

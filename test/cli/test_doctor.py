@@ -7,7 +7,7 @@ from support.command import tournament
 from support.minio import free_port
 from support.needs import need
 
-from tournament_worker.doctor import gazebo, video
+from tournament_worker.cli.diagnosis import gazebo, video
 from tournament_worker.outputs.video import encoder
 from tournament_worker.sim.gazebo import installation
 from tournament_worker.storage.locations import split_s3

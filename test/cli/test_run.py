@@ -118,7 +118,7 @@ def test_a_live_output_is_refused_and_a_stopped_run_leaves_no_process(
     )
     arguments = file, "--out", tmp_path / "out", "--allow-code", "--engine", engine
     with Run(tmp_path / "log", *arguments) as live:
-        racer = "nodes.policy" if engine == "ros" else "engines.worker"
+        racer = "nodes.policy" if engine == "ros" else "running.engines.worker"
         live.wait_until(
             lambda: any(p.children() for p in live.members(racer)), "the entrant's start"
         )

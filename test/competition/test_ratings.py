@@ -8,10 +8,10 @@ import pytest
 from support.league import event, numbered, play
 from support.simulated import LUCK, coverage, falsely_told_apart, verdicts
 
+from tournament_worker.base.seeds import generator
 from tournament_worker.competition.bradley_terry import Comparisons, fit
 from tournament_worker.competition.progress import compete
 from tournament_worker.competition.standings import standings
-from tournament_worker.seeds import generator
 
 # Citations among Biometrika, Comm Statist, JASA and JRSS-B (Stigler 1994), cited by citing: the
 # first worked example of Turner and Firth, "Bradley-Terry Models in R: The BradleyTerry2 Package".

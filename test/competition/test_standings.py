@@ -7,12 +7,12 @@ import pytest
 from pydantic import ValidationError
 from support.league import event, heat, numbered, play
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.seeds import derive_seed, generator
 from tournament_worker.competition.formats.time_trial import run_time_s
 from tournament_worker.competition.progress import compete, stage_tracks
 from tournament_worker.competition.rescoring import rescore
 from tournament_worker.competition.standings import standings
-from tournament_worker.errors import InputError
-from tournament_worker.seeds import derive_seed, generator
 from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.tournament import Tournament
 

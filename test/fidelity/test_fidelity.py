@@ -10,8 +10,8 @@ from support.command import tournament
 from support.needs import ROOT
 from support.traces import CARS, errors_m, misses_m
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.cli import fidelity
-from tournament_worker.errors import InputError
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.sim.builtin.dynamics import Fleet, replay

@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.wrappers import FrameStackObservation, RepeatAction
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning import ENV_ID
 from tournament_worker.policies.reward import RewardError
 

@@ -9,11 +9,11 @@ import pytest
 import torch
 from support.needs import need
 
-from tournament_worker.cache import asset_folder
+from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.errors import InputError
+from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import compete
-from tournament_worker.errors import InputError
 from tournament_worker.learning import ENV_ID
-from tournament_worker.plan import make_plan
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
 from tournament_worker.policies.network.session import Session
 from tournament_worker.policies.torch_network import build_module

@@ -13,8 +13,8 @@ from support.entrants import RECORDED
 from support.runs import write_tournament
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.cli.main import main
-from tournament_worker.errors import InputError
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.setting import DEFAULT_ACTIONS, make_setting, resolve_tracks
 from tournament_worker.learning.training import checkpoints

@@ -24,12 +24,12 @@ from support.runs import (
     write_tournament,
 )
 
-from tournament_worker.engines.graph import describe_graph
+from tournament_worker.bringup.graph import describe_graph
 from tournament_worker.nodes.conversions import actions_of_twist
 from tournament_worker.nodes.outside import Command
 from tournament_worker.outputs.stored import StoredOutput
-from tournament_worker.sim.car import WHEELBASE_M
 from tournament_worker.storage.locations import open_store
+from tournament_worker.vehicles.car import WHEELBASE_M
 
 DOMAIN = 221
 IN_DOMAIN = os.environ | {"ROS_DOMAIN_ID": str(DOMAIN)}

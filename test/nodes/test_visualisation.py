@@ -24,7 +24,7 @@ from tournament_worker.nodes.markers import body_markers, track_marker
 from tournament_worker.nodes.mounts import MOUNTS, camera_info, sensor_transforms
 from tournament_worker.nodes.showcase import body_transforms
 from tournament_worker.race.batch import venue_of
-from tournament_worker.sim import car
+from tournament_worker.vehicles import car
 
 DOMAIN = 223
 FIRST = np.array([0])

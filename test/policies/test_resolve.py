@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from support.entrants import RECORDED, act_together, resolve, resolve_all, write_index
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.sources import archives
 from tournament_worker.policies.sources.globs import expand

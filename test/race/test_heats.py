@@ -3,12 +3,12 @@ import pytest
 from support.needs import ROOT
 from support.racing import EXACT, batch_of, entrant, order_of, pace_car, race
 
+from tournament_worker.policies.states import States
 from tournament_worker.race.heat import Heat
-from tournament_worker.race.states import States
 from tournament_worker.race.steps import Status, pack, unpack
 from tournament_worker.sim.builtin.simulator import BuiltinSimulator
-from tournament_worker.sim.car import STEP_S
 from tournament_worker.spec.conditions import Conditions
+from tournament_worker.vehicles.car import STEP_S
 
 CAMERA_ENTRANTS = ["falcon", "heron"]
 

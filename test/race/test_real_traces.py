@@ -7,7 +7,7 @@ from support.racing import Puppets, order_of, pace_car, race
 
 from tournament_worker.race.heat import Heat
 from tournament_worker.race.steps import Status
-from tournament_worker.sim.car import FRONT_POINT_M
+from tournament_worker.vehicles.car import FRONT_POINT_M
 
 TRACKS = {
     "2020_aws_testmodel": "Belille",

@@ -9,8 +9,8 @@ from support.racing import Puppets
 
 from tournament_worker.race.contact import overlap
 from tournament_worker.race.steps import Status
-from tournament_worker.sim.car import FRONT_POINT_M, LENGTH_M, STEP_S, WIDTH_M
 from tournament_worker.sim.protocol import BODY
+from tournament_worker.vehicles.car import FRONT_POINT_M, LENGTH_M, STEP_S, WIDTH_M
 
 LANES = (-0.5, 0.5)
 

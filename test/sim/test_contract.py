@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from support.gazebo import need_gazebo, venue_on
 
-from tournament_worker.sim import car
 from tournament_worker.sim.builtin.scenery import walls_of
 from tournament_worker.sim.factory import make_simulator
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
+from tournament_worker.vehicles import car
 
 SHAPES = {
     "camera": (120, 160, 3),

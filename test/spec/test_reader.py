@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.damage import damaged
 from support.needs import ROOT
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.job import Job, JobOutputs
 from tournament_worker.spec.looks import Palette

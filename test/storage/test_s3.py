@@ -11,7 +11,7 @@ import pytest
 from support.minio import free_port
 from support.needs import need
 
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.storage import lease, s3_connection
 from tournament_worker.storage.lease import Claim, Lease
 from tournament_worker.storage.locations import open_store

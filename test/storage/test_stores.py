@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.storage.locations import join, open_store, parent, read_file
 from tournament_worker.storage.lock import exclusive
 

@@ -8,7 +8,7 @@ import numpy as np
 from support.needs import ROOT
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.race.states import CAR_STATE, OBJECT_STATE, States
+from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.spec.entrant import Entry
 
 RECORDED = ROOT / "test" / "fixtures" / "entrants"

@@ -65,7 +65,7 @@ class Ordeal:
     def _strike(self, fault, run, out):
         if fault == "minio":
             return self._stop_minio_during_an_upload(run, out)
-        module = "engines.worker" if fault == "worker" else f"nodes.{fault}"
+        module = "running.engines.worker" if fault == "worker" else f"nodes.{fault}"
         victims = [run.process] if fault == "main" else run.members(module)
         with contextlib.suppress(psutil.NoSuchProcess, IndexError):
             self.random.choice(victims).kill()

@@ -1,8 +1,8 @@
 """Tournaments whose heats come from a formula, for testing what is done with results."""
 
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.competition.progress import compete
 from tournament_worker.competition.summary import CarSummary, HeatSummary
-from tournament_worker.seeds import derive_seed
 from tournament_worker.spec.tournament import Tournament
 
 

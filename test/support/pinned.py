@@ -13,12 +13,12 @@ import onnx
 from support.entrants import RECORDED
 from support.needs import ROOT
 from support.runs import pace_cars, write_tournament
+from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import compete
-from tournament_worker.engines.local import race_heats
-from tournament_worker.plan import make_plan
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.race.fingerprint import fingerprint
 from tournament_worker.race.record import RULES_VERSION
+from tournament_worker.running.engines.local import race_heats
 
 PINS = ROOT / "test" / "fixtures" / "digests" / f"rules_{RULES_VERSION}.json"
 GROUNDS = [(simulator, car) for simulator in ("builtin", "gazebo") for car in ("v4", "v5", "v6")]

@@ -5,8 +5,8 @@ import pytest
 from support.racing import entrant, order_of, race
 from support.runs import write_tournament
 
-from tournament_worker.errors import InputError
-from tournament_worker.plan import make_plan
+from tournament_worker.base.errors import InputError
+from tournament_worker.competition.plan import make_plan
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.library import load_track, resolve_track
 

@@ -8,7 +8,7 @@ from shapely import LinearRing
 from support.command import tournament
 from support.damage import damaged
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.storage.locations import open_store
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.library import load_track, resolve_track

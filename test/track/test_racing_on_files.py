@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from tournament_worker.competition.plan import resolve_plan
 from tournament_worker.competition.progress import compete
-from tournament_worker.engines.local import race_heats
-from tournament_worker.plan import resolve_plan
+from tournament_worker.running.engines.local import race_heats
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.track.library import load_track
 

@@ -7,15 +7,15 @@ from contextlib import closing
 
 import numpy as np
 
-from tournament_worker.arrays import Pixels
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Pixels
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.sim.car import CAMERA
 from tournament_worker.spec.entrant import Entry
 from tournament_worker.spec.race import Race
 from tournament_worker.storage.locations import read_file
+from tournament_worker.vehicles.car import CAMERA
 
 _FRAMES_LIMIT_BYTES = 2**30
 

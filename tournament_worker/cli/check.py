@@ -63,9 +63,9 @@ def _check_model(arguments: argparse.Namespace) -> None:
 
 
 def _check_tournament(arguments: argparse.Namespace) -> None:
-    from tournament_worker.engines.local import available_cores
-    from tournament_worker.estimate import estimate_s
-    from tournament_worker.plan import make_plan
+    from tournament_worker.competition.plan import make_plan
+    from tournament_worker.running.engines.local import available_cores
+    from tournament_worker.running.estimate import estimate_s
     from tournament_worker.track.library import load_track
 
     plan = make_plan(arguments.file, arguments.allow_code, wait=False)

@@ -5,8 +5,8 @@ import functools
 import os
 from collections.abc import Callable
 
-from tournament_worker.doctor.finding import Finding
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.cli.diagnosis.finding import Finding
 
 _PARTS = ("ros", "gazebo", "video", "s3")
 _OUTAGE_S = "5"
@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.doctor.gazebo import check_gazebo
-    from tournament_worker.doctor.ros import check_ros, check_ros_extras
-    from tournament_worker.doctor.s3 import check_s3
-    from tournament_worker.doctor.video import check_video
+    from tournament_worker.cli.diagnosis.gazebo import check_gazebo
+    from tournament_worker.cli.diagnosis.ros import check_ros, check_ros_extras
+    from tournament_worker.cli.diagnosis.s3 import check_s3
+    from tournament_worker.cli.diagnosis.video import check_video
     from tournament_worker.storage.locations import is_s3
 
     if unknown := [part for part in arguments.parts if part not in _PARTS]:

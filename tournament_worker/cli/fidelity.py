@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Table
+from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.policies.metadata import read_metadata

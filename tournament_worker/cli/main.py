@@ -1,18 +1,13 @@
-"""The `tournament` command: the one place that turns an error into an exit status."""
+"""The `tournament` command: hands its arguments to the verb that they name."""
 
 import argparse
 import importlib
 import io
-import logging
-import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from tournament_worker import __version__
-from tournament_worker.errors import TournamentError
-from tournament_worker.processes import exit_quickly
-
-INTERRUPTED = 130
+from tournament_worker.base.exit_status import exit_status
 
 VERBS = {
     "run": "race a tournament, or resume one",
@@ -39,25 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     return exit_status(lambda: _dispatch(words))
 
 
-def exit_status(work: Callable[[], int]) -> int:
-    """Run a program's work, and report its failure or interruption in one message."""
-    exit_quickly()
-    _log_to_stderr()
-    for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs deaf to SIGINT.
-        signal.signal(number, signal.default_int_handler)
-    try:
-        return work()
-    except TournamentError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return error.exit_status
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return TournamentError.exit_status
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return INTERRUPTED
-
-
 def _dispatch(words: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="tournament", description="Racing tournaments between trained policies."
@@ -72,18 +48,3 @@ def _dispatch(words: list[str]) -> int:
             subparser.set_defaults(verb=module.main)
     arguments = parser.parse_args(words)
     return int(arguments.verb(arguments))
-
-
-class _Messages(logging.Handler):
-    """Looks up stderr each time, since a progress bar stands in for it while it shows."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        label = "warning: " if record.levelno >= logging.WARNING else ""
-        text = "".join(c if c.isprintable() or c == "\n" else " " for c in record.getMessage())
-        print(label + text, file=sys.stderr)
-
-
-def _log_to_stderr() -> None:
-    logger = logging.getLogger("tournament_worker")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [_Messages()]

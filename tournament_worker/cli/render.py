@@ -4,7 +4,7 @@ import argparse
 import difflib
 from typing import get_args
 
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.spec.tournament import View
 
 

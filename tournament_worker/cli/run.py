@@ -7,12 +7,13 @@ import logging
 import os
 from typing import TYPE_CHECKING
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.cli import options
-from tournament_worker.errors import InputError
+from tournament_worker.outputs.layout import PROFILES
 
 if TYPE_CHECKING:
-    from tournament_worker.engines.local import LocalEngine
-    from tournament_worker.engines.ray import RayEngine
+    from tournament_worker.running.engines.local import LocalEngine
+    from tournament_worker.running.engines.ray import RayEngine
     from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.profiling import collecting_profiles
+    from tournament_worker.base.profiling import collecting_profiles
     from tournament_worker.storage.locations import open_store
 
     file, out = _file_and_out(arguments)
@@ -57,8 +58,8 @@ def main(arguments: argparse.Namespace) -> int:
         status = (_run_on_ros if engine == "ros" else _run_without_ros)(file, out, arguments)
     if profiles and status == 0:
         store = open_store(out)
-        for key, content in profiles.items():
-            store.write(key, content)
+        for name, content in profiles.items():
+            store.write(PROFILES + name, content)
     return status
 
 
@@ -82,8 +83,8 @@ def _default_engine() -> str:
 
 
 def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
-    from tournament_worker.engines.graph import describe_graph
-    from tournament_worker.engines.ros import run_graph
+    from tournament_worker.bringup.graph import describe_graph
+    from tournament_worker.bringup.ros import run_graph
 
     if (arguments.workers or 1) > 1:
         _log.warning("the ROS graph races one heat at a time; --workers needs --engine local")
@@ -92,8 +93,8 @@ def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
 
 
 def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
-    from tournament_worker.conduct import Conductor
-    from tournament_worker.plan import make_plan, refuse_ros_entrants
+    from tournament_worker.competition.plan import make_plan, refuse_ros_entrants
+    from tournament_worker.running.conduct import Conductor
     from tournament_worker.storage.locations import open_store
 
     if arguments.time_scale:
@@ -111,13 +112,13 @@ def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
 def _make_engine(
     store: "Store", arguments: argparse.Namespace, gui: bool
 ) -> "LocalEngine | RayEngine":
-    from tournament_worker.engines.local import LocalEngine, available_cores
+    from tournament_worker.running.engines.local import LocalEngine, available_cores
 
     workers = arguments.workers or (1 if gui else available_cores())  # A window for each worker.
     if arguments.engine == "local":
         return LocalEngine(store, workers)
     if not importlib.util.find_spec("ray"):
         raise InputError("Ray is not installed. Install this package's extra `ray`.")
-    from tournament_worker.engines.ray import RayEngine
+    from tournament_worker.running.engines.ray import RayEngine
 
     return RayEngine(store.location, workers, arguments.ray_address)

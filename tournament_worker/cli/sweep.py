@@ -8,14 +8,14 @@ from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import track
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.cli import options
+from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.competition.sweep import Episode, Outcome, buckets, episodes, outcome
-from tournament_worker.engines.local import available_cores, race_heats
-from tournament_worker.errors import InputError
 from tournament_worker.outputs.text_table import printable
 from tournament_worker.outputs.vacancy import require_room
-from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.running.engines.local import available_cores, race_heats
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import Stage

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
 from tournament_worker.storage.locations import join
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.geometry import Track

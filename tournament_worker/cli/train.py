@@ -6,9 +6,9 @@ import math
 import posixpath
 from typing import Any
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.cli import options
-from tournament_worker.errors import InputError
-from tournament_worker.sim.car import MAX_SPEED_MPS
+from tournament_worker.vehicles.car import MAX_SPEED_MPS
 
 _SENSORS = {
     "state": "STATE",

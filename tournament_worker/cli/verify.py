@@ -5,8 +5,8 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.cli import options
-from tournament_worker.errors import InputError, TournamentError
 
 if TYPE_CHECKING:
     from tournament_worker.outputs.stored import StoredOutput
@@ -53,7 +53,7 @@ def main(arguments: argparse.Namespace) -> int:
 def _problems(
     stored: "StoredOutput", heats: list[str], arguments: argparse.Namespace
 ) -> Iterator[str]:
-    from tournament_worker.engines.local import available_cores
+    from tournament_worker.running.engines.local import available_cores
     from tournament_worker.verification.audit import Audit
     from tournament_worker.verification.rerun import plan_again, rerun_problems
 

@@ -13,7 +13,7 @@ import choix
 import numpy as np
 from scipy.special import expit, ndtr, stdtrit
 
-from tournament_worker.arrays import Floats, Ints
+from tournament_worker.base.arrays import Floats, Ints
 
 PRIOR_DRAWS = 0.5
 """Imaginary drawn samples for each entrant, spread over its rivals. They keep a sweep finite."""

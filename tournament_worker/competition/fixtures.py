@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.competition.summary import HeatSummary, Results
 from tournament_worker.race.record import RULES_VERSION
-from tournament_worker.seeds import derive_seed
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.stages import FormatName, Stage
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture, Match, Setting, by_lot, fixtures_of
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.ranking import Placing, rank
 from tournament_worker.competition.summary import Results
 from tournament_worker.competition.tally import tally
-from tournament_worker.errors import InputError
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.tournament import Tournament
 

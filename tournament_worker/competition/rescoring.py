@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.duel import decide
 from tournament_worker.competition.progress import Progress, StageProgress, most_heats
-from tournament_worker.errors import InputError
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
 
 

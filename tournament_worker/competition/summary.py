@@ -7,7 +7,7 @@ from typing import TypeAlias, get_args
 
 import numpy as np
 
-from tournament_worker.arrays import Table
+from tournament_worker.base.arrays import Table
 from tournament_worker.race.record import HeatRecord, Outcome, Rule
 
 RULES: tuple[str, ...] = get_args(Rule)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.progress import MAX_HEATS
-from tournament_worker.errors import InputError
 from tournament_worker.race.record import HeatRecord
-from tournament_worker.seeds import derive_seed
 from tournament_worker.spec.conditions import Conditions, Sampler
 from tournament_worker.spec.sweep import Sweep
 from tournament_worker.spec.tournament import Tournament

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import InputError
-from tournament_worker.spec.delimited import Delimited, read_delimited
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.delimited import Delimited, read_delimited
 from tournament_worker.storage.locations import read_file
 
 MAX_BYTES = 256 * 2**20

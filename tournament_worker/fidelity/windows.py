@@ -9,11 +9,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats, Ints, Table
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.errors import InputError
 from tournament_worker.fidelity.trace import Trace
-from tournament_worker.sim.car import FRONT_POINT_M, MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS
 from tournament_worker.sim.script import SCRIPT
+from tournament_worker.vehicles.car import (
+    FRONT_POINT_M,
+    MAX_SPEED_MPS,
+    MAX_STEERING_DEG,
+    MIN_SPEED_MPS,
+)
 
 WINDOW_ROWS = 15
 LEAD_ROWS = 3

@@ -1,6 +1,6 @@
 """Practice under the tournament's own rules. Importing this registers the environments."""
 
-from tournament_worker.errors import TournamentError
+from tournament_worker.base.errors import TournamentError
 
 ENV_ID = "tournament_worker/Race-v0"
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.controls import decode
 from tournament_worker.policies.network.description import Description

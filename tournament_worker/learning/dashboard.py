@@ -5,12 +5,12 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from tournament_worker.arrays import Pixels
+from tournament_worker.base.arrays import Pixels
 from tournament_worker.learning.practice import Practice
 from tournament_worker.outputs.video.lettering import fitted, write
 from tournament_worker.race.scoring import RULES, score_car
 from tournament_worker.race.steps import Status
-from tournament_worker.sim.car import CAMERA, CHASE, STEP_S
+from tournament_worker.vehicles.car import CAMERA, CHASE, STEP_S
 
 _ZOOM = 2
 _BAR_PX = 32

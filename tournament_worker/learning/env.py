@@ -4,12 +4,12 @@ from typing import Any
 
 import gymnasium
 
-from tournament_worker.arrays import Pixels
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Pixels
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of
 from tournament_worker.learning.setting import changed, make_setting
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.vehicles.car import STEP_S
 
 RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(1 / STEP_S)}
 

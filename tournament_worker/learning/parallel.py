@@ -8,8 +8,8 @@ from gymnasium import spaces
 from gymnasium.utils.seeding import np_random
 from pettingzoo import ParallelEnv
 
-from tournament_worker.arrays import Pixels
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Pixels
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning.env import RENDERING, checked_render_mode
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tournament_worker.arrays import Bools, Floats, Ints, Pixels, Table
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Bools, Floats, Ints, Pixels, Table
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning.actions import ActionSpace
 from tournament_worker.learning.rewards import FromFile, GroundGained, Reward
 from tournament_worker.learning.senses import Observation, Senses

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.policies.reward import RewardFunction
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.rewards import UNREWARDED

@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from gymnasium import spaces
 
-from tournament_worker.arrays import Ints, Table
+from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.policies.network import road_view
 from tournament_worker.policies.network.description import Feed, ImageFeed, LidarFeed, RoadFeed
 from tournament_worker.policies.network.feeds import Feeder
 from tournament_worker.race.batch import Batch
-from tournament_worker.sim import car
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.vehicles import car
+from tournament_worker.vehicles.sensors import Sensor
 
 Sources: TypeAlias = Mapping[str, Sensor | ImageFeed | LidarFeed | RoadFeed]
 """By key of the observation. A sensor's name stands for its readings as they are."""

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, get_args
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import suggestion, validate
 from tournament_worker.competition.progress import stage_tracks
-from tournament_worker.errors import InputError
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.car_choice import with_the_fields_car
 from tournament_worker.policies.entrant import Entrant
@@ -15,10 +16,8 @@ from tournament_worker.policies.network.description import RoadFeed
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.reward import resolve_reward
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
-from tournament_worker.policies.validation import suggestion, validate
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.sim.protocol import Sensor
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.entrant import Entry
 from tournament_worker.spec.race import MAX_CARS, Race
@@ -27,6 +26,7 @@ from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.locations import parent, read_file
 from tournament_worker.track.library import load_track, resolve_track
 from tournament_worker.track.ref import TrackRef
+from tournament_worker.vehicles.sensors import Sensor
 
 Location: TypeAlias = str | os.PathLike[str]
 Keys: TypeAlias = Mapping[str, Any]

@@ -8,8 +8,8 @@ from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from tournament_worker.arrays import Bools, Floats, Pixels
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Bools, Floats, Pixels
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning.env import RENDERING, checked_render_mode
 from tournament_worker.learning.practice import Practice, heat_seed
 from tournament_worker.learning.senses import Observation

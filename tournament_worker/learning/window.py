@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament_worker.arrays import Pixels
-from tournament_worker.errors import TournamentError
+from tournament_worker.base.arrays import Pixels
+from tournament_worker.base.errors import TournamentError
 from tournament_worker.learning.dashboard import SIZE_PX, Dashboard
 from tournament_worker.learning.practice import Practice
-from tournament_worker.sim.car import (
+from tournament_worker.vehicles.car import (
     MAX_SPEED_MPS,
     MAX_STEERING_DEG,
     MIN_SPEED_MPS,

@@ -18,14 +18,14 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Empty
 
-from tournament_worker.cli.main import exit_status
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.exit_status import exit_status
+from tournament_worker.base.profiling import profiled
+from tournament_worker.base.tether import die_with_parent
 from tournament_worker.nodes import names
 from tournament_worker.nodes.interruption import interruption
 from tournament_worker.nodes.letters import Letter, Presence
 from tournament_worker.nodes.spinner import Spinner
-from tournament_worker.profiling import profiled
-from tournament_worker.tether import die_with_parent
 
 AnyLetter = TypeVar("AnyLetter", bound=Letter)
 Value = TypeVar("Value", bool, int, float, str)

@@ -27,7 +27,7 @@ from tournament_worker.nodes.outside import Deadline, is_outside
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Fault
 from tournament_worker.race.batch import Batch
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.vehicles.sensors import Sensor
 
 _log = logging.getLogger(__name__)
 

@@ -13,12 +13,12 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image, JointState, LaserScan
 from std_msgs.msg import Header, String
 
-from tournament_worker.arrays import Pixels, Row
+from tournament_worker.base.arrays import Pixels, Row
 from tournament_worker.nodes.names import SIGNATURE
 from tournament_worker.policies.protocol import Actions
-from tournament_worker.race.states import States
-from tournament_worker.sim import car
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.policies.states import States
+from tournament_worker.vehicles import car
+from tournament_worker.vehicles.sensors import Sensor
 
 Message: TypeAlias = Any
 

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Generator, Iterator, Sequence
 from typing import TypeAlias, TypeVar
 
-from tournament_worker.engines.protocol import MOST_ATTEMPTS, given_up
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.dispatch import Dispatch
@@ -18,6 +17,7 @@ from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.order import HeatOrder, TrialOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import unpack
+from tournament_worker.running.engines.protocol import MOST_ATTEMPTS, given_up
 
 _log = logging.getLogger(__name__)
 

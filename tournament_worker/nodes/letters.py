@@ -8,9 +8,9 @@ could finish it wrongly before the orchestrator had heard of the crash.
 
 from pydantic import ConfigDict, Field
 
+from tournament_worker.base.section import Section
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import TrialOrder
-from tournament_worker.spec.base import Section
 
 
 class Letter(Section):

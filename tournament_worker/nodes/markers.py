@@ -7,14 +7,14 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 from tournament_worker.nodes.conversions import WORLD_FRAME, Message
 from tournament_worker.nodes.entities import State, pose_of
-from tournament_worker.sim import car
 from tournament_worker.sim.protocol import Kind
 from tournament_worker.sim.shapes import BOT_COLOUR, BOX_COLOUR, SLOT_COLOURS
 from tournament_worker.spec.looks import Colour
 from tournament_worker.track.geometry import LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, Track
+from tournament_worker.vehicles import car
 
 _WHITE: Colour = (240, 240, 240)
 _ROAD: Colour = (70, 72, 78)

@@ -8,8 +8,8 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from tournament_worker.nodes.conversions import FRAMES, Message, stamp_of, yaw_quaternion
-from tournament_worker.sim import car
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.vehicles import car
+from tournament_worker.vehicles.sensors import Sensor
 
 Mount = tuple[str, car.Camera]
 """The name of a camera's optical frame, and the camera."""

@@ -1,6 +1,6 @@
 """The graph's topics and services. All are relative, so a namespace moves the whole graph."""
 
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.vehicles.sensors import Sensor
 
 CLOCK = "clock"
 DIAGNOSTICS = "diagnostics"

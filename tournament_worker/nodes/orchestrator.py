@@ -5,14 +5,14 @@ import logging
 
 from std_msgs.msg import String
 
+from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import Results
-from tournament_worker.conduct import Conductor
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import LATCHED, GraphNode, run_node
 from tournament_worker.nodes.graph_engine import GraphEngine
-from tournament_worker.plan import make_plan
+from tournament_worker.running.conduct import Conductor
 from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger("tournament_worker.nodes.orchestrator")

@@ -8,9 +8,9 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from tournament_worker.base.processes import ONE_THREAD, start_child, stop_children
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, too_slow
-from tournament_worker.processes import ONE_THREAD, start_child, stop_children
 
 _INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
 _ROS_SETTINGS = (

@@ -23,7 +23,7 @@ from tournament_worker.nodes.outside import Command, is_outside
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, Policy
 from tournament_worker.race.drivers import Stable, checked
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.vehicles.sensors import Sensor
 
 _SEAT = 0
 

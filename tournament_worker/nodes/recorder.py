@@ -14,7 +14,7 @@ from pathlib import Path
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 
-from tournament_worker.errors import TournamentError
+from tournament_worker.base.errors import TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.conversions import Message, tick_of

@@ -6,7 +6,7 @@ import time
 
 from rosgraph_msgs.msg import Clock
 
-from tournament_worker.errors import SimulatorError
+from tournament_worker.base.errors import SimulatorError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import SPIN_S, GraphNode, run_node
 from tournament_worker.nodes.car_link import ONLY_LANE, CarLink
@@ -21,9 +21,9 @@ from tournament_worker.race.order import TrialOrder
 from tournament_worker.race.paddock import new_batch
 from tournament_worker.race.steps import pack
 from tournament_worker.race.traffic import body_kinds
-from tournament_worker.sim.car import STEP_S
 from tournament_worker.sim.factory import SimulatorKeeper
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.vehicles.car import STEP_S
+from tournament_worker.vehicles.sensors import Sensor
 
 _ASK_AGAIN_S = 0.5
 

@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Empty
 
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.letters import Presence

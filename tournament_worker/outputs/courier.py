@@ -4,7 +4,7 @@ import queue
 import threading
 from typing import Generic, TypeVar
 
-from tournament_worker.errors import TournamentError
+from tournament_worker.base.errors import TournamentError
 from tournament_worker.outputs.outbox import Parcel
 from tournament_worker.storage.protocol import Store
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tournament_worker.arrays import Table
+from tournament_worker.base.arrays import Table
 from tournament_worker.race.record import CarTrial, HeatRecord
 from tournament_worker.race.scoring import last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps, first_rows
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.vehicles.car import STEP_S
 
 _LABELS = {
     Status.LAP_COMPLETE: "Lap complete",

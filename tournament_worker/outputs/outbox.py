@@ -13,7 +13,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from tournament_worker.cache import cache_folder
+from tournament_worker.base.cache import cache_folder
 from tournament_worker.outputs import layout
 from tournament_worker.storage.folder import explained
 from tournament_worker.storage.locations import is_s3

@@ -6,15 +6,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import HeatSummary, summarize
-from tournament_worker.errors import InputError
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import damaged_files
 from tournament_worker.outputs.report import REPORT_KEY
 from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
 from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput
-from tournament_worker.plan import Plan
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import digest

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tournament_worker.arrays import Table
+from tournament_worker.base.arrays import Table
 from tournament_worker.race.steps import Status, TrialSteps, first_rows
-from tournament_worker.sim.car import FRONT_POINT_M, STEP_S
+from tournament_worker.vehicles.car import FRONT_POINT_M, STEP_S
 
 HEADER = (
     "episode,steps,X,Y,yaw,steer,throttle,action,reward,done,all_wheels_on_track,progress,"

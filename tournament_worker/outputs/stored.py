@@ -8,12 +8,12 @@ from dataclasses import replace
 import yaml
 from pydantic import ValidationError
 
-from tournament_worker.cache import has_asset, put_asset, read_asset
+from tournament_worker.base.cache import has_asset, put_asset, read_asset
+from tournament_worker.base.errors import InputError
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import CarSummary, HeatSummary, Results, summarize
-from tournament_worker.errors import InputError
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.results import RESULTS_KEY
-from tournament_worker.plan import Plan
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
 from tournament_worker.race.steps import TrialSteps, unpack

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tournament_worker.arrays import Ints
+from tournament_worker.base.arrays import Ints
+from tournament_worker.base.seeds import generator
 from tournament_worker.policies.protocol import Actions, Observations
-from tournament_worker.seeds import generator
-from tournament_worker.sim.car import MAX_STEERING_DEG
+from tournament_worker.vehicles.car import MAX_STEERING_DEG
 
 
 class Straight:

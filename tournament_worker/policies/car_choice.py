@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.sources.files import listing
 from tournament_worker.spec.race import Race

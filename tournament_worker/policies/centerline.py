@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.policies.protocol import Actions, Observations
-from tournament_worker.race.states import States
-from tournament_worker.sim.car import (
+from tournament_worker.policies.states import States
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.projection import gap_m, pose_at
+from tournament_worker.vehicles.car import (
     BOX_WIDTH_M,
     FRONT_POINT_M,
     MAX_STEERING_DEG,
@@ -16,8 +18,6 @@ from tournament_worker.sim.car import (
     WHEELBASE_M,
     WIDTH_M,
 )
-from tournament_worker.track.geometry import Track
-from tournament_worker.track.projection import gap_m, pose_at
 
 _AIM_M = 0.16
 _AIM_S = 0.17

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from tournament_worker.sim.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS, STEP_S
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
+from tournament_worker.vehicles.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS, STEP_S
 
 STEERING_DEG = -MAX_STEERING_DEG
 """At an output of +1, which in the course is to the right."""

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from tournament_worker.sim.protocol import Sensor
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
+from tournament_worker.vehicles.sensors import Sensor
 
 
 class Entrant(Section):

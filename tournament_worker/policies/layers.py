@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 
 Size: TypeAlias = Annotated[int, Field(ge=1, le=65536)]
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tournament_worker.arrays import Ints
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Ints
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.baselines import Random, Straight
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Fault, Observations, Policy

@@ -13,12 +13,12 @@ from pydantic import (
     model_validator,
 )
 
+from tournament_worker.base.parsing.validation import parse_json, validate
 from tournament_worker.policies.layers import Layer, shape_after
 from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed, RoadFeed
 from tournament_worker.policies.pictures import Colour, White
-from tournament_worker.policies.validation import parse_json, validate
-from tournament_worker.sim.car import LIDAR_RAYS
 from tournament_worker.spec.race import CarName
+from tournament_worker.vehicles.car import LIDAR_RAYS
 
 METADATA_FILE = "model_metadata.json"
 

@@ -4,14 +4,14 @@ import shlex
 
 from pydantic import Field, field_validator
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import suggestion, validate
+from tournament_worker.base.section import Section
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.permission import require_permission
-from tournament_worker.policies.validation import suggestion, validate
-from tournament_worker.sim.car import MAX_SPEED_MPS, MIN_SPEED_MPS
-from tournament_worker.sim.protocol import Sensor
-from tournament_worker.spec.base import Section
 from tournament_worker.spec.entrant import Entry
+from tournament_worker.vehicles.car import MAX_SPEED_MPS, MIN_SPEED_MPS
+from tournament_worker.vehicles.sensors import Sensor
 
 _BUILTIN_SENSORS: dict[str, tuple[Sensor, ...]] = {
     "centerline": ("state",),

@@ -1,6 +1,6 @@
 """Nobody's code runs unless the organiser has said so."""
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 
 
 class NotAllowedError(InputError):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 
 
 def _one_or_255(white: int) -> int:

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from tournament_worker.arrays import Floats, Ints
-from tournament_worker.sim.protocol import Sensor
+from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.vehicles.sensors import Sensor
 
 Observations: TypeAlias = Mapping[Sensor, Any]
 """By sensor, one row a seat: arrays as `Simulator.sense` gives them, and `States` for `state`."""

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.code.resolve import resolve_code
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.modelless import resolve_builtin, resolve_ros

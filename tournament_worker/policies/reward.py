@@ -1,12 +1,12 @@
 """A user's `reward_function.py`, run in a child process like a Python entrant."""
 
-from tournament_worker.cache import put_asset
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.cache import put_asset
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.policies.code.child import LOAD_TIMEOUT_S, Child, gather
 from tournament_worker.policies.code.resolve import functions_in
 from tournament_worker.policies.permission import require_permission
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
-from tournament_worker.race.states import States
+from tournament_worker.policies.states import States
 from tournament_worker.storage.locations import read_file
 
 REWARD_LIMIT = 100_000

@@ -5,10 +5,10 @@ from typing import Any
 
 from torch import nn
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.layers import Convolution, Dense, Layer, Pooling
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
-from tournament_worker.policies.validation import validate
 
 _PLAIN = {"flatten": nn.Flatten, "relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid}
 

@@ -11,27 +11,28 @@ from typing import Any
 
 import numpy as np
 
-from tournament_worker.arrays import Bools, Floats, Ints, Table
+from tournament_worker.base.arrays import Bools, Floats, Ints, Table
+from tournament_worker.base.seeds import derive_seed, generator
+from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.race.commands import apply_commands
 from tournament_worker.race.grid import Pose, grid_distance_m, grid_pose, nearest_distance_m
 from tournament_worker.race.order import HeatOrder, TrialOrder
 from tournament_worker.race.referee import judge_lanes
 from tournament_worker.race.state_sensor import read_states
-from tournament_worker.race.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.race.step_log import StepLog
 from tournament_worker.race.steps import CAR_STEP, TrialSteps
 from tournament_worker.race.tables import LANE, RACER, RULES, TRAFFIC, Phase
 from tournament_worker.race.traffic import body_kinds, lay_out, place_traffic
-from tournament_worker.seeds import derive_seed, generator
-from tournament_worker.sim.car import (
-    FRONT_POINT_M,
-    STEP_S,
-)
-from tournament_worker.sim.protocol import BODY, CONTROL, Sensor, Simulator, Venue
+from tournament_worker.sim.protocol import BODY, CONTROL, Simulator, Venue
 from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
 from tournament_worker.track.projection import gap_m
+from tournament_worker.vehicles.car import (
+    FRONT_POINT_M,
+    STEP_S,
+)
+from tournament_worker.vehicles.sensors import Sensor
 
 _DELAY_DRAWS = 1024
 """Each car's command delays are drawn at the start of a trial, and repeat after this many steps."""

@@ -2,11 +2,11 @@
 
 import math
 
-from tournament_worker.arrays import Floats, Ints, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.race.tables import Phase
 from tournament_worker.race.traffic import move_bots
-from tournament_worker.sim.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS
+from tournament_worker.vehicles.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS
 
 
 @compiled

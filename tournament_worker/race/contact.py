@@ -2,9 +2,9 @@
 
 import math
 
-from tournament_worker.arrays import Row
-from tournament_worker.compiled import compiled
-from tournament_worker.sim.car import LENGTH_M, WIDTH_M
+from tournament_worker.base.arrays import Row
+from tournament_worker.base.compiled import compiled
+from tournament_worker.vehicles.car import LENGTH_M, WIDTH_M
 
 
 @compiled

@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints
+from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.protocol import Actions, Fault, Policy
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.order import TrialOrder
-from tournament_worker.seeds import derive_seed
 
 _LARGEST_COMMAND = 1e6
 _DECIMALS = 6

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from tournament_worker.sim.car import LENGTH_M, WIDTH_M
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import locate, pose_at, width_at
+from tournament_worker.vehicles.car import LENGTH_M, WIDTH_M
 
 Pose = tuple[float, float, float]
 

@@ -9,8 +9,8 @@ from tournament_worker.race.order import HeatOrder, TrialOrder
 from tournament_worker.race.record import HeatRecord, TrialRecord
 from tournament_worker.race.scoring import classify, find_incidents, score_car
 from tournament_worker.race.steps import TrialSteps, digest
-from tournament_worker.sim.car import STEP_S
 from tournament_worker.track.library import load_track
+from tournament_worker.vehicles.car import STEP_S
 
 SLOWEST_MPS = 0.25
 _SPARE_S = 60.0

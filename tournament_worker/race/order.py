@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from tournament_worker.base.section import Section
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.spec.base import Section
 from tournament_worker.spec.conditions import Conditions, DrawnConditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race

@@ -6,8 +6,8 @@ trial. Users keep both, so a later version may add keys with defaults but must r
 
 from typing import Literal, TypeAlias
 
+from tournament_worker.base.section import Section
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.spec.base import Section
 from tournament_worker.spec.conditions import DrawnConditions
 
 FORMAT_VERSION = 1

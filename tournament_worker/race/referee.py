@@ -4,21 +4,11 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Bools, Floats, Ints, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Bools, Floats, Ints, Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.race.contact import overlap
 from tournament_worker.race.steps import Status
 from tournament_worker.race.tables import Phase
-from tournament_worker.sim.car import (
-    FRONT_AXLE_M,
-    FRONT_POINT_M,
-    FRONT_TRACK_M,
-    LENGTH_M,
-    REAR_AXLE_M,
-    REAR_TRACK_M,
-    STEP_S,
-    WIDTH_M,
-)
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.track.projection import (
     count_on_road,
@@ -27,6 +17,16 @@ from tournament_worker.track.projection import (
     pose_at,
     segment_at,
     width_at,
+)
+from tournament_worker.vehicles.car import (
+    FRONT_AXLE_M,
+    FRONT_POINT_M,
+    FRONT_TRACK_M,
+    LENGTH_M,
+    REAR_AXLE_M,
+    REAR_TRACK_M,
+    STEP_S,
+    WIDTH_M,
 )
 
 PATIENCE_STEPS = 15

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Table
+from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import CarResult, CarTrial, Incident, Outcome, Rule, TrialRecord
 from tournament_worker.race.steps import Status, TrialSteps
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.vehicles.car import STEP_S
 
 RULES: dict[int, Rule] = {
     Status.OFF_TRACK: "off_track",

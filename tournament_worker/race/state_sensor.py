@@ -2,13 +2,13 @@
 
 import math
 
-from tournament_worker.arrays import Floats, Ints, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.race.steps import Status
 from tournament_worker.race.tables import Phase
-from tournament_worker.sim.car import CAMERA, FRONT_POINT_M, STEP_S
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.track.projection import is_closed, locate, segment_at, width_at
+from tournament_worker.vehicles.car import CAMERA, FRONT_POINT_M, STEP_S
 
 _HALF_FIELD_RAD = CAMERA.field_rad / 2
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.race.steps import CAR_STEP, TrialSteps
 
 _PAGE_ROWS = 256

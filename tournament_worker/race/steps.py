@@ -10,7 +10,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.lib.recfunctions import require_fields
 
-from tournament_worker.arrays import Floats, Table
+from tournament_worker.base.arrays import Floats, Table
 
 
 class Status(IntEnum):

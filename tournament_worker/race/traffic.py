@@ -4,16 +4,22 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Row, Table
+from tournament_worker.base.compiled import compiled
+from tournament_worker.base.seeds import generator
 from tournament_worker.race.checks import CLEAR_OF_LINE_M
 from tournament_worker.race.tables import LANE_CHANGE_WAITS, TRAFFIC
-from tournament_worker.seeds import generator
-from tournament_worker.sim.car import BOX_CRASH_LENGTH_M, BOX_WIDTH_M, LENGTH_M, STEP_S, WIDTH_M
 from tournament_worker.sim.protocol import Kind
 from tournament_worker.spec.race import Race, Traffic
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import point_at, pose_at
+from tournament_worker.vehicles.car import (
+    BOX_CRASH_LENGTH_M,
+    BOX_WIDTH_M,
+    LENGTH_M,
+    STEP_S,
+    WIDTH_M,
+)
 
 
 def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.profiles import CarProfile
 
 QUEUE = 32

@@ -5,11 +5,16 @@ import math
 import cv2
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Pixels, Table
-from tournament_worker.compiled import compiled
-from tournament_worker.seeds import generator
-from tournament_worker.sim.car import LIDAR_MAX_M, LIDAR_MIN_M, LIDAR_NOISE_M, LIDAR_RESOLUTION_M
+from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
+from tournament_worker.base.compiled import compiled
+from tournament_worker.base.seeds import generator
 from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.vehicles.car import (
+    LIDAR_MAX_M,
+    LIDAR_MIN_M,
+    LIDAR_NOISE_M,
+    LIDAR_RESOLUTION_M,
+)
 
 
 class SensorEffects:

@@ -1,7 +1,8 @@
 """Builds the simulator that an order names."""
 
-from tournament_worker.sim.protocol import Sensor, Simulator, Venue
+from tournament_worker.sim.protocol import Simulator, Venue
 from tournament_worker.spec.tournament import SimulatorName
+from tournament_worker.vehicles.sensors import Sensor
 
 
 def make_simulator(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from tournament_worker.sim.car import WHEEL_RADIUS_M
+from tournament_worker.vehicles.car import WHEEL_RADIUS_M
 
 PROFILES_FILE = Path(__file__).with_name("profiles.json")
 

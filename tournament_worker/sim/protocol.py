@@ -7,16 +7,15 @@ pass through each other: contact is the referee's business.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
-from tournament_worker.arrays import Ints, Table
+from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import Track
-
-Sensor: TypeAlias = Literal["camera", "stereo", "lidar", "topdown", "state"]
+from tournament_worker.vehicles.sensors import Sensor
 
 
 class Kind(IntEnum):

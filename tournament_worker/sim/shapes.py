@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.sim import car
+from tournament_worker.base.arrays import Floats
 from tournament_worker.sim.protocol import Kind
 from tournament_worker.spec.looks import Colour
+from tournament_worker.vehicles import car
 
 SLOT_COLOURS: tuple[Colour, ...] = (
     (140, 70, 210),

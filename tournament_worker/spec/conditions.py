@@ -5,8 +5,8 @@ from typing import Self, TypeAlias
 import numpy as np
 from pydantic import Field, model_validator
 
-from tournament_worker.seeds import generator
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
+from tournament_worker.base.seeds import generator
 
 
 class Sampler(Section):

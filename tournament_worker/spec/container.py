@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Mapping
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.storage.locations import join
 
 VARIABLES = ("MODEL_S3_BUCKET", "MODEL_S3_PREFIX", "S3_YAML_NAME")

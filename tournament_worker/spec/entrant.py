@@ -2,7 +2,7 @@
 
 from pydantic import Field, JsonValue
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 
 
 class Entry(Section):

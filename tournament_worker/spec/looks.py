@@ -4,7 +4,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 
 Level: TypeAlias = Annotated[int, Field(ge=0, le=255)]
 Colour: TypeAlias = tuple[Level, Level, Level]

@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 
 MAX_CARS = 8
 MAX_OBJECTS = 100

@@ -5,16 +5,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from tournament_worker.errors import InputError
-from tournament_worker.spec.complaints import explain
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.complaints import explain
+from tournament_worker.base.parsing.spelling import KeyPath, Place, Speller, fields_of, fold
+from tournament_worker.base.parsing.text import decode
+from tournament_worker.base.parsing.yaml_text import Scalar, dump_yaml, load_yaml, parse_yaml
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
+from tournament_worker.spec.deepracer.translate import translate
 from tournament_worker.spec.entrant import Entry
-from tournament_worker.spec.spelling import KeyPath, Place, Speller, fields_of, fold
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
-from tournament_worker.spec.text import decode
 from tournament_worker.spec.tournament import ScaledTrack, Tournament
-from tournament_worker.spec.yaml_text import Scalar, dump_yaml, load_yaml, parse_yaml
 from tournament_worker.storage.locations import read_file
 
 __all__ = ["dump_yaml", "import_settings", "load_yaml", "read_tournament"]
@@ -33,7 +34,7 @@ TOP_LEVEL: dict[str, Any] = {
 def read_tournament(location: str) -> Tournament:
     """Paths inside stay as written: they start at `parent(location)`."""
     content = _parse(location)
-    tree, origins = _translate(content) if isinstance(content, Parameters) else (content, {})
+    tree, origins = translate(content) if isinstance(content, Parameters) else (content, {})
     return _validate(tree, origins, location)[0]
 
 
@@ -45,7 +46,7 @@ def import_settings(location: str) -> dict[str, Any]:
             f"{location} is not a run.env, and has no WORLD_NAME or MODEL_S3_PREFIX as DeepRacer's "
             "YAML files do. A tournament file needs no importing."
         )
-    return _validate(*_translate(content), location)[1]
+    return _validate(*translate(content), location)[1]
 
 
 def _parse(location: str) -> dict[str, Any] | Parameters:
@@ -63,12 +64,6 @@ def _parse(location: str) -> dict[str, Any] | Parameters:
     if "entrants" not in keys and keys & {"worldname", "models3bucket", "models3prefix"}:
         return Parameters.from_yaml(tree, location)
     return tree
-
-
-def _translate(parameters: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]:
-    from tournament_worker.spec.deepracer.translate import translate  # It brings in the formats.
-
-    return translate(parameters)
 
 
 def _validate(

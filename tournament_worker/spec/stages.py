@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 from tournament_worker.spec.race import Race
 
 FormatName: TypeAlias = Literal[

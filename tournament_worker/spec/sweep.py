@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 from tournament_worker.spec.conditions import LIMITS
 
 MAX_BUCKETS = 1000

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.entrant import Entry
 from tournament_worker.spec.job import Job

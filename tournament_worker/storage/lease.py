@@ -21,7 +21,7 @@ import psutil
 from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import BaseModel, ValidationError
 
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.storage.protocol import LOCK_KEY
 from tournament_worker.storage.s3 import S3Store
 from tournament_worker.storage.s3_connection import error_code

@@ -5,7 +5,7 @@ import posixpath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.storage.folder import FolderStore
 from tournament_worker.storage.protocol import Store
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import filelock
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.storage.folder import FolderStore, explained
 from tournament_worker.storage.protocol import LOCK_KEY, Store
 

@@ -1,6 +1,6 @@
 """What both kinds of store refuse."""
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 
 
 def check_key(key: str, location: str) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 from tournament_worker.track.waypoints import from_centre_line
 
 SPACING_M = 0.15

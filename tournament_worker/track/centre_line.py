@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import InputError
-from tournament_worker.spec.delimited import Delimited, read_delimited
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.delimited import Delimited, read_delimited
 from tournament_worker.track.defects import has_no_widths, is_pose_log, refuse_damage
 from tournament_worker.track.waypoints import (
     NO_WIDTHS,

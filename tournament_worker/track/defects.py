@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
 
 Points: TypeAlias = NDArray[np.complex128]
 RowNames: TypeAlias = Callable[[int], str]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 
 WALL_MARGIN_M = 1.0
 WALL_HEIGHT_M = 1.0

@@ -8,16 +8,16 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.cache import asset_folder, put_asset
-from tournament_worker.errors import InputError
-from tournament_worker.sim.world.asset import SCENE_FILE, WorldTrack
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.cache import asset_folder, put_asset
+from tournament_worker.base.errors import InputError
 from tournament_worker.storage.locations import is_s3, join, open_store, read_file
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.ref import TrackRef
 from tournament_worker.track.waypoints import check_numbers, checked, read_npy, read_track_npy
+from tournament_worker.track.world.asset import SCENE_FILE, WorldTrack
 
 WAYPOINTS_FILE = "waypoints.npy"
 MAX_TRACK_BYTES = 16 * 2**20
@@ -161,6 +161,6 @@ def _world_files(location: str, scale: float) -> dict[str, bytes]:
         raise InputError(
             f"{location}: a world cannot be scaled. Remove track_scale, or use a .npy."
         )
-    from tournament_worker.sim.world.bake import world_files
+    from tournament_worker.track.world.bake import world_files
 
     return world_files(location)

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.compiled import compiled
 from tournament_worker.track.geometry import ALONG, LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, X, Y
 
 _REACH_WIDTHS = 1.5

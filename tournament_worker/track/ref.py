@@ -1,6 +1,6 @@
 """How a heat order names its track."""
 
-from tournament_worker.spec.base import Section
+from tournament_worker.base.section import Section
 
 
 class TrackRef(Section):

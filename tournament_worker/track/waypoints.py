@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.base.errors import InputError
 from tournament_worker.track.defects import refuse_damage
 from tournament_worker.track.geometry import Track
 

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import Results
-from tournament_worker.errors import InputError
 from tournament_worker.outputs.repair import damaged_files
 from tournament_worker.outputs.report import REPORT_KEY
 from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY, write_results
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.stored import StoredOutput
-from tournament_worker.plan import Plan
 from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.heat import Heat

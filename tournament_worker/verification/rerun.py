@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
-from tournament_worker.engines.local import race_heats
-from tournament_worker.errors import InputError
+from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.outputs.stored import StoredOutput
-from tournament_worker.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import DIGESTED, TrialSteps
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.running.engines.local import race_heats
 from tournament_worker.spec.entrant import Entry
+from tournament_worker.vehicles.car import STEP_S
 from tournament_worker.verification.audit import differing_results
 
 

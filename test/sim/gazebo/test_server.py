@@ -15,7 +15,7 @@ import psutil
 import pytest
 from support.gazebo import gazebos_under, need_gazebo, venue_on
 
-from tournament_worker.errors import InputError, SimulatorError
+from tournament_worker.base.errors import InputError, SimulatorError
 from tournament_worker.sim.gazebo import installation, server
 from tournament_worker.sim.gazebo.simulator import GazeboSimulator
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind

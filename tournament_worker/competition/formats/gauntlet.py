@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.duel import duel, match_points, most_heats_per_duel
 from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
 from tournament_worker.competition.ranking import Score, points_scores
 from tournament_worker.competition.tally import tally
-from tournament_worker.errors import InputError
 
 SCORE = "margin"
 

@@ -7,11 +7,11 @@ follow those of the group ahead.
 import math
 from collections.abc import Sequence
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.competition.fixtures import Draw, Match, Setting, by_lot
 from tournament_worker.competition.ranking import Score, points_scores
 from tournament_worker.competition.tally import points_won
-from tournament_worker.errors import InputError
-from tournament_worker.seeds import derive_seed
 from tournament_worker.spec.race import MAX_CARS
 
 SCORE = "points"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tournament_worker.competition.duel import decide, duel, most_heats_per_duel
 from tournament_worker.competition.fixtures import Match, Setting
 from tournament_worker.competition.ranking import Score
+from tournament_worker.spec.bracket import bracket
 
 SCORE = "rounds_won"
 THIRD_PLACE = "Third place"
@@ -16,14 +17,6 @@ def most_heats(setting: Setting) -> int:
     entrants = len(setting.field)
     third_place = setting.rules.third_place and entrants >= 4
     return (entrants - 1 + third_place) * most_heats_per_duel(setting)
-
-
-def bracket(entrants: int) -> list[int]:
-    """Seeds from the top of the draw to the bottom, filled up to a power of two."""
-    seeds = [0]
-    while len(seeds) < entrants:
-        seeds = [each for seed in seeds for each in (seed, 2 * len(seeds) - 1 - seed)]
-    return seeds
 
 
 def schedule(setting: Setting) -> list[Match]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.duel import (
     duel,
     league_points,
@@ -12,7 +13,6 @@ from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
 from tournament_worker.competition.formats.round_robin import circle_rounds
 from tournament_worker.competition.ranking import Score, points_scores
 from tournament_worker.competition.tally import exact
-from tournament_worker.errors import InputError
 
 SCORE = "points"
 

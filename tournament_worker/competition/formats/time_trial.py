@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Match, Setting
 from tournament_worker.competition.ranking import Score
 from tournament_worker.competition.summary import CarSummary
 from tournament_worker.competition.tally import exact
-from tournament_worker.errors import InputError
 from tournament_worker.spec.stages import Stage
 
 SCORE = "time_s"

@@ -11,7 +11,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 
 _MINIBATCH, _MINIBATCHES = 512, 8
 """A rollout of PPO is a whole number of minibatches, for any number of environments."""

@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tournament_worker.arrays import Table
+from tournament_worker.base.arrays import Table
+from tournament_worker.base.seeds import generator
 from tournament_worker.learning.practice import Practice, heat_seed
 from tournament_worker.learning.rewards import is_incident
-from tournament_worker.seeds import generator
 
 
 class Batches(VecEnv):

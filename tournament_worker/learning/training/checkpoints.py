@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import nn
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning.setting import Setting
 from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata

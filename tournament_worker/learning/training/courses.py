@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.learning.setting import Setting
 from tournament_worker.race.checks import check_race
 from tournament_worker.track.library import load_track

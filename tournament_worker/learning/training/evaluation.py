@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.rewards import is_incident
 from tournament_worker.race.steps import Status
-from tournament_worker.seeds import derive_seed
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.vehicles.car import STEP_S
 
 
 class Score(NamedTuple):

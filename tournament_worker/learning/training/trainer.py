@@ -13,7 +13,8 @@ import torch
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecMonitor
 
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.seeds import derive_seed
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.setting import Setting
 from tournament_worker.learning.training import checkpoints
@@ -22,7 +23,6 @@ from tournament_worker.learning.training.batches import Batches
 from tournament_worker.learning.training.courses import share_out
 from tournament_worker.learning.training.evaluation import Score, evaluate
 from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.seeds import derive_seed
 from tournament_worker.storage.locations import open_store
 from tournament_worker.storage.lock import exclusive
 

@@ -14,9 +14,9 @@ from tournament_worker.competition.summary import HITS, RULES, HeatSummary, Resu
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.outputs.results import SCORE_TITLES
 from tournament_worker.race.steps import Status
-from tournament_worker.sim import car
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.track.geometry import ALONG
+from tournament_worker.vehicles import car
 
 if TYPE_CHECKING:
     from tournament_worker.outputs.stored import StoredOutput

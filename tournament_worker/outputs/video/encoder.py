@@ -7,8 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from tournament_worker.arrays import Pixels
-from tournament_worker.sim.car import CHASE, STEP_S
+from tournament_worker.base.arrays import Pixels
+from tournament_worker.vehicles.car import CHASE, STEP_S
 
 _X264 = {"preset": "ultrafast", "crf": "28", "g": "150", "colorspace": "smpte170m"}
 """OpenCV converts by BT.601, which is `smpte170m`; untagged, some players would assume BT.709."""

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from tournament_worker.arrays import Pixels
+from tournament_worker.base.arrays import Pixels
 from tournament_worker.outputs.video.overlay import Overlay
 from tournament_worker.outputs.video.views import Views
 from tournament_worker.race.record import HeatRecord

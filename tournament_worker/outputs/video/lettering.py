@@ -7,7 +7,7 @@ import subprocess
 import cv2
 import numpy as np
 
-from tournament_worker.arrays import Pixels
+from tournament_worker.base.arrays import Pixels
 from tournament_worker.outputs.text_table import printable
 from tournament_worker.spec.looks import Colour
 

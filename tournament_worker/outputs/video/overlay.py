@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Pixels
+from tournament_worker.base.arrays import Floats, Ints, Pixels
 from tournament_worker.outputs.video.lettering import fitted, write
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.scoring import RULES, last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
-from tournament_worker.sim.car import CHASE, STEP_S
 from tournament_worker.sim.shapes import BOX_COLOUR, SLOT_COLOURS
 from tournament_worker.track.geometry import Track
+from tournament_worker.vehicles.car import CHASE, STEP_S
 
 _BAR_PX = 58
 _STRIPE_PX = 6

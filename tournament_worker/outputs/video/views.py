@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Pixels, Table
+from tournament_worker.base.arrays import Floats, Pixels, Table
 from tournament_worker.race.batch import venue_of
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.scoring import last_racing_row
@@ -13,10 +13,10 @@ from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.builtin.camera import video_frame
 from tournament_worker.sim.builtin.scenery import scenery_of
 from tournament_worker.sim.builtin.solids import solids_of
-from tournament_worker.sim.car import CHASE, Camera
 from tournament_worker.sim.protocol import BODY
 from tournament_worker.sim.shapes import start_line
 from tournament_worker.track.projection import pose_at, width_at
+from tournament_worker.vehicles.car import CHASE, Camera
 
 _FOLLOWING = 0.25
 """The share of the car's turn that the chase camera makes up in each step."""

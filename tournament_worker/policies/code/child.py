@@ -18,9 +18,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tournament_worker.cache import asset_folder
+from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.processes import ONE_THREAD, start_child
 from tournament_worker.policies.protocol import Fault, too_slow
-from tournament_worker.processes import ONE_THREAD, start_child
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
 OUTPUT_LIMIT_BYTES = 2**20

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
-from tournament_worker.policies.validation import validate
 
 LAUNCH_FILE = ".launch.json"
 NATIVE_FACTORY = "make_policy"

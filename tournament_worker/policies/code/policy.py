@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from tournament_worker.arrays import Ints
-from tournament_worker.cache import asset_folder
+from tournament_worker.base.arrays import Ints
+from tournament_worker.base.cache import asset_folder
 from tournament_worker.policies.code.child import LOAD_TIMEOUT_S, Child, gather
 from tournament_worker.policies.code.launch import LAUNCH_FILE, Launch
 from tournament_worker.policies.entrant import Entrant

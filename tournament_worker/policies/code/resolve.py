@@ -5,17 +5,17 @@ import json
 from contextlib import closing
 from typing import Any, get_args
 
-from tournament_worker.cache import put_asset
-from tournament_worker.errors import InputError
+from tournament_worker.base.cache import put_asset
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import suggestion
 from tournament_worker.policies.code.bundle import bundle
 from tournament_worker.policies.code.child import Child
 from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, Launch
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.sources.files import ModelFiles
 from tournament_worker.policies.sources.globs import default_name
-from tournament_worker.policies.validation import suggestion
-from tournament_worker.sim.protocol import Sensor
 from tournament_worker.spec.entrant import Entry
+from tournament_worker.vehicles.sensors import Sensor
 
 
 def resolve_code(entry: Entry, files: ModelFiles, file: str) -> list[Entrant]:

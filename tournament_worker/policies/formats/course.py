@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tournament_worker.arrays import Table
+from tournament_worker.base.arrays import Table
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.formats.request import Request, Translation
@@ -16,8 +17,7 @@ from tournament_worker.policies.network.description import (
     ImageFeed,
     MemoryFeed,
 )
-from tournament_worker.policies.validation import validate
-from tournament_worker.sim.car import TOPDOWN
+from tournament_worker.vehicles.car import TOPDOWN
 
 _FRAMES = ImageFeed(
     sensor="topdown", height=TOPDOWN.height, width=TOPDOWN.width, stack=4, scale=1 / 255

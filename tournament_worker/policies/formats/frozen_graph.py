@@ -7,7 +7,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.graph_pb2 import GraphDef
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.formats.inputs import Shape, match_sensors
 from tournament_worker.policies.formats.onnx_file import keep_only
 from tournament_worker.policies.formats.request import Request, Translation

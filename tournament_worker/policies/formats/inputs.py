@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Feed, ImageFeed
 

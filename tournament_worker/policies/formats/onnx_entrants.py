@@ -6,7 +6,8 @@ import re
 import onnx
 from onnx import numpy_helper
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import suggestion
 from tournament_worker.policies.formats import onnx_file
 from tournament_worker.policies.formats.inputs import Shape, match_sensors
 from tournament_worker.policies.formats.pixel_scale import white_of
@@ -19,7 +20,6 @@ from tournament_worker.policies.network.description import (
     MemoryFeed,
     OnesFeed,
 )
-from tournament_worker.policies.validation import suggestion
 
 _CONTINUOUS = "deterministic_continuous_actions"
 _DISCRETE = "deterministic_discrete_actions"

@@ -7,7 +7,7 @@ import onnx
 import onnx.inliner
 from google.protobuf.message import DecodeError, Message
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.formats.inputs import Shape
 
 Part = TypeVar("Part", bound=Message)

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import JsonValue
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Description
 from tournament_worker.policies.pictures import PictureOptions
-from tournament_worker.policies.validation import validate
 
 if TYPE_CHECKING:
     import onnx

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.formats import rllib_pickle
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.formats.request import Request, Translation

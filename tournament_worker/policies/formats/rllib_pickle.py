@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 
 _ADMITTED = {
     "numpy": {"dtype", "ndarray"},

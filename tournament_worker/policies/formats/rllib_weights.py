@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
 
 _CLEAR_EVIDENCE = math.log(1000)
 """How much likelier torch's order must be than TensorFlow's, to be taken without being named."""

@@ -4,8 +4,8 @@ import io
 import warnings
 from collections.abc import Mapping
 
-from tournament_worker.arrays import Table
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Table
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources.archives import unpack
 
 _WRAPPER_KEYS = ("model", "state_dict", "model_state_dict")

@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 from tensorboard.compat.proto import types_pb2
 
-from tournament_worker.arrays import Table
+from tournament_worker.base.arrays import Table
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 
 _CONSTANT_LIMIT = 2**28

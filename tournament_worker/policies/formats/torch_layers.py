@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from tournament_worker.arrays import Table
-from tournament_worker.errors import InputError
+from tournament_worker.base.arrays import Table
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.formats.request import Request, Translation
 from tournament_worker.policies.formats.state_dicts import parameter

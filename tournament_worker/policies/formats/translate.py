@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.processes import ONE_THREAD, start_child
 from tournament_worker.policies.formats import (
     course,
     frozen_graph,
@@ -22,7 +23,6 @@ from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE, Description
 from tournament_worker.policies.network.session import GraphError, Session
 from tournament_worker.policies.sources.files import listing
-from tournament_worker.processes import ONE_THREAD, start_child
 
 MEMORY_LIMIT_BYTES = 6 * 2**30
 REHEARSAL_TIMEOUT_S = 60.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.policies.network.description import Control, Description
 from tournament_worker.policies.protocol import Actions, Fault
 

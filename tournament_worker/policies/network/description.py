@@ -7,10 +7,10 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from tournament_worker.cache import asset_folder
-from tournament_worker.sim import car
-from tournament_worker.sim.protocol import Sensor
-from tournament_worker.spec.base import Section
+from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.section import Section
+from tournament_worker.vehicles import car
+from tournament_worker.vehicles.sensors import Sensor
 
 GRAPH_FILE = "graph.onnx"
 DESCRIPTION_FILE = "description.json"

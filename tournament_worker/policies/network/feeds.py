@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Ints, Pixels, Table
+from tournament_worker.base.arrays import Ints, Pixels, Table
 from tournament_worker.policies.network.description import (
     Feed,
     ImageFeed,
@@ -17,7 +17,7 @@ from tournament_worker.policies.network.description import (
     VectorFeed,
 )
 from tournament_worker.policies.protocol import Observations
-from tournament_worker.sim import car
+from tournament_worker.vehicles import car
 
 Tensor: TypeAlias = NDArray[np.float32]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Pixels
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Pixels
+from tournament_worker.base.compiled import compiled
 
 RECIPES = {
     "deepracer_mono": (0.2989, 0.5870, 0.1140, 0.0),  # Truncated, so that white is 254.

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from tournament_worker.arrays import Ints, Table
-from tournament_worker.cache import asset_folder
+from tournament_worker.base.arrays import Ints, Table
+from tournament_worker.base.cache import asset_folder
 from tournament_worker.policies.network.controls import decode
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
 from tournament_worker.policies.network.feeds import Feeder, Tensor

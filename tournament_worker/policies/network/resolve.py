@@ -9,15 +9,15 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from tournament_worker import __version__
-from tournament_worker.cache import cache_folder, has_asset, put_asset
-from tournament_worker.errors import InputError
+from tournament_worker.base.cache import cache_folder, has_asset, put_asset
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.formats.request import Request
 from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
 from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, TEXT_LIMIT_BYTES, ModelFiles
-from tournament_worker.policies.validation import parse_json
 from tournament_worker.spec.entrant import Entry
 from tournament_worker.spec.race import Race
 

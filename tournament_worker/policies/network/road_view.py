@@ -9,13 +9,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats, Ints, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.policies.network.description import RoadFeed
-from tournament_worker.race.states import States
-from tournament_worker.sim.car import FRONT_POINT_M, MAX_STEERING_DEG, STEP_S
+from tournament_worker.policies.states import States
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import gap_m, pose_at
+from tournament_worker.vehicles.car import FRONT_POINT_M, MAX_STEERING_DEG, STEP_S
 
 (WIDTH,) = RoadFeed().shape
 LIMIT = 4.0

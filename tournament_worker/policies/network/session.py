@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import onnxruntime
 
-from tournament_worker.arrays import Table
-from tournament_worker.errors import InputError, TournamentError
+from tournament_worker.base.arrays import Table
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.policies.network.description import (
     Control,
     Description,

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 
 SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
 ARCHIVE_LIMIT_BYTES = 2 * 2**30

@@ -5,7 +5,8 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.policies.sources.archives import SUFFIXES
 from tournament_worker.policies.sources.files import (
     TEXT_LIMIT_BYTES,
@@ -15,7 +16,6 @@ from tournament_worker.policies.sources.files import (
     listing,
     unpacked,
 )
-from tournament_worker.policies.validation import parse_json
 from tournament_worker.storage.locations import is_s3
 
 INDEX_FILE = "deepracer_checkpoints.json"

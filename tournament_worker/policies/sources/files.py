@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources import archives
 from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
 from tournament_worker.storage.refusals import check_size

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources.archives import SUFFIXES
 from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES, without_litter
 from tournament_worker.storage.locations import is_s3, join, open_store

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy import uint32, uint64
 
-from tournament_worker.compiled import compiled
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix, pixel
 from tournament_worker.sim.builtin.sampling import Line, line_from, sample_line

@@ -8,13 +8,13 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Pixels, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import Eye, draw_backdrop
 from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.solids import Solids, draw_solids
-from tournament_worker.sim.car import Camera
+from tournament_worker.vehicles.car import Camera
 
 Lens: TypeAlias = tuple[float, float, float, float, float]
 

@@ -8,17 +8,17 @@ import math
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.actuators import CAR_FIELDS, actuate, command, release, set_profile
-from tournament_worker.sim.car import (
+from tournament_worker.sim.profiles import CarProfile
+from tournament_worker.vehicles.car import (
     FRONT_AXLE_M,
     FRONT_TRACK_M,
     REAR_AXLE_M,
     REAR_TRACK_M,
     STEP_S,
 )
-from tournament_worker.sim.profiles import CarProfile
 
 GRAVITY_MPS2 = 9.8
 SUBSTEP_S = STEP_S / 10

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Pixels
+from tournament_worker.base.arrays import Pixels
 
 TILE_BITS = 7
 TILE_TEXELS = 1 << TILE_BITS

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Row, Table
-from tournament_worker.compiled import compiled
-from tournament_worker.sim.car import (
+from tournament_worker.base.arrays import Floats, Ints, Row, Table
+from tournament_worker.base.compiled import compiled
+from tournament_worker.sim.protocol import Kind
+from tournament_worker.vehicles.car import (
     BOX_LENGTH_M,
     BOX_WIDTH_M,
     LENGTH_M,
@@ -16,7 +17,6 @@ from tournament_worker.sim.car import (
     LIDAR_RAYS,
     WIDTH_M,
 )
-from tournament_worker.sim.protocol import Kind
 
 _BEARINGS = math.pi + np.linspace(-LIDAR_HALF_SWEEP_RAD, LIDAR_HALF_SWEEP_RAD, LIDAR_RAYS)
 _COS, _SIN = np.cos(_BEARINGS), np.sin(_BEARINGS)

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 from numpy import uint32
 from numpy.typing import NDArray
 
-from tournament_worker.arrays import Floats
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.compiled import compiled
 
 Canvas: TypeAlias = NDArray[uint32]
 Word: TypeAlias = Any

@@ -7,8 +7,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Pixels
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Ints, Pixels
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.ground import TILE_TEXELS, Ground, Painter, build_ground
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import ALONG, LEFT_X, RIGHT_X, Track, X

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from tournament_worker.compiled import compiled
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.ground import LEVEL_SIDES, LEVEL_STARTS, TILE_BITS, Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
+from tournament_worker.sim.builtin.baked import baked_ground, baked_layout
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.road_paint import paint_ground
-from tournament_worker.sim.world.asset import WorldTrack
-from tournament_worker.sim.world.baked import baked_ground, baked_layout
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import WALL_HEIGHT_M, WALL_MARGIN_M, Track
+from tournament_worker.track.world.asset import WorldTrack
 
 _WALL_LIGHT = np.array([0.42, 0.5, 1.0, 0.92])
 """In DeepRacer's frames the walls that face the sun are about twice as bright as the others."""

@@ -4,17 +4,18 @@ import dataclasses
 
 import numpy as np
 
-from tournament_worker.arrays import Ints, Pixels, Table
+from tournament_worker.base.arrays import Ints, Pixels, Table
 from tournament_worker.sim.builtin import lidar
 from tournament_worker.sim.builtin.camera import photograph
 from tournament_worker.sim.builtin.dynamics import Fleet
 from tournament_worker.sim.builtin.scenery import scenery_of, walls_of
 from tournament_worker.sim.builtin.solids import solids_of
-from tournament_worker.sim.car import CAMERA, STEREO_BASELINE_M, TOPDOWN, Camera
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.profiles import car_profile
-from tournament_worker.sim.protocol import Sensor, Venue
+from tournament_worker.sim.protocol import Venue
 from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.vehicles.car import CAMERA, STEREO_BASELINE_M, TOPDOWN, Camera
+from tournament_worker.vehicles.sensors import Sensor
 
 _EYES = [dataclasses.replace(CAMERA, left_m=side * STEREO_BASELINE_M / 2) for side in (1, -1)]
 

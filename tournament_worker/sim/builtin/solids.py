@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.arrays import Bools, Floats, Ints, Row, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Bools, Floats, Ints, Row, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import Eye
 from tournament_worker.sim.builtin.pixels import Canvas, Word, pixel
 from tournament_worker.sim.protocol import Kind

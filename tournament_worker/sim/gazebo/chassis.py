@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element
 
-from tournament_worker.sim import car
 from tournament_worker.sim.gazebo.sdf import system, tag, world
 from tournament_worker.sim.profiles import CarProfile
+from tournament_worker.vehicles import car
 
 ITERATIONS = 12
 """Of physics, in a control step."""

@@ -4,8 +4,8 @@ import contextlib
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Table
-from tournament_worker.compiled import compiled
+from tournament_worker.base.arrays import Floats, Table
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.actuators import actuate, actuator_table, command, release, set_profile
 from tournament_worker.sim.gazebo.chassis import ITERATION_S, ITERATIONS, physics_world
 from tournament_worker.sim.gazebo.server import Server

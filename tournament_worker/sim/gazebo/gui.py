@@ -7,10 +7,10 @@ import subprocess
 import time
 from xml.etree.ElementTree import Element
 
-from tournament_worker.errors import InputError
-from tournament_worker.processes import start_child, stop_children
-from tournament_worker.sim.car import STEP_S
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.processes import start_child, stop_children
 from tournament_worker.sim.gazebo.sdf import tag
+from tournament_worker.vehicles.car import STEP_S
 
 # `gz` leaves the window to a grandchild, which would outlive us. So a subshell waits for our end of
 # a pipe to close, however that happens, and then ends the whole process group.

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 
-from tournament_worker.arrays import Floats, Table
+from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.sim.gazebo.installation import load_bindings
 from tournament_worker.sim.gazebo.physics_world import PhysicsWorld
 from tournament_worker.sim.gazebo.scene_world import SceneWorld

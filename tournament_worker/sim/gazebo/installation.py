@@ -5,7 +5,7 @@ import importlib.util
 from types import ModuleType
 from typing import NamedTuple
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
 
 
 class Release(NamedTuple):

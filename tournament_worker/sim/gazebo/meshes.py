@@ -4,10 +4,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 from tournament_worker.sim.gazebo.sdf import tag
-from tournament_worker.sim.world.lighting import linear
 from tournament_worker.spec.looks import Colour
+from tournament_worker.track.world.lighting import linear
 
 BLACK = (0, 0, 0, 1)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
-from tournament_worker.errors import SimulatorError
-from tournament_worker.sim.car import MASS_KG, WHEEL_RADIUS_M
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import SimulatorError
 from tournament_worker.sim.gazebo.chassis import ITERATION_S, STEERED, WHEELS
 from tournament_worker.sim.gazebo.installation import Bindings
+from tournament_worker.vehicles.car import MASS_KG, WHEEL_RADIUS_M
 
 
 class _Car:

@@ -4,10 +4,10 @@ import dataclasses
 import math
 from xml.etree.ElementTree import Element
 
-from tournament_worker.sim import car
 from tournament_worker.sim.gazebo.sdf import tag
-from tournament_worker.sim.protocol import Sensor
 from tournament_worker.spec.race import MAX_CARS
+from tournament_worker.vehicles import car
+from tournament_worker.vehicles.sensors import Sensor
 
 FRAME_S = 0.01
 """The scene's own step. Its sensors are due far more often, so each iteration renders them all."""

@@ -7,17 +7,18 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from tournament_worker.cache import asset_folder, put_asset
+from tournament_worker.base.cache import asset_folder, put_asset
 from tournament_worker.sim.builtin.lidar import half_sizes
-from tournament_worker.sim.car import LIDAR_UP_M
 from tournament_worker.sim.gazebo.gui import gui_layout
 from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual
 from tournament_worker.sim.gazebo.rigs import FRAME_S, OUTLINE_SHIFT, body_bit, rig
 from tournament_worker.sim.gazebo.sdf import system, tag, world
 from tournament_worker.sim.gazebo.track_model import track_elements
-from tournament_worker.sim.protocol import Kind, Sensor, Venue
+from tournament_worker.sim.protocol import Kind, Venue
 from tournament_worker.sim.shapes import blocks_of
-from tournament_worker.sim.world.asset import SCENE_FILE, WorldTrack
+from tournament_worker.track.world.asset import SCENE_FILE, WorldTrack
+from tournament_worker.vehicles.car import LIDAR_UP_M
+from tournament_worker.vehicles.sensors import Sensor
 
 _NO_EDITING_AIDS = {"scene": {"grid": False, "origin_visual": False}, "light": {"visualize": False}}
 

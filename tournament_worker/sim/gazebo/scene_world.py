@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Table
-from tournament_worker.errors import SimulatorError
+from tournament_worker.base.arrays import Floats, Table
+from tournament_worker.base.errors import SimulatorError
 from tournament_worker.sim.gazebo.installation import Bindings
 
 

@@ -10,9 +10,9 @@ import sys
 import tempfile
 from typing import Any
 
-from tournament_worker.cache import cache_folder
-from tournament_worker.errors import SimulatorError
-from tournament_worker.processes import ONE_THREAD, start_child, stop_children
+from tournament_worker.base.cache import cache_folder
+from tournament_worker.base.errors import SimulatorError
+from tournament_worker.base.processes import ONE_THREAD, start_child, stop_children
 from tournament_worker.sim.gazebo.installation import require_gazebo
 
 START_S = 180.0

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from tournament_worker.arrays import Floats, Ints, Table
+from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.gazebo.drivetrain import Drivetrain, moved
 from tournament_worker.sim.gazebo.gui import Window, require_display
@@ -12,8 +12,9 @@ from tournament_worker.sim.gazebo.rigs import DEVICES, topic
 from tournament_worker.sim.gazebo.scene import model_names, write_scene
 from tournament_worker.sim.gazebo.server import Server
 from tournament_worker.sim.profiles import car_profile
-from tournament_worker.sim.protocol import Sensor, Venue
+from tournament_worker.sim.protocol import Venue
 from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.vehicles.sensors import Sensor
 
 _HIDDEN_Z_M = -1000.0
 """Beyond every sensor's range."""

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from tournament_worker.arrays import Floats
+from tournament_worker.base.arrays import Floats
 from tournament_worker.sim.builtin.road_paint import BORDER_M, DASH_LENGTH_M, DASH_WIDTH_M
 from tournament_worker.sim.builtin.scenery import Walls, walls_of
 from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual

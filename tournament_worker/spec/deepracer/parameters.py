@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
-from tournament_worker.errors import InputError
-from tournament_worker.spec.spelling import Place, fold
-from tournament_worker.spec.yaml_text import Scalar
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.spelling import Place, fold
+from tournament_worker.base.parsing.yaml_text import Scalar
 
 log = logging.getLogger(__name__)
 

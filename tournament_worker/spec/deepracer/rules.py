@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from tournament_worker.base.parsing.spelling import KeyPath
+from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.spec.deepracer.parameters import Parameters
-from tournament_worker.spec.spelling import KeyPath
-from tournament_worker.spec.yaml_text import Scalar
 
 _RACE = {
     "laps": ("NUMBER_OF_TRIALS", "10"),

@@ -4,7 +4,9 @@ import logging
 import os
 import re
 
-from tournament_worker.errors import InputError
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.spelling import Place, fold
+from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.spec.deepracer.parameters import (
     EMPTY,
     RULE_WORDS,
@@ -13,8 +15,6 @@ from tournament_worker.spec.deepracer.parameters import (
     near_miss,
 )
 from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
-from tournament_worker.spec.spelling import Place, fold
-from tournament_worker.spec.yaml_text import Scalar
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tournament_worker.errors import InputError
-from tournament_worker.spec.yaml_text import Scalar
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.yaml_text import Scalar
 
 MAX_VALUE_CHARACTERS = 10_000
 

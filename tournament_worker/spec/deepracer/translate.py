@@ -4,14 +4,14 @@ import os
 import posixpath
 from typing import Any
 
-from tournament_worker.competition.formats.knockout import bracket
+from tournament_worker.base.parsing.spelling import KeyPath, fold
+from tournament_worker.base.parsing.yaml_text import Scalar
+from tournament_worker.spec.bracket import bracket
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.rules import Rules
 from tournament_worker.spec.job import REPORT_FILE
 from tournament_worker.spec.race import MAX_CARS
-from tournament_worker.spec.spelling import KeyPath, fold
 from tournament_worker.spec.tournament import MAX_ENTRANTS
-from tournament_worker.spec.yaml_text import Scalar
 from tournament_worker.storage.locations import is_s3, join, parent
 
 RACE_TYPES = ("TIME_TRIAL", "OBJECT_AVOIDANCE", "HEAD_TO_BOT", "HEAD_TO_MODEL", "F1")

@@ -1,0 +1,57 @@
+import itertools
+from collections import Counter
+
+import pytest
+from support.racing import order_of, pace_car
+
+from tournament_worker.base.errors import TournamentError
+from tournament_worker.running.engines.backlog import Backlog
+from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
+
+
+def round_robin(entrants):
+    first = order_of(pace_car(), pace_car(2.0))
+    field = [first.entrants[0].model_copy(update={"name": f"{n:03}"}) for n in range(entrants)]
+    return [
+        first.model_copy(update={"id": str(number), "entrants": pair})
+        for number, pair in enumerate(itertools.permutations(field, 2))
+    ]
+
+
+def batches(orders, workers):
+    backlog = Backlog(orders, workers)
+    while backlog:
+        yield backlog.batch()[0]
+
+
+def seats(batch):
+    return Counter(entrant.name for order in batch for entrant in order.entrants)
+
+
+def test_a_job_that_is_dealt_out_whole_gives_each_worker_the_same_mix():
+    one, other = batches(round_robin(8), workers=2)
+    assert seats(one) == seats(other)
+
+
+@pytest.mark.parametrize(("entrants", "workers"), [(2, 4), (9, 2), (23, 8), (40, 2), (40, 32)])
+def test_every_heat_is_dealt_once_in_batches_of_few_entrants(entrants, workers):
+    orders = round_robin(entrants)
+    dealt = list(batches(orders, workers))
+    assert sorted(o.id for batch in dealt for o in batch) == sorted(o.id for o in orders)
+    assert max(len(seats(batch)) for batch in dealt) <= 24  # Where two neighbourhoods meet.
+
+
+def test_a_crashed_batch_is_rerun_and_then_its_heats_singly_until_one_is_given_up():
+    orders = [order_of(pace_car(), seed=seed) for seed in range(3)]
+    backlog = Backlog(orders, workers=1)
+    for _ in range(2):
+        batch, _ = backlog.batch()
+        assert batch == orders
+        backlog.failed(batch, "a worker died")
+    assert [backlog.batch() for _ in orders] == [([order], None) for order in orders]
+    for _ in range(MOST_ATTEMPTS - 3):
+        backlog.failed(orders[:1], "a worker died")
+    with pytest.raises(
+        TournamentError, match=f"heat-0 failed {MOST_ATTEMPTS} times: a worker died"
+    ):
+        backlog.failed(orders[:1], "a worker died")

@@ -1,0 +1,140 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from tournament_worker.sim.builtin.dynamics import Fleet, replay
+from tournament_worker.sim.profiles import car_profile
+from tournament_worker.sim.protocol import BODY, CONTROL
+from tournament_worker.sim.script import SCRIPT
+from tournament_worker.spec.conditions import LIMITS
+from tournament_worker.vehicles.car import STEP_S, WHEELBASE_M
+
+every_car = pytest.mark.parametrize("name", ["v4", "v5", "v6"])
+LOCK = math.radians(30)
+
+
+def drive(name, commands, grip=1.0, mass=1.0, motor=1.0, fleet=None):
+    """The car's row after each (steering, speed, delay)."""
+    fleet = fleet or Fleet(car_profile(name), 1)
+    fleet.set_handling(0, grip, mass, motor)
+    bodies, path = np.zeros((1, 1), BODY), np.zeros(len(commands), BODY)
+    for step, command in enumerate(commands):
+        fleet.step(bodies, np.array([[(True, *command)]], CONTROL))
+        path[step] = bodies[0, 0]
+    return path
+
+
+def wild_commands(seed, count=90, delay_s=0.0):
+    random = np.random.default_rng(seed)
+    return random.uniform([-LOCK, 0.1, delay_s - 0.15], [LOCK, 4, delay_s + 0.15], (count, 3))
+
+
+@every_car
+def test_a_car_told_to_stand_does_not_creep(name):
+    path = drive(name, [(LOCK, 0, 0)] * 30)
+    assert not any(path[field].any() for field in ("x", "y", "yaw"))
+
+
+@every_car
+def test_it_pulls_away_straight_and_settles_near_the_command(name):
+    path = drive(name, [(0, 1, 0)] * 30)
+    assert (np.diff(path["speed"]) > -1e-9).all()
+    assert path["speed"][0] < 0.4
+    assert path["speed"][14:] == pytest.approx(1.03, abs=0.03)
+    assert not path["y"].any()
+
+
+@every_car
+def test_full_throttle_ends_at_the_wheel_joints_limit(name):
+    assert drive(name, [(0, 4, 0)] * 90)["speed"][-1] == pytest.approx(3.6, abs=0.01)
+
+
+@every_car
+def test_left_and_right_mirror_each_other(name):
+    commands = wild_commands(1)
+    left, right = drive(name, commands), drive(name, commands * [-1, 1, 1])
+    assert (left["x"] == right["x"]).all()
+    assert (left["y"] == -right["y"]).all()
+
+
+@every_car
+def test_scrubbing_tyres_turn_wider_than_a_bicycle_but_inside_a_metre(name):
+    end = drive(name, [(LOCK, 1, 0)] * 90)[-1]
+    assert WHEELBASE_M / math.tan(LOCK) < end["speed"] / end["yaw_rate"] < 0.75
+
+
+@every_car
+def test_it_recovers_from_a_spin(name):
+    end = drive(name, [(LOCK, 4, 0)] * 60 + [(0, 1, 0)] * 60)[-1]
+    assert (end["speed"], end["yaw_rate"]) == pytest.approx((1.03, 0), abs=0.02)
+
+
+@every_car
+def test_it_is_stable_at_every_limit_of_the_conditions(name):
+    limits = [LIMITS[key] for key in ("grip", "mass", "motor", "command_delay_s")]
+    for grip, mass, motor, delay_s in itertools.product(*limits):
+        path = drive(name, wild_commands(2, delay_s=delay_s), grip, mass, motor)
+        moves_m = np.hypot(np.diff(path["x"]), np.diff(path["y"]))
+        assert moves_m.max() <= 1.1 * 3.6 * motor * STEP_S
+        assert np.abs(path["yaw"]).max() <= math.pi
+        steady = drive(name, [(0, 1, delay_s)] * 150, grip, mass, motor)
+        assert (np.diff(steady["speed"]) > -1e-9).all()  # No chatter, however stiff the tyres.
+
+
+@every_car
+@pytest.mark.parametrize("handling", [{"grip": 0.5}, {"mass": 2.0}, {"motor": 0.8}])
+def test_each_handicap_slows_the_start(name, handling):
+    commands = [(0, 2, 0)] * 15
+    assert drive(name, commands, **handling)["x"][-1] < drive(name, commands)["x"][-1] - 0.01
+
+
+@every_car
+def test_delay_acts_smoothly_and_stops_at_zero(name):
+    def reach(delay_s):
+        return drive(name, [(0, 1, delay_s)] * 30)["x"][-1]
+
+    losses = -np.diff([reach(delay_s) for delay_s in np.arange(0, 0.02, 0.001)])
+    assert (losses > 0).all()
+    assert losses.mean() == pytest.approx(0.001, rel=0.2)
+    assert reach(0) - reach(0.5) == pytest.approx(0.5 * 1.03, abs=0.01)
+    assert reach(-0.2) == reach(-1) > reach(0)
+
+
+def test_a_car_forgets_everything_when_it_is_reset_or_held():
+    expected = drive("v4", wild_commands(3))
+    fleet = Fleet(car_profile("v4"), 1)
+    drive("v4", wild_commands(4, delay_s=0.4), grip=0.3, fleet=fleet)
+    fleet.reset(0)
+    assert (drive("v4", wild_commands(3), fleet=fleet) == expected).all()
+
+    bodies = np.array([[(1, 2, 3, 4, 5, True)]], BODY)
+    fleet.step(bodies, np.array([[(False, LOCK, 4, 0)]], CONTROL))
+    assert bodies[0, 0].tolist() == (1, 2, 3, 0, 0, True)
+    assert (drive("v4", wild_commands(3), fleet=fleet) == expected).all()
+
+
+def test_a_car_moves_the_same_in_any_batch_and_leaves_other_bodies_alone():
+    fleet, bodies = Fleet(car_profile("v5"), 6), np.zeros((3, 3), BODY)
+    fleet.set_handling(3, 0.7, 1.0, 1.0)
+    bodies["speed"][:, 2] = 0.2
+    for commands in zip(*(wild_commands(car) for car in range(6)), strict=True):
+        fleet.step(bodies, np.array([(True, *each) for each in commands], CONTROL).reshape(3, 2))
+    assert bodies[1, 1] == drive("v5", wild_commands(3), grip=0.7)[-1]
+    assert bodies[2, 0] == drive("v5", wild_commands(4))[-1]
+    assert bodies[0, 2].tolist() == (0, 0, 0, 0.2, 0, False)
+
+
+def test_tables_of_the_wrong_size_are_refused():
+    with pytest.raises(ValueError, match="do not fit 2 cars"):
+        Fleet(car_profile("v5"), 2).step(np.zeros((1, 1), BODY), np.zeros((1, 2), CONTROL))
+
+
+def test_a_replay_is_the_car_that_races():
+    commands = wild_commands(5) * [1, 1, 0]
+    script = np.array([(STEP_S, True, *command[:2]) for command in commands], SCRIPT)
+    path = drive("v6", commands)
+    assert replay(car_profile("v6"), script).tolist() == [
+        list(pose) for pose in path[["x", "y", "yaw"]].tolist()
+    ]

@@ -1,0 +1,162 @@
+"""Tables of numbers in delimited text, as programs write them and as people save them again.
+
+Any of `,`, `;`, tab, `|` or spaces may separate the cells. Titles, comments, blank rows and empty
+columns are skipped; the header may itself be a `#` comment. Decimals may be written with a comma.
+"""
+
+import csv
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.text import decode
+
+DELIMITERS = "\t;|, "
+"""In the order of preference: a file with semicolons may also hold commas, but not the reverse."""
+
+_SAMPLE_LINES = 200
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")
+"""A spreadsheet's `#DIV/0!` is a damaged cell, and must not drop its row in silence."""
+_NUMBER = re.compile(r"[+\-\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Delimited:
+    source: str
+    header: tuple[str, ...]
+    """Empty if the file has none."""
+    rows: list[list[str]]
+    """At least one. Cells are stripped, and a row may be longer or shorter than the header."""
+    lines: list[int]
+    """Each row's line in the file, from 1."""
+
+    def find(self, *names: str) -> int | None:
+        """The column with one of these names, whatever its letter case, spaces and punctuation."""
+        header = [_plain(name) for name in self.header]
+        for name in names:
+            if header.count(_plain(name)) > 1:
+                raise InputError(f"{self.source} has two columns named {name}. Remove one.")
+            if _plain(name) in header:
+                return header.index(_plain(name))
+        return None
+
+    def texts(self, column: int | str) -> list[str]:
+        """A column, by position or name. Short rows give empty text."""
+        index = self._index(column)
+        return [row[index] if index < len(row) else "" for row in self.rows]
+
+    def numbers(self, column: int | str) -> Floats:
+        """A column in which every cell must be a number."""
+        index, cells = self._index(column), self.texts(column)
+        name = self.header[index] if index < len(self.header) else f"column {index + 1}"
+        width = len(self.header or self.rows[0])
+        for line, row, cell in zip(self.lines, self.rows, cells, strict=True):
+            if len(row) > width:
+                raise InputError(
+                    f"{self.source}, line {line}: {len(row)} cells, where {width} are expected. "
+                    "If decimals are written with commas, separate the cells with semicolons."
+                )
+            if not _NUMBER.fullmatch(cell):
+                found = repr(cell[:40]) if cell else "empty"
+                raise InputError(
+                    f"{self.source}, line {line}: {name} is {found}. Write a plain number."
+                )
+        if any("." in cell for cell in cells):
+            for line, cell in zip(self.lines, cells, strict=True):
+                if "," in cell:
+                    raise InputError(
+                        f"{self.source}, line {line}: {name} is {cell!r}, but other rows have a "
+                        "decimal point. Use one decimal mark, and no thousands separator."
+                    )
+        return np.array([float(cell.replace(",", ".").replace("\u2212", "-")) for cell in cells])
+
+    def _index(self, column: int | str) -> int:
+        index = self.find(column) if isinstance(column, str) else column
+        if index is None:
+            has = f"its header is {', '.join(self.header)[:300]}" if self.header else "no header"
+            raise InputError(f"{self.source} has no column {column} ({has}).")
+        return index
+
+
+def read_delimited(content: bytes, source: str) -> Delimited:
+    """The table starts at the first row that is mostly numbers; its header is the row above."""
+    lines = [
+        (number, line)
+        for number, line in enumerate(decode(content, source).split("\n"), 1)
+        if line.strip(DELIMITERS + '"\xa0')
+    ]
+    try:
+        sample = [line for _, line in lines[:_SAMPLE_LINES]]
+        delimiter = max(DELIMITERS, key=lambda mark: _data_rows(sample, mark))
+        rows = [(number, _cells(line, delimiter)) for number, line in lines]
+    except csv.Error as error:
+        raise InputError(f"{source} is not a table: {error}.") from error
+    start = next((index for index, (_, row) in enumerate(rows) if _is_data(row)), len(rows))
+    while 0 < start < len(rows) and _is_damaged_data(rows[start - 1][1], rows[start][1]):
+        start -= 1
+    if start < len(rows) and _numbers_columns(rows[start][1]):
+        del rows[start]
+    body = [(number, row) for number, row in rows[start:] if row and not _COMMENT.match(row[0])]
+    if not body:
+        raise InputError(f"{source} has no rows of numbers.")
+    header = _header([row for _, row in rows[:start]], body[0][1])
+    body = [(number, row) for number, row in body if row != header] or body  # Joined files.
+    margin = min(_empty_cells_first(row) for row in [header or body[0][1], body[0][1]])
+    return Delimited(
+        source,
+        tuple(header[margin:]),
+        [row[margin:] for _, row in body],
+        [number for number, _ in body],
+    )
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    line = line.strip() if delimiter == " " else line
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _data_rows(lines: list[str], delimiter: str) -> int:
+    return sum(_is_data(_cells(line, delimiter)) for line in lines)
+
+
+def _is_data(row: list[str]) -> bool:
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+    return numbers >= 2 and 2 * numbers >= sum(map(bool, row)) and not _COMMENT.match(row[0])
+
+
+def _is_damaged_data(row: list[str], below: list[str]) -> bool:
+    return len(row) == len(below) and bool(_NUMBER.fullmatch(row[0]))
+
+
+def _numbers_columns(row: list[str]) -> bool:
+    """As pandas heads a table that has no names."""
+    return len(row) > 3 and row == [str(index) for index in range(len(row))]
+
+
+def _header(above: list[list[str]], first: list[str]) -> list[str]:
+    """The last row above the data that is wide enough not to be a title."""
+    for row in reversed(above):
+        names = [row[0].lstrip("# "), *row[1:]] if row else []
+        if row[:1] == ["#"] and len(row) > len(first):  # Spaces split the comment mark off.
+            names = row[1:]
+        if len(names) == 1:  # A comment that a spreadsheet left whole, or has its own delimiter.
+            names = [name.strip() for name in re.split("[,;\t]", names[0])]
+            names = names if len(names) == len(first) else []
+        if sum(map(bool, names)) >= max(2, sum(map(bool, first)) / 2):
+            return names
+    return []
+
+
+def _empty_cells_first(row: list[str]) -> int:
+    return next((index for index, cell in enumerate(row) if cell), 0)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())

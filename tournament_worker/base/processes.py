@@ -1,0 +1,92 @@
+"""Child processes that never outlive their parent, and that stop in stages."""
+
+import atexit
+import functools
+import gc
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import Pipe
+from typing import Any, TypeAlias
+
+from tournament_worker.base import tether
+from tournament_worker.base.errors import TournamentError
+
+Child: TypeAlias = "subprocess.Popen[bytes]"
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+"""For the environment of processes that already have a core each."""
+
+_TIE_S = 60.0
+"""For a child to tie itself to us, which takes some hundredths of a second."""
+
+
+def huge_pages() -> dict[str, str]:
+    """For the environment of processes that run networks, which it speeds up by 2 to 4%.
+
+    It asks glibc's `malloc` for transparent huge pages. The user's own tunables come last and win.
+    """
+    tunables = ["glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES")]
+    return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+
+
+@functools.cache
+def _starter(pid: int) -> ThreadPoolExecutor:
+    # To the kernel, a child's parent is the thread that started it: this one lives until exit.
+    return ThreadPoolExecutor(1, thread_name_prefix=f"starter-{pid}")
+
+
+def start_child(command: Sequence[str], **options: Any) -> Child:
+    """`Popen` in a process group of its own, so that Ctrl-C reaches the parent alone.
+
+    From the moment that this returns, the child dies with this process, even if it is stopped.
+    """
+    return _starter(os.getpid()).submit(_start_tied, command, **options).result()
+
+
+def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:
+    # A program of its own makes the tie. `preexec_fn` would run Python in a copy of this process,
+    # where a library's fork handler or destructor can wait for ever on a thread that is not there.
+    tied, theirs = Pipe(duplex=False)
+    with tied:
+        with theirs:
+            tie = [sys.executable, "-IS", tether.__file__, str(os.getpid()), str(theirs.fileno())]
+            child = subprocess.Popen(
+                [*tie, *command], pass_fds=[*pass_fds, theirs.fileno()], process_group=0, **options
+            )
+        if tied.poll(_TIE_S):
+            return child
+    with child:
+        child.kill()
+    raise TournamentError(f"{command[0]} did not start within {_TIE_S:g} s")
+
+
+def exit_quickly() -> None:
+    """Spare the program its last search for garbage, which takes 0.3 s once Numba is loaded."""
+    atexit.register(gc.freeze)
+
+
+def stop_children(children: Iterable[Child], grace_s: float = 2.0) -> None:
+    """Ask each child's process group to stop, and kill what is left after the grace period."""
+    running = [child for child in children if child.returncode is None]
+    for child in running:
+        _signal_group(child, signal.SIGTERM)
+    deadline = time.monotonic() + grace_s
+    while any(child.poll() is None for child in running) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    for child in running:
+        _signal_group(child, signal.SIGKILL)
+        child.wait()
+
+
+def _signal_group(child: Child, number: signal.Signals) -> None:
+    try:
+        os.killpg(child.pid, number)
+    except ProcessLookupError:
+        return

@@ -1,0 +1,1 @@
+"""Describes the ROS graph, starts its nodes and restarts those that die."""

@@ -1,0 +1,113 @@
+"""The one description of the ROS graph, which `--engine ros` and the launch file both start."""
+
+import json
+import logging
+import os
+import re
+import sys
+from dataclasses import dataclass
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.processes import ONE_THREAD, huge_pages
+from tournament_worker.bringup.domain import Place, claim_place
+from tournament_worker.bringup.parameters import read_parameters
+from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
+from tournament_worker.spec.race import MAX_CARS
+from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.tournament import Tournament
+from tournament_worker.storage.locations import is_s3, open_store, parent
+
+_NAMESPACE = re.compile(r"/|(/[A-Za-z_][A-Za-z0-9_]*)+")
+
+
+@dataclass(frozen=True)
+class NodeProcess:
+    name: str
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Graph:
+    orchestrator: NodeProcess
+    """When it ends, the tournament ends, with its exit status."""
+    others: tuple[NodeProcess, ...]
+    """Each is started again if it dies."""
+    environment: dict[str, str]
+    """To add to every node's."""
+    place: Place
+
+
+def describe_graph(
+    config: str,
+    out: str,
+    time_scale: float | None = None,
+    allow_code: bool = False,
+    namespace: str = "/",
+    default_domain: int | None = None,
+    params_file: str | None = None,
+) -> Graph:
+    """Without a `time_scale`, that of the parameter file holds."""
+    namespace = "/" + namespace.strip("/")
+    if not _NAMESPACE.fullmatch(namespace):
+        raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
+    open_store(out)  # Refuses a location that is neither a path nor an S3 URI.
+    tournament, tuning = _read_quietly(config), read_parameters(params_file)
+    if time_scale is not None:
+        tuning["simulator"]["time_scale"] = time_scale
+    if _awaits_running_node(tournament):
+        default_domain = 0
+    cars, place = most_cars(tournament), claim_place(namespace, default_domain)
+    command_dir = "." if is_s3(config) else parent(config)
+
+    def node(module: str, name: str, **parameters: object) -> NodeProcess:
+        command = [sys.executable, "-P", "-m", f"tournament_worker.nodes.{module}", "--ros-args"]
+        command += ["-r", f"__node:={name}", "-r", f"__ns:={place.namespace}"]
+        for key, value in {"cars": cars, **tuning.get(module, {}), **parameters}.items():
+            # Values are read as YAML. Quoting keeps a folder called 007 from becoming a number.
+            command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        return NodeProcess(name, (*command, "--disable-external-lib-logs"))
+
+    return Graph(
+        node("orchestrator", "orchestrator", config=config, out=out, allow_code=allow_code),
+        (
+            node("simulator", "simulator"),
+            *(
+                node("policy", name, slot=slot, command_dir=command_dir)
+                for slot, name in enumerate(policy_names(cars))
+            ),
+            node("recorder", "recorder"),
+            node("writer", "writer", out=out),
+        ),
+        ONE_THREAD | huge_pages() | place.environment() | {LAUNCHER_VARIABLE: str(os.getpid())},
+        place,
+    )
+
+
+def most_cars(tournament: Tournament) -> int:
+    """Known before any model is read, so an entry that may stand for several counts as many."""
+    entries = tournament.entrants
+    may_expand = any(re.search(r"[*?[]|\.py$", entry.model) for entry in entries)
+    field, most = MAX_CARS if may_expand else len(entries), 1
+    for stage in tournament.stages:
+        most = max(
+            most, min({"time_trial": 1, "grand_prix": MAX_CARS}.get(stage.format or "", 2), field)
+        )
+        field = min(field, stage.advance or field)
+    return most
+
+
+def _awaits_running_node(tournament: Tournament) -> bool:
+    """A node that we do not start could never guess a domain that we pick."""
+    return any(
+        entry.model.lower().startswith("ros:") and not entry.options.get("command")
+        for entry in tournament.entrants
+    )
+
+
+def _read_quietly(config: str) -> Tournament:
+    """The orchestrator reads the file again, and gives any warnings then."""
+    logging.disable(logging.WARNING)
+    try:
+        return read_tournament(config)
+    finally:
+        logging.disable(logging.NOTSET)

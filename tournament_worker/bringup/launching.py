@@ -1,0 +1,36 @@
+"""The launch file's logic. It lives here, where it runs and is tested without `launch`."""
+
+from collections.abc import Mapping
+
+from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.parsing.validation import validate
+from tournament_worker.bringup.graph import Graph, describe_graph
+from tournament_worker.bringup.parameters import SimulatorParameters
+
+ARGUMENTS = {
+    "config": (None, "The tournament file: a path or an s3:// URI"),
+    "out": (None, "Where the results go: a folder or an s3:// URI"),
+    "time_scale": ("", "1 is real time; 0 is as fast as possible; unset, the parameter file says"),
+    "allow_code": ("false", "Run entrants' Python files and reward functions"),
+    "namespace": ("/", "The namespace of every node, topic and service"),
+    "params_file": ("", "The nodes' ROS parameters; unset, the package's config/nodes.yaml"),
+}
+"""Each one's default, if it has one, and its description."""
+
+
+def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
+    """In domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
+    given = {"time_scale": arguments["time_scale"] or 0}
+    scale = validate(SimulatorParameters, given, "the launch file's arguments").time_scale
+    allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
+    if allow_code is None:
+        raise InputError(f"allow_code is {arguments['allow_code']!r}; use true or false")
+    config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
+    chosen = scale if arguments["time_scale"] else None
+    return describe_graph(config, out, chosen, allow_code, namespace, 0, arguments["params_file"])
+
+
+def require_success(status: int) -> None:
+    """`ros2 launch` exits 0 however its processes end. Only an exception makes it exit 1."""
+    if status != 0:
+        raise TournamentError(f"the tournament did not finish: its exit status was {status}")

@@ -1,0 +1,227 @@
+"""A tournament file with everything it names found, checked and hashed."""
+
+import functools
+import logging
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.section import Section
+from tournament_worker.competition.fixtures import Fixture
+from tournament_worker.competition.formats.grand_prix import check_groups
+from tournament_worker.competition.progress import Progress, compete, stage_settings, stage_tracks
+from tournament_worker.competition.summary import Results
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import RULES_VERSION
+from tournament_worker.spec.race import MAX_CARS
+from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.stages import Stage
+from tournament_worker.spec.tournament import Tournament
+from tournament_worker.storage.locations import join, parent
+from tournament_worker.track.ref import TrackRef
+
+_log = logging.getLogger(__name__)
+
+_DECIDE_NOTHING = (
+    *("entrants", "checkpoint_wait_s", "gui", "sweep", "track_dir", "track_open", "unloadable"),
+)
+"""Keys that a resumed run may change. Entrants are compared as resolved, in any order."""
+_FROM_THE_TRANSLATOR = {"asset", "speed_scale", "trained_on"}
+"""These may change with our version, while a network's `inputs_sha256` does not."""
+_ASKED_BY_NEW_RULES = ("options", "inputs_sha256")
+
+Part = TypeVar("Part", Tournament, Stage)
+
+
+class Plan(Section):
+    tournament: Tournament
+    base: str
+    """The folder where the tournament's relative paths start."""
+    entrants: tuple[Entrant, ...]
+    tracks: dict[str, TrackRef]
+    """By name or path, as written."""
+    rewards: dict[str, str]
+    """The asset of each reward function, by path."""
+    rules_version: int = RULES_VERSION
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, Entrant]:
+        return {entrant.name: entrant for entrant in self.entrants}
+
+    def progress(self, results: Results) -> Progress:
+        unloadable = frozenset(entrant.name for entrant in self.entrants if entrant.unloadable)
+        return compete(self.tournament, self.names, results, unloadable, self.rules_version)
+
+    def order(self, fixture: Fixture) -> HeatOrder:
+        tournament = self.tournament
+        filmed = tournament.video == "all" or (tournament.video == "final" and fixture.final)
+        return HeatOrder(
+            id=fixture.id,
+            seed=fixture.seed,
+            track=self.tracks[fixture.track],
+            entrants=tuple(self._by_name[name] for name in fixture.names),
+            race=fixture.race,
+            conditions=tournament.conditions,
+            palette=tournament.palette,
+            simulator=tournament.simulator,
+            gui=tournament.gui,
+            reward_asset=self.rewards.get(fixture.race.reward_function or ""),
+            views=tournament.views if filmed else (),
+        )
+
+    def with_tracks_as_found(self) -> "Plan":
+        """Seeds derive from a track's name as written, and `Oval` must get those of `oval`."""
+        found = {name: _in_the_case_of(ref.name, name) for name, ref in self.tracks.items()}
+
+        def respelt(part: Part) -> Part:
+            names = tuple(found.get(name, name) for name in part.track)
+            return part.model_copy(update={"track": names})
+
+        stages = tuple(map(respelt, self.tournament.stages))
+        tournament = respelt(self.tournament).model_copy(update={"stages": stages})
+        tracks = {found[name]: ref for name, ref in self.tracks.items()}
+        return self.model_copy(update={"tournament": tournament, "tracks": tracks})
+
+    def changes_since(self, earlier: "Plan", *, upgrading: bool = False) -> list[str]:
+        """In words, each difference that could change a result or an output.
+
+        When `upgrading`, every heat is raced anew, and the file may say what new rules ask of it.
+        """
+        then, now = (plan.with_tracks_as_found()._identity(upgrading) for plan in (earlier, self))
+        return list(_differences("", then, now))
+
+    def _identity(self, upgrading: bool) -> dict[str, Any]:
+        free = {"model", *(_ASKED_BY_NEW_RULES if upgrading else ())}
+        entrants = {
+            entrant.name: entrant.model_dump(
+                exclude=free | (_FROM_THE_TRANSLATOR if entrant.inputs_sha256 else set())
+            )
+            | {"unloadable": bool(entrant.unloadable)}
+            for entrant in self.entrants
+        }
+        ignored: dict[str, Any] = dict.fromkeys(_DECIDE_NOTHING, True)
+        if upgrading:
+            ignored["race"] = {"car"}
+        return self.tournament.model_dump(mode="json", exclude=ignored) | {
+            "entrants": entrants,
+            "the content of track": {name: track.asset for name, track in self.tracks.items()},
+            "the content of reward function": self.rewards,
+        }
+
+
+def make_plan(location: str, allow_code: bool = False, *, wait: bool = True) -> Plan:
+    """Raises `InputError` for anything that would stop the tournament later."""
+    tournament = read_tournament(location)
+    if not wait:
+        tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
+    try:
+        return resolve_plan(tournament, parent(location), allow_code).with_tracks_as_found()
+    except InputError as error:
+        raise InputError(f"{location}: {error}") from error
+
+
+def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
+    from tournament_worker.policies.car_choice import with_the_fields_car
+    from tournament_worker.policies.resolve import resolve_entrants
+    from tournament_worker.policies.reward import resolve_reward
+    from tournament_worker.track.library import resolve_track
+
+    if tournament.simulator == "gazebo":
+        _check_gazebo(tournament.gui)
+    tracks = {
+        name: resolve_track(
+            name, base, tournament.track_dir, tournament.track_scale, tournament.track_open
+        )
+        for name in stage_tracks(tournament)
+    }
+    races = tournament.stage_races
+    paths = sorted({race.reward_function for race in races if race.reward_function})
+    rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
+    entrants = resolve_entrants(
+        tournament.entrants,
+        base,
+        allow_code=allow_code,
+        wait_s=tournament.checkpoint_wait_s,
+        unloadable=tournament.unloadable,
+    )
+    if tournament.device != "cpu":
+        from tournament_worker.policies.network.session import require_device
+
+        require_device(tournament.device)
+        entrants = [one.model_copy(update={"device": tournament.device}) for one in entrants]
+    if any("car" not in stage.race for stage in tournament.stages):
+        race = with_the_fields_car(tournament.race, entrants)
+        tournament = tournament.model_copy(update={"race": race})
+    plan = Plan(
+        tournament=tournament, base=base, entrants=tuple(entrants), tracks=tracks, rewards=rewards
+    )
+    plan.progress({})
+    _check_stages(plan)
+    _warn_of_other_cars(plan)
+    return plan
+
+
+def refuse_ros_entrants(plan: Plan) -> None:
+    """For work outside the ROS graph."""
+    for entrant in plan.entrants:
+        if entrant.kind == "ros":
+            raise InputError(f"{entrant.name} is a ROS node, and races only on --engine ros")
+
+
+def _in_the_case_of(found: str, written: str) -> str:
+    size = min(len(found), len(written))
+    same = "/" not in written and found[:size].lower() == written[:size].lower()
+    return found[:size] + written[size:] if same else written
+
+
+def _check_stages(plan: Plan) -> None:
+    from tournament_worker.race.checks import check_race
+    from tournament_worker.track.library import load_track
+
+    for setting in stage_settings(plan.tournament, plan.names, {}):
+        cars = 1 if setting.format == "time_trial" else 2
+        if setting.format == "grand_prix":
+            cars = min(len(setting.field), MAX_CARS)
+            check_groups(setting)
+        for name in setting.tracks:
+            check_race(setting.race, load_track(plan.tracks[name], setting.race.reverse), cars)
+
+
+def _check_gazebo(gui: bool) -> None:
+    from tournament_worker.sim.gazebo.gui import require_display
+    from tournament_worker.sim.gazebo.installation import require_gazebo
+
+    require_gazebo()
+    if gui:
+        require_display()
+
+
+def _warn_of_other_cars(plan: Plan) -> None:
+    cars = set(plan.tournament.cars)
+    for entrant in plan.entrants:
+        for car in sorted(cars - {entrant.trained_on}) if entrant.trained_on else ():
+            _log.warning(
+                "%s was trained on the %s car, but race.car is %s; it may drive badly",
+                entrant.name,
+                entrant.trained_on,
+                car,
+            )
+
+
+def _differences(key: str, then: object, now: object) -> Iterator[str]:
+    if isinstance(then, list) and isinstance(now, list) and key == "stages":
+        then, now = dict(enumerate(then)), dict(enumerate(now))
+    if isinstance(then, dict) and isinstance(now, dict):
+        for name in {**then, **now}:
+            inner = f"{key}.{name}".lstrip(".")
+            if name in then and name in now:
+                yield from _differences(inner, then[name], now[name])
+            else:
+                yield f"{inner} is {'gone' if name in then else 'new'}"
+    elif then != now:
+        yield f"{key} was {then!r} and is {now!r}"

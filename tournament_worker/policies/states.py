@@ -1,0 +1,88 @@
+"""The `state` sensor: DeepRacer's reward `params`, for many cars at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tournament_worker.base.arrays import Floats, Table
+
+CAR_STATE = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("heading", "f8"),
+        ("steering_angle", "f8"),
+        ("speed", "f8"),
+        ("progress", "f8"),
+        ("steps", "f8"),
+        ("distance_from_center", "f8"),
+        ("projection_distance", "f8"),
+        ("track_width", "f8"),
+        ("track_length", "f8"),
+        ("sim_time", "f8"),
+        ("closest_waypoints", "i8", 2),
+        ("closest_objects", "i8", 2),
+        ("all_wheels_on_track", "?"),
+        ("is_left_of_center", "?"),
+        ("is_crashed", "?"),
+        ("is_offtrack", "?"),
+        ("is_reversed", "?"),
+        ("object_in_camera", "?"),
+    ],
+    align=True,
+)
+
+OBJECT_STATE = np.dtype(
+    [
+        ("location", "f8", 2),
+        ("distance", "f8"),
+        ("distance_from_center", "f8"),
+        ("heading", "f8"),
+        ("speed", "f8"),
+        ("left_of_center", "?"),
+        ("present", "?"),
+    ],
+    align=True,
+)
+
+_CAR_KEYS = CAR_STATE.names or ()
+_OBJECT_KEYS = [key for key in OBJECT_STATE.names or () if key != "present"]
+
+
+@dataclass(frozen=True)
+class States:
+    """Tables whose fields are named after the `params` keys, in DeepRacer's units."""
+
+    cars: Table
+    """(n,) of `CAR_STATE`."""
+    objects: Table
+    """(n, m) of `OBJECT_STATE`: obstacles, bots and the other racers. The present come first."""
+    waypoints: Floats
+    """(k, 2): the centre line in driving order. On a closed track the last repeats the first."""
+
+    def __len__(self) -> int:
+        return len(self.cars)
+
+    def params(self, row: int) -> dict[str, Any]:
+        """One car's 27 keys, as plain Python values."""
+        objects = self.objects[row][self.objects[row]["present"]]
+        return {
+            **{key: self.cars[key][row].tolist() for key in _CAR_KEYS},
+            **{f"objects_{key}": objects[key].tolist() for key in _OBJECT_KEYS},
+            "waypoints": [(x, y) for x, y in self.waypoints.tolist()],
+        }
+
+    @classmethod
+    def from_params(cls, cars: Sequence[dict[str, Any]]) -> Self:
+        """The inverse of `params`, for cars on one track."""
+        table = np.array([tuple(car[key] for key in _CAR_KEYS) for car in cars], CAR_STATE)
+        counts = [len(car["objects_distance"]) for car in cars]
+        objects = np.zeros((len(cars), max(counts)), OBJECT_STATE)
+        for row, (car, count) in enumerate(zip(cars, counts, strict=True)):
+            if count:
+                objects["present"][row, :count] = True
+                for key in _OBJECT_KEYS:
+                    objects[key][row, :count] = car[f"objects_{key}"]
+        return cls(table, objects, np.array(cars[0]["waypoints"], np.float64))

@@ -1,0 +1,1 @@
+"""Runs a tournament from its plan to its results, on any engine."""

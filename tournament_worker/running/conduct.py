@@ -1,0 +1,152 @@
+"""Takes a tournament from its plan to its standings, on any engine, resuming where it stopped."""
+
+import contextlib
+import logging
+import time
+from collections.abc import Callable
+
+from tournament_worker.base.errors import TournamentError
+from tournament_worker.cli.progress_bar import ProgressBar
+from tournament_worker.competition.plan import Plan
+from tournament_worker.competition.progress import Progress
+from tournament_worker.competition.summary import HeatSummary, Results, summarize
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.courier import Courier
+from tournament_worker.outputs.deepracer_job import export_job
+from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.repair import due_files, remake
+from tournament_worker.outputs.report import write_report
+from tournament_worker.outputs.results import results_files, standings_text, write_results
+from tournament_worker.outputs.resuming import open_output
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.vacancy import require_room_for_a_run
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.running.engines.protocol import Engine
+from tournament_worker.spec.tournament import View
+from tournament_worker.storage.locations import is_s3
+from tournament_worker.storage.lock import exclusive
+from tournament_worker.storage.protocol import Store
+
+_log = logging.getLogger(__name__)
+
+_RESULTS_SHARE = 0.03
+"""`results.json` is rewritten as often as this share of the time allows."""
+
+
+class Conductor:
+    def __init__(
+        self,
+        plan: Plan,
+        store: Store,
+        on_results: Callable[[Progress, Results], None] = lambda progress, results: None,
+    ) -> None:
+        self._on_results = on_results
+        self.plan, self.results = plan, dict[str, HeatSummary]()
+        self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
+        self._views: dict[str, tuple[View, ...]] = {}
+        """Of each heat that this run has raced."""
+        self._next_write, self._written = 0.0, -1
+        self._courier: Courier[None] = Courier(store)
+
+    def run(self, engine: Engine) -> str:
+        """Race every heat that is not stored yet, and return the standings as text."""
+        stored = self._stored
+        require_room_for_a_run(stored.store, self.plan)
+        with contextlib.closing(self._courier), exclusive(stored.store):
+            opened = open_output(stored, self.plan, self._outbox)
+            self.plan, self.results, tournament = (
+                opened.plan,
+                opened.results,
+                opened.plan.tournament,
+            )
+            if not (progress := self.progress()).complete:
+                self._write_results(progress)
+            with ProgressBar(len(self.results), progress.expected_heats) as bar:
+                while not progress.complete:
+                    self._race_round(engine, progress, bar)
+                    progress = self.progress()
+                    bar.expect(progress.expected_heats)
+            self._courier.delivered(wait=True)  # Or it might overwrite the final results.
+            failures = self._remake(opened.damaged | self._missing_files())
+            write_report(stored, tournament, progress, self.results)
+            export_job(stored, tournament, progress, self.results)
+            self._write_results(progress)
+            self._outbox.remove()
+        if failures:
+            more = f", nor could {len(failures) - 1} more" * (len(failures) > 1)
+            raise TournamentError(
+                f"{failures[0]}{more}. The results are stored in {stored.store.location}. "
+                "Run the same command again to make what is missing."
+            )
+        return standings_text(tournament, progress, self.results)
+
+    def progress(self) -> Progress:
+        return self.plan.progress(self.results)
+
+    def _write_results(self, progress: Progress) -> None:
+        plan = self.plan
+        write_results(self._stored.store, plan.tournament, progress, self.results, plan.entrants)
+        self._written = len(self.results)
+        self._on_results(progress, self.results)
+
+    def _send_results(self, progress: Progress) -> None:
+        """To S3 in the background, so that an outage does not stop the racing."""
+        if not is_s3(self._stored.store.location):
+            self._write_results(progress)
+            return
+        files = results_files(self.plan.tournament, progress, self.results, self.plan.entrants)
+        parcel = self._outbox.new_parcel()
+        parcel.add(files)
+        parcel.seal(list(files))
+        self._courier.send(parcel, None)
+        self._written = len(self.results)
+        self._on_results(progress, self.results)
+
+    def _missing_files(self) -> dict[str, list[str]]:
+        """Of the heats just raced. A video may have failed, or someone emptied a folder."""
+        store = self._stored.store
+        sizes = store.sizes(layout.HEATS) | store.sizes(layout.ENTRANTS) if self._views else {}
+        missing = {}
+        for heat, views in self._views.items():
+            if not (sizes.get(layout.record_key(heat)) and sizes.get(layout.steps_key(heat))):
+                raise TournamentError(
+                    f"the record or the steps of heat {heat} have gone from {store.location}. "
+                    "Run the same command again to race what is missing."
+                )
+            due = due_files(heat, self.results[heat].cars, views)
+            if keys := [key for key in due if not sizes.get(key)]:
+                missing[heat] = keys
+        return missing
+
+    def _remake(self, damaged: dict[str, list[str]]) -> list[str]:
+        """Returns what could not be made."""
+        if not damaged:
+            return []
+        _log.info("Making %d missing or damaged files.", sum(map(len, damaged.values())))
+        failures = []
+        for heat, keys in damaged.items():
+            failures += remake(self._stored, self._stored.record(heat), keys).warnings
+        self.results |= self._stored.with_rendered_videos({h: self.results[h] for h in damaged})
+        return failures
+
+    def _race_round(self, engine: Engine, progress: Progress, bar: ProgressBar) -> None:
+        for records in engine.race([self.plan.order(fixture) for fixture in progress.pending]):
+            for record in records:
+                self.results[record.order.id] = summarize(record)
+                self._views[record.order.id] = record.order.views
+                _report_trouble(record)
+                bar.advance(record)
+            self._courier.delivered()
+            started, is_stale = time.monotonic(), self._written != len(self.results)
+            if is_stale and started >= self._next_write and not self._courier.waiting:
+                if not (now := self.progress()).complete:  # `complete` vouches for the report too.
+                    self._send_results(now)
+                self._next_write = started + (time.monotonic() - started) / _RESULTS_SHARE
+
+
+def _report_trouble(record: HeatRecord) -> None:
+    for warning in record.warnings:
+        _log.warning("heat %s: %s", record.order.id, warning)
+    for car, entrant in zip(record.cars, record.order.entrants, strict=True):
+        if car.status == "forfeit" and not entrant.unloadable:
+            _log.warning("heat %s: %r forfeits: %s", record.order.id, car.name, car.reason)

@@ -1,0 +1,115 @@
+"""The heats still to race, dealt out in batches, and what becomes of those that fail."""
+
+import itertools
+import logging
+import math
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.running.engines.protocol import MOST_ATTEMPTS, given_up
+
+_log = logging.getLogger(__name__)
+
+_MOST_LANES = 64
+_MOST_LANES_WITH_CODE = 2
+"""Every car of such a heat has a process of its own."""
+_MOST_LANES_WITH_VIDEO = 4
+"""Filming takes far longer than racing, and the other lanes wait for it."""
+_MOST_ENTRANTS = 16
+"""In one batch: each holds a network in memory, and inference is batched by entrant."""
+
+
+def setting(order: HeatOrder) -> Hashable:
+    """Heats of one setting can share a batch."""
+    scene = (order.simulator, order.gui, order.track, order.palette)
+    return (*scene, _fitted_sensors(order), order.race, len(order.entrants), _most_lanes(order))
+
+
+def _fitted_sensors(order: HeatOrder) -> frozenset[str]:
+    """Gazebo has only those that the first heat of its batch needs."""
+    entrants = () if order.simulator == "builtin" else order.entrants
+    return frozenset(sensor for entrant in entrants for sensor in entrant.sensors)
+
+
+def _most_lanes(order: HeatOrder) -> int:
+    if order.simulator != "builtin":
+        return 1
+    if order.reward_asset or any(entrant.kind == "python" for entrant in order.entrants):
+        return _MOST_LANES_WITH_CODE
+    return _MOST_LANES_WITH_VIDEO if order.views else _MOST_LANES
+
+
+class Backlog:
+    def __init__(self, orders: Sequence[HeatOrder], workers: int) -> None:
+        groups = defaultdict(list)
+        for order in orders:
+            groups[setting(order)].append(order)
+        self._lanes = {
+            key: _even_share(len(group), workers, _most_lanes(group[0]))
+            for key, group in groups.items()
+        }
+        self._waiting: dict[Hashable, deque[HeatOrder]] = {
+            key: deque(_in_dealing_order(group, workers, self._lanes[key]))
+            for key, group in groups.items()
+        }
+        self._failures: Counter[str] = Counter()
+        self._suspects: deque[HeatOrder] = deque()
+        self.timed_out: deque[HeatOrder] = deque()
+        """To be rerun one at a time, once nothing else is running."""
+
+    def __bool__(self) -> bool:
+        return bool(self._suspects) or any(self._waiting.values())
+
+    def batch(self) -> tuple[list[HeatOrder], Hashable | None]:
+        """The heats to start a batch with, and the key for `more` if it may be refilled."""
+        for key, group in self._waiting.items():
+            if group:
+                return self.more(key, self._lanes[key]), key
+        return [self._suspects.popleft()], None
+
+    def more(self, key: Hashable | None, count: int) -> list[HeatOrder]:
+        group = self._waiting.get(key, deque())
+        return [group.popleft() for _ in range(min(count, len(group)))]
+
+    def failed(self, orders: Iterable[HeatOrder], cause: str) -> None:
+        """Our fault, so race them again: together once, then singly to find the culprit."""
+        for order in orders:
+            self._failures[order.id] += 1
+            if self._failures[order.id] == MOST_ATTEMPTS:
+                raise given_up(order, cause)
+            again = (
+                self._waiting[setting(order)] if self._failures[order.id] == 1 else self._suspects
+            )
+            again.append(order)
+        _log.warning("%s; racing its heats again", cause)
+
+
+def _even_share(heats: int, workers: int, most: int) -> int:
+    """A batch size that gives every worker the same number of full batches."""
+    return math.ceil(heats / (workers * math.ceil(heats / (workers * most))))
+
+
+def _in_dealing_order(orders: list[HeatOrder], workers: int, lanes: int) -> Iterator[HeatOrder]:
+    """With heats left over for refilling, the workers end together by themselves.
+
+    Without, a worker that was given the slowest entrants would end long after the others. So each
+    neighbourhood is then dealt round like cards, and every batch gets the same mix.
+    """
+    for neighbours in _neighbourhoods(orders):
+        hands = math.ceil(len(neighbours) / lanes) if len(orders) <= workers * lanes else 1
+        for hand in range(hands):
+            yield from neighbours[hand::hands]
+
+
+def _neighbourhoods(orders: Sequence[HeatOrder]) -> Iterator[list[HeatOrder]]:
+    """Put heats of the same few entrants together, so that each network's batch is full."""
+    names = sorted({entrant.name for order in orders for entrant in order.entrants})
+    number = {name: index for index, name in enumerate(names)}
+
+    def place(order: HeatOrder) -> list[list[int]]:
+        numbers = sorted(number[entrant.name] for entrant in order.entrants)
+        return [[n // size for n in numbers] for size in (_MOST_ENTRANTS // 2, 4, 2, 1)]
+
+    for _, neighbours in itertools.groupby(sorted(orders, key=place), lambda o: place(o)[0]):
+        yield list(neighbours)

@@ -1,0 +1,52 @@
+"""What the local engine and its workers tell each other. Only a worker starts an exchange."""
+
+from dataclasses import dataclass, field
+
+from tournament_worker.base.errors import TournamentError
+from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.race.steps import TrialSteps
+
+
+@dataclass(frozen=True)
+class Idle:
+    """Answered, sooner or later, by a `Job`."""
+
+
+@dataclass(frozen=True)
+class Alive:
+    """The race loop is still stepping."""
+
+
+@dataclass(frozen=True)
+class Job:
+    orders: list[HeatOrder]
+    out: str | None
+    """The output whose outbox gets the heats' files. Without one, the steps come back instead."""
+    alone: bool
+    """Nothing else is running, so a missed deadline is the entrant's own fault."""
+
+
+@dataclass(frozen=True)
+class Room:
+    """Answered at once by up to this many more orders for the running batch."""
+
+    lanes: int
+
+
+@dataclass(frozen=True)
+class Done:
+    record: HeatRecord
+    parcel: Parcel | None = None
+    trials: list[TrialSteps] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class TimedOut:
+    heat: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    error: TournamentError

@@ -1,0 +1,26 @@
+"""What a tournament asks of an engine."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from tournament_worker.base.errors import TournamentError
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import HeatRecord
+
+MOST_ATTEMPTS = 8
+"""Our own failures are retried. A heat that fails this often ends the run, which can be resumed."""
+
+
+def given_up(order: HeatOrder, cause: str) -> TournamentError:
+    names = ", ".join(repr(entrant.name) for entrant in order.entrants)
+    return TournamentError(
+        f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}. It has {names}."
+    )
+
+
+class Engine(Protocol):
+    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
+        """Race heats in any order, and yield each record once the store has confirmed its files.
+
+        While nothing finishes and no upload is waiting, it yields an empty list now and then.
+        """

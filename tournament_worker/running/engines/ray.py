@@ -1,0 +1,158 @@
+"""`--engine ray`: each batch of heats is a Ray task. Ray places them; nothing here does."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tournament_worker.base.cache import read_asset
+from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.processes import Child, huge_pages
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.running.engines import reaper
+from tournament_worker.running.engines.backlog import Backlog
+from tournament_worker.running.engines.ray_task import Outcome, race_batch
+from tournament_worker.storage.locations import is_s3
+
+_log = logging.getLogger(__name__)
+
+_TICK_S = 0.5
+_NO_CPUS_S = 600.0
+"""How long a cluster may have no CPU at all, which is ample for an autoscaler to add one."""
+_STUCK_S = 12 * 3600.0
+"""How long it may finish no batch. Tasks give no sign of life, and Gazebo can take hours."""
+
+
+class RayEngine:
+    def __init__(self, out: str, workers: int, address: str | None) -> None:
+        self._out = out if is_s3(out) else str(Path(out).absolute())
+        self._workers, self._address = workers, address
+        self._ray: Any = None
+        self._reaper: Child | None = None
+        self._assets: dict[str, Any] = {}
+        """Ray's reference to each asset's files. A machine fetches those its cache lacks."""
+        self._running: dict[Any, list[HeatOrder]] = {}
+        self._had_cpus = self._progressed = time.monotonic()
+
+    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
+        if self._ray is None:
+            self._start()
+        backlog = Backlog(orders, max(self._cpus(), 1))
+        while backlog or backlog.timed_out or self._running:
+            while backlog:
+                self._submit(backlog.batch()[0], alone=False)
+            if not self._running:
+                self._submit([backlog.timed_out.popleft()], alone=True)
+            ready, _ = self._ray.wait(list(self._running), timeout=_TICK_S)
+            if ready:
+                self._progressed = time.monotonic()
+            else:
+                self._check_cluster()
+            yield [record for task in ready for record in self._collect(task, backlog)]
+
+    def close(self) -> None:
+        if self._ray:
+            self._ray.shutdown()
+        if self._reaper:
+            self._reaper.communicate()
+
+    def _start(self) -> None:
+        self._reaper = None if self._address else _start_reaper()
+        self._ray = _connect(self._address, self._workers)
+        if self._reaper and self._reaper.stdin:
+            self._reaper.stdin.write(b".")  # Ray is up: there is nothing more to look for.
+
+    def _cpus(self) -> int:
+        return int(self._ray.cluster_resources().get("CPU", 0))
+
+    def _check_cluster(self) -> None:
+        if time.monotonic() - self._progressed > _STUCK_S:
+            raise TournamentError(f"the Ray cluster has finished nothing for {_STUCK_S:g} s")
+        if self._cpus():
+            self._had_cpus = time.monotonic()
+        elif time.monotonic() - self._had_cpus > _NO_CPUS_S:
+            raise TournamentError(f"the Ray cluster has had no CPU for {_NO_CPUS_S:g} s")
+
+    def _submit(self, orders: list[HeatOrder], alone: bool) -> None:
+        assets = {asset for order in orders for asset in order.assets}
+        for asset in assets - self._assets.keys():
+            self._assets[asset] = self._ray.put(read_asset(asset))
+        references = {asset: self._assets[asset] for asset in assets}
+        # A lost task comes back to the backlog, which knows to rerun a crashing batch singly.
+        task = self._ray.remote(num_cpus=1, max_retries=0)(race_batch)
+        self._running[task.remote(orders, self._out, references, alone)] = orders
+
+    def _collect(self, task: Any, backlog: Backlog) -> list[HeatRecord]:
+        orders = {order.id: order for order in self._running.pop(task)}
+        try:
+            outcome: Outcome = self._ray.get(task)
+        except self._ray.exceptions.RayError as error:
+            backlog.failed(orders.values(), f"a Ray task was lost ({_last_line(error)})")
+            return []
+        if outcome.error:
+            raise outcome.error
+        backlog.timed_out.extend(orders.pop(heat) for heat in outcome.timed_out)
+        for record in outcome.records:
+            del orders[record.order.id]
+        if orders:
+            backlog.failed(orders.values(), outcome.simulator_failure)
+        return outcome.records
+
+
+def _connect(address: str | None, workers: int) -> Any:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address is None:  # Despite its name, this is Ray's switch for staying on loopback.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        os.environ.setdefault("RAY_worker_niceness", "0")  # At Ray's 15, other work starves them.
+        os.environ.update(huge_pages())
+    else:
+        _check_reachable(address)
+    import ray
+
+    own = {"num_cpus": workers, "include_dashboard": False, "object_store_memory": 2**30}
+    options: dict[str, Any] = {} if address else own
+    on_termination = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(address or "local", logging_level=logging.ERROR, **options)
+    except (ConnectionError, RuntimeError, ValueError) as error:
+        raise TournamentError(f"cannot use Ray at {address or 'localhost'}: {error}") from error
+    except SystemExit as error:  # Ray installs a handler of its own, which exits with status 15.
+        if error.code != signal.SIGTERM:
+            raise
+        raise KeyboardInterrupt from None
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
+    return ray
+
+
+def _start_reaper() -> Child:
+    """If we are killed, Ray's agents would spend a minute trying to report it."""
+    pids = [os.getpid(), *(each.pid for each in psutil.Process().children(recursive=True))]
+    command = [sys.executable, "-P", reaper.__file__, *map(str, pids)]
+    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, process_group=0)
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself keeps trying a wrong address for many minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.rpartition("://")[2].rpartition(":")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"--ray-address {address} does not answer ({error}). Give the head's HOST:PORT."
+        ) from error
+
+
+def _last_line(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1][:200]

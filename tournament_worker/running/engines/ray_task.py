@@ -1,0 +1,88 @@
+"""What a Ray worker does with a batch of heats: race them, and write them to the shared store."""
+
+import functools
+import os
+import socket
+from dataclasses import dataclass, field
+from typing import Any
+
+from tournament_worker.base.cache import has_asset, put_asset
+from tournament_worker.base.errors import InputError, SimulatorError, TournamentError
+from tournament_worker.base.processes import ONE_THREAD
+from tournament_worker.outputs import layout
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.record import HeatRecord
+from tournament_worker.storage.locations import open_store
+from tournament_worker.storage.protocol import Store
+
+
+@dataclass
+class Outcome:
+    records: list[HeatRecord] = field(default_factory=list)
+    """Confirmed by the store."""
+    timed_out: list[str] = field(default_factory=list)
+    simulator_failure: str = ""
+    """Why the other heats are unfinished."""
+    error: TournamentError | None = None
+    """A failure that racing again would not mend."""
+
+
+def race_batch(orders: list[HeatOrder], out: str, assets: dict[str, Any], alone: bool) -> Outcome:
+    os.environ.update(ONE_THREAD)  # Ray limits OpenMP alone. OpenCV is not loaded yet.
+    outcome = Outcome()
+    try:
+        _fetch(assets)
+        _race(orders, _shared_store(out), alone, outcome)
+    except SimulatorError as error:
+        _paddock().close()
+        outcome.simulator_failure = str(error)
+    except TournamentError as error:
+        outcome.error = error
+    return outcome
+
+
+def _fetch(assets: dict[str, Any]) -> None:
+    import ray
+
+    for asset, reference in assets.items():
+        if not has_asset(asset):
+            put_asset(ray.get(reference))
+
+
+@functools.cache
+def _shared_store(out: str) -> Store:
+    store = open_store(out, known_good=True)
+    if store.read(layout.PLAN) is None:
+        raise InputError(
+            f"the Ray worker {socket.gethostname()} cannot see {out}. "
+            "On a cluster, --out must be on S3 or in a folder that every machine shares."
+        )
+    return store
+
+
+@functools.cache
+def _paddock() -> Any:
+    """Ray reuses its workers, and with them the networks and the simulator that this keeps."""
+    from tournament_worker.race.paddock import Paddock
+
+    return Paddock()
+
+
+def _race(orders: list[HeatOrder], store: Store, alone: bool, outcome: Outcome) -> None:
+    from tournament_worker.outputs.heat_files import pack_heat
+    from tournament_worker.outputs.outbox import Outbox
+
+    unraced = []
+    for order in orders:  # A task that was lost may have stored some, and a record never changes.
+        if stored := store.read(layout.record_key(order.id)):
+            outcome.records.append(HeatRecord.model_validate_json(stored))
+        else:
+            unraced.append(order)
+    for heat in _paddock().race(unraced, lambda lanes: []) if unraced else ():
+        if heat.timed_out and not alone:
+            outcome.timed_out.append(heat.record.order.id)
+            continue
+        parcel = Outbox(store.location).new_parcel()
+        record = pack_heat(parcel, heat.record, heat.trials)
+        parcel.deliver(store)
+        outcome.records.append(record)

@@ -1,0 +1,113 @@
+"""How long a tournament will take here, from a short trial of its own entrants on its own track."""
+
+import contextlib
+import math
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from tournament_worker.competition.plan import Plan
+from tournament_worker.competition.progress import Progress
+from tournament_worker.outputs.heat_files import add_videos
+from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.race.heat import SLOWEST_MPS, FinishedHeat
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.paddock import Paddock
+from tournament_worker.running.engines.backlog import Backlog
+from tournament_worker.track.library import load_track
+from tournament_worker.vehicles.car import STEP_S
+
+_START_UP_S = 3.0
+_LONGEST_LOAD_S = 5.0
+"""A first probe that takes longer was compiling, which the run will not have to do."""
+_WARM_UP_S, _COST_PROBE_S, _PACE_PROBE_S = 0.1, 1.5, 12.0
+_PACE_HEATS = 4
+_ROW_S = 1e-5
+"""Writing one row of a simtrace."""
+_GAZEBO_SPEED = 2.0
+"""Times real time. Starting Gazebo to measure it would take longer than a check should."""
+
+
+def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
+    """Wall-clock seconds on `--engine local`.
+
+    The start of a full batch shows what a decision costs. The first 12 s of a few heats show how
+    many decisions a race takes, penalties included.
+    """
+    orders = [plan.order(fixture) for fixture in progress.pending]
+    workers = min(workers, len(orders))
+    sample = Backlog(orders, workers).batch()[0]
+    with contextlib.closing(Paddock()) as paddock:
+        load_s, _ = _probe(paddock, sample, _WARM_UP_S)
+        short_s, _ = _probe(paddock, sample, _WARM_UP_S)
+        long_s, heats = _probe(paddock, sample, _COST_PROBE_S)
+        _, paced = _probe(paddock, _varied(sample), _PACE_PROBE_S)
+    decisions = sum(heat.record.decisions for heat in heats)
+    decision_s = max(long_s - short_s, 0) / max(decisions * (1 - _WARM_UP_S / _COST_PROBE_S), 1)
+
+    race_s = sum(map(_race_s, paced)) / len(paced)
+    heat_s = short_s / len(sample) + race_s / STEP_S * (decision_s + _output_s(heats[0]))
+    if plan.tournament.simulator == "gazebo":
+        heat_s += race_s / len(sample[0].entrants) / _GAZEBO_SPEED
+    return _START_UP_S + min(load_s, _LONGEST_LOAD_S) + heat_s * progress.expected_heats / workers
+
+
+def _varied(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
+    """A few heats with no entrant in common."""
+    chosen: list[HeatOrder] = []
+    seen: set[str] = set()
+    for order in orders:
+        if seen.isdisjoint(names := {entrant.name for entrant in order.entrants}):
+            chosen.append(order)
+            seen |= names
+    return chosen[:_PACE_HEATS]
+
+
+def _probe(
+    paddock: Paddock, orders: Sequence[HeatOrder], seconds: float
+) -> tuple[float, list[FinishedHeat]]:
+    cut = {"time_limit_s": seconds, "laps": 1}
+    probes = [
+        order.model_copy(update={"race": order.race.model_copy(update=cut), "simulator": "builtin"})
+        for order in orders
+    ]
+    started = time.perf_counter()
+    heats = list(paddock.race(probes, lambda lanes: []))
+    elapsed_s = time.perf_counter() - started
+    by_id = {order.id: order for order in orders}
+    return elapsed_s, [
+        FinishedHeat(h.record.model_copy(update={"order": by_id[h.record.order.id]}), h.trials)
+        for h in heats
+    ]
+
+
+def _race_s(heat: FinishedHeat) -> float:
+    """The simulated time that the heat's cars will take, added up."""
+    race = heat.record.order.race
+    race_m = race.laps * load_track(heat.record.order.track).length_m
+    limit_s = (race.time_limit_s or math.inf) * (1 if race.continuous else race.laps)
+    grid_m = heat.trials[0].cars["distance_m"][0].tolist()
+    return sum(
+        min(
+            race_m * car.time_s / max(car.distance_m - start_m, 1e-3), race_m / SLOWEST_MPS, limit_s
+        )
+        for car, start_m in zip(heat.record.trials[0].cars, grid_m, strict=True)
+    )
+
+
+def _output_s(heat: FinishedHeat) -> float:
+    """The cost of one car's step in videos, simtrace and record."""
+    record = heat.record
+    with tempfile.TemporaryDirectory() as folder:
+        parcel = Parcel(Path(folder))
+        add_videos(parcel, record, heat.trials, record.order.views, {0: [range(1)]})
+        started = time.perf_counter()
+        add_videos(
+            parcel,
+            record,
+            heat.trials,
+            record.order.views,
+            {0: [range(len(heat.trials[0].cars) - 1)]},
+        )
+        return (time.perf_counter() - started) / len(heat.trials[0].cars) + _ROW_S

@@ -1,0 +1,25 @@
+"""What the cache holds for a track that came as a world, besides its waypoints."""
+
+from pathlib import Path
+from typing import Self
+
+from tournament_worker.base.arrays import Floats
+from tournament_worker.track.geometry import Track
+
+SCENE_FILE = "scenery.sdf"
+"""For Gazebo: the world's sky, lights and visuals, which name meshes and textures in the asset."""
+GROUND_FILE = "ground.png"
+"""For the built-in simulator: the lit ground seen from above, its first row at the least y."""
+LAYOUT_FILE = "layout.json"
+"""Where that picture lies, and the walls round it."""
+
+
+class WorldTrack(Track):
+    """A track with scenery of its own, in `folder`."""
+
+    def __init__(self, waypoints: Floats, name: str, folder: Path) -> None:
+        super().__init__(waypoints, name)
+        self.folder = folder
+
+    def reversed(self) -> Self:
+        return type(self)(self.waypoints[::-1], self.name, self.folder)

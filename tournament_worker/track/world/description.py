@@ -1,0 +1,137 @@
+"""Reads a world and the models it includes, down to its lights and what can be seen.
+
+Plug-ins, collisions, actors and sensors are left behind: a world runs no code and fetches nothing.
+"""
+
+import copy
+import posixpath
+from dataclasses import dataclass, field
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
+from tournament_worker.track.world.bundle import Bundle
+
+_DEEPEST_INCLUDE = 16
+_MOST_PARTS = 20_000
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A `<visual>` or a `<light>`."""
+
+    element: Element
+    pose: Floats
+    """4 x 4, into the world."""
+    source: str
+    """The key of the file that it stands in."""
+
+
+@dataclass
+class Description:
+    scene: Element
+    lights: list[Placed] = field(default_factory=list)
+    visuals: list[Placed] = field(default_factory=list)
+    parts: int = 0
+
+
+def read_description(bundle: Bundle, key: str) -> Description:
+    world = bundle.xml(key).find("world")
+    if world is None:
+        raise InputError(f"{bundle.location(key)} has no <world>. Name a Gazebo world file.")
+    scene = world.find("scene")
+    description = Description(Element("scene") if scene is None else copy.deepcopy(scene))
+    _collect(bundle, description, world, np.eye(4), key, 0)
+    return description
+
+
+def numbers(parent: Element, path: str, default: tuple[float, ...], source: str) -> Floats:
+    """An element's first numbers, as many as `default` has."""
+    text = (parent.findtext(path) or "").strip()
+    try:
+        values = np.array(text.split() or default, np.float64)
+    except ValueError:
+        values = np.empty(0)
+    if len(values) < len(default) or not (np.abs(values) < 1e9).all():
+        raise InputError(
+            f"{source}: <{path}> is {text[:60]!r}. Write {len(default)} plain numbers."
+        )
+    return values[: len(default)]
+
+
+def pose_text(pose: Floats) -> str:
+    """For a `<pose rotation_format="quat_xyzw">`."""
+    return " ".join(map(str, [*pose[:3, 3], *Rotation.from_matrix(pose[:3, :3]).as_quat()]))
+
+
+def _collect(
+    bundle: Bundle, found: Description, parent: Element, frame: Floats, key: str, depth: int
+) -> None:
+    found.parts += 1
+    if depth > _DEEPEST_INCLUDE or found.parts > _MOST_PARTS:
+        raise InputError(f"{bundle.location(key)} nests too many models. Does one include itself?")
+    for child in parent:
+        if child.tag in ("visual", "light"):
+            placed = Placed(child, frame @ _pose(child, bundle.location(key)), key)
+            (found.visuals if child.tag == "visual" else found.lights).append(placed)
+        elif child.tag in ("model", "link"):
+            _collect(
+                bundle, found, child, frame @ _pose(child, bundle.location(key)), key, depth + 1
+            )
+        elif child.tag == "include":
+            _include(bundle, found, child, frame, key, depth + 1)
+
+
+def _include(
+    bundle: Bundle, found: Description, include: Element, frame: Floats, key: str, depth: int
+) -> None:
+    uri = (include.findtext("uri") or "").strip()
+    model_key = _model_file(bundle, uri, key)
+    root = ElementTree.fromstring(_STOCK[uri]) if model_key is None else bundle.xml(model_key)
+    pose = include.find("pose")
+    for model in root if pose is not None else ():  # It replaces the model's own.
+        model[:] = [include.findall("pose")[0], *(part for part in model if part.tag != "pose")]
+    _collect(bundle, found, root, frame, model_key or key, depth)
+
+
+def _model_file(bundle: Bundle, uri: str, key: str) -> str | None:
+    """None for one of the stock models that Gazebo Classic came with."""
+    if uri.endswith(".sdf"):
+        return bundle.resolve(uri, key)
+    if uri in _STOCK and bundle.find(f"{uri}/model.config", key) is None:
+        return None
+    config = bundle.resolve(f"{uri.rstrip('/')}/model.config", key)
+    names = [(entry.text or "").strip() for entry in bundle.xml(config).findall("sdf")]
+    return bundle.resolve(posixpath.normpath(names[-1] if names else "model.sdf"), config)
+
+
+def _pose(element: Element, source: str) -> Floats:
+    given, pose = element.find("pose"), np.eye(4)
+    if given is None:
+        return pose
+    if given.get("relative_to") or given.get("frame"):
+        raise InputError(
+            f"{source}: a <pose> names a frame. Give it relative to its parent instead."
+        )
+    if given.get("rotation_format") == "quat_xyzw":
+        values = numbers(element, "pose", (0, 0, 0, 0, 0, 0, 1), source)
+        rotation = Rotation.from_quat(values[3:] if values[3:].any() else (0, 0, 0, 1))
+    else:
+        values = numbers(element, "pose", (0,) * 6, source)
+        rotation = Rotation.from_euler("xyz", values[3:], given.get("degrees") in ("true", "1"))
+    pose[:3, :3], pose[:3, 3] = rotation.as_matrix(), values[:3]
+    return pose
+
+
+_STOCK = {
+    "model://sun": """<sdf><light type="directional" name="sun"><diffuse>0.8 0.8 0.8 1</diffuse>
+        <specular>0.2 0.2 0.2 1</specular><direction>-0.5 0.1 -0.9</direction>
+        <cast_shadows>false</cast_shadows></light></sdf>""",
+    "model://ground_plane": """<sdf><model><link><visual><pose>0 0 -0.002 0 0 0</pose>
+        <geometry><plane><size>100 100</size></plane></geometry>
+        <material><diffuse>0.7 0.7 0.7 1</diffuse></material></visual></link></model></sdf>""",
+}

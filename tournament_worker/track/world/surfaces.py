@@ -1,0 +1,128 @@
+"""A world's visuals as triangles with a colour or a texture."""
+
+import io
+import itertools
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import collada
+import numpy as np
+
+from tournament_worker.base.arrays import Floats
+from tournament_worker.base.errors import InputError
+from tournament_worker.track.world.bundle import Bundle
+from tournament_worker.track.world.description import Placed, numbers
+
+ALBEDO_MAP = "material/pbr/metal/albedo_map"
+
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]], np.float64).reshape(2, 3, 2)
+
+
+@dataclass(frozen=True)
+class Surface:
+    corners: Floats
+    """(n, 3, 3): triangles, anticlockwise seen from the front."""
+    normals: Floats
+    """(n, 3), as the mesh gives them. They decide the light, and need not be the true ones."""
+    uvs: Floats
+    """(n, 3, 2)."""
+    colour: Floats
+    texture: str | None = None
+    """Its key in the bundle."""
+
+
+def surfaces_of(bundle: Bundle, visual: Placed) -> list[Surface]:
+    """In the world's frame. Shapes other than meshes, boxes and planes give none."""
+    element, source = visual.element, bundle.location(visual.source)
+    shape = np.eye(4)
+    if (uri := element.findtext("geometry/mesh/uri")) is not None:
+        shape[:3, :3] *= numbers(element, "geometry/mesh/scale", (1, 1, 1), source)
+        surfaces = _mesh(bundle, bundle.resolve(uri, visual.source))
+    elif element.find("geometry/box") is not None:
+        shape[:3, :3] *= numbers(element, "geometry/box/size", (1, 1, 1), source)
+        surfaces = [_square(axis, sign, 0.5) for axis, sign in itertools.product(range(3), (1, -1))]
+    elif element.find("geometry/plane") is not None:
+        shape[:2, :2] *= numbers(element, "geometry/plane/size", (1, 1), source)
+        normal = numbers(element, "geometry/plane/normal", (0, 0, 1), source)
+        surfaces = [_square(2, 1, 0.0)] if normal[2] > 0 and not normal[:2].any() else []
+    else:
+        surfaces = []
+    return [_moved(_painted(bundle, visual, each), visual.pose @ shape) for each in surfaces]
+
+
+def texture_of(bundle: Bundle, name: str, mesh: str) -> str | None:
+    """Like Gazebo, look beside the mesh and among the model's materials too."""
+    base = posixpath.basename(name.replace("\\", "/"))
+    places = (name, base, f"../materials/textures/{base}")
+    return next((key for place in places if (key := bundle.find(place, mesh))), None)
+
+
+def _square(axis: int, sign: int, offset: float) -> Surface:
+    across = (_SQUARE - 0.5) * [sign, 1]
+    corners = np.roll(np.dstack([np.full((2, 3), sign * offset), across]), axis, axis=2)
+    return Surface(corners, np.tile(sign * np.eye(3)[axis], (2, 1)), _SQUARE, np.ones(3))
+
+
+def _painted(bundle: Bundle, visual: Placed, surface: Surface) -> Surface:
+    """A visual's own material replaces its mesh's."""
+    element: Element = visual.element
+    texture = element.findtext(ALBEDO_MAP)
+    if texture is None and element.find("material/diffuse") is None:
+        return surface
+    colour = numbers(element, "material/diffuse", (0, 0, 0), bundle.location(visual.source))
+    key = None if texture is None else bundle.resolve(texture, visual.source)
+    return replace(surface, colour=colour, texture=key)
+
+
+def _moved(surface: Surface, matrix: Floats) -> Surface:
+    turn = matrix[:3, :3]
+    normals = surface.normals @ np.linalg.pinv(turn)
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    return replace(surface, corners=surface.corners @ turn.T + matrix[:3, 3], normals=normals)
+
+
+def _mesh(bundle: Bundle, key: str) -> list[Surface]:
+    if not key.lower().endswith(".dae"):
+        raise InputError(
+            f"{bundle.location(key)}: only COLLADA meshes are read. Export it as .dae."
+        )
+    try:
+        document = collada.Collada(
+            io.BytesIO(bundle.read(key)),
+            ignore=[collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError],
+        )
+        unit = np.diag([document.assetInfo.unitmeter or 1.0] * 3 + [1.0])
+        images = [image.path for image in document.images]
+        surfaces = [_moved(surface, unit) for surface in _triangle_sets(document)]
+    except Exception as error:
+        raise InputError(f"{bundle.location(key)} is not a COLLADA mesh: {error}.") from error
+    keys = {name: texture_of(bundle, name, key) for name in images}
+    for name in {surface.texture for surface in surfaces if surface.texture}:
+        keys[name] = keys[name] or bundle.resolve(name, key)
+    return [replace(surface, texture=keys.get(surface.texture)) for surface in surfaces]
+
+
+def _triangle_sets(document: Any) -> Iterator[Surface]:
+    for geometry in document.scene.objects("geometry"):
+        for primitive in geometry.primitives():
+            faces = primitive.triangleset() if hasattr(primitive, "triangleset") else primitive
+            if not isinstance(faces, collada.triangleset.BoundTriangleSet) or not len(faces):
+                continue
+            corners = faces.vertex[faces.vertex_index].astype(np.float64)
+            if not np.isfinite(corners).all():
+                raise ValueError("a vertex is not a finite number")
+            if faces.normal is None:
+                normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+            else:
+                normals = faces.normal[faces.normal_index].mean(axis=1)
+            uvs = np.zeros((len(corners), 3, 2))
+            if faces.texcoordset:
+                uvs[:] = np.nan_to_num(faces.texcoordset[0][faces.texcoord_indexset[0]][..., :2])
+            diffuse = faces.material.effect.diffuse if faces.material else None
+            if isinstance(diffuse, collada.material.Map):
+                yield Surface(corners, normals, uvs, np.ones(3), diffuse.sampler.surface.image.path)
+            else:
+                yield Surface(corners, normals, uvs, np.array(diffuse or (1.0, 1.0, 1.0))[:3])

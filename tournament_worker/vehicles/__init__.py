@@ -1,0 +1,1 @@
+"""The cars, as data: one YAML file each."""
