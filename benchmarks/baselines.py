@@ -20,10 +20,10 @@ from tournament_worker.policies.network.session import session_options
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions
 from tournament_worker.race.heat import Heat
+from tournament_worker.race.heat_runner import new_batch
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
-from tournament_worker.race.paddock import new_batch
-from tournament_worker.sim.factory import SimulatorKeeper
+from tournament_worker.sim.factory import SimulatorCache
 
 _SECONDS = 10.0
 
@@ -56,7 +56,7 @@ class _TorchDrivers:
         self.decisions = 0
         self._networks = [default_network(seed) for seed in range(2)]
 
-    def begin(self, lane: int, trial: TrialOrder) -> None:
+    def begin(self, arena: int, trial: TrialOrder) -> None:
         """These networks keep nothing between steps."""
 
     def decide(self, batch: Batch) -> Decisions:
@@ -78,7 +78,7 @@ def unbatched_torch_per_s(plan: Plan) -> float:
     """One heat at a time in one process, with torch's own threads. It writes no output."""
     order = plan.order(compete(plan.tournament, plan.names, {}).pending[0])
     drivers = _TorchDrivers()
-    loop = RaceLoop(new_batch([order], SimulatorKeeper()), drivers)
+    loop = RaceLoop(new_batch([order], SimulatorCache()), drivers)
     loop.begin(0, Heat(order).trial(0))
     loop.step()
     drivers.decisions, started = 0, time.perf_counter()

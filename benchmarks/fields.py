@@ -9,8 +9,8 @@ import onnx
 import torch
 import yaml
 
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.torch_network import build_module
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 ACTIONS = [
     {"steering_angle": steering, "speed": speed}

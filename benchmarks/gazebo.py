@@ -22,7 +22,7 @@ from support.gazebo import gazebos_under, grey_differences, in_gazebo, tour  # n
 from support.racing import entrant, order_of, pace_car, race  # noqa: E402
 from support.traces import CARS, errors_m  # noqa: E402
 
-from tournament_worker.race.paddock import Paddock  # noqa: E402
+from tournament_worker.race.heat_runner import HeatRunner  # noqa: E402
 from tournament_worker.sim.gazebo.drivetrain import replay  # noqa: E402
 
 SPEEDS = (0.9, 1.0, 1.1, 1.2, 1.3, 1.4)
@@ -36,10 +36,10 @@ def speed(_):
         theirs = sum(sum(each.cpu_times()[:2]) for each in gazebos_under())
         return np.array([time.perf_counter(), time.process_time() + theirs])
 
-    with contextlib.closing(Paddock()) as paddock:
+    with contextlib.closing(HeatRunner()) as runner:
         for seed in range(3):
             order, before = in_gazebo(order_of(*cars, track="kidney", seed=seed, laps=3)), clocks()
-            (heat,) = paddock.race([order], lambda lanes: [])
+            (heat,) = runner.race([order], lambda arenas: [])
             wall, cpu = heat.record.sim_seconds / (clocks() - before)
             print(f"heat {seed + 1}: {wall:.2f}x real time by the clock, {cpu:.2f}x by CPU time")
 
@@ -55,7 +55,7 @@ def laps(_):
             ]
             ours, theirs = (
                 np.array([heat.record.cars[0].total_time_s for heat in heats])
-                for heats in (race(*orders), race(*map(in_gazebo, orders), lanes=1))
+                for heats in (race(*orders), race(*map(in_gazebo, orders), arenas=1))
             )
             same = "yes" if (ours.argsort() == theirs.argsort()).all() else "no"
             print(

@@ -24,7 +24,7 @@ from tournament_worker.base.arrays import Floats, Pixels, Table
 from tournament_worker.policies.centerline import Centerline
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.torch_network import build_module
-from tournament_worker.race.batch import Batch, venue_of
+from tournament_worker.race.batch import Batch, world_spec_of
 from tournament_worker.race.heat import Heat
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.steps import Status
@@ -38,7 +38,7 @@ from tournament_worker.track.projection import pose_at
 TRACKS = ("oval", "kidney", "hairpin", "circuit")
 ROUNDS = 6
 EPOCHS = 2
-LANES = 8
+ARENAS = 8
 STEPS = 70
 BATCH = 128
 
@@ -136,10 +136,12 @@ def batches(random: np.random.Generator) -> Iterator[Batch]:
         )
         ref = resolve_track(track, ".", None)
         order = HeatOrder(id="", seed=0, track=ref, entrants=cars, race=race, conditions=CONDITIONS)
-        batch = Batch(venue_of(order), race, BuiltinSimulator(venue_of(order), LANES), LANES)
-        for lane in range(LANES):
+        batch = Batch(
+            world_spec_of(order), race, BuiltinSimulator(world_spec_of(order), ARENAS), ARENAS
+        )
+        for arena in range(ARENAS):
             seeded = order.model_copy(update={"seed": int(random.integers(2**32))})
-            batch.begin(lane, Heat(seeded).trial(0))
+            batch.begin(arena, Heat(seeded).trial(0))
         yield batch
 
 
@@ -150,20 +152,20 @@ def as_input(frames: Pixels) -> torch.Tensor:
 def drive(
     batch: Batch, pupil: Pupil, network: torch.nn.Module | None, random: np.random.Generator
 ) -> Iterator[tuple[Pixels, Floats]]:
-    """Frames and the teacher's commands. In half the lanes the car ahead is slow, and is passed."""
-    lanes, slots = np.divmod(np.arange(2 * LANES), 2)
-    slow = (slots == 0) & (lanes % 2 == 0)
+    """Frames and the teacher's commands. In half the arenas a slow car ahead is passed."""
+    arenas, slots = np.divmod(np.arange(2 * ARENAS), 2)
+    slow = (slots == 0) & (arenas % 2 == 0)
     slow_mps = random.uniform(0.7, 1.2, slow.sum())
-    teacher, wobble_deg = Centerline(pupil.top_mps), np.zeros(len(lanes))
-    for seat in range(len(lanes)):
+    teacher, wobble_deg = Centerline(pupil.top_mps), np.zeros(len(arenas))
+    for seat in range(len(arenas)):
         teacher.begin(seat, 0)
     for _ in range(STEPS):
-        states = batch.observe("state", lanes, slots)
-        wanted = teacher.act(np.arange(len(lanes)), {"state": states}, math.inf).commands
+        states = batch.observe("state", arenas, slots)
+        wanted = teacher.act(np.arange(len(arenas)), {"state": states}, math.inf).commands
         for row, along_m in enumerate(states.cars["projection_distance"]):
             safe_mps = bend_speed_mps(batch.track, along_m, pupil.cornering_mps2)
             wanted[row, 1] = max(min(wanted[row, 1], safe_mps), 0.5)
-        pictures = batch.observe("camera", lanes[~slow], slots[~slow])
+        pictures = batch.observe("camera", arenas[~slow], slots[~slow])
         frames = np.stack([cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures])
         running = batch.rows["status"].ravel()[~slow] != Status.PAUSE
         yield frames[running], wanted[~slow][running]
@@ -173,9 +175,9 @@ def drive(
         if network is not None:
             with torch.no_grad():
                 commands[~slow] = pupil.commands(network(as_input(frames)).numpy())
-        wobble_deg = 0.85 * wobble_deg + random.normal(0, 2.5, len(lanes))
+        wobble_deg = 0.85 * wobble_deg + random.normal(0, 2.5, len(arenas))
         commands[:, 0] += wobble_deg
-        batch.step(commands.reshape(LANES, 2, 2), np.full((LANES, 2), -1))
+        batch.step(commands.reshape(ARENAS, 2, 2), np.full((ARENAS, 2), -1))
 
 
 def learn(

@@ -26,7 +26,7 @@ def test_links_lead_somewhere_and_the_readme_lists_the_page(page):
 
 def test_the_core_imports_no_ros_gazebo_boto3_torch_or_ray():
     core = (
-        "running.conduct",
+        "running.tournament_runner",
         "verification.rerun",
         "running.engines.worker",
         "policies.network.policy",

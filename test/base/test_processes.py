@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support.runs import is_alive, wait_for
 
-from tournament_worker.base import processes, tether
+from tournament_worker.base import die_with_parent, processes
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.base.processes import huge_pages, start_child, stop_children
 
@@ -72,7 +72,7 @@ def test_a_child_that_is_stopped_at_once_is_already_tied():
 
 def test_a_child_that_never_ties_itself_is_an_error(monkeypatch, tmp_path):
     (tmp_path / "stuck.py").write_text("import time; time.sleep(600)")
-    monkeypatch.setattr(tether, "__file__", str(tmp_path / "stuck.py"))
+    monkeypatch.setattr(die_with_parent, "__file__", str(tmp_path / "stuck.py"))
     monkeypatch.setattr(processes, "_TIE_S", 0.1)
     before = set(psutil.Process().children())
     with pytest.raises(TournamentError, match=r"true did not start within 0\.1 s"):

@@ -48,8 +48,8 @@ def test_two_copies_are_exactly_level_and_the_entry_order_changes_nothing():
 
 
 def test_the_format_follows_the_size_of_the_field():
-    assert compete(event(), ["a"], {}).stages[0].setting.format == "time_trial"
-    assert compete(event(), ["a", "b"], {}).stages[0].setting.format == "round_robin"
+    assert compete(event(), ["a"], {}).stages[0].context.format == "time_trial"
+    assert compete(event(), ["a", "b"], {}).stages[0].context.format == "round_robin"
 
 
 def test_a_seed_follows_the_stage_the_track_and_the_repeat_but_not_the_folder():
@@ -162,7 +162,7 @@ def test_stages_chain_with_their_own_tracks_and_rules():
     tournament = event(stages=CHAIN, repeats=2, third_place=True, race={"car": "v6"})
     progress, results = play(tournament, numbered(6))
     assert stage_tracks(tournament) == ["oval", "kidney"]
-    assert progress.stages[1].setting.field == tuple(numbered(4))
+    assert progress.stages[1].context.field == tuple(numbered(4))
     last = progress.fixtures[-1]
     assert (last.track, last.race.laps, last.race.car) == ("kidney", 5, "v6")
     assert len(results) == 6 * 2 + 4 * 4

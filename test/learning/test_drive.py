@@ -11,9 +11,9 @@ import pytest
 from support.command import COMMAND, tournament
 from support.needs import need
 
+from tournament_worker.learning.config import make_config
 from tournament_worker.learning.dashboard import Dashboard
 from tournament_worker.learning.practice import Practice
-from tournament_worker.learning.setting import make_setting
 
 pytestmark = pytest.mark.timeout(180)
 
@@ -64,9 +64,9 @@ def test_without_a_display_it_says_so():
 
 def test_the_dashboard_shows_the_camera_and_calls_the_result():
     rival = {"model": "builtin:centerline", "options": {"speed": 2}}
-    setting = make_setting(opponent=rival, slot=1, race={"laps": 1})
+    config = make_config(opponent=rival, slot=1, race={"laps": 1})
     lines = []
-    with contextlib.closing(Practice(setting)) as practice:
+    with contextlib.closing(Practice(config)) as practice:
         practice.begin(0, seed=0)
         dashboard = Dashboard(practice, lines.append)
         camera = practice.batch.observe("camera", np.array([0]), np.array([1]))[0]

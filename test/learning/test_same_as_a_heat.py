@@ -17,7 +17,7 @@ from tournament_worker.learning import ENV_ID
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
 from tournament_worker.policies.network.session import Session
 from tournament_worker.policies.torch_network import build_module
-from tournament_worker.race.paddock import Paddock
+from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.sim.gazebo.installation import require_gazebo
 
 RANGES = {"steering_angle": {"low": -20, "high": 25}, "speed": {"low": 0.6, "high": 2}}
@@ -80,8 +80,8 @@ def test_the_trajectory_is_the_same(tmp_path, sensor, simulator, seconds):
     (tmp_path / "cup.yaml").write_text(CUP % (seconds, simulator))
     plan = make_plan(str(tmp_path / "cup.yaml"))
     orders = map(plan.order, compete(plan.tournament, plan.names, {}).pending)
-    with contextlib.closing(Paddock()) as paddock:
-        heats = [heat for order in orders for heat in paddock.race([order], lambda _: [])]
+    with contextlib.closing(HeatRunner()) as runner:
+        heats = [heat for order in orders for heat in runner.race([order], lambda _: [])]
 
     slots = []
     for heat in heats:

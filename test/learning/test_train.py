@@ -15,15 +15,15 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli.main import main
+from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config, resolve_tracks
 from tournament_worker.learning.practice import Practice
-from tournament_worker.learning.setting import DEFAULT_ACTIONS, make_setting, resolve_tracks
 from tournament_worker.learning.training import checkpoints
 from tournament_worker.learning.training.algorithms import ALGORITHMS
 from tournament_worker.learning.training.batches import Batches
 from tournament_worker.learning.training.courses import courses_of, share_out
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.storage.locations import open_store
 
 LISTED = [{"steering_angle": angle, "speed": 1.0} for angle in (-15, -5, 0, 5, 15)]
@@ -34,7 +34,7 @@ def train(*words, status=0):
 
 
 def entrant_of(folder, checkpoint):
-    entry = Entry(model=str(folder), checkpoint=checkpoint)
+    entry = EntrantSpec(model=str(folder), checkpoint=checkpoint)
     return resolve_entrants([entry], ".", allow_code=False, wait_s=0, unloadable="refuse")[0]
 
 
@@ -97,13 +97,13 @@ def test_it_records_its_car_and_continues_in_it(tmp_path):
 
 def test_an_environment_has_the_car_and_the_speed_that_a_race_would():
     own = {"sensor": "STATE", "action_space": DEFAULT_ACTIONS}
-    plain = make_setting(model_metadata=own).order
+    plain = make_config(model_metadata=own).order
     assert (plain.race.car, plain.entrants[0].speed_scale) == ("v5", 1)
-    assert make_setting(model_metadata=own | {"version": 6}).order.race.car == "v6"
+    assert make_config(model_metadata=own | {"version": 6}).order.race.car == "v6"
     rival = RECORDED / "first_version"
-    assert make_setting(opponent=rival).order.race.car == "v4"
+    assert make_config(opponent=rival).order.race.car == "v4"
     with pytest.raises(InputError, match=r"Set race\.car"):
-        make_setting(model_metadata=own | {"version": 6}, opponent=rival)
+        make_config(model_metadata=own | {"version": 6}, opponent=rival)
 
 
 def test_divergence_spoils_no_checkpoint(tmp_path, capsys):
@@ -125,7 +125,7 @@ def test_ars_repeats_itself_and_continues(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_ppos_minibatches_suit_any_number_of_races():
-    with contextlib.closing(Practice(make_setting(), 3)) as practice:
+    with contextlib.closing(Practice(make_config(), 3)) as practice:
         model = ALGORITHMS["ppo"](Batches([practice], seed=0), 0, "cpu", None, None).model
     assert 3 * model.n_steps == 8 * model.batch_size == 4080
 
@@ -141,14 +141,14 @@ def test_ppos_minibatches_suit_any_number_of_races():
     ],
 )
 def test_the_entrant_acts_as_the_trained_policy_does(tmp_path, name, sensor, actions):
-    setting = make_setting(model_metadata={"sensor": sensor, "action_space": actions, "version": 5})
-    setting = checkpoints.as_it_will_race(setting)
-    with contextlib.closing(Practice(setting, 2)) as practice:
+    config = make_config(model_metadata={"sensor": sensor, "action_space": actions, "version": 5})
+    config = checkpoints.as_it_will_race(config)
+    with contextlib.closing(Practice(config, 2)) as practice:
         env = Batches([practice], seed=0)
         algorithm = ALGORITHMS[name](env, 0, "cpu", None, None)
         for parameter in algorithm.model.policy.parameters():  # Untrained outputs are all near 0.
             parameter.data += torch.randn_like(parameter) / (2 * parameter.shape[-1])
-        checkpoints.save(open_store(str(tmp_path)), "last", algorithm, setting.metadata)
+        checkpoints.save(open_store(str(tmp_path)), "last", algorithm, config.metadata)
         entrant, seats, seen = entrant_of(tmp_path, "last"), np.arange(2), env.reset()
         policy = load_policy(entrant)
         for _ in range(5):
@@ -161,10 +161,10 @@ def test_the_entrant_acts_as_the_trained_policy_does(tmp_path, name, sensor, act
 
 def test_every_track_is_driven_both_ways_from_each_slot():
     tracks = resolve_tracks(["oval", "kidney"], None)
-    courses = courses_of(make_setting(opponent="builtin:straight"), tracks)
+    courses = courses_of(make_config(opponent="builtin:straight"), tracks)
     assert len({(c.order.track, c.order.race.reverse, c.slots) for c in courses}) == 8
     assert all(c.order.entrants[c.slots[0]].kind == "learner" for c in courses)
-    assert [lanes for _, lanes in share_out(courses, 10)] == [2, 2, 1, 1, 1, 1, 1, 1]
+    assert [arenas for _, arenas in share_out(courses, 10)] == [2, 2, 1, 1, 1, 1, 1, 1]
     assert [course.order.track for course, _ in share_out(courses, 2)] == tracks
 
 

@@ -22,8 +22,8 @@ from tournament_worker.nodes.conversions import sensor_messages
 from tournament_worker.nodes.entities import Entities
 from tournament_worker.nodes.markers import body_markers, track_marker
 from tournament_worker.nodes.mounts import MOUNTS, camera_info, sensor_transforms
-from tournament_worker.nodes.showcase import body_transforms
-from tournament_worker.race.batch import venue_of
+from tournament_worker.nodes.visualization import body_transforms
+from tournament_worker.race.batch import world_spec_of
 from tournament_worker.vehicles import car
 
 DOMAIN = 223
@@ -46,7 +46,7 @@ class Scene:
         order = order_of(pace_car(), obstacles=1)
         self.batch = batch_of(order)
         self.batch.bodies[["x", "y", "yaw"]][0] = [(0.0, 0.0, 0.3), obstacle]
-        self.entities = Entities(self.batch, CARS, venue_of(order).kinds)
+        self.entities = Entities(self.batch, CARS, world_spec_of(order).kinds)
         frames = [*body_transforms(self.entities, 1), *sensor_transforms(CARS[0])]
         self._frames = {frame.child_frame_id: frame for frame in frames}
 
@@ -103,7 +103,7 @@ def test_the_lidar_frame_puts_a_scan_on_the_obstacle():
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_the_track_marker_covers_the_road_and_faces_up(reverse):
-    track = venue_of(order_of(pace_car(), reverse=reverse)).track
+    track = world_spec_of(order_of(pace_car(), reverse=reverse)).track
     marker = track_marker(track)
     assert len(marker.colors) == len(marker.points)
     a, b, c = np.array([(p.x, p.y, p.z) for p in marker.points]).reshape(-1, 3, 3).swapaxes(0, 1)

@@ -229,11 +229,11 @@ def test_every_byte_and_name_of_a_heat_is_on_the_disk_before_its_record(tmp_path
             synced.update(f"after {name}" for name in names)
         fsync(descriptor)
 
-    parcel = Outbox(str(out)).new_parcel()
-    parcel.add(dict.fromkeys(keys, b"content"))
-    parcel.seal(keys)
+    upload = Outbox(str(out)).new_upload()
+    upload.add(dict.fromkeys(keys, b"content"))
+    upload.seal(keys)
     monkeypatch.setattr(os, "fsync", spy)
-    parcel.deliver(open_store(str(out)))
+    upload.deliver(open_store(str(out)))
     assert {(out / key).stat().st_ino for key in keys} <= synced
     for key in keys[:-1]:
         assert {out / part for part in (key, *Path(key).parents[:-1])} <= synced

@@ -31,7 +31,7 @@ def test_a_result_never_depends_on_what_shares_its_batch():
         for seed in range(7)
     ]
     alone, refilled, together = (
-        [h.record.digest for h in race(*orders, lanes=n)] for n in (1, 3, 7)
+        [h.record.digest for h in race(*orders, arenas=n)] for n in (1, 3, 7)
     )
     assert alone == refilled == together
     assert len(set(alone)) == len(orders)
@@ -120,7 +120,7 @@ def test_a_faster_pace_car_overtakes():
     assert ([car.position for car in heat.record.cars], heat.record.incidents) == ([2, 1], ())
 
 
-def test_bots_keep_their_speed_and_change_lanes():
+def test_bots_keep_their_speed_and_change_arenas():
     bots = {"count": 1, "speed_mps": 0.6, "lane_change": True}
     (heat,) = race(order_of(pace_car(0.2), bots=bots, time_limit_s=20))
     path = heat.trials[0].traffic[:, 0, :2]

@@ -8,7 +8,7 @@ from support.runs import pace_cars, results, write_tournament
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
-from tournament_worker.running.conduct import Conductor
+from tournament_worker.running.tournament_runner import TournamentRunner
 from tournament_worker.storage.locations import open_store
 
 
@@ -21,9 +21,9 @@ def test_an_outage_during_its_upload_stops_no_racing_and_it_catches_up(
     store = open_store(f"{minio.bucket()}/out")
 
     def stored(heat):
-        parcel = Outbox(store.location).new_parcel()
-        record = pack_heat(parcel, heat.record, heat.trials)
-        parcel.deliver(store)
+        upload = Outbox(store.location).new_upload()
+        record = pack_heat(upload, heat.record, heat.trials)
+        upload.deliver(store)
         return record
 
     def race_through_an_outage(orders):
@@ -36,5 +36,5 @@ def test_an_outage_during_its_upload_stops_no_racing_and_it_catches_up(
             yield []
         yield [third]
 
-    Conductor(make_plan(str(file)), store).run(SimpleNamespace(race=race_through_an_outage))
+    TournamentRunner(make_plan(str(file)), store).run(SimpleNamespace(race=race_through_an_outage))
     assert results(store.location)["complete"]

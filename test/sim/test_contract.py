@@ -25,12 +25,12 @@ HELD = (False, 0, 0, 0)
 
 
 class Stage:
-    """One lane, with the first car on the oval's start line and the other bodies out of sight."""
+    """One arena, with the first car on the oval's start line and the other bodies out of sight."""
 
-    def __init__(self, simulator, venue):
-        self.simulator, self.venue = simulator, venue
-        self.origin = venue.track.centre[0]
-        self.yaw = math.atan2(*(venue.track.centre[1] - self.origin)[::-1])
+    def __init__(self, simulator, world_spec):
+        self.simulator, self.world_spec = simulator, world_spec
+        self.origin = world_spec.track.centre[0]
+        self.yaw = math.atan2(*(world_spec.track.centre[1] - self.origin)[::-1])
 
     def begin(self, seed=1, **conditions):
         self.bodies = np.zeros((1, 4), BODY)
@@ -63,11 +63,11 @@ class Stage:
 def built(request):
     if request.param == "gazebo":
         need_gazebo()
-    venue = venue_on("oval", Kind.CAR, Kind.CAR, Kind.BOX, Kind.BOT)
+    world_spec = venue_on("oval", Kind.CAR, Kind.CAR, Kind.BOX, Kind.BOT)
     with contextlib.closing(
-        make_simulator(request.param, venue, 1, frozenset(SHAPES))
+        make_simulator(request.param, world_spec, 1, frozenset(SHAPES))
     ) as simulator:
-        yield Stage(simulator, venue)
+        yield Stage(simulator, world_spec)
 
 
 @pytest.fixture
@@ -257,7 +257,7 @@ def test_the_top_view_points_up_with_the_car_in_its_lower_half(stage):
 def test_the_lidar_faces_backwards_and_measures_walls_and_bodies(stage):
     bearings = stage.yaw + np.radians(np.linspace(30, 330, 64))
     rays = np.column_stack([np.cos(bearings), np.sin(bearings)])
-    box = walls_of(stage.venue.track, Palette()).box
+    box = walls_of(stage.world_spec.track, Palette()).box
     at = stage.origin + car.LIDAR_AHEAD_M * np.array([math.cos(stage.yaw), math.sin(stage.yaw)])
     walls_m = ((np.where(rays > 0, box[2:], box[:2]) - at) / rays).min(axis=1)
     assert stage.sense("lidar") == pytest.approx(walls_m.clip(0, 12), abs=0.05, rel=0.02)

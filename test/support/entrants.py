@@ -9,7 +9,7 @@ from support.needs import ROOT
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 
 RECORDED = ROOT / "test" / "fixtures" / "entrants"
 
@@ -42,7 +42,9 @@ def bad_entrant(fault, **options):
 
 
 def resolve_all(*entries, base=".", allow_code=True, wait_s=0, unloadable="refuse"):
-    entries = [Entry(**e) if isinstance(e, dict) else Entry(model=str(e)) for e in entries]
+    entries = [
+        EntrantSpec(**e) if isinstance(e, dict) else EntrantSpec(model=str(e)) for e in entries
+    ]
     return resolve_entrants(
         entries, str(base), allow_code=allow_code, wait_s=wait_s, unloadable=unloadable
     )

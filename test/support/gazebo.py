@@ -8,7 +8,7 @@ import psutil
 from support.needs import need
 from tournament_worker.sim.factory import make_simulator
 from tournament_worker.sim.gazebo.installation import find_gazebo
-from tournament_worker.sim.protocol import BODY, CONTROL, Kind, Venue
+from tournament_worker.sim.protocol import BODY, CONTROL, Kind, WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.library import load_track, resolve_track
@@ -26,7 +26,7 @@ def in_gazebo(order):
 
 
 def venue_on(track, *kinds):
-    return Venue(load_track(resolve_track(str(track), ".", None)), Palette(), "v5", kinds)
+    return WorldSpec(load_track(resolve_track(str(track), ".", None)), Palette(), "v5", kinds)
 
 
 def gazebos_under(pid=None):
@@ -40,12 +40,14 @@ def gazebos_under(pid=None):
 
 def tour(name, track, poses):
     """What one simulator's camera sees at seeded poses all over the road."""
-    venue, random = venue_on(track, Kind.CAR), np.random.default_rng(0)
+    world_spec, random = venue_on(track, Kind.CAR), np.random.default_rng(0)
     bodies, frames = np.zeros((1, 1), BODY), []
-    with contextlib.closing(make_simulator(name, venue, 1, frozenset(["camera"]))) as simulator:
+    with contextlib.closing(
+        make_simulator(name, world_spec, 1, frozenset(["camera"]))
+    ) as simulator:
         simulator.begin(0, bodies, DrawnConditions(), 0)
-        for along_m in np.linspace(0, venue.track.length_m, poses, endpoint=False):
-            x, y, yaw = pose_at(venue.track.ribbon, along_m, random.uniform(-0.8, 0.8))
+        for along_m in np.linspace(0, world_spec.track.length_m, poses, endpoint=False):
+            x, y, yaw = pose_at(world_spec.track.ribbon, along_m, random.uniform(-0.8, 0.8))
             bodies[0, 0] = (x, y, yaw + random.uniform(-0.5, 0.5), 0, 0, True)
             simulator.step(bodies, np.zeros((1, 1), CONTROL))
             frames.append(simulator.sense("camera", bodies, FIRST, FIRST)[0])

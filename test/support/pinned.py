@@ -15,7 +15,7 @@ from support.needs import ROOT
 from support.runs import pace_cars, write_tournament
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import compete
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
 from tournament_worker.race.fingerprint import fingerprint
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.running.engines.local import race_heats

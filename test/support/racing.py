@@ -5,13 +5,13 @@ import contextlib
 import numpy as np
 
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.race.batch import Batch, venue_of
+from tournament_worker.race.batch import Batch, world_spec_of
 from tournament_worker.race.heat import Heat
+from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.race.paddock import Paddock
 from tournament_worker.sim.builtin.simulator import BuiltinSimulator
 from tournament_worker.spec.conditions import Conditions
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.track.library import resolve_track
 from tournament_worker.track.projection import pose_at
@@ -20,7 +20,7 @@ EXACT = Conditions(start_along_m=0, start_across_m=0, start_yaw_deg=0, command_j
 
 
 def entrant(model, name=None, **options):
-    entry = Entry(model=str(model), name=name, options=options)
+    entry = EntrantSpec(model=str(model), name=name, options=options)
     return resolve_entrants([entry], ".", allow_code=True, wait_s=0, unloadable="refuse")[0]
 
 
@@ -39,22 +39,22 @@ def order_of(*entrants, track="oval", seed=1, conditions=None, **race):
     )
 
 
-def race(*orders, lanes=None):
+def race(*orders, arenas=None):
     """The finished heats, in the order given."""
     waiting = list(orders)
 
     def take(count):
         return [waiting.pop(0) for _ in range(min(count, len(waiting)))]
 
-    with contextlib.closing(Paddock()) as paddock:
-        heats = {h.record.order.id: h for h in paddock.race(take(lanes or len(orders)), take)}
+    with contextlib.closing(HeatRunner()) as runner:
+        heats = {h.record.order.id: h for h in runner.race(take(arenas or len(orders)), take)}
     return [heats[order.id] for order in orders]
 
 
 def batch_of(order, simulator=None):
-    """One lane, on the grid of the order's first trial."""
-    venue = venue_of(order)
-    batch = Batch(venue, order.race, simulator or BuiltinSimulator(venue, 1), 1)
+    """One arena, on the grid of the order's first trial."""
+    world_spec = world_spec_of(order)
+    batch = Batch(world_spec, order.race, simulator or BuiltinSimulator(world_spec, 1), 1)
     batch.begin(0, Heat(order).trial(0))
     return batch
 
@@ -69,7 +69,7 @@ class Puppets:
         self.batch = batch_of(self.order, simulator=self)
         self.track = self.batch.track
 
-    def begin(self, lane, bodies, conditions, seed):
+    def begin(self, arena, bodies, conditions, seed):
         pass
 
     def step(self, bodies, controls):

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pipe
 from typing import Any, TypeAlias
 
-from tournament_worker.base import tether
+from tournament_worker.base import die_with_parent
 from tournament_worker.base.errors import TournamentError
 
 Child: TypeAlias = "subprocess.Popen[bytes]"
@@ -56,7 +56,13 @@ def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options:
     tied, theirs = Pipe(duplex=False)
     with tied:
         with theirs:
-            tie = [sys.executable, "-IS", tether.__file__, str(os.getpid()), str(theirs.fileno())]
+            tie = [
+                sys.executable,
+                "-IS",
+                die_with_parent.__file__,
+                str(os.getpid()),
+                str(theirs.fileno()),
+            ]
             child = subprocess.Popen(
                 [*tie, *command], pass_fds=[*pass_fds, theirs.fileno()], process_group=0, **options
             )

@@ -12,7 +12,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.load import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.storage.locations import read_file
 from tournament_worker.vehicles.car import CAMERA
@@ -48,7 +48,7 @@ def main(arguments: argparse.Namespace) -> int:
 def _resolve(arguments: argparse.Namespace) -> Entrant:
     if not arguments.model:
         raise InputError("MODEL is empty. Name a folder, an archive or a file.")
-    entry = Entry(model=arguments.model, checkpoint=arguments.checkpoint)
+    entry = EntrantSpec(model=arguments.model, checkpoint=arguments.checkpoint)
     entrant, *others = resolve_entrants(
         [entry], ".", allow_code=arguments.allow_code, wait_s=0, unloadable="refuse"
     )

@@ -41,11 +41,11 @@ def _is_tournament(location: str) -> bool:
 def _check_model(arguments: argparse.Namespace) -> None:
     from tournament_worker.policies.resolve import resolve_entrants
     from tournament_worker.race.order import HeatOrder
-    from tournament_worker.spec.entrant import Entry
+    from tournament_worker.spec.entrant import EntrantSpec
     from tournament_worker.spec.race import Race
     from tournament_worker.track.library import resolve_track
 
-    entry = Entry(model=arguments.file or ".", checkpoint=arguments.checkpoint)
+    entry = EntrantSpec(model=arguments.file or ".", checkpoint=arguments.checkpoint)
     entrants = resolve_entrants(
         [entry], ".", allow_code=arguments.allow_code, wait_s=0, unloadable="refuse"
     )
@@ -88,15 +88,15 @@ def _check_tournament(arguments: argparse.Namespace) -> None:
 def _introduce(orders: Iterable["HeatOrder"]) -> None:
     """Each order holds one entrant."""
     from tournament_worker.policies.assumptions import assumptions
-    from tournament_worker.race.paddock import Paddock
+    from tournament_worker.race.heat_runner import HeatRunner
     from tournament_worker.race.short_drive import short_drive
 
-    with contextlib.closing(Paddock()) as paddock:
+    with contextlib.closing(HeatRunner()) as runner:
         for order in orders:
             (entrant,) = order.entrants
             print(_describe(entrant))
             if not entrant.unloadable and entrant.kind != "ros":
-                for line in (*assumptions(entrant), short_drive(paddock, order)):
+                for line in (*assumptions(entrant), short_drive(runner, order)):
                     print(f"  {printable(line)}", flush=True)
 
 

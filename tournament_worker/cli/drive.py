@@ -20,11 +20,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    from tournament_worker.learning.config import make_config
     from tournament_worker.learning.practice import Practice
-    from tournament_worker.learning.setting import make_setting
     from tournament_worker.learning.window import WHOLE_RANGE, drive
 
-    setting = make_setting(
+    config = make_config(
         track=arguments.track,
         opponent=arguments.opponent,
         model_metadata={"action_space": WHOLE_RANGE, "version": 5},
@@ -32,6 +32,6 @@ def main(arguments: argparse.Namespace) -> int:
         tournament=arguments.tournament,
         allow_code=arguments.allow_code,
     )
-    with contextlib.closing(Practice(setting)) as practice:
+    with contextlib.closing(Practice(config)) as practice:
         drive(practice, arguments.seed, lambda line: print(line, flush=True))
     return 0

@@ -84,7 +84,7 @@ def _default_engine() -> str:
 
 def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
     from tournament_worker.bringup.graph import describe_graph
-    from tournament_worker.bringup.ros import run_graph
+    from tournament_worker.bringup.supervisor import run_graph
 
     if (arguments.workers or 1) > 1:
         _log.warning("the ROS graph races one heat at a time; --workers needs --engine local")
@@ -94,7 +94,7 @@ def _run_on_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
 
 def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
     from tournament_worker.competition.plan import make_plan, refuse_ros_entrants
-    from tournament_worker.running.conduct import Conductor
+    from tournament_worker.running.tournament_runner import TournamentRunner
     from tournament_worker.storage.locations import open_store
 
     if arguments.time_scale:
@@ -104,7 +104,7 @@ def _run_without_ros(file: str, out: str, arguments: argparse.Namespace) -> int:
     plan, store = make_plan(file, arguments.allow_code), open_store(out)
     refuse_ros_entrants(plan)
     with contextlib.closing(_make_engine(store, arguments, plan.tournament.gui)) as engine:
-        print(Conductor(plan, store).run(engine))
+        print(TournamentRunner(plan, store).run(engine))
     _log.info("Results are in %s", out)
     return 0
 

@@ -45,14 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.learning.setting import make_setting, resolve_tracks
+    from tournament_worker.learning.config import make_config, resolve_tracks
     from tournament_worker.storage.locations import is_s3
 
     if is_s3(arguments.out):
         raise InputError(f"--out is {arguments.out}. Train into a folder, then upload it.")
     names = arguments.track or (() if arguments.tournament else _DEFAULT_TRACKS)
     tracks = resolve_tracks(names, arguments.tournament)
-    setting = make_setting(
+    config = make_config(
         track=tracks[0],
         opponent=arguments.opponent,
         model_metadata=_metadata(arguments),
@@ -67,17 +67,17 @@ def main(arguments: argparse.Namespace) -> int:
     from tournament_worker.learning.training.courses import courses_of
     from tournament_worker.learning.training.trainer import Options, train
 
-    if setting.order.entrants[0].sensors in (("state",), ("lidar",)):
+    if config.order.entrants[0].sensors in (("state",), ("lidar",)):
         torch.set_num_threads(1)  # Such a small network spends more on threads than they save.
     chosen = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Options)}
-    best = train(courses_of(as_it_will_race(setting), tracks), Options(**chosen))
+    best = train(courses_of(as_it_will_race(config), tracks), Options(**chosen))
     print(f"{arguments.out} is an entrant. Its best checkpoint averaged {best.pace_mps:.2f} m/s.")
     return 0
 
 
 def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
     """The sensor, the car and the actions, with early DeepRacer versions' speeds in true m/s."""
-    from tournament_worker.learning.setting import load_metadata
+    from tournament_worker.learning.config import load_metadata
     from tournament_worker.policies.metadata import METADATA_FILE
     from tournament_worker.spec.race import Race
 

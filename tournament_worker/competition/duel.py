@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
-from tournament_worker.competition.fixtures import Fixture, Match, Setting
+from tournament_worker.competition.fixtures import Fixture, Match, StageContext
 from tournament_worker.competition.ranking import Placing, points_scores, rank
 from tournament_worker.competition.sequential import SequentialTest
 from tournament_worker.competition.summary import CarSummary, HeatSummary
@@ -14,37 +14,37 @@ from tournament_worker.spec.stages import Until
 WIN_AND_LOSS = (1.0, 0.0)
 
 
-def heats_per_game(setting: Setting) -> int:
+def heats_per_game(context: StageContext) -> int:
     """A game is `repeats` seeds on every track, from both sides."""
-    return 2 * len(setting.tracks) * setting.rules.repeats
+    return 2 * len(context.tracks) * context.rules.repeats
 
 
-def most_heats_per_duel(setting: Setting) -> int:
-    rules = setting.rules
+def most_heats_per_duel(context: StageContext) -> int:
+    rules = context.rules
     repeats = rules.until.max_repeats if rules.until else rules.repeats * rules.best_of
-    return 2 * len(setting.tracks) * repeats
+    return 2 * len(context.tracks) * repeats
 
 
-def duel(setting: Setting, number: int, first: str, second: str, *, closing: bool) -> Match:
+def duel(context: StageContext, number: int, first: str, second: str, *, closing: bool) -> Match:
     """Schedule every heat that is sure to be needed, whatever the outstanding results."""
     sides = (first, second), (second, first)
     fixtures: list[Fixture] = []
 
     def extend(repeats: int) -> list[Fixture]:
         known = len(fixtures)
-        for repeat in range(known // (2 * len(setting.tracks)), repeats):
-            for draw in setting.draws(repeat):
+        for repeat in range(known // (2 * len(context.tracks)), repeats):
+            for draw in context.draws(repeat):
                 for names in sides:
                     heat = len(fixtures)
-                    fixtures.append(setting.fixture(number, heat, draw, names, closing=closing))
+                    fixtures.append(context.fixture(number, heat, draw, names, closing=closing))
         return fixtures[known:]
 
-    rules = setting.rules
+    rules = context.rules
     judge = (
-        _Sequence(setting, first, rules.until) if rules.until else _Series(setting, first, second)
+        _Sequence(context, first, rules.until) if rules.until else _Series(context, first, second)
     )
     while added := extend(judge.repeats_needed()):
-        if not setting.raced(added):
+        if not context.raced(added):
             return Match(sides[0], tuple(fixtures), done=False)
         judge.add(added)
     better = None if judge.better is None else sides[0][judge.better]
@@ -56,19 +56,19 @@ class _Series:
 
     better = None
 
-    def __init__(self, setting: Setting, first: str, second: str) -> None:
-        self._setting = setting
+    def __init__(self, context: StageContext, first: str, second: str) -> None:
+        self._context = context
         self._names = first, second
         self._games = 0
         self._lead = 0
 
     def add(self, fixtures: Sequence[Fixture]) -> None:
-        self._games += len(fixtures) // heats_per_game(self._setting)
-        if self._games < self._setting.rules.best_of:
-            self._lead += _lead_in_games(self._setting, self._names, fixtures)
+        self._games += len(fixtures) // heats_per_game(self._context)
+        if self._games < self._context.rules.best_of:
+            self._lead += _lead_in_games(self._context, self._names, fixtures)
 
     def repeats_needed(self) -> int:
-        rules = self._setting.rules
+        rules = self._context.rules
         left = rules.best_of - self._games
         more = min(left, max(0, (left - abs(self._lead)) // 2 + 1))
         return (self._games + more) * rules.repeats
@@ -77,8 +77,8 @@ class _Series:
 class _Sequence:
     """`until`. The test is consulted after whole repeats, so that every track counts equally."""
 
-    def __init__(self, setting: Setting, first: str, until: Until) -> None:
-        self._setting = setting
+    def __init__(self, context: StageContext, first: str, until: Until) -> None:
+        self._context = context
         self._first = first
         self._most = until.max_repeats
         self._test = SequentialTest(until.confidence)
@@ -89,13 +89,13 @@ class _Sequence:
         return self._test.better
 
     def add(self, fixtures: Sequence[Fixture]) -> None:
-        heats = self._setting.heats(fixtures)
+        heats = self._context.heats(fixtures)
         self._test.add(_pair_lead(self._first, heats[i : i + 2]) for i in range(0, len(heats), 2))
         self._samples += len(heats) // 2
 
     def repeats_needed(self) -> int:
-        repeats = math.ceil((self._samples + self._test.fewest_more()) / len(self._setting.tracks))
-        return min(max(repeats, self._setting.rules.repeats), self._most)
+        repeats = math.ceil((self._samples + self._test.fewest_more()) / len(self._context.tracks))
+        return min(max(repeats, self._context.rules.repeats), self._most)
 
 
 def _pair_lead(first: str, pair: Sequence[HeatSummary]) -> int:
@@ -106,57 +106,57 @@ def _pair_lead(first: str, pair: Sequence[HeatSummary]) -> int:
     return (own < rival) - (own > rival)
 
 
-def _lead_in_games(setting: Setting, names: Sequence[str], fixtures: Sequence[Fixture]) -> int:
-    size, lead = heats_per_game(setting), 0
+def _lead_in_games(context: StageContext, names: Sequence[str], fixtures: Sequence[Fixture]) -> int:
+    size, lead = heats_per_game(context), 0
     for start in range(0, len(fixtures), size):
-        best, other = _placings(setting, fixtures[start : start + size])
+        best, other = _placings(context, fixtures[start : start + size])
         if best.rank < other.rank:
             lead += 1 if best.name == names[0] else -1
     return lead
 
 
-def _placings(setting: Setting, fixtures: Sequence[Fixture]) -> list[Placing]:
-    heats = setting.heats(fixtures)
-    return rank(setting, points_scores(_points(setting, heats)), tally(heats))
+def _placings(context: StageContext, fixtures: Sequence[Fixture]) -> list[Placing]:
+    heats = context.heats(fixtures)
+    return rank(context, points_scores(_points(context, heats)), tally(heats))
 
 
-def decide(setting: Setting, match: Match) -> tuple[str, str]:
+def decide(context: StageContext, match: Match) -> tuple[str, str]:
     """The winner of a finished pairing, and what decided it."""
     if match.better:
         return match.better, "test"
-    if setting.rules.best_of > 1 and (lead := _lead_in_games(setting, match.names, match.fixtures)):
+    if context.rules.best_of > 1 and (lead := _lead_in_games(context, match.names, match.fixtures)):
         return match.names[lead < 0], "games"
-    best = _placings(setting, match.fixtures)[0]
+    best = _placings(context, match.fixtures)[0]
     return best.name, best.tie_break or "points"
 
 
-def match_points(setting: Setting, match: Match) -> dict[str, float]:
+def match_points(context: StageContext, match: Match) -> dict[str, float]:
     """A pairing is worth one game, however long `until` kept it racing.
 
     A bye wins every heat, but not for an entrant that would have forfeited them.
     """
-    worth = heats_per_game(setting)
+    worth = heats_per_game(context)
     if len(match.names) == 1:
-        won = 0 if match.names[0] in setting.non_starters else worth
-        return {match.names[0]: won * (setting.rules.points or WIN_AND_LOSS)[0]}
-    heats = setting.heats(match.fixtures)
+        won = 0 if match.names[0] in context.non_starters else worth
+        return {match.names[0]: won * (context.rules.points or WIN_AND_LOSS)[0]}
+    heats = context.heats(match.fixtures)
     scale = worth / max(worth, len(heats))
-    return {name: points * scale for name, points in _points(setting, heats).items()}
+    return {name: points * scale for name, points in _points(context, heats).items()}
 
 
-def league_points(setting: Setting, matches: Sequence[Match]) -> dict[str, float]:
-    won: dict[str, list[float]] = {name: [] for name in setting.field}
+def league_points(context: StageContext, matches: Sequence[Match]) -> dict[str, float]:
+    won: dict[str, list[float]] = {name: [] for name in context.field}
     for match in matches:
-        for name, points in match_points(setting, match).items():
+        for name, points in match_points(context, match).items():
             won[name].append(points)
     return {name: math.fsum(points) for name, points in won.items()}
 
 
-def _points(setting: Setting, heats: Sequence[HeatSummary]) -> dict[str, float]:
+def _points(context: StageContext, heats: Sequence[HeatSummary]) -> dict[str, float]:
     won = defaultdict(list)
     for heat in heats:
         for car in heat.cars:
-            won[car.name].append(_heat_points(heat, car, setting.rules.points or WIN_AND_LOSS))
+            won[car.name].append(_heat_points(heat, car, context.rules.points or WIN_AND_LOSS))
     return {name: math.fsum(points) for name, points in won.items()}
 
 

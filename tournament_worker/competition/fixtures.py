@@ -1,4 +1,4 @@
-"""What formats work with: a stage's setting, and the matches and heats that they schedule."""
+"""What formats work with: a stage's context, and the matches and heats that they schedule."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -54,7 +54,7 @@ class Draw(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setting:
+class StageContext:
     """Everything that a format may look at. The order of the entry list is no part of it."""
 
     seed: int

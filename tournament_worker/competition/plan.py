@@ -9,7 +9,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.section import Section
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
-from tournament_worker.competition.progress import Progress, compete, stage_settings, stage_tracks
+from tournament_worker.competition.progress import Progress, compete, stage_contexts, stage_tracks
 from tournament_worker.competition.summary import Results
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import HeatOrder
@@ -183,13 +183,13 @@ def _check_stages(plan: Plan) -> None:
     from tournament_worker.race.checks import check_race
     from tournament_worker.track.library import load_track
 
-    for setting in stage_settings(plan.tournament, plan.names, {}):
-        cars = 1 if setting.format == "time_trial" else 2
-        if setting.format == "grand_prix":
-            cars = min(len(setting.field), MAX_CARS)
-            check_groups(setting)
-        for name in setting.tracks:
-            check_race(setting.race, load_track(plan.tracks[name], setting.race.reverse), cars)
+    for context in stage_contexts(plan.tournament, plan.names, {}):
+        cars = 1 if context.format == "time_trial" else 2
+        if context.format == "grand_prix":
+            cars = min(len(context.field), MAX_CARS)
+            check_groups(context)
+        for name in context.tracks:
+            check_race(context.race, load_track(plan.tracks[name], context.race.reverse), cars)
 
 
 def _check_gazebo(gui: bool) -> None:

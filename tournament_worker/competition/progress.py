@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.competition.fixtures import Fixture, Match, Setting, by_lot, fixtures_of
+from tournament_worker.competition.fixtures import Fixture, Match, StageContext, by_lot, fixtures_of
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.ranking import Placing, rank
@@ -24,24 +24,24 @@ MAX_HEATS = 200_000
 
 @dataclass(frozen=True)
 class StageProgress:
-    setting: Setting
+    context: StageContext
     matches: tuple[Match, ...]
     advanced: tuple[str, ...] = ()
     """The field of the next stage, once that has begun."""
 
     @property
     def title(self) -> str:
-        return self.setting.rules.name or self.setting.format.replace("_", " ").capitalize()
+        return self.context.rules.name or self.context.format.replace("_", " ").capitalize()
 
     @property
     def complete(self) -> bool:
         return all(match.done for match in self.matches)
 
     def placings(self) -> list[Placing]:
-        setting = self.setting
+        context = self.context
         counted = fixtures_of([match for match in self.matches if match.label != QUALIFYING])
-        scores = FORMATS[setting.format].score(setting, self.matches)
-        return rank(setting, scores, tally(setting.heats(counted)), setting.non_starters)
+        scores = FORMATS[context.format].score(context, self.matches)
+        return rank(context, scores, tally(context.heats(counted)), context.non_starters)
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ class Progress:
     @cached_property
     def ratings(self) -> "Ratings | None":
         """None until every heat has run, and for a lone entrant."""
-        if not self.complete or len(self.stages[0].setting.field) < 2:
+        if not self.complete or len(self.stages[0].context.field) < 2:
             return None
         from tournament_worker.competition.ratings import Ratings  # It loads SciPy.
 
-        return Ratings([(stage.setting, stage.matches) for stage in self.stages])
+        return Ratings([(stage.context, stage.matches) for stage in self.stages])
 
 
 def stage_tracks(tournament: Tournament) -> list[str]:
@@ -89,11 +89,11 @@ def compete(
 ) -> Progress:
     """Schedule as far as the results allow. An impossible event raises InputError at once."""
     field = by_lot(tournament.seed, names)
-    settings = [
-        replace(setting, unloadable=unloadable, rules_version=rules_version)
-        for setting in stage_settings(tournament, field, results)
+    contexts = [
+        replace(context, unloadable=unloadable, rules_version=rules_version)
+        for context in stage_contexts(tournament, field, results)
     ]
-    bounds = [most_heats(setting) for setting in settings]
+    bounds = [most_heats(context) for context in contexts]
     if sum(bounds) > MAX_HEATS:
         raise InputError(
             f"this tournament could take {sum(bounds):,} heats, and the limit is {MAX_HEATS:,}; "
@@ -101,45 +101,47 @@ def compete(
         )
 
     stages: list[StageProgress] = []
-    for setting in settings:
-        setting = replace(setting, field=_seeded(setting, field))
+    for context in contexts:
+        context = replace(context, field=_seeded(context, field))
         if stages:
-            stages[-1] = replace(stages[-1], advanced=setting.field)
-        stage = StageProgress(setting, tuple(FORMATS[setting.format].schedule(setting)))
+            stages[-1] = replace(stages[-1], advanced=context.field)
+        stage = StageProgress(context, tuple(FORMATS[context.format].schedule(context)))
         stages.append(stage)
         fixtures = fixtures_of(stage.matches)
         _check_line_ups(fixtures, results)
         if not stage.complete:
             pending = tuple(fixture for fixture in fixtures if fixture.id not in results)
             return Progress(tuple(stages), pending, sum(bounds))
-        bounds[setting.index] = len(fixtures)
-        if setting.index + 1 < len(settings):
-            field = [placing.name for placing in stage.placings()][: setting.rules.advance]
+        bounds[context.index] = len(fixtures)
+        if context.index + 1 < len(contexts):
+            field = [placing.name for placing in stage.placings()][: context.rules.advance]
     return Progress(tuple(stages), (), sum(bounds))
 
 
-def most_heats(setting: Setting) -> int:
+def most_heats(context: StageContext) -> int:
     """Also checks that the stage can be raced by a field of this size."""
     try:
-        if len(setting.field) < 2 and setting.format != "time_trial":
-            remedy = "raise `advance` in the stage before" if setting.index else "add an entrant"
+        if len(context.field) < 2 and context.format != "time_trial":
+            remedy = "raise `advance` in the stage before" if context.index else "add an entrant"
             raise InputError(
-                f"format {setting.format} needs two entrants or more, and has one; "
+                f"format {context.format} needs two entrants or more, and has one; "
                 f"{remedy}, or use format: time_trial"
             )
-        return FORMATS[setting.format].most_heats(setting)
+        return FORMATS[context.format].most_heats(context)
     except InputError as error:
-        raise InputError(f"{_where(setting)}{error}") from None
+        raise InputError(f"{_where(context)}{error}") from None
 
 
-def stage_settings(tournament: Tournament, names: Sequence[str], results: Results) -> list[Setting]:
+def stage_contexts(
+    tournament: Tournament, names: Sequence[str], results: Results
+) -> list[StageContext]:
     """One for each stage, with a field of the right size standing in for those who advance."""
-    settings, field = [], tuple(names)
+    contexts, field = [], tuple(names)
     for index, (rules, race) in enumerate(
         zip(tournament.stages, tournament.stage_races, strict=True)
     ):
         paired = len(field) > 1 or rules.until is not None
-        setting = Setting(
+        context = StageContext(
             seed=tournament.seed,
             index=index,
             stages=len(tournament.stages),
@@ -150,33 +152,33 @@ def stage_settings(tournament: Tournament, names: Sequence[str], results: Result
             field=field,
             results=results,
         )
-        _check_names(setting, names)
-        settings.append(setting)
+        _check_names(context, names)
+        contexts.append(context)
         field = field[: rules.advance]
-    return settings
+    return contexts
 
 
-def _check_names(setting: Setting, names: Sequence[str]) -> None:
-    rules, entered = setting.rules, set(names)
+def _check_names(context: StageContext, names: Sequence[str]) -> None:
+    rules, entered = context.rules, set(names)
     named = [("seeding", name) for name in rules.seeding]
     if rules.challenger is not None:
         named.append(("challenger", rules.challenger))
-        if len(setting.field) < len(names):
+        if len(context.field) < len(names):
             raise InputError(
-                f"{_where(setting)}challenger might not advance to this stage; "
+                f"{_where(context)}challenger might not advance to this stage; "
                 "remove the key, and the winner of the stage before will challenge"
             )
     for key, name in named:
         if name not in entered:
             (closest,) = difflib.get_close_matches(name, names, n=1, cutoff=0)
             raise InputError(
-                f"{_where(setting)}{key} names {name!r}, who is not entered; "
+                f"{_where(context)}{key} names {name!r}, who is not entered; "
                 f"use an entrant's name, such as {closest!r}"
             )
 
 
-def _seeded(setting: Setting, field: Sequence[str]) -> tuple[str, ...]:
-    seeds = {name: place for place, name in enumerate(setting.rules.seeding)}
+def _seeded(context: StageContext, field: Sequence[str]) -> tuple[str, ...]:
+    seeds = {name: place for place, name in enumerate(context.rules.seeding)}
     return tuple(sorted(field, key=lambda name: seeds.get(name, len(seeds))))
 
 
@@ -190,5 +192,5 @@ def _check_line_ups(fixtures: Sequence[Fixture], results: Results) -> None:
             )
 
 
-def _where(setting: Setting) -> str:
-    return f"stages[{setting.index}]: " if setting.stages > 1 else ""
+def _where(context: StageContext) -> str:
+    return f"stages[{context.index}]: " if context.stages > 1 else ""

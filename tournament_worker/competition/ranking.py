@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from tournament_worker.competition.fixtures import Setting, by_lot
+from tournament_worker.competition.fixtures import StageContext, by_lot
 from tournament_worker.competition.tally import Tally, exact
 
 Key = tuple[float, ...]
@@ -34,7 +34,7 @@ def points_scores(points: Mapping[str, float]) -> dict[str, Score]:
 
 
 def rank(
-    setting: Setting,
+    context: StageContext,
     scores: Mapping[str, Score],
     tallies: Mapping[str, Tally],
     last: frozenset[str] = frozenset(),
@@ -62,10 +62,10 @@ def rank(
             yield from split(group, rules[1:], outer if group is groups[-1] else rules[0])
 
     placings: list[Placing] = []
-    for level, rule in split(list(scores), ["score", *setting.rules.tie_breaks], "score"):
+    for level, rule in split(list(scores), ["score", *context.rules.tie_breaks], "score"):
         shared = len(placings) + 1
         reasons = ["lot"] * (len(level) - 1) + [None if rule == "score" else rule]
-        for name, reason in zip(by_lot(setting.seed, level), reasons, strict=True):
+        for name, reason in zip(by_lot(context.seed, level), reasons, strict=True):
             placings.append(Placing(name, shared, scores[name].value, reason))
     return placings
 

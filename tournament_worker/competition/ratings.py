@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tournament_worker.competition.bradley_terry import Comparisons, fit
-from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
+from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.formats.time_trial import run_time_s
 from tournament_worker.competition.tally import lead
@@ -33,7 +33,7 @@ class Rating(NamedTuple):
 class Ratings:
     """For two entrants or more, once every heat has run."""
 
-    def __init__(self, stages: Sequence[tuple[Setting, Sequence[Match]]]) -> None:
+    def __init__(self, stages: Sequence[tuple[StageContext, Sequence[Match]]]) -> None:
         self._index = {name: index for index, name in enumerate(sorted(stages[0][0].field))}
         seeds = [seed for stage in stages for seed in self._comparisons(*stage)]
         self.seeds = len(seeds)
@@ -61,23 +61,27 @@ class Ratings:
         chance = self.chance_stronger(name, rival)
         return abs(2 * chance - 1) >= CONFIDENCE or frozenset((name, rival)) in self._verdicts
 
-    def _comparisons(self, setting: Setting, matches: Sequence[Match]) -> Iterator[Comparisons]:
-        if len(setting.field) < 2:
+    def _comparisons(
+        self, context: StageContext, matches: Sequence[Match]
+    ) -> Iterator[Comparisons]:
+        if len(context.field) < 2:
             return
-        if setting.format == "time_trial":
-            yield from self._by_clock(setting, setting.rules, matches)
+        if context.format == "time_trial":
+            yield from self._by_clock(context, context.rules, matches)
             return
-        yield from self._by_position(setting, matches)
-        if len(setting.field) > MAX_CARS:  # Only qualifying compares cars on different grids.
+        yield from self._by_position(context, matches)
+        if len(context.field) > MAX_CARS:  # Only qualifying compares cars on different grids.
             runs = (match for match in matches if match.label == QUALIFYING)
             for _, session in groupby(runs, lambda run: run.round):
-                yield from self._by_clock(setting, _BY_BEST_LAP, list(session))
+                yield from self._by_clock(context, _BY_BEST_LAP, list(session))
 
-    def _by_position(self, setting: Setting, matches: Sequence[Match]) -> Iterable[Comparisons]:
+    def _by_position(
+        self, context: StageContext, matches: Sequence[Match]
+    ) -> Iterable[Comparisons]:
         """The heats of one pair on one seed, from either side, average into one sample."""
         leads: dict[int, dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
         for fixture in fixtures_of(matches):
-            cars = sorted(setting.results[fixture.id].cars, key=lambda car: car.name)
+            cars = sorted(context.results[fixture.id].cars, key=lambda car: car.name)
             for a, b in combinations(cars, 2):
                 leads[fixture.seed][self._index[a.name], self._index[b.name]].append(lead(a, b))
         for pairs in leads.values():
@@ -86,7 +90,7 @@ class Ratings:
             yield Comparisons(first, second, np.array(shares))
 
     def _by_clock(
-        self, setting: Setting, rules: Stage, matches: Sequence[Match]
+        self, context: StageContext, rules: Stage, matches: Sequence[Match]
     ) -> Iterable[Comparisons]:
         """Solo runs on one seed are ranked as if they had been one heat."""
         indices = np.array([self._index[match.names[0]] for match in matches])
@@ -95,7 +99,7 @@ class Ratings:
         for fixtures in zip(*(match.fixtures for match in matches), strict=True):
             keys = [
                 (run_time_s(rules, car), car.status == "forfeit", -car.completion)
-                for car in (heat.cars[0] for heat in setting.heats(fixtures))
+                for car in (heat.cars[0] for heat in context.heats(fixtures))
             ]
             places = {key: place for place, key in enumerate(sorted(set(keys)))}
             ranks = np.array([places[key] for key in keys])

@@ -19,7 +19,7 @@ def rescore(progress: Progress, changes: Mapping[str, object], only: int | None 
     """Apply each changed key to every stage whose format uses it, or to stage number `only`."""
     stages, notes, unused = list(progress.stages), [], set(changes)
     for index, stage in enumerate(progress.stages):
-        suited = {k: v for k, v in changes.items() if stage.setting.format in FORMATS_BY_KEY[k]}
+        suited = {k: v for k, v in changes.items() if stage.context.format in FORMATS_BY_KEY[k]}
         if suited and only in (None, index + 1):
             unused -= set(suited)
             stages[index] = _with_rules(stage, suited)
@@ -27,7 +27,7 @@ def rescore(progress: Progress, changes: Mapping[str, object], only: int | None 
             notes.extend(_disagreements(stages[index]))
     if unused:
         key = min(unused)
-        raced = ", ".join(f"{s.setting.index + 1} is a {s.setting.format}" for s in progress.stages)
+        raced = ", ".join(f"{s.context.index + 1} is a {s.context.format}" for s in progress.stages)
         raise InputError(
             f"{key} applies to {'no stage' if only is None else f'no stage {only}'} of this "
             f"tournament: it needs a {' or '.join(FORMATS_BY_KEY[key])}, and stage {raced}"
@@ -38,28 +38,28 @@ def rescore(progress: Progress, changes: Mapping[str, object], only: int | None 
 def _with_rules(stage: StageProgress, changes: Mapping[str, object]) -> StageProgress:
     try:
         rules = Stage.model_validate(
-            {**dict(stage.setting.rules), "format": stage.setting.format, **changes}
+            {**dict(stage.context.rules), "format": stage.context.format, **changes}
         )
     except ValidationError as error:
         problem = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(
             f"cannot rescore {stage.title} with {_in_words(changes)}: {problem}"
         ) from None
-    setting = replace(stage.setting, rules=rules)
-    most_heats(setting)
-    return replace(stage, setting=setting)
+    context = replace(stage.context, rules=rules)
+    most_heats(context)
+    return replace(stage, context=context)
 
 
 def _disagreements(stage: StageProgress) -> Iterator[str]:
     for match in stage.matches:
         if match.winner and match.fixtures:
-            winner, _ = decide(stage.setting, match)
+            winner, _ = decide(stage.context, match)
             if winner != match.winner:
                 yield (
                     f"Under these rules {winner} would have beaten {match.winner} "
                     f"({match.label}). The bracket stands as raced."
                 )
-    if stage.setting.format == "swiss":
+    if stage.context.format == "swiss":
         yield "Its pairings stand as raced, and followed the original points."
     top = [placing.name for placing in stage.placings()][: len(stage.advanced)]
     if promoted := [name for name in top if name not in stage.advanced]:

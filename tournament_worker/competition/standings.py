@@ -62,7 +62,7 @@ def _unrated(progress: Progress, results: Results) -> list[Standing]:
     for stage in reversed(progress.stages):
         advanced = set(stage.advanced)
         shared: dict[int, int] = {}
-        for placing in replace(stage, setting=replace(stage.setting, results=results)).placings():
+        for placing in replace(stage, context=replace(stage.context, results=results)).placings():
             if placing.name in advanced:
                 continue
             own = tallies[placing.name]
@@ -74,7 +74,7 @@ def _unrated(progress: Progress, results: Results) -> list[Standing]:
                     wins=own.wins,
                     losses=own.losses,
                     draws=own.draws,
-                    stage=stage.setting.index + 1,
+                    stage=stage.context.index + 1,
                     score=placing.score,
                     tie_break=placing.tie_break,
                     heats=len(own.runs),

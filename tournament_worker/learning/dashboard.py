@@ -21,12 +21,12 @@ _KEYS = "Up, Down: speed     Left, Right: steer     Space: pause     R: restart 
 
 
 class Dashboard:
-    """For one race of a one-lane `Practice`."""
+    """For one race of a one-arena `Practice`."""
 
     def __init__(self, practice: Practice, say: Callable[[str], None]) -> None:
         self._practice, self._batch, self._say = practice, practice.batch, say
-        (self._slot,) = practice.setting.slots
-        self._names = [entrant.name for entrant in practice.setting.order.entrants]
+        (self._slot,) = practice.config.slots
+        self._names = [entrant.name for entrant in practice.config.order.entrants]
         self._names[self._slot] = "You"
         self._steps = self._laps = 0
         self._ruling = self._result = ""

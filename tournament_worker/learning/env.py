@@ -6,9 +6,9 @@ import gymnasium
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
+from tournament_worker.learning.config import changed, make_config
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of
-from tournament_worker.learning.setting import changed, make_setting
 from tournament_worker.vehicles.car import STEP_S
 
 RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(1 / STEP_S)}
@@ -21,13 +21,13 @@ def checked_render_mode(mode: str | None) -> str | None:
 
 
 class RaceEnv(gymnasium.Env[Observation, Any]):
-    """It takes the arguments of `make_setting`. `reset(seed=s)` starts the heat of seed `s`."""
+    """It takes the arguments of `make_config`. `reset(seed=s)` starts the heat of seed `s`."""
 
     metadata = RENDERING
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._practice = Practice(make_setting(**arguments))
+        self._practice = Practice(make_config(**arguments))
         self.observation_space = self._practice.senses.space()
         self.action_space = self._practice.actions.space()
 
@@ -37,7 +37,7 @@ class RaceEnv(gymnasium.Env[Observation, Any]):
         """`options` changes named conditions for this episode."""
         super().reset(seed=seed)
         practice = self._practice
-        conditions = changed(practice.setting.order.conditions, options, "options")
+        conditions = changed(practice.config.order.conditions, options, "options")
         practice.begin(0, heat_seed(seed, self.np_random), conditions)
         return row_of(practice.observe(), 0), info_of(practice.report(), 0)
 
@@ -49,7 +49,7 @@ class RaceEnv(gymnasium.Env[Observation, Any]):
     def render(self) -> Pixels | None:
         if self.render_mode is None:
             return None
-        return self._practice.picture(0, self._practice.setting.slots[0])
+        return self._practice.picture(0, self._practice.config.slots[0])
 
     def close(self) -> None:
         self._practice.close()

@@ -10,10 +10,10 @@ from pettingzoo import ParallelEnv
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
+from tournament_worker.learning.config import changed, make_config
 from tournament_worker.learning.env import RENDERING, checked_render_mode
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of
-from tournament_worker.learning.setting import changed, make_setting
 
 Observations: TypeAlias = dict[str, Observation]
 Infos: TypeAlias = dict[str, dict[str, Any]]
@@ -26,8 +26,8 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
 
     def __init__(self, learners: int = 2, render_mode: str | None = None, **arguments: Any) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._practice = Practice(make_setting(learners, **arguments))
-        self.possible_agents = [f"racecar_{slot}" for slot in self._practice.setting.slots]
+        self._practice = Practice(make_config(learners, **arguments))
+        self.possible_agents = [f"racecar_{slot}" for slot in self._practice.config.slots]
         self.agents: list[str] = []
         self._rows = {agent: row for row, agent in enumerate(self.possible_agents)}
         self.observation_spaces = {agent: self._practice.senses.space() for agent in self._rows}
@@ -45,7 +45,7 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
     ) -> tuple[Observations, Infos]:
         # PettingZoo's own API test passes this key. Any other that is unknown is a mistake.
         named = {key: value for key, value in (options or {}).items() if key != "options"}
-        conditions = changed(self._practice.setting.order.conditions, named, "options")
+        conditions = changed(self._practice.config.order.conditions, named, "options")
         if seed is not None:
             self._random = np_random(seed)[0]
         self._practice.begin(0, heat_seed(seed, self._random), conditions)
@@ -73,7 +73,7 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
         if self.render_mode is None:
             return None
         row = self._rows[self.agents[0]] if self.agents else 0
-        return self._practice.picture(0, self._practice.setting.slots[row])
+        return self._practice.picture(0, self._practice.config.slots[row])
 
     def close(self) -> None:
         self._practice.close()

@@ -1,7 +1,7 @@
 """The tournament's race loop, with some slots left for the caller to drive.
 
 Every environment, the trainer and `drive` are thin layers over this. Its arrays have one row for
-each learner of each lane, lane by lane.
+each learner of each arena, arena by arena.
 """
 
 import logging
@@ -14,19 +14,19 @@ from numpy.typing import ArrayLike
 from tournament_worker.base.arrays import Bools, Floats, Ints, Pixels, Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.learning.actions import ActionSpace
+from tournament_worker.learning.config import EnvConfig
 from tournament_worker.learning.rewards import FromFile, GroundGained, Reward
 from tournament_worker.learning.senses import Observation, Senses
-from tournament_worker.learning.setting import Setting
 from tournament_worker.outputs.video.views import Views
 from tournament_worker.policies.protocol import Actions
 from tournament_worker.race.batch import Batch
-from tournament_worker.race.drivers import Decisions, LocalDrivers, Stable
+from tournament_worker.race.drivers import Decisions, LocalDrivers, PolicyCache
 from tournament_worker.race.heat import Heat
+from tournament_worker.race.heat_runner import new_batch
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
-from tournament_worker.race.paddock import new_batch
 from tournament_worker.race.steps import Status, TrialSteps
-from tournament_worker.sim.factory import SimulatorKeeper
+from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.spec.conditions import Conditions
 
 _CHASE_ROWS = 32
@@ -46,52 +46,52 @@ class Outcome(NamedTuple):
 
 
 class Practice:
-    """Call `begin` for every lane before the first `step`, and again whenever its episode ends."""
+    """Call `begin` for every arena before the first `step`, and again whenever its episode ends."""
 
-    def __init__(self, setting: Setting, lanes: int = 1) -> None:
-        if lanes > 1 and setting.order.simulator == "gazebo":
+    def __init__(self, config: EnvConfig, arenas: int = 1) -> None:
+        if arenas > 1 and config.order.simulator == "gazebo":
             raise InputError(
                 "Gazebo holds one race at a time. Ask for one environment, "
                 "or for vectorization_mode='async'."
             )
-        self.setting = setting
-        self.actions, self.senses = ActionSpace(setting.metadata), Senses(setting.sources)
-        self._simulators = SimulatorKeeper()
-        self.batch = new_batch([setting.order] * lanes, self._simulators)
-        self._lanes = np.repeat(np.arange(lanes), len(setting.slots))
-        self._slots = np.tile(setting.slots, lanes)
-        self._drivers = _Drivers(setting, self._lanes, self._slots)
+        self.config = config
+        self.actions, self.senses = ActionSpace(config.metadata), Senses(config.sources)
+        self._simulators = SimulatorCache()
+        self.batch = new_batch([config.order] * arenas, self._simulators)
+        self._arenas = np.repeat(np.arange(arenas), len(config.slots))
+        self._slots = np.tile(config.slots, arenas)
+        self._drivers = _Drivers(config, self._arenas, self._slots)
         self._loop = RaceLoop(self.batch, self._drivers)
-        asset = setting.reward_asset
+        asset = config.reward_asset
         self._reward: Reward = FromFile(asset, self.batch) if asset else GroundGained()
-        self._begun = np.zeros(lanes, bool)
+        self._begun = np.zeros(arenas, bool)
         self._views: Views | None = None
 
     @property
     def rows(self) -> Table:
         """What the learners' cars logged last, as `CAR_STEP`. The next step may overwrite it."""
-        slots = self.setting.slots
+        slots = self.config.slots
         return self.batch.rows[:, slots[0] : slots[-1] + 1].reshape(-1)
 
-    def begin(self, lane: int, seed: int, conditions: Conditions | None = None) -> None:
+    def begin(self, arena: int, seed: int, conditions: Conditions | None = None) -> None:
         """Start the first trial of the heat with this seed."""
-        order = self.setting.order
+        order = self.config.order
         changes = {"seed": int(seed), "conditions": conditions or order.conditions}
-        self._loop.begin(lane, Heat(order.model_copy(update=changes)).trial(0))
-        for slot in self.setting.slots:
-            self._reward.begin(lane, slot)
-        self._begun[lane] = True
+        self._loop.begin(arena, Heat(order.model_copy(update=changes)).trial(0))
+        for slot in self.config.slots:
+            self._reward.begin(arena, slot)
+        self._begun[arena] = True
 
     def observe(self, rows: Ints | slice = slice(None)) -> Observation:
-        return self.senses.read(self.batch, self._lanes[rows], self._slots[rows])
+        return self.senses.read(self.batch, self._arenas[rows], self._slots[rows])
 
     def step(self, actions: ArrayLike) -> Outcome:
         self.require_begun()
-        self._drivers.answer = self.actions.decode(actions, len(self._lanes))
+        self._drivers.answer = self.actions.decode(actions, len(self._arenas))
         before_m, was_done = self.rows["distance_m"].copy(), self.rows["done"].copy()
         self._loop.step()
         rows = self.rows
-        rewards = self._reward.score(self._lanes, self._slots, rows, rows["distance_m"] - before_m)
+        rewards = self._reward.score(self._arenas, self._slots, rows, rows["distance_m"] - before_m)
         rewards[was_done] = 0.0
         late = rows["status"] == Status.TIME_UP.value
         return Outcome(rewards, rows["done"] & ~late, late)
@@ -103,11 +103,11 @@ class Practice:
             "status": _STATUS_NAMES[rows["status"]]
         }
 
-    def picture(self, lane: int, slot: int) -> Pixels:
+    def picture(self, arena: int, slot: int) -> Pixels:
         """The chase view, as in the tournament's videos."""
         self.require_begun()
-        self._views = self._views or Views(self.setting.order)
-        steps = self.batch.result(lane).steps
+        self._views = self._views or Views(self.config.order)
+        steps = self.batch.result(arena).steps
         first = max(len(steps.cars) // _CHASE_ROWS - 1, 0) * _CHASE_ROWS
         recent = TrialSteps(steps.cars[first:], steps.traffic[first:], steps.wall_clock[first:])
         (frame,) = self._views.chase(recent, slot, range(len(recent.cars))[-1:])
@@ -136,28 +136,26 @@ def heat_seed(seed: int | None, random: np.random.Generator) -> int:
 class _Drivers:
     """The opponents answer for themselves, and the caller for the learners."""
 
-    def __init__(self, setting: Setting, lanes: Ints, slots: Ints) -> None:
-        self.answer = Actions(np.zeros((len(lanes), 2)))
-        self._setting, self._lanes, self._slots = setting, lanes, slots
-        self._stable, order = Stable(), setting.order
-        self._others = LocalDrivers(
-            self._stable, len(order.entrants), order.race.decision_timeout_s
-        )
+    def __init__(self, config: EnvConfig, arenas: Ints, slots: Ints) -> None:
+        self.answer = Actions(np.zeros((len(arenas), 2)))
+        self._config, self._arenas, self._slots = config, arenas, slots
+        self._cache, order = PolicyCache(), config.order
+        self._others = LocalDrivers(self._cache, len(order.entrants), order.race.decision_timeout_s)
         self._warned: set[int] = set()
 
-    def begin(self, lane: int, trial: TrialOrder) -> None:
-        self._others.end(lane)  # Each episode is a heat of its own.
-        self._others.begin(lane, trial, without=frozenset(self._setting.slots))
+    def begin(self, arena: int, trial: TrialOrder) -> None:
+        self._others.end(arena)  # Each episode is a heat of its own.
+        self._others.begin(arena, trial, without=frozenset(self._config.slots))
 
     def decide(self, batch: Batch) -> Decisions:
         decisions = self._others.decide(batch)
         for (_, slot), fault in decisions.faults.items():
             if slot not in self._warned:
                 self._warned.add(slot)
-                name = self._setting.order.entrants[slot].name
+                name = self._config.order.entrants[slot].name
                 logger.warning("the opponent %s has left the track: %s", name, fault.reason)
-        decisions.fill(self._lanes, self._slots, self.answer)
+        decisions.fill(self._arenas, self._slots, self.answer)
         return decisions
 
     def close(self) -> None:
-        self._stable.close()
+        self._cache.close()

@@ -16,9 +16,9 @@ _IS_INCIDENT = np.array([status in RULES for status in Status])
 
 
 class Reward(Protocol):
-    def begin(self, lane: int, slot: int) -> None: ...
+    def begin(self, arena: int, slot: int) -> None: ...
 
-    def score(self, lanes: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+    def score(self, arenas: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
         """For some cars, with their rows of `CAR_STEP` and the ground that the step gained."""
 
     def close(self) -> None: ...
@@ -31,10 +31,10 @@ def is_incident(rows: Table) -> Table:
 class GroundGained:
     """Metres along the centre line. Gains need all four wheels on the road; losses always count."""
 
-    def begin(self, lane: int, slot: int) -> None:
+    def begin(self, arena: int, slot: int) -> None:
         """It keeps nothing."""
 
-    def score(self, lanes: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+    def score(self, arenas: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
         earned = np.where(rows["all_wheels_on_track"], gained_m, np.minimum(gained_m, 0.0))
         return np.asarray(earned - INCIDENT_COST * is_incident(rows))
 
@@ -49,16 +49,16 @@ class FromFile:
         self._asset, self._batch = asset, batch
         self._functions: dict[tuple[int, int], RewardFunction] = {}
 
-    def begin(self, lane: int, slot: int) -> None:
-        if (lane, slot) in self._functions:
-            self._functions[lane, slot].restart()
+    def begin(self, arena: int, slot: int) -> None:
+        if (arena, slot) in self._functions:
+            self._functions[arena, slot].restart()
         else:
-            self._functions[lane, slot] = RewardFunction(self._asset)
+            self._functions[arena, slot] = RewardFunction(self._asset)
 
-    def score(self, lanes: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
-        states, rewards = self._batch.observe("state", lanes, slots), np.zeros(len(lanes))
+    def score(self, arenas: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+        states, rewards = self._batch.observe("state", arenas, slots), np.zeros(len(arenas))
         timeout_s = self._batch.race.decision_timeout_s
-        for row, seat in enumerate(zip(lanes.tolist(), slots.tolist(), strict=True)):
+        for row, seat in enumerate(zip(arenas.tolist(), slots.tolist(), strict=True)):
             if rows["status"][row] not in UNREWARDED:
                 rewards[row] = self._functions[seat].score(states, row, timeout_s)
         return rewards

@@ -38,10 +38,10 @@ class Senses:
         boxes: dict[str, spaces.Space[Any]] = {k: _box(s) for k, s in self._sources.items()}
         return spaces.Dict(boxes) if len(boxes) > 1 else next(iter(boxes.values()))
 
-    def read(self, batch: Batch, lanes: Ints, slots: Ints) -> Observation:
+    def read(self, batch: Batch, arenas: Ints, slots: Ints) -> Observation:
         """One row for each car."""
-        seen = {sensor: batch.observe(sensor, lanes, slots) for sensor in self._sensors}
-        parts: dict[str, Table] = dict(self._feeder.inputs(lanes * batch.cars + slots, seen))
+        seen = {sensor: batch.observe(sensor, arenas, slots) for sensor in self._sensors}
+        parts: dict[str, Table] = dict(self._feeder.inputs(arenas * batch.cars + slots, seen))
         for key, source in self._sources.items():
             if isinstance(source, str):
                 parts[key] = seen[source]

@@ -10,10 +10,10 @@ from gymnasium.vector.utils import batch_space
 
 from tournament_worker.base.arrays import Bools, Floats, Pixels
 from tournament_worker.base.errors import InputError
+from tournament_worker.learning.config import changed, make_config
 from tournament_worker.learning.env import RENDERING, checked_render_mode
 from tournament_worker.learning.practice import Practice, heat_seed
 from tournament_worker.learning.senses import Observation
-from tournament_worker.learning.setting import changed, make_setting
 
 
 class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
@@ -25,13 +25,13 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
         if num_envs < 1:
             raise InputError(f"num_envs is {num_envs}. Ask for at least one.")
         self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
-        self._practice = Practice(make_setting(**arguments), num_envs)
+        self._practice = Practice(make_config(**arguments), num_envs)
         self.single_observation_space = self._practice.senses.space()
         self.single_action_space = self._practice.actions.space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._streams = [np_random()[0] for _ in range(num_envs)]
-        self._conditions = [self._practice.setting.order.conditions] * num_envs
+        self._conditions = [self._practice.config.order.conditions] * num_envs
         self._ended = np.zeros(num_envs, bool)
 
     def reset(
@@ -43,27 +43,27 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
         """One seed counts up from race to race. `options` holds until a race's next `reset`."""
         options = dict(options or {})
         chosen = self._chosen(options.pop("reset_mask", None))
-        conditions = changed(self._practice.setting.order.conditions, options, "options")
-        for lane, own_seed in enumerate(self._seeds(seed)):
-            if chosen[lane]:
-                self._conditions[lane], self._ended[lane] = conditions, False
-                self._begin(lane, own_seed)
+        conditions = changed(self._practice.config.order.conditions, options, "options")
+        for arena, own_seed in enumerate(self._seeds(seed)):
+            if chosen[arena]:
+                self._conditions[arena], self._ended[arena] = conditions, False
+                self._begin(arena, own_seed)
         self._practice.require_begun()
         return self._practice.observe(), self._infos()
 
     def step(self, actions: Any) -> tuple[Observation, Floats, Bools, Bools, dict[str, Any]]:
         rewards, terminated, truncated = self._practice.step(actions)
-        for lane in np.flatnonzero(self._ended).tolist():
-            self._begin(lane, None)
-            rewards[lane], terminated[lane], truncated[lane] = 0.0, False, False
+        for arena in np.flatnonzero(self._ended).tolist():
+            self._begin(arena, None)
+            rewards[arena], terminated[arena], truncated[arena] = 0.0, False, False
         self._ended = terminated | truncated
         return self._practice.observe(), rewards, terminated, truncated, self._infos()
 
     def render(self) -> tuple[Pixels, ...] | None:
         if self.render_mode is None:
             return None
-        slot = self._practice.setting.slots[0]
-        return tuple(self._practice.picture(lane, slot) for lane in range(self.num_envs))
+        slot = self._practice.config.slots[0]
+        return tuple(self._practice.picture(arena, slot) for arena in range(self.num_envs))
 
     def close_extras(self, **_: Any) -> None:
         self._practice.close()
@@ -84,10 +84,10 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
             raise InputError(f"seed lists {len(seed)} seeds. Give {self.num_envs}, or one number.")
         return seed
 
-    def _begin(self, lane: int, seed: int | None) -> None:
+    def _begin(self, arena: int, seed: int | None) -> None:
         if seed is not None:
-            self._streams[lane] = np_random(seed)[0]
-        self._practice.begin(lane, heat_seed(seed, self._streams[lane]), self._conditions[lane])
+            self._streams[arena] = np_random(seed)[0]
+        self._practice.begin(arena, heat_seed(seed, self._streams[arena]), self._conditions[arena])
 
     def _infos(self) -> dict[str, Any]:
         report = self._practice.report()

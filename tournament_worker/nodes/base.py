@@ -1,4 +1,4 @@
-"""What all five nodes share: letters, a heartbeat, and how they start and stop."""
+"""What all five nodes share: payloads, a heartbeat, and how they start and stop."""
 
 import contextlib
 import os
@@ -18,16 +18,16 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Empty
 
+from tournament_worker.base.die_with_parent import die_with_parent
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.exit_status import exit_status
 from tournament_worker.base.profiling import profiled
-from tournament_worker.base.tether import die_with_parent
 from tournament_worker.nodes import names
 from tournament_worker.nodes.interruption import interruption
-from tournament_worker.nodes.letters import Letter, Presence
+from tournament_worker.nodes.payloads import NodeStatus, Payload
 from tournament_worker.nodes.spinner import Spinner
 
-AnyLetter = TypeVar("AnyLetter", bound=Letter)
+AnyPayload = TypeVar("AnyPayload", bound=Payload)
 Value = TypeVar("Value", bool, int, float, str)
 
 RELIABLE = QoSProfile(depth=10)
@@ -46,7 +46,7 @@ class GraphNode:
         self.cars = names.car_names(self.parameter("cars", 2, "The most cars in any heat"))
         self._spinner = Spinner(self.node, eager=wakes_each_step)
         self._spun = time.monotonic()
-        self.life = uuid.uuid4().hex
+        self.instance_id = uuid.uuid4().hex
 
     def parameter(self, name: str, default: Value, description: str) -> Value:
         descriptor = ParameterDescriptor(
@@ -80,15 +80,15 @@ class GraphNode:
         """How long it has been at one piece of work."""
         return time.monotonic() - self._spun
 
-    def sender(self, topic: str, qos: Any = LATCHED) -> Callable[[Letter], None]:
+    def sender(self, topic: str, qos: Any = LATCHED) -> Callable[[Payload], None]:
         publisher = self.publisher(String, topic, qos)
-        return lambda letter: publisher.publish(String(data=letter.model_dump_json()))
+        return lambda payload: publisher.publish(String(data=payload.model_dump_json()))
 
     def receive(
         self,
         topic: str,
-        kind: type[AnyLetter],
-        callback: Callable[[AnyLetter], None],
+        kind: type[AnyPayload],
+        callback: Callable[[AnyPayload], None],
         qos: Any = LATCHED,
     ) -> None:
         self.subscribe(
@@ -166,8 +166,8 @@ class _Heartbeat:
     """From a thread of its own, since loading a model or compiling can hold up the main one."""
 
     def __init__(self, own: GraphNode) -> None:
-        self.presence = Presence(node=own.node.get_name(), life=own.life)
-        self._send, self._busy_s = own.sender(names.PRESENCE, RELIABLE), own.busy_s
+        self.status = NodeStatus(node=own.node.get_name(), instance_id=own.instance_id)
+        self._send, self._busy_s = own.sender(names.NODE_STATUS, RELIABLE), own.busy_s
         self.stopped = threading.Event()
         self._thread = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
         self._thread.start()
@@ -178,7 +178,7 @@ class _Heartbeat:
 
     def _beat(self) -> None:
         while not self.stopped.is_set():
-            self._send(self.presence.model_copy(update={"busy_s": self._busy_s()}))
+            self._send(self.status.model_copy(update={"busy_s": self._busy_s()}))
             self.stopped.wait(_HEARTBEAT_S)
 
 
@@ -187,5 +187,5 @@ def _work_and_report(own: GraphNode, heartbeat: _Heartbeat) -> None:
         own.work()
     except (TournamentError, OSError) as error:
         trouble = {"error": str(error), "bad_input": isinstance(error, InputError)}
-        heartbeat.presence = heartbeat.presence.model_copy(update=trouble)
+        heartbeat.status = heartbeat.status.model_copy(update=trouble)
         heartbeat.stopped.wait()  # Until the orchestrator has heard, and the graph is stopped.

@@ -21,9 +21,9 @@ from tournament_worker.nodes.conversions import (
     sensor_messages,
     tick_of,
 )
-from tournament_worker.nodes.letters import SeatReport, TakeSeat
 from tournament_worker.nodes.mounts import MOUNTS, camera_info
 from tournament_worker.nodes.outside import Deadline, is_outside
+from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Fault
 from tournament_worker.race.batch import Batch
@@ -31,7 +31,7 @@ from tournament_worker.vehicles.sensors import Sensor
 
 _log = logging.getLogger(__name__)
 
-ONLY_LANE = np.array([0])
+ONLY_ARENA = np.array([0])
 
 
 class CarLink:
@@ -41,7 +41,7 @@ class CarLink:
         self.answer: Actions | None = None
         """To the observation that was published last."""
         self._own, self._startup_timeout_s = own, startup_timeout_s
-        self._seat: TakeSeat | None = None
+        self._seat: LoadPolicy | None = None
         self._fault: Actions | None = None
         self._tick = -1
         self._asked: list[tuple[Any, Message]] = []
@@ -60,11 +60,11 @@ class CarLink:
         ]
         self._odometry = own.publisher(Odometry, f"{self.name}/{names.ODOM}")
         self._send_seat = own.sender(f"{self.name}/{names.SEAT_ORDER}")
-        own.receive(f"{self.name}/{names.SEAT_REPORT}", SeatReport, self._on_report)
+        own.receive(f"{self.name}/{names.SEAT_REPORT}", PolicyReport, self._on_report)
         on_command = functools.partial(self._on_answer, actions_of)
         own.subscribe(JointState, f"{self.name}/{names.COMMAND}", on_command)
 
-    def seat(self, seat: TakeSeat) -> None:
+    def seat(self, seat: LoadPolicy) -> None:
         self._seat, self.ready, self._fault = seat, seat.entrant is None, None
         self._send_seat(seat)
         if seat.entrant and is_outside(seat.entrant):
@@ -115,7 +115,7 @@ class CarLink:
                 self._send(publisher, camera_info(mount, self._tick, self.name), again=True)
         for sensor, publishers in self._sensors.items():
             if sensor in needed or (sensor in available and _has_audience(publishers)):
-                reading = batch.observe(sensor, ONLY_LANE, self.slots)
+                reading = batch.observe(sensor, ONLY_ARENA, self.slots)
                 messages = sensor_messages(sensor, reading, self._tick, self.name)
                 for publisher, message in zip(publishers, messages, strict=True):
                     self._send(publisher, message, again=sensor in needed)
@@ -137,7 +137,7 @@ class CarLink:
             return bool(header.frame_id == names.SIGNATURE + entrant.name)
         return is_outside(entrant)
 
-    def _on_report(self, report: SeatReport) -> None:
+    def _on_report(self, report: PolicyReport) -> None:
         if self._seat and report.token == self._seat.token:
             self.ready = True
             if report.fault:

@@ -9,9 +9,9 @@ from typing import TypeAlias, TypeVar
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
-from tournament_worker.nodes.dispatch import Dispatch
-from tournament_worker.nodes.letters import RunTrial, TrialReport
-from tournament_worker.nodes.watch import LostHeatError, Watch
+from tournament_worker.nodes.monitor import LostHeatError, NodeMonitor
+from tournament_worker.nodes.payloads import RunTrial, TrialReport
+from tournament_worker.nodes.pending_heats import PendingHeats
 from tournament_worker.race.batch import TrialResult, whole_steps
 from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.order import HeatOrder, TrialOrder
@@ -32,7 +32,7 @@ _MOST_FILMING = 2
 class GraphEngine:
     def __init__(self, own: GraphNode, out: str) -> None:
         self._cars, self._namespace = own.cars, own.node.get_namespace()
-        self._watch, self._dispatch = Watch(own), Dispatch(own, out)
+        self._monitor, self._pending = NodeMonitor(own), PendingHeats(own, out)
         self._tick = 1  # To ROS, a clock at zero has not started.
         self._report = TrialReport(token="")
         self._order_trial = own.sender(names.TRIAL_ORDER)
@@ -43,71 +43,75 @@ class GraphEngine:
             domain = os.environ.get("ROS_DOMAIN_ID", "0")
             _log.info("Racing on ROS_DOMAIN_ID=%s, in the namespace %s", domain, self._namespace)
         for order in orders:
-            while len(self._dispatch.filming) >= _MOST_FILMING:
+            while len(self._pending.filming) >= _MOST_FILMING:
                 yield from self._wait()
             yield from self._race_to_the_end(order)
-        while self._dispatch.filming or self._dispatch.uploading:
+        while self._pending.filming or self._pending.uploading:
             yield from self._wait()
 
     def _wait(self) -> Iterator[list[HeatRecord]]:
-        self._watch.spin()
-        if (records := self._dispatch.confirmed()) or not self._dispatch.uploading:
+        self._monitor.spin()
+        if (records := self._pending.confirmed()) or not self._pending.uploading:
             yield records
 
     def _race_to_the_end(self, order: HeatOrder) -> Steps[None]:
         """Our own failures are retried, and a missed deadline counts only on a quiet machine."""
         alone, cause = False, ""
         for _ in range(MOST_ATTEMPTS):
-            self._watch.gather()
+            self._monitor.gather()
             try:
                 if (yield from self._attempt(order, alone)):
                     return
                 alone = True
-                self._watch.until(lambda: not self._dispatch.filming)
+                self._monitor.until(lambda: not self._pending.filming)
             except LostHeatError as error:
                 cause = str(error)
-                self._dispatch.withdraw()
+                self._pending.withdraw()
                 _log.warning("%s; racing heat %s again", error, order.id)
         raise given_up(order, cause)
 
     def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
-        lives = self._watch.lives()
+        instance_ids = self._monitor.instance_ids()
         filmed = self._cars[: len(order.entrants)] if order.views else []
         for car in filmed:
-            self._watch.call(f"{car}/{names.SUBSCRIBE_MP4}")
+            self._monitor.call(f"{car}/{names.SUBSCRIBE_MP4}")
         first_tick = self._tick
-        heat = yield from self._run_trials(order, lives)
+        heat = yield from self._run_trials(order, instance_ids)
         if heat.timed_out and not alone:
             return False
-        self._dispatch.add(heat, first_tick, lives["recorder"])
-        self._watch.until(lambda: self._dispatch.accepted)
+        self._pending.add(heat, first_tick, instance_ids["recorder"])
+        self._monitor.until(lambda: self._pending.accepted)
         with contextlib.suppress(LostHeatError):  # Too late to matter: the recorder has the heat.
             for car in filmed:
-                self._watch.call(f"{car}/{names.UNSUBSCRIBE_MP4}")
+                self._monitor.call(f"{car}/{names.UNSUBSCRIBE_MP4}")
         return True
 
-    def _run_trials(self, order: HeatOrder, lives: dict[str, str]) -> Steps[FinishedHeat]:
+    def _run_trials(self, order: HeatOrder, instance_ids: dict[str, str]) -> Steps[FinishedHeat]:
         heat, token = Heat(order), uuid.uuid4().hex
-        self._watch.call(names.RELEASE)
+        self._monitor.call(names.RELEASE)
         while trial := heat.next_trial():
-            self._watch.activity = {"heat": order.id, "trial": str(trial.index + 1)}
-            heat.add((yield from self._run_trial(trial, token, lives)))
-        self._watch.call(names.HOLD)
+            self._monitor.activity = {"heat": order.id, "trial": str(trial.index + 1)}
+            heat.add((yield from self._run_trial(trial, token, instance_ids)))
+        self._monitor.call(names.HOLD)
         return heat.finish()
 
     def _run_trial(
-        self, trial: TrialOrder, heat_token: str, lives: dict[str, str]
+        self, trial: TrialOrder, heat_token: str, instance_ids: dict[str, str]
     ) -> Steps[TrialResult]:
         token, first_tick = f"{heat_token}/{trial.index}", self._tick
         self._tick += whole_steps(trial.time_limit_s) + 2  # Should it be lost, stamps still rise.
         self._order_trial(
             RunTrial(
-                token=token, heat_token=heat_token, trial=trial, first_tick=first_tick, lives=lives
+                token=token,
+                heat_token=heat_token,
+                trial=trial,
+                first_tick=first_tick,
+                instance_ids=instance_ids,
             )
         )
         while self._report.token != token:
             yield from self._wait()
-            self._watch.check_heat()
+            self._monitor.check_heat()
         report = self._report
         if report.failure:
             raise LostHeatError(report.failure)

@@ -12,7 +12,7 @@ from tournament_worker.competition.summary import Results
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import LATCHED, GraphNode, run_node
 from tournament_worker.nodes.graph_engine import GraphEngine
-from tournament_worker.running.conduct import Conductor
+from tournament_worker.running.tournament_runner import TournamentRunner
 from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger("tournament_worker.nodes.orchestrator")
@@ -29,8 +29,8 @@ class OrchestratorNode(GraphNode):
 
     def work(self) -> None:
         plan = make_plan(self._config, self._allow_code)
-        conductor = Conductor(plan, open_store(self._out), self._publish_standings)
-        print(conductor.run(self._engine), flush=True)
+        runner = TournamentRunner(plan, open_store(self._out), self._publish_standings)
+        print(runner.run(self._engine), flush=True)
         _log.info("Results are in %s", self._out)
 
     def _publish_standings(self, progress: Progress, results: Results) -> None:

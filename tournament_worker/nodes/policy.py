@@ -18,11 +18,11 @@ from tournament_worker.nodes.conversions import (
     reading_of,
     sensor_part,
 )
-from tournament_worker.nodes.letters import SeatReport, TakeSeat
 from tournament_worker.nodes.outside import Command, is_outside
+from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, Policy
-from tournament_worker.race.drivers import Stable, checked
+from tournament_worker.race.drivers import PolicyCache, checked
 from tournament_worker.vehicles.sensors import Sensor
 
 _SEAT = 0
@@ -34,9 +34,9 @@ class PolicyNode(GraphNode):
         car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
         self._car = self.absolute(car)
         self._folder = self.parameter("command_dir", ".", "Where entrants' commands start")
-        self._stable = Stable()
+        self._cache = PolicyCache()
         self._command: Command | None = None
-        self._seat: TakeSeat | None = None
+        self._seat: LoadPolicy | None = None
         self._policy: Policy | None = None
         self._parts: dict[str, tuple[int, Any]] = {}
         """The latest tick and content, by topic."""
@@ -44,7 +44,7 @@ class PolicyNode(GraphNode):
 
         self._commands = self.publisher(JointState, f"{car}/{names.COMMAND}")
         self._report = self.sender(f"{car}/{names.SEAT_REPORT}")
-        self.receive(f"{car}/{names.SEAT_ORDER}", TakeSeat, self._on_seat)
+        self.receive(f"{car}/{names.SEAT_ORDER}", LoadPolicy, self._on_seat)
         for sensor, topics in names.SENSOR_TOPICS.items():
             for topic in topics:
                 callback = functools.partial(self._on_sensor, sensor, topic)
@@ -61,11 +61,11 @@ class PolicyNode(GraphNode):
 
     def close(self) -> None:
         self._vacate()
-        self._stable.close()
+        self._cache.close()
         super().close()
 
-    def _on_seat(self, seat: TakeSeat) -> None:
-        if seat.life != self.life:
+    def _on_seat(self, seat: LoadPolicy) -> None:
+        if seat.instance_id != self.instance_id:
             return
         same_heat = self._seat is not None and self._seat.heat_token == seat.heat_token
         if not (same_heat and seat.entrant):
@@ -74,9 +74,9 @@ class PolicyNode(GraphNode):
         if seat.entrant and is_outside(seat.entrant):
             self._command = self._command or self._start_command(seat.entrant)
         elif seat.entrant:
-            self._policy = self._policy or self._stable.take(seat.entrant)
+            self._policy = self._policy or self._cache.take(seat.entrant)
             self._policy.begin(_SEAT, seat.seed)
-        self._report(SeatReport(token=seat.token))
+        self._report(PolicyReport(token=seat.token))
 
     def _start_command(self, entrant: Entrant) -> Command | None:
         words = entrant.options.get("command")
@@ -94,7 +94,7 @@ class PolicyNode(GraphNode):
             self._command.stop()
         if self._policy:
             self._policy.end(_SEAT)
-            self._stable.give_back(self._policy)
+            self._cache.give_back(self._policy)
         self._command = self._policy = None
 
     def _on_sensor(self, sensor: Sensor, topic: str, message: Message) -> None:
@@ -112,7 +112,7 @@ class PolicyNode(GraphNode):
         if tick == self._answered and self._answer is not None:  # Also when asked again.
             self._commands.publish(self._answer)
 
-    def _act(self, policy: Policy, seat: TakeSeat, entrant: Entrant) -> Message | None:
+    def _act(self, policy: Policy, seat: LoadPolicy, entrant: Entrant) -> Message | None:
         observations = {
             sensor: reading_of(sensor, [self._parts[t][1] for t in names.SENSOR_TOPICS[sensor]])
             for sensor in entrant.sensors
@@ -123,8 +123,8 @@ class PolicyNode(GraphNode):
             return None
         return command_message(actions, self._answered, entrant.name)
 
-    def _report_fault(self, seat: TakeSeat, fault: Fault) -> None:
-        self._report(SeatReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out))
+    def _report_fault(self, seat: LoadPolicy, fault: Fault) -> None:
+        self._report(PolicyReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out))
 
 
 def main() -> int:

@@ -18,9 +18,9 @@ from tournament_worker.base.errors import TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.conversions import Message, tick_of
-from tournament_worker.nodes.letters import Film, FilmJob, FilmReport, FilmResult, Spans
+from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, FilmResult, Spans
 from tournament_worker.outputs.heat_files import add_videos, read_draft
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.outbox import Upload
 
 _FOR_EVER = 2**62
 
@@ -74,7 +74,9 @@ class RecorderNode(GraphNode):
     def _on_order(self, order: Film) -> None:
         self._results = {key: done for key, done in self._results.items() if key in order.jobs}
         for folder, job in order.jobs.items():
-            if folder not in self._results and (job.spans is not None or job.recorder == self.life):
+            if folder not in self._results and (
+                job.spans is not None or job.recorder == self.instance_id
+            ):
                 spans = self._take_spans(job) if job.spans is None else job.spans
                 self._results[folder] = FilmResult(spans=spans, done=not spans)
                 if spans:
@@ -96,22 +98,22 @@ class RecorderNode(GraphNode):
             folder, heat, spans = self._jobs.get()
             self._filming_since = time.monotonic()
             try:
-                self._filmed.put((folder, _film(Parcel(Path(folder)), heat, spans)))
+                self._filmed.put((folder, _film(Upload(Path(folder)), heat, spans)))
             except TournamentError as error:
                 self._failure = error
                 return
             self._filming_since = math.inf
 
 
-def _film(parcel: Parcel, heat: str, spans: Spans) -> FilmResult:
+def _film(upload: Upload, heat: str, spans: Spans) -> FilmResult:
     try:
-        record, trials = read_draft(parcel, heat)
+        record, trials = read_draft(upload, heat)
     except FileNotFoundError:  # The orchestrator has given this attempt up.
         return FilmResult(spans=spans, done=True)
     rows = {
         slot: [range(*span) for span in spans[slot]] for slot in spans if slot < len(record.cars)
     }
-    footage = add_videos(parcel, record, trials, record.order.views or ("pip",), rows)
+    footage = add_videos(upload, record, trials, record.order.views or ("pip",), rows)
     return FilmResult(spans=spans, done=True, keys=footage.keys, warnings=footage.warnings)
 
 

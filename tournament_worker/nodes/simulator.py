@@ -9,19 +9,19 @@ from rosgraph_msgs.msg import Clock
 from tournament_worker.base.errors import SimulatorError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import SPIN_S, GraphNode, run_node
-from tournament_worker.nodes.car_link import ONLY_LANE, CarLink
+from tournament_worker.nodes.car_link import ONLY_ARENA, CarLink
 from tournament_worker.nodes.conversions import stamp_of
 from tournament_worker.nodes.entities import Entities
-from tournament_worker.nodes.letters import RunTrial, TakeSeat, TrialReport
-from tournament_worker.nodes.showcase import Showcase
+from tournament_worker.nodes.payloads import LoadPolicy, RunTrial, TrialReport
+from tournament_worker.nodes.visualization import Visualization
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions, policy_seed
+from tournament_worker.race.heat_runner import new_batch
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
-from tournament_worker.race.paddock import new_batch
 from tournament_worker.race.steps import pack
 from tournament_worker.race.traffic import body_kinds
-from tournament_worker.sim.factory import SimulatorKeeper
+from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.vehicles.car import STEP_S
 from tournament_worker.vehicles.sensors import Sensor
 
@@ -37,11 +37,11 @@ class SimulatorNode(GraphNode):
         super().__init__("simulator", wakes_each_step=True)
         self._order: RunTrial | None = None
         self._pausers: set[str] = set()
-        self._simulators = SimulatorKeeper()
+        self._simulators = SimulatorCache()
         self.time_scale = self.parameter("time_scale", 0.0, "1 is real time; 0 as fast as possible")
         startup_s = self.parameter("startup_timeout_s", 60.0, "For an entrant's node to join")
         self.links = [CarLink(self, slot, startup_s) for slot in range(len(self.cars))]
-        self.showcase = Showcase(self)
+        self.visualization = Visualization(self)
         self.clock = self.publisher(Clock, names.CLOCK)
         self._report = self.sender(names.TRIAL_REPORT)
         self.receive(names.TRIAL_ORDER, RunTrial, self._on_order)
@@ -81,7 +81,7 @@ class SimulatorNode(GraphNode):
         super().close()
 
     def _on_order(self, order: RunTrial) -> None:
-        if order.lives["simulator"] == self.life:
+        if order.instance_ids["simulator"] == self.instance_id:
             self._order = order
 
     def _run(self, order: RunTrial) -> TrialReport:
@@ -115,15 +115,15 @@ class _TopicDrivers:
         if heat.simulator == "builtin":  # Gazebo has only the sensors that it was started with.
             self._available = set(names.SENSOR_TOPICS)
 
-    def begin(self, lane: int, trial: TrialOrder) -> None:
-        self._own.showcase.begin(trial, self._track)
+    def begin(self, arena: int, trial: TrialOrder) -> None:
+        self._own.visualization.begin(trial, self._track)
         entrants = dict(enumerate(trial.heat.entrants))
         policies = names.policy_names(len(self._own.links))
         for slot, link in enumerate(self._own.links):
-            seat = TakeSeat(
+            seat = LoadPolicy(
                 token=self._order.token,
                 heat_token=self._order.heat_token,
-                life=self._order.lives[policies[slot]],
+                instance_id=self._order.instance_ids[policies[slot]],
                 entrant=None if slot in trial.forfeits else entrants.get(slot),
                 seed=policy_seed(trial, slot),
                 timeout_s=trial.heat.race.decision_timeout_s,
@@ -142,7 +142,7 @@ class _TopicDrivers:
         decisions = Decisions.blank(batch)
         for link in asked:
             if link.answer:
-                decisions.fill(ONLY_LANE, link.slots, link.answer)
+                decisions.fill(ONLY_ARENA, link.slots, link.answer)
         self._tick += 1
         return decisions
 
@@ -150,7 +150,7 @@ class _TopicDrivers:
         for link, asking in zip(self._links, batch.asking[0].tolist(), strict=True):
             link.publish(batch, self._tick, asking, self._available)
         self._own.clock.publish(Clock(clock=stamp_of(self._tick)))
-        self._own.showcase.show(self._entities, self._tick)
+        self._own.visualization.show(self._entities, self._tick)
 
     def _wait_for_answers(self, asked: list[CarLink]) -> None:
         again = time.monotonic() + _ASK_AGAIN_S

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
-from tournament_worker.nodes.letters import Parcels
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.nodes.payloads import Uploads
+from tournament_worker.outputs.outbox import Upload
 from tournament_worker.storage.locations import open_store
 
 
@@ -16,13 +16,13 @@ class WriterNode(GraphNode):
             self.parameter("out", "out", "A folder or S3 URI"), known_good=True
         )
         self._report = self.sender(names.UPLOAD_REPORT)
-        self.receive(names.UPLOAD_ORDER, Parcels, self._on_order)
+        self.receive(names.UPLOAD_ORDER, Uploads, self._on_order)
 
-    def _on_order(self, order: Parcels) -> None:
-        """Delivering a parcel a second time does nothing, so there is nothing to remember."""
+    def _on_order(self, order: Uploads) -> None:
+        """Delivering an upload a second time does nothing, so there is nothing to remember."""
         for count, folder in enumerate(order.folders, start=1):
-            Parcel(Path(folder)).deliver(self._store)
-            self._report(Parcels(folders=order.folders[:count]))
+            Upload(Path(folder)).deliver(self._store)
+            self._report(Uploads(folders=order.folders[:count]))
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Packs everything that is stored of one heat into a parcel."""
+"""Packs everything that is stored of one heat into an upload."""
 
 import errno
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums
 from tournament_worker.outputs.metrics import metrics
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.outbox import Upload
 from tournament_worker.outputs.report.replay import replay_files
 from tournament_worker.outputs.simtrace import simtrace
 from tournament_worker.race.record import HeatRecord
@@ -20,7 +20,7 @@ from tournament_worker.track.library import load_track
 
 @dataclass
 class Footage:
-    """The videos that are in a parcel."""
+    """The videos that are in an upload."""
 
     keys: dict[int, list[str]] = field(default_factory=dict)
     """By slot."""
@@ -28,7 +28,7 @@ class Footage:
 
 
 def add_videos(
-    parcel: Parcel,
+    upload: Upload,
     record: HeatRecord,
     trials: Sequence[TrialSteps],
     views: Sequence[View],
@@ -40,14 +40,14 @@ def add_videos(
         for view in dict.fromkeys(views):
             key = layout.video_key(record.cars[slot].name, record.order.id, view)
             try:
-                _film(parcel.path(key), record, trials, slot, view, spans[slot] if spans else None)
+                _film(upload.path(key), record, trials, slot, view, spans[slot] if spans else None)
             except Exception as error:  # Whatever the codecs raise, or their import.
-                parcel.path(key).unlink(missing_ok=True)
+                upload.path(key).unlink(missing_ok=True)
                 if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-                    with explained(parcel.folder):
+                    with explained(upload.folder):
                         raise OSError(errno.ENOSPC, str(error)) from error
                 footage.warnings.append(f"{key} could not be made: {error}")
-            if parcel.path(key).exists():  # With no frame to show there is no file.
+            if upload.path(key).exists():  # With no frame to show there is no file.
                 footage.keys.setdefault(slot, []).append(key)
     return footage
 
@@ -67,7 +67,7 @@ def _film(
 
 
 def seal_heat(
-    parcel: Parcel, record: HeatRecord, trials: list[TrialSteps], footage: Footage
+    upload: Upload, record: HeatRecord, trials: list[TrialSteps], footage: Footage
 ) -> HeatRecord:
     """Add the steps and what follows from them, then the record, which now names it all."""
     heat, cars = record.order.id, []
@@ -82,12 +82,12 @@ def seal_heat(
     record = record.model_copy(update={"cars": tuple(cars), "warnings": warnings})
     files, videos = derived_files(record, trials), [key for car in cars for key in car.videos]
     sums = {key: checksum(content) for key, content in files.items()}
-    sums |= {key: checksum(parcel.path(key).read_bytes()) for key in videos}
+    sums |= {key: checksum(upload.path(key).read_bytes()) for key in videos}
     files[layout.sums_key(heat)] = dump_sums(sums)
     files[layout.steps_key(heat)] = pack(trials)
     files[layout.record_key(heat)] = record.model_dump_json().encode()
-    parcel.add(files)
-    parcel.seal([*videos, *files])
+    upload.add(files)
+    upload.seal([*videos, *files])
     return record
 
 
@@ -101,17 +101,17 @@ def derived_files(record: HeatRecord, trials: Sequence[TrialSteps]) -> dict[str,
     return files
 
 
-def pack_heat(parcel: Parcel, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:
-    return seal_heat(parcel, record, trials, add_videos(parcel, record, trials, record.order.views))
+def pack_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:
+    return seal_heat(upload, record, trials, add_videos(upload, record, trials, record.order.views))
 
 
-def add_draft(parcel: Parcel, record: HeatRecord, trials: list[TrialSteps]) -> None:
+def add_draft(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> None:
     """Leave what another process needs to film the heat. `seal_heat` replaces it."""
     heat = record.order.id
     draft = record.model_dump_json().encode()
-    parcel.add({layout.record_key(heat): draft, layout.steps_key(heat): pack(trials)})
+    upload.add({layout.record_key(heat): draft, layout.steps_key(heat): pack(trials)})
 
 
-def read_draft(parcel: Parcel, heat: str) -> tuple[HeatRecord, list[TrialSteps]]:
-    record = HeatRecord.model_validate_json(parcel.path(layout.record_key(heat)).read_bytes())
-    return record, unpack(parcel.path(layout.steps_key(heat)).read_bytes())
+def read_draft(upload: Upload, heat: str) -> tuple[HeatRecord, list[TrialSteps]]:
+    record = HeatRecord.model_validate_json(upload.path(layout.record_key(heat)).read_bytes())
+    return record, unpack(upload.path(layout.steps_key(heat)).read_bytes())

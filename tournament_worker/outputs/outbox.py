@@ -1,7 +1,7 @@
 """Finished heats wait here, on local disk, until the store has confirmed every file.
 
-A heat's files travel as a *parcel*: a flat folder of files and a manifest of their keys. The
-manifest is written last, so a parcel that has one is whole, and a later run can still deliver it.
+A heat's files travel as an *upload*: a flat folder of files and a manifest of their keys. The
+manifest is written last, so an upload that has one is whole, and a later run can still deliver it.
 """
 
 import contextlib
@@ -21,11 +21,11 @@ from tournament_worker.storage.protocol import Store
 
 _MANIFEST = "manifest.json"
 _OURS = re.compile(r"parcel-[a-z0-9_]{8}|[0-9a-f]{64}")
-"""A parcel, or the mark of a plan. A user may have a folder of this name too."""
+"""An upload, or the mark of a plan. A user may have a folder of this name too."""
 _SERVER_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL", "AWS_PROFILE")
 
 
-class Parcel:
+class Upload:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -39,7 +39,7 @@ class Parcel:
                 self.path(key).write_bytes(content)
 
     def seal(self, keys: list[str]) -> None:
-        """Declare the parcel whole. Its last key, the heat record, is delivered last."""
+        """Declare the upload whole. Its last key, the heat record, is delivered last."""
         with explained(self.folder):
             (self.folder / "unsealed").write_text(json.dumps(keys))
             (self.folder / "unsealed").rename(self.folder / _MANIFEST)
@@ -75,18 +75,18 @@ class Outbox:
         else:
             self.folder = Path(out).absolute() / ".outbox"
 
-    def new_parcel(self) -> Parcel:
+    def new_upload(self) -> Upload:
         with explained(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-            return Parcel(Path(tempfile.mkdtemp(dir=self.folder, prefix="parcel-")))
+            return Upload(Path(tempfile.mkdtemp(dir=self.folder, prefix="parcel-")))
 
     def take_over(self, store: Store) -> None:
         """Deliver what an earlier run of this tournament finished and nobody has stored since."""
         plan = store.read(layout.PLAN) or b""
         mark = self.folder / hashlib.sha256(plan).hexdigest()
-        for parcel in map(Parcel, sorted(self.folder.glob("parcel-*"))) if mark.exists() else ():
-            if parcel.keys and not store.read(parcel.keys[-1]):
-                parcel.deliver(store)
+        for upload in map(Upload, sorted(self.folder.glob("parcel-*"))) if mark.exists() else ():
+            if upload.keys and not store.read(upload.keys[-1]):
+                upload.deliver(store)
         self.remove()
         with explained(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)

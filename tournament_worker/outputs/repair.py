@@ -9,7 +9,7 @@ from tournament_worker.competition.summary import CarSummary
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
 from tournament_worker.outputs.heat_files import Footage, add_videos, derived_files
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.outbox import Upload
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.record import CarResult, HeatRecord
@@ -65,14 +65,14 @@ def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> F
             store.write(key, content)
             sums[key] = checksum(content)
     with tempfile.TemporaryDirectory() as folder:
-        parcel = Parcel(Path(folder))
+        upload = Upload(Path(folder))
         for key, (slot, view) in _videos(record).items():
             if key in keys:
-                one = add_videos(parcel, record, trials, [view], {slot: [range(2**62)]})
+                one = add_videos(upload, record, trials, [view], {slot: [range(2**62)]})
                 footage.warnings += one.warnings
                 if one.keys:
-                    sums[key] = checksum(parcel.path(key).read_bytes())
-                    store.take(key, parcel.path(key))
+                    sums[key] = checksum(upload.path(key).read_bytes())
+                    store.take(key, upload.path(key))
                     footage.keys.setdefault(slot, []).append(key)
     if layout.sums_key(heat) in keys:
         for key in {*due_files(heat, record.cars, VIEWS)} - sums.keys():

@@ -94,8 +94,8 @@ def _write_list(content: io.BytesIO, key: str, items: Iterator[dict[str, object]
 def _stage(stage: StageProgress) -> dict[str, object]:
     return {
         "name": stage.title,
-        "format": stage.setting.format,
-        "score": FORMATS[stage.setting.format].SCORE,
+        "format": stage.context.format,
+        "score": FORMATS[stage.context.format].SCORE,
         "standings": [placing._asdict() for placing in stage.placings()],
         "advanced": stage.advanced,
         "verdicts": [_verdict(match) for match in _judged(stage)],
@@ -104,7 +104,7 @@ def _stage(stage: StageProgress) -> dict[str, object]:
 
 def _judged(stage: StageProgress) -> list[Match]:
     """The pairings that must name a winner, or that a sequential test watched."""
-    watched = stage.setting.rules.until is not None
+    watched = stage.context.rules.until is not None
     return [match for match in stage.matches if match.fixtures and (watched or match.winner)]
 
 
@@ -143,7 +143,7 @@ def standings_text(tournament: Tournament, progress: Progress, results: Results)
 
 
 def _columns(progress: Progress, table: Sequence[Standing]) -> dict[str, list[str]]:
-    last = progress.stages[-1].setting
+    last = progress.stages[-1].context
     columns = {"#": [str(row.rank) for row in table], "Entrant": [row.name for row in table]}
     if len(progress.stages) > 1:
         columns["Reached"] = [progress.stages[row.stage - 1].title for row in table]
@@ -179,7 +179,7 @@ def _doubts(table: Sequence[Standing]) -> list[str]:
 def _sequential_verdicts(progress: Progress) -> list[str]:
     lines = []
     for stage in progress.stages if progress.complete else ():
-        if until := stage.setting.rules.until:
+        if until := stage.context.rules.until:
             for match in _judged(stage):
                 heats = f"after {len(match.fixtures)} heats"
                 confidence = f"{until.confidence * 100:g}% confidence"

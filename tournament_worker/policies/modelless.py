@@ -9,7 +9,7 @@ from tournament_worker.base.parsing.validation import suggestion, validate
 from tournament_worker.base.section import Section
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.permission import require_permission
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.car import MAX_SPEED_MPS, MIN_SPEED_MPS
 from tournament_worker.vehicles.sensors import Sensor
 
@@ -41,7 +41,7 @@ class _RosOptions(Section):
         return shlex.split(value) if isinstance(value, str) else value
 
 
-def resolve_builtin(entry: Entry) -> Entrant:
+def resolve_builtin(entry: EntrantSpec) -> Entrant:
     which = entry.model.partition(":")[2].strip().lower()
     if which not in _BUILTIN_SENSORS:
         raise InputError(f"model: there is no {entry.model}.{suggestion(which, _BUILTIN_SENSORS)}")
@@ -54,7 +54,7 @@ def resolve_builtin(entry: Entry) -> Entrant:
     )
 
 
-def resolve_ros(entry: Entry, allow_code: bool) -> Entrant:
+def resolve_ros(entry: EntrantSpec, allow_code: bool) -> Entrant:
     if entry.model.partition(":")[2].strip():
         raise InputError(
             f"model: write `ros:` alone, not {entry.model}. A command goes in options."

@@ -14,7 +14,7 @@ from tournament_worker.policies.network.resolve import resolve_network
 from tournament_worker.policies.permission import NotAllowedError, require_permission
 from tournament_worker.policies.sources.files import NotReadyError, open_model
 from tournament_worker.policies.sources.globs import default_name, expand, is_glob
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 
 _POLL_S = 1.0
 
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def resolve_entrants(
-    entries: Sequence[Entry], base: str, *, allow_code: bool, wait_s: float, unloadable: str
+    entries: Sequence[EntrantSpec], base: str, *, allow_code: bool, wait_s: float, unloadable: str
 ) -> list[Entrant]:
     """Find, check and cache every model. Paths start at the folder `base`.
 
@@ -52,16 +52,16 @@ def resolve_entrants(
     return entrants
 
 
-def _scheme(entry: Entry) -> str | None:
+def _scheme(entry: EntrantSpec) -> str | None:
     scheme, colon, _ = entry.model.lower().partition(":")
     return scheme if colon and scheme in ("builtin", "ros") else None
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: EntrantSpec) -> str:
     return entry.name or (entry.model if _scheme(entry) else default_name(entry.model))
 
 
-def _expanded(entry: Entry, base: str) -> list[Entry]:
+def _expanded(entry: EntrantSpec, base: str) -> list[EntrantSpec]:
     with _about(entry):
         if _scheme(entry) or not is_glob(entry.model, base):
             return [entry]
@@ -72,7 +72,7 @@ def _expanded(entry: Entry, base: str) -> list[Entry]:
         ]
 
 
-def _resolve(entry: Entry, base: str, allow_code: bool) -> list[Entrant]:
+def _resolve(entry: EntrantSpec, base: str, allow_code: bool) -> list[Entrant]:
     match _scheme(entry):
         case "builtin":
             return [resolve_builtin(entry)]
@@ -85,7 +85,7 @@ def _resolve(entry: Entry, base: str, allow_code: bool) -> list[Entrant]:
     return [resolve_network(entry, _name(entry), files)]
 
 
-def _given_up(entry: Entry, error: InputError, unloadable: str, waited_s: float) -> Entrant:
+def _given_up(entry: EntrantSpec, error: InputError, unloadable: str, waited_s: float) -> Entrant:
     if isinstance(error, NotReadyError) and waited_s:
         error = InputError(f"{error} Waited {waited_s:g} s for it (checkpoint_wait_s).")
     if _scheme(entry) or isinstance(error, NotAllowedError):
@@ -104,7 +104,7 @@ def _admitted(entrant: Entrant, unloadable: str) -> Entrant:
 
 
 @contextmanager
-def _about(entry: Entry) -> Iterator[None]:
+def _about(entry: EntrantSpec) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -1,6 +1,6 @@
 """A batch of trials, stepped together. One trial is a batch of one.
 
-Trials in a batch share their track, rules and number of cars, and nothing else: no lane can see
+Trials in a batch share their track, rules and number of cars, and nothing else: no arena can see
 another, so a result never depends on what shares its batch.
 """
 
@@ -17,13 +17,13 @@ from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.race.commands import apply_commands
 from tournament_worker.race.grid import Pose, grid_distance_m, grid_pose, nearest_distance_m
 from tournament_worker.race.order import HeatOrder, TrialOrder
-from tournament_worker.race.referee import judge_lanes
+from tournament_worker.race.referee import judge_arenas
 from tournament_worker.race.state_sensor import read_states
 from tournament_worker.race.step_log import StepLog
 from tournament_worker.race.steps import CAR_STEP, TrialSteps
-from tournament_worker.race.tables import LANE, RACER, RULES, TRAFFIC, Phase
+from tournament_worker.race.tables import ARENA, RACER, RULES, TRAFFIC, Phase
 from tournament_worker.race.traffic import body_kinds, lay_out, place_traffic
-from tournament_worker.sim.protocol import BODY, CONTROL, Simulator, Venue
+from tournament_worker.sim.protocol import BODY, CONTROL, Simulator, WorldSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
@@ -48,10 +48,10 @@ class TrialResult:
     warnings: tuple[str, ...] = ()
 
 
-def venue_of(order: HeatOrder) -> Venue:
+def world_spec_of(order: HeatOrder) -> WorldSpec:
     track = load_track(order.track, order.race.reverse)
     kinds = body_kinds(order.race, len(order.entrants))
-    return Venue(track, order.palette, order.race.car, kinds)
+    return WorldSpec(track, order.palette, order.race.car, kinds)
 
 
 def whole_steps(seconds: float) -> int:
@@ -59,107 +59,116 @@ def whole_steps(seconds: float) -> int:
 
 
 class Batch:
-    """Call `begin` for a free lane; then `observe` the cars that are `asking`, and `step`."""
+    """Call `begin` for a free arena; then `observe` the cars that are `asking`, and `step`."""
 
-    def __init__(self, venue: Venue, race: Race, simulator: Simulator, lanes: int) -> None:
-        self.track, self.race, self.simulator = venue.track, race, simulator
-        self.size, self.cars = lanes, venue.cars
-        bodies = len(venue.kinds)
-        self.bodies: Table = np.zeros((lanes, bodies), BODY)
-        self.rows: Table = np.zeros((lanes, self.cars), CAR_STEP)
+    def __init__(
+        self, world_spec: WorldSpec, race: Race, simulator: Simulator, arenas: int
+    ) -> None:
+        self.track, self.race, self.simulator = world_spec.track, race, simulator
+        self.size, self.cars = arenas, world_spec.cars
+        bodies = len(world_spec.kinds)
+        self.bodies: Table = np.zeros((arenas, bodies), BODY)
+        self.rows: Table = np.zeros((arenas, self.cars), CAR_STEP)
         """What each car logged in the last step."""
         self._rules = _rules(self.track, race)
-        self._lanes = np.zeros(lanes, LANE)
-        self._racers = np.zeros((lanes, self.cars), RACER)
-        self._traffic = np.zeros((lanes, bodies - self.cars), TRAFFIC)
-        self._touching = np.zeros((lanes, self.cars, bodies), bool)
-        self._controls = np.zeros((lanes, self.cars), CONTROL)
-        self._delays_s = np.zeros((lanes, self.cars, _DELAY_DRAWS))
-        self._forfeits: list[dict[int, str]] = [{} for _ in range(lanes)]
-        self._log = StepLog(lanes, self.cars, bodies - self.cars)
+        self._arenas = np.zeros(arenas, ARENA)
+        self._racers = np.zeros((arenas, self.cars), RACER)
+        self._traffic = np.zeros((arenas, bodies - self.cars), TRAFFIC)
+        self._touching = np.zeros((arenas, self.cars, bodies), bool)
+        self._controls = np.zeros((arenas, self.cars), CONTROL)
+        self._delays_s = np.zeros((arenas, self.cars, _DELAY_DRAWS))
+        self._forfeits: list[dict[int, str]] = [{} for _ in range(arenas)]
+        self._log = StepLog(arenas, self.cars, bodies - self.cars)
 
     @property
     def racing(self) -> Bools:
-        """By lane: whether its trial is under way."""
-        return np.array(self._lanes["racing"])
+        """By arena: whether its trial is under way."""
+        return np.array(self._arenas["racing"])
 
     @property
     def asking(self) -> Bools:
-        """By lane and slot: whether the next step needs this car's command."""
+        """By arena and slot: whether the next step needs this car's command."""
         phases = self._racers["phase"]
         return np.asarray((phases != Phase.GONE.value) & (phases != Phase.PARKED.value))
 
-    def begin(self, lane: int, trial: TrialOrder) -> None:
+    def begin(self, arena: int, trial: TrialOrder) -> None:
         """Put a trial's cars on the grid, and log the start signal."""
         seed, drawn = trial.heat.seed, trial.conditions
-        for table in (self._lanes, self._racers, self.bodies, self.rows, self._touching):
-            table[lane] = 0
-        state = self._lanes[lane]
+        for table in (self._arenas, self._racers, self.bodies, self.rows, self._touching):
+            table[arena] = 0
+        state = self._arenas[arena]
         state["laps"], state["last_step"] = trial.laps, whole_steps(trial.time_limit_s)
         state["park_poses"][: self.cars] = trial.park_poses
-        self._forfeits[lane] = dict(trial.forfeits)
+        self._forfeits[arena] = dict(trial.forfeits)
         for slot, entrant in enumerate(trial.heat.entrants):
-            racer, racing = self._racers[lane, slot], slot not in trial.forfeits
+            racer, racing = self._racers[arena, slot], slot not in trial.forfeits
             pose = grid_pose(self.track, self.race, drawn, slot, self.cars)
-            self.bodies[lane, slot] = (*pose, 0.0, 0.0, racing)
+            self.bodies[arena, slot] = (*pose, 0.0, 0.0, racing)
             racer["phase"] = Phase.RUNNING if racing else Phase.GONE
             along_m = grid_distance_m(self.track, self.race, slot, self.cars)
             racer["along_m"] = along_m + FRONT_POINT_M
             racer["speed_scale"] = entrant.speed_scale
-            self._delays_s[lane, slot] = generator(seed, trial.index, slot, "delay").normal(
+            self._delays_s[arena, slot] = generator(seed, trial.index, slot, "delay").normal(
                 drawn.command_delay_s, drawn.command_jitter_s, _DELAY_DRAWS
             )
-        self._traffic[lane] = lay_out(self.track, self.race, self.cars, seed, trial.index)
-        place_traffic(self.track.ribbon, self._traffic[lane], self.bodies[lane, self.cars :])
-        self.simulator.begin(lane, self.bodies, drawn, derive_seed(seed, trial.index, "sensors"))
-        self.rows["choice"][lane] = -1
-        self._log.clear(lane)
-        self._judge(np.array([lane]))
+        self._traffic[arena] = lay_out(self.track, self.race, self.cars, seed, trial.index)
+        place_traffic(self.track.ribbon, self._traffic[arena], self.bodies[arena, self.cars :])
+        self.simulator.begin(arena, self.bodies, drawn, derive_seed(seed, trial.index, "sensors"))
+        self.rows["choice"][arena] = -1
+        self._log.clear(arena)
+        self._judge(np.array([arena]))
 
-    def observe(self, sensor: Sensor, lanes: Ints, slots: Ints) -> Any:
+    def observe(self, sensor: Sensor, arenas: Ints, slots: Ints) -> Any:
         if sensor != "state":
-            return self.simulator.sense(sensor, self.bodies, lanes, slots)
-        cars = np.zeros(len(lanes), CAR_STATE)
-        objects = np.zeros((len(lanes), self.bodies.shape[1] - 1), OBJECT_STATE)
-        read_states(*self._tables(), self.rows, lanes, slots, cars, objects)
+            return self.simulator.sense(sensor, self.bodies, arenas, slots)
+        cars = np.zeros(len(arenas), CAR_STATE)
+        objects = np.zeros((len(arenas), self.bodies.shape[1] - 1), OBJECT_STATE)
+        read_states(*self._tables(), self.rows, arenas, slots, cars, objects)
         return States(cars, objects, self.track.centre)
 
-    def forfeit(self, lane: int, slot: int, reason: str) -> None:
+    def forfeit(self, arena: int, slot: int, reason: str) -> None:
         """Take a car off the track from the next step on."""
-        self._racers["phase"][lane, slot] = Phase.GONE
-        self._forfeits[lane][slot] = reason
+        self._racers["phase"][arena, slot] = Phase.GONE
+        self._forfeits[arena][slot] = reason
 
-    def move(self, lane: int, slot: int, pose: Pose) -> None:
+    def move(self, arena: int, slot: int, pose: Pose) -> None:
         """Put a racing car somewhere in the next step, at rest: an intervention."""
-        racer = self._racers[lane, slot]
+        racer = self._racers[arena, slot]
         along_m = nearest_distance_m(self.track, *pose[:2])
         racer["along_m"] += gap_m(self.track.ribbon, racer["along_m"], along_m)
         racer["phase"] = Phase.MOVED
         racer["hold_x"], racer["hold_y"], racer["hold_yaw"] = pose
 
     def step(self, commands: Floats, choices: Ints) -> None:
-        """Advance every racing lane. The arguments are those of `Decisions`."""
-        lanes = np.flatnonzero(self._lanes["racing"])
+        """Advance every racing arena. The arguments are those of `Decisions`."""
+        arenas = np.flatnonzero(self._arenas["racing"])
         apply_commands(
             *self._tables(), self.rows, commands, choices, self._delays_s, self._controls
         )
         self.simulator.step(self.bodies, self._controls)
-        self._judge(lanes)
+        self._judge(arenas)
 
-    def set_reward(self, lane: int, slot: int, reward: float) -> None:
+    def set_reward(self, arena: int, slot: int, reward: float) -> None:
         """Replace the built-in reward of the last step."""
-        self.rows["reward"][lane, slot] = reward
-        self._log.amend(lane, self.rows[lane])
+        self.rows["reward"][arena, slot] = reward
+        self._log.amend(arena, self.rows[arena])
 
-    def result(self, lane: int) -> TrialResult:
-        return TrialResult(self._log.steps(lane), self._forfeits[lane])
+    def result(self, arena: int) -> TrialResult:
+        return TrialResult(self._log.steps(arena), self._forfeits[arena])
 
-    def _judge(self, lanes: Ints) -> None:
-        judge_lanes(*self._tables(), self.rows, self._touching, lanes)
-        self._log.append(lanes, self.rows, self.bodies, time.time())
+    def _judge(self, arenas: Ints) -> None:
+        judge_arenas(*self._tables(), self.rows, self._touching, arenas)
+        self._log.append(arenas, self.rows, self.bodies, time.time())
 
     def _tables(self) -> tuple[Floats, Table, Table, Table, Table, Table]:
-        return self.track.ribbon, self._rules, self._lanes, self._racers, self._traffic, self.bodies
+        return (
+            self.track.ribbon,
+            self._rules,
+            self._arenas,
+            self._racers,
+            self._traffic,
+            self.bodies,
+        )
 
 
 def _rules(track: Track, race: Race) -> Table:

@@ -13,7 +13,7 @@ from tournament_worker.vehicles.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_
 def apply_commands(
     ribbon: Floats,
     rules: Table,
-    lanes: Table,
+    arenas: Table,
     racers: Table,
     traffic: Table,
     bodies: Table,
@@ -25,13 +25,13 @@ def apply_commands(
 ) -> None:
     """Tell the simulator what each body is to do in this step."""
     cars = racers.shape[1]
-    for lane in range(len(lanes)):
-        if lanes[lane].racing:
-            lanes[lane].step += 1
-            move_bots(ribbon, rules[0], lanes[lane], traffic[lane], bodies[lane, cars:])
+    for arena in range(len(arenas)):
+        if arenas[arena].racing:
+            arenas[arena].step += 1
+            move_bots(ribbon, rules[0], arenas[arena], traffic[arena], bodies[arena, cars:])
         for slot in range(cars):
-            racer, body, row = racers[lane, slot], bodies[lane, slot], rows[lane, slot]
-            control = controls[lane, slot]
+            racer, body, row = racers[arena, slot], bodies[arena, slot], rows[arena, slot]
+            control = controls[arena, slot]
             control.driving = racer.phase == Phase.RUNNING
             body.shown = racer.phase != Phase.GONE
             if racer.phase not in (Phase.RUNNING, Phase.GONE):
@@ -41,10 +41,10 @@ def apply_commands(
             if racer.phase in (Phase.GONE, Phase.PARKED):
                 row.steering_deg, row.throttle_mps, row.choice = 0.0, 0.0, -1
                 continue
-            row.steering_deg, row.throttle_mps = commands[lane, slot, 0], commands[lane, slot, 1]
-            row.choice = choices[lane, slot]
+            row.steering_deg, row.throttle_mps = commands[arena, slot, 0], commands[arena, slot, 1]
+            row.choice = choices[arena, slot]
             steering_deg = min(max(row.steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)
             speed_mps = min(max(row.throttle_mps, MIN_SPEED_MPS), MAX_SPEED_MPS)
             control.steering_rad = math.radians(steering_deg)
             control.speed_mps = speed_mps * racer.speed_scale
-            control.delay_s = delays_s[lane, slot, lanes[lane].step % delays_s.shape[2]]
+            control.delay_s = delays_s[arena, slot, arenas[arena].step % delays_s.shape[2]]

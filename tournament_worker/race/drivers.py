@@ -23,28 +23,28 @@ class Decisions:
     """One step's answers for a whole batch."""
 
     commands: Floats
-    """(lanes, cars, 2): steering in degrees and speed in m/s."""
+    """(arenas, cars, 2): steering in degrees and speed in m/s."""
     choices: Ints
-    """(lanes, cars): the index of a discrete action, or -1."""
+    """(arenas, cars): the index of a discrete action, or -1."""
     faults: dict[tuple[int, int], Fault] = field(default_factory=dict)
-    """By lane and slot."""
+    """By arena and slot."""
 
     @classmethod
     def blank(cls, batch: Batch) -> "Decisions":
         shape = (batch.size, batch.cars)
         return cls(np.zeros((*shape, 2)), np.full(shape, -1))
 
-    def fill(self, lanes: Ints, slots: Ints, actions: Actions) -> None:
+    def fill(self, arenas: Ints, slots: Ints, actions: Actions) -> None:
         actions = checked(actions)
-        self.commands[lanes, slots] = actions.commands
+        self.commands[arenas, slots] = actions.commands
         if actions.choices is not None:
-            self.choices[lanes, slots] = actions.choices
+            self.choices[arenas, slots] = actions.choices
         for row, fault in actions.faults.items():
-            self.faults[int(lanes[row]), int(slots[row])] = fault
+            self.faults[int(arenas[row]), int(slots[row])] = fault
 
 
 class Drivers(Protocol):
-    def begin(self, lane: int, trial: TrialOrder) -> None:
+    def begin(self, arena: int, trial: TrialOrder) -> None:
         """A trial is about to start. One with index 0 also starts a heat."""
 
     def decide(self, batch: Batch) -> Decisions:
@@ -69,7 +69,7 @@ def policy_seed(trial: TrialOrder, slot: int) -> int:
     return derive_seed(trial.heat.seed, trial.index, slot, "policy")
 
 
-class Stable:
+class PolicyCache:
     """Loads policies, and keeps a few that are not in use in case they race again soon."""
 
     def __init__(self, spare: int = 8) -> None:
@@ -99,19 +99,19 @@ class Stable:
 class LocalDrivers:
     """Policies in this process. Each answers for all its cars in one call."""
 
-    def __init__(self, stable: Stable, cars: int, timeout_s: float) -> None:
-        self._stable, self._cars, self._timeout_s = stable, cars, timeout_s
+    def __init__(self, cache: PolicyCache, cars: int, timeout_s: float) -> None:
+        self._cache, self._cars, self._timeout_s = cache, cars, timeout_s
         self._seated: dict[int, tuple[Entrant, Policy]] = {}
         self._groups: list[tuple[Entrant, Policy, Ints]] | None = None
 
-    def begin(self, lane: int, trial: TrialOrder, without: frozenset[int] = frozenset()) -> None:
+    def begin(self, arena: int, trial: TrialOrder, without: frozenset[int] = frozenset()) -> None:
         """Slots in `without` are left for the caller to drive."""
         for slot, entrant in enumerate(trial.heat.entrants):
-            seat = lane * self._cars + slot
+            seat = arena * self._cars + slot
             if slot in trial.forfeits or slot in without:
                 continue
             if seat not in self._seated:
-                self._seated[seat], self._groups = (entrant, self._stable.take(entrant)), None
+                self._seated[seat], self._groups = (entrant, self._cache.take(entrant)), None
             self._seated[seat][1].begin(seat, policy_seed(trial, slot))
 
     def decide(self, batch: Batch) -> Decisions:
@@ -119,18 +119,18 @@ class LocalDrivers:
         for entrant, policy, all_seats in self._by_policy():
             seats = all_seats[asking[all_seats]]
             if len(seats):
-                lanes, slots = np.divmod(seats, self._cars)
-                seen = {sensor: batch.observe(sensor, lanes, slots) for sensor in entrant.sensors}
-                decisions.fill(lanes, slots, policy.act(seats, seen, self._timeout_s))
+                arenas, slots = np.divmod(seats, self._cars)
+                seen = {sensor: batch.observe(sensor, arenas, slots) for sensor in entrant.sensors}
+                decisions.fill(arenas, slots, policy.act(seats, seen, self._timeout_s))
         return decisions
 
-    def end(self, lane: int) -> None:
-        """The lane's heat is over."""
-        for seat in range(lane * self._cars, (lane + 1) * self._cars):
+    def end(self, arena: int) -> None:
+        """The arena's heat is over."""
+        for seat in range(arena * self._cars, (arena + 1) * self._cars):
             if seat in self._seated:
                 policy, self._groups = self._seated.pop(seat)[1], None
                 policy.end(seat)
-                self._stable.give_back(policy)
+                self._cache.give_back(policy)
 
     def _by_policy(self) -> list[tuple[Entrant, Policy, Ints]]:
         if self._groups is None:

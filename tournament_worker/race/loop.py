@@ -19,30 +19,30 @@ class RaceLoop:
         self._timed_out = np.zeros(batch.size, bool)
         self._rewards = UserRewards(batch)
 
-    def begin(self, lane: int, trial: TrialOrder) -> None:
-        self._drivers.begin(lane, trial)
-        self._rewards.begin(lane, trial)
-        self.batch.begin(lane, trial)
-        self._under_way[lane], self._timed_out[lane] = True, False
+    def begin(self, arena: int, trial: TrialOrder) -> None:
+        self._drivers.begin(arena, trial)
+        self._rewards.begin(arena, trial)
+        self.batch.begin(arena, trial)
+        self._under_way[arena], self._timed_out[arena] = True, False
 
     def step(self) -> list[tuple[int, TrialResult]]:
-        """Take one step in every lane, and return the trials that it ended."""
+        """Take one step in every arena, and return the trials that it ended."""
         decisions = self._drivers.decide(self.batch)
-        for (lane, slot), fault in decisions.faults.items():
-            self.batch.forfeit(lane, slot, fault.reason)
-            self._timed_out[lane] |= fault.timed_out
+        for (arena, slot), fault in decisions.faults.items():
+            self.batch.forfeit(arena, slot, fault.reason)
+            self._timed_out[arena] |= fault.timed_out
         self.batch.step(decisions.commands, decisions.choices)
         self._rewards.score()
         ended = np.flatnonzero(self._under_way & ~self.batch.racing).tolist()
-        return [(lane, self._end(lane)) for lane in ended]
+        return [(arena, self._end(arena)) for arena in ended]
 
     def close(self) -> None:
         self._rewards.close()
 
-    def _end(self, lane: int) -> TrialResult:
-        self._under_way[lane] = False
+    def _end(self, arena: int) -> TrialResult:
+        self._under_way[arena] = False
         return dataclasses.replace(
-            self.batch.result(lane),
-            timed_out=bool(self._timed_out[lane]),
-            warnings=self._rewards.end(lane),
+            self.batch.result(arena),
+            timed_out=bool(self._timed_out[arena]),
+            warnings=self._rewards.end(arena),
         )

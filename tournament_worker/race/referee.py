@@ -48,10 +48,10 @@ _WHEELS = np.array(
 
 
 @compiled
-def judge_lanes(
+def judge_arenas(
     ribbon: Floats,
     rules: Table,
-    lanes: Table,
+    arenas: Table,
     racers: Table,
     traffic: Table,
     bodies: Table,
@@ -59,19 +59,19 @@ def judge_lanes(
     touching: Bools,
     which: Ints,
 ) -> None:
-    """Rule on the bodies' new poses in some lanes, and write each car's row of `CAR_STEP`.
+    """Rule on the bodies' new poses in some arenas, and write each car's row of `CAR_STEP`.
 
-    `touching` is (lanes, cars, bodies), and remembers the overlaps of the step before.
+    `touching` is (arenas, cars, bodies), and remembers the overlaps of the step before.
     """
     for i in which:
-        _judge(ribbon, rules[0], lanes[i], racers[i], traffic[i], bodies[i], touching[i], rows[i])
+        _judge(ribbon, rules[0], arenas[i], racers[i], traffic[i], bodies[i], touching[i], rows[i])
 
 
 @compiled
 def _judge(
     ribbon: Floats,
     rules: Row,
-    lane: Row,
+    arena: Row,
     racers: Table,
     traffic: Table,
     bodies: Table,
@@ -82,16 +82,16 @@ def _judge(
         if racers[slot].phase not in (Phase.GONE, Phase.PARKED):
             _follow(ribbon, racers[slot], bodies[slot])
     for slot in range(len(racers)):
-        _find_crash(ribbon, rules, lane, racers, traffic, bodies, touching, slot)
+        _find_crash(ribbon, rules, arena, racers, traffic, bodies, touching, slot)
     for slot in range(len(racers)):
         _describe(ribbon, rules, racers[slot], bodies[slot], rows[slot])
-        _rule(ribbon, rules, lane, racers[slot], traffic, bodies[slot], rows[slot], len(racers))
-    _park_finishers(lane, racers, rows, ribbon[-1, ALONG])
+        _rule(ribbon, rules, arena, racers[slot], traffic, bodies[slot], rows[slot], len(racers))
+    _park_finishers(arena, racers, rows, ribbon[-1, ALONG])
     if rules.first_ends:
         _stop_the_others(racers, rows)
-    lane.racing = False
+    arena.racing = False
     for slot in range(len(racers)):
-        lane.racing |= racers[slot].phase not in (Phase.GONE, Phase.PARKED)
+        arena.racing |= racers[slot].phase not in (Phase.GONE, Phase.PARKED)
 
 
 @compiled
@@ -126,7 +126,7 @@ def _follow(ribbon: Floats, racer: Row, body: Row) -> None:
 def _find_crash(
     ribbon: Floats,
     rules: Row,
-    lane: Row,
+    arena: Row,
     racers: Table,
     traffic: Table,
     bodies: Table,
@@ -146,13 +146,13 @@ def _find_crash(
             solid, front_m = True, thing.along_m + FRONT_POINT_M
         begins = touches and not touching[slot, other]
         touching[slot, other] = touches
-        if not (begins and solid and racer.phase == Phase.RUNNING and lane.step > 0):
+        if not (begins and solid and racer.phase == Phase.RUNNING and arena.step > 0):
             continue
         is_obstacle = other >= cars and not traffic[other - cars].is_bot
         if is_obstacle or _is_behind(ribbon, body, racer.along_m, bodies[other], front_m):
             racer.hit = other
         elif other >= cars:
-            lane.bots_stopped_steps = rules.bot_stop_steps
+            arena.bots_stopped_steps = rules.bot_stop_steps
 
 
 @compiled
@@ -193,7 +193,7 @@ def _wheels_on_road(ribbon: Floats, racer: Row, body: Row) -> int:
 def _rule(
     ribbon: Floats,
     rules: Row,
-    lane: Row,
+    arena: Row,
     racer: Row,
     traffic: Table,
     body: Row,
@@ -207,7 +207,7 @@ def _rule(
         return
     wheels = _wheels_on_road(ribbon, racer, body)
     row.all_wheels_on_track = wheels == 4
-    if lane.step == 0:
+    if arena.step == 0:
         row.status = Status.PREPARE
         racer.still_steps = racer.backward_steps = 0
     elif racer.phase != Phase.RUNNING:
@@ -216,9 +216,9 @@ def _rule(
         row.status = _status(rules, racer, wheels)
         row.reward = _centre_line_reward(abs(racer.offset_m) / width_at(ribbon, racer.along_m))
     racer.lap += row.progress >= 100
-    if racer.lap == lane.laps:
+    if racer.lap == arena.laps:
         row.status, row.done = Status.LAP_COMPLETE, True
-    elif lane.step >= lane.last_step:
+    elif arena.step >= arena.last_step:
         row.status, row.done, racer.phase = Status.TIME_UP, True, Phase.GONE
     elif Status.OFF_TRACK <= row.status <= Status.CRASHED:
         _penalise(ribbon, rules, racer, traffic, body, row, cars)
@@ -304,20 +304,20 @@ def _reset_place(ribbon: Floats, rules: Row, racer: Row, traffic: Table) -> tupl
 
 
 @compiled
-def _park_finishers(lane: Row, racers: Table, rows: Table, length_m: float) -> None:
+def _park_finishers(arena: Row, racers: Table, rows: Table, length_m: float) -> None:
     """Of cars that finish in one step, the one that crossed the line first parks first."""
     while True:
         first, earliest = -1, math.inf
         for slot in range(len(racers)):
             racer = racers[slot]
             if rows[slot].status == Status.LAP_COMPLETE and racer.phase != Phase.PARKED:
-                beyond_m = rows[slot].distance_m - lane.laps * length_m
+                beyond_m = rows[slot].distance_m - arena.laps * length_m
                 crossing = -beyond_m / max(racer.along_m - racer.last_along_m, 1e-9)
                 if crossing < earliest:
                     first, earliest = slot, crossing
         if first < 0:
             return
-        racer, pose = racers[first], lane.park_poses[lane.parked]
+        racer, pose = racers[first], arena.park_poses[arena.parked]
         racer.phase = Phase.PARKED
         racer.hold_x, racer.hold_y, racer.hold_yaw = pose[0], pose[1], pose[2]
-        lane.parked += 1
+        arena.parked += 1

@@ -22,39 +22,39 @@ class UserRewards:
         self._functions: dict[int, list[RewardFunction | None]] = {}
         self._warnings: dict[int, list[str]] = {}
 
-    def begin(self, lane: int, trial: TrialOrder) -> None:
-        self.end(lane)
+    def begin(self, arena: int, trial: TrialOrder) -> None:
+        self.end(arena)
         if asset := trial.heat.reward_asset:
-            self._functions[lane] = [RewardFunction(asset) for _ in trial.heat.entrants]
+            self._functions[arena] = [RewardFunction(asset) for _ in trial.heat.entrants]
 
     def score(self) -> None:
-        for lane, functions in self._functions.items():
+        for arena, functions in self._functions.items():
             for slot in range(len(functions)):
-                if self._batch.rows["status"][lane, slot] not in UNREWARDED:
-                    self._batch.set_reward(lane, slot, self._reward(lane, slot))
+                if self._batch.rows["status"][arena, slot] not in UNREWARDED:
+                    self._batch.set_reward(arena, slot, self._reward(arena, slot))
 
-    def end(self, lane: int) -> tuple[str, ...]:
-        """Returns what went wrong in the lane's trial."""
-        for function in filter(None, self._functions.pop(lane, [])):
+    def end(self, arena: int) -> tuple[str, ...]:
+        """Returns what went wrong in the arena's trial."""
+        for function in filter(None, self._functions.pop(arena, [])):
             function.close()
-        return tuple(self._warnings.pop(lane, ()))
+        return tuple(self._warnings.pop(arena, ()))
 
     def close(self) -> None:
-        for lane in list(self._functions):
-            self.end(lane)
+        for arena in list(self._functions):
+            self.end(arena)
 
-    def _reward(self, lane: int, slot: int) -> float:
-        function = self._functions[lane][slot]
+    def _reward(self, arena: int, slot: int) -> float:
+        function = self._functions[arena][slot]
         if function is None:
             return 0.0
-        states = self._batch.observe("state", np.array([lane]), np.array([slot]))
+        states = self._batch.observe("state", np.array([arena]), np.array([slot]))
         try:
             return function.score(states, 0, self._batch.race.decision_timeout_s)
         except RewardError as error:
             function.close()
-            self._functions[lane][slot] = None
+            self._functions[arena][slot] = None
             step = int(states.cars["steps"][0])
-            self._warnings.setdefault(lane, []).append(
+            self._warnings.setdefault(arena, []).append(
                 f"slot {slot} has reward 0 from step {step} on: {error}"
             )
             return 0.0

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.race.paddock import Paddock
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.race import Race
 
@@ -12,12 +12,12 @@ _ASKEW = Conditions(start_yaw_deg=20)
 """So that even on a long straight, a policy has something to correct."""
 
 
-def short_drive(paddock: Paddock, order: HeatOrder) -> str:
+def short_drive(runner: HeatRunner, order: HeatOrder) -> str:
     """What came of it, in words. Only the order's track, palette, car and entrant count."""
     rules = order.race.model_dump(include={"car", "reverse", "decision_timeout_s"})
     race = Race(**rules, laps=1, time_limit_s=_DRIVE_S, off_track_penalty_s=0)
     alone = {"race": race, "conditions": _ASKEW, "simulator": "builtin", "reward_asset": None}
-    (heat,) = paddock.race([order.model_copy(update=alone)], lambda lanes: [])
+    (heat,) = runner.race([order.model_copy(update=alone)], lambda arenas: [])
     (car,), rows = heat.record.cars, heat.trials[0].cars[1:, 0]
     where = f"test drive of {heat.record.sim_seconds:.0f} s on {order.track.name}, car {race.car}"
     if car.status == "forfeit":

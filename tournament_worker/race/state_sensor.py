@@ -17,20 +17,20 @@ _HALF_FIELD_RAD = CAMERA.field_rad / 2
 def read_states(
     ribbon: Floats,
     rules: Table,
-    lanes: Table,
+    arenas: Table,
     racers: Table,
     traffic: Table,
     bodies: Table,
     rows: Table,
-    which_lanes: Ints,
+    which_arenas: Ints,
     which_slots: Ints,
     cars: Table,
     objects: Table,
 ) -> None:
     for i in range(len(cars)):
-        lane, slot = which_lanes[i], which_slots[i]
-        _own(ribbon, rules[0], lanes[lane], rows[lane, slot], cars[i])
-        count = _others(ribbon, racers[lane], traffic[lane], bodies[lane], slot, objects[i])
+        arena, slot = which_arenas[i], which_slots[i]
+        _own(ribbon, rules[0], arenas[arena], rows[arena, slot], cars[i])
+        count = _others(ribbon, racers[arena], traffic[arena], bodies[arena], slot, objects[i])
         _closest(ribbon, cars[i], objects[i, :count])
 
 
@@ -40,14 +40,14 @@ def _on_lap(ribbon: Floats, along_m: float) -> float:
 
 
 @compiled
-def _own(ribbon: Floats, rules: Row, lane: Row, row: Row, car: Row) -> None:
+def _own(ribbon: Floats, rules: Row, arena: Row, row: Row, car: Row) -> None:
     car.x = row.x + FRONT_POINT_M * math.cos(row.yaw)
     car.y = row.y + FRONT_POINT_M * math.sin(row.yaw)
     along_m, offset_m = locate(ribbon, car.x, car.y, row.distance_m + rules.start_m)
     segment = segment_at(ribbon, along_m)[0]
     car.heading = math.degrees(row.yaw)
     car.steering_angle, car.speed, car.progress = row.steering_deg, row.throttle_mps, row.progress
-    car.steps, car.sim_time = lane.step + 1, lane.step * STEP_S
+    car.steps, car.sim_time = arena.step + 1, arena.step * STEP_S
     car.distance_from_center, car.is_left_of_center = abs(offset_m), offset_m > 0
     car.projection_distance = _on_lap(ribbon, along_m)
     car.track_width, car.track_length = width_at(ribbon, along_m), ribbon[-1, ALONG]

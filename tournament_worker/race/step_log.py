@@ -1,4 +1,4 @@
-"""Collects each lane's rows while its trial runs."""
+"""Collects each arena's rows while its trial runs."""
 
 import numpy as np
 
@@ -10,40 +10,40 @@ _PAGE_ROWS = 256
 
 
 class StepLog:
-    """All lanes write to one open page, so a step costs the same few calls whatever the batch."""
+    """All arenas write to one open page, so a step costs the same few calls whatever the batch."""
 
-    def __init__(self, lanes: int, cars: int, traffic: int) -> None:
-        self._cars = np.zeros((lanes, _PAGE_ROWS, cars), CAR_STEP)
-        self._traffic = np.zeros((lanes, _PAGE_ROWS, traffic, 3))
-        self._wall_clock = np.zeros((lanes, _PAGE_ROWS))
-        self._used = np.zeros(lanes, np.int64)
-        self._full_pages: list[list[tuple[Table, ...]]] = [[] for _ in range(lanes)]
+    def __init__(self, arenas: int, cars: int, traffic: int) -> None:
+        self._cars = np.zeros((arenas, _PAGE_ROWS, cars), CAR_STEP)
+        self._traffic = np.zeros((arenas, _PAGE_ROWS, traffic, 3))
+        self._wall_clock = np.zeros((arenas, _PAGE_ROWS))
+        self._used = np.zeros(arenas, np.int64)
+        self._full_pages: list[list[tuple[Table, ...]]] = [[] for _ in range(arenas)]
 
-    def clear(self, lane: int) -> None:
-        self._used[lane], self._full_pages[lane] = 0, []
+    def clear(self, arena: int) -> None:
+        self._used[arena], self._full_pages[arena] = 0, []
 
-    def append(self, lanes: Ints, rows: Table, bodies: Table, now: float) -> None:
-        for lane in np.flatnonzero(self._used == _PAGE_ROWS).tolist():
-            self._full_pages[lane].append(self._open_page(lane))
-            self._used[lane] = 0
-        _append(lanes, rows, bodies, now, self._used, self._cars, self._traffic, self._wall_clock)
+    def append(self, arenas: Ints, rows: Table, bodies: Table, now: float) -> None:
+        for arena in np.flatnonzero(self._used == _PAGE_ROWS).tolist():
+            self._full_pages[arena].append(self._open_page(arena))
+            self._used[arena] = 0
+        _append(arenas, rows, bodies, now, self._used, self._cars, self._traffic, self._wall_clock)
 
-    def amend(self, lane: int, rows: Table) -> None:
-        """Replace the row that a lane logged last."""
-        self._cars[lane, self._used[lane] - 1] = rows
+    def amend(self, arena: int, rows: Table) -> None:
+        """Replace the row that an arena logged last."""
+        self._cars[arena, self._used[arena] - 1] = rows
 
-    def steps(self, lane: int) -> TrialSteps:
-        pages = [*self._full_pages[lane], self._open_page(lane)]
+    def steps(self, arena: int) -> TrialSteps:
+        pages = [*self._full_pages[arena], self._open_page(arena)]
         return TrialSteps(*(np.concatenate(tables) for tables in zip(*pages, strict=True)))
 
-    def _open_page(self, lane: int) -> tuple[Table, ...]:
+    def _open_page(self, arena: int) -> tuple[Table, ...]:
         tables = (self._cars, self._traffic, self._wall_clock)
-        return tuple(table[lane, : self._used[lane]].copy() for table in tables)
+        return tuple(table[arena, : self._used[arena]].copy() for table in tables)
 
 
 @compiled
 def _append(
-    lanes: Ints,
+    arenas: Ints,
     rows: Table,
     bodies: Table,
     now: float,
@@ -52,12 +52,12 @@ def _append(
     traffic: Floats,
     wall_clock: Floats,
 ) -> None:
-    for lane in lanes:
-        row = used[lane]
+    for arena in arenas:
+        row = used[arena]
         for slot in range(rows.shape[1]):
-            cars[lane, row, slot] = rows[lane, slot]
+            cars[arena, row, slot] = rows[arena, slot]
         for i in range(traffic.shape[2]):
-            body, pose = bodies[lane, rows.shape[1] + i], traffic[lane, row, i]
+            body, pose = bodies[arena, rows.shape[1] + i], traffic[arena, row, i]
             pose[0], pose[1], pose[2] = body.x, body.y, body.yaw
-        wall_clock[lane, row] = now
-        used[lane] += 1
+        wall_clock[arena, row] = now
+        used[arena] += 1

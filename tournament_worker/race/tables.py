@@ -1,4 +1,4 @@
-"""The tables that hold a batch of trials while they run. A *lane* holds one trial."""
+"""The tables that hold a batch of trials while they run. An *arena* holds one trial."""
 
 from enum import IntEnum
 
@@ -35,7 +35,7 @@ RULES = np.dtype(
     align=True,
 )
 
-LANE = np.dtype(
+ARENA = np.dtype(
     [
         ("racing", "?"),
         ("step", "i8"),

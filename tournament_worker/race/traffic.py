@@ -86,10 +86,10 @@ def place_traffic(ribbon: Floats, traffic: Table, bodies: Table) -> None:
 
 
 @compiled
-def move_bots(ribbon: Floats, rules: Row, lane: Row, traffic: Table, bodies: Table) -> None:
+def move_bots(ribbon: Floats, rules: Row, arena: Row, traffic: Table, bodies: Table) -> None:
     """`bodies` are the traffic's own rows."""
-    stopped = lane.bots_stopped_steps > 0
-    lane.bots_stopped_steps -= stopped
+    stopped = arena.bots_stopped_steps > 0
+    arena.bots_stopped_steps -= stopped
     for i in range(len(traffic)):
         bot, body = traffic[i], bodies[i]
         body.speed = 0.0 if stopped else bot.speed_mps

@@ -10,10 +10,10 @@ from pathlib import Path
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.outputs.heat_files import add_videos
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.outbox import Upload
 from tournament_worker.race.heat import SLOWEST_MPS, FinishedHeat
+from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.race.paddock import Paddock
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.track.library import load_track
 from tournament_worker.vehicles.car import STEP_S
@@ -38,11 +38,11 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     orders = [plan.order(fixture) for fixture in progress.pending]
     workers = min(workers, len(orders))
     sample = Backlog(orders, workers).batch()[0]
-    with contextlib.closing(Paddock()) as paddock:
-        load_s, _ = _probe(paddock, sample, _WARM_UP_S)
-        short_s, _ = _probe(paddock, sample, _WARM_UP_S)
-        long_s, heats = _probe(paddock, sample, _COST_PROBE_S)
-        _, paced = _probe(paddock, _varied(sample), _PACE_PROBE_S)
+    with contextlib.closing(HeatRunner()) as runner:
+        load_s, _ = _probe(runner, sample, _WARM_UP_S)
+        short_s, _ = _probe(runner, sample, _WARM_UP_S)
+        long_s, heats = _probe(runner, sample, _COST_PROBE_S)
+        _, paced = _probe(runner, _varied(sample), _PACE_PROBE_S)
     decisions = sum(heat.record.decisions for heat in heats)
     decision_s = max(long_s - short_s, 0) / max(decisions * (1 - _WARM_UP_S / _COST_PROBE_S), 1)
 
@@ -65,7 +65,7 @@ def _varied(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
 
 
 def _probe(
-    paddock: Paddock, orders: Sequence[HeatOrder], seconds: float
+    runner: HeatRunner, orders: Sequence[HeatOrder], seconds: float
 ) -> tuple[float, list[FinishedHeat]]:
     cut = {"time_limit_s": seconds, "laps": 1}
     probes = [
@@ -73,7 +73,7 @@ def _probe(
         for order in orders
     ]
     started = time.perf_counter()
-    heats = list(paddock.race(probes, lambda lanes: []))
+    heats = list(runner.race(probes, lambda arenas: []))
     elapsed_s = time.perf_counter() - started
     by_id = {order.id: order for order in orders}
     return elapsed_s, [
@@ -100,11 +100,11 @@ def _output_s(heat: FinishedHeat) -> float:
     """The cost of one car's step in videos, simtrace and record."""
     record = heat.record
     with tempfile.TemporaryDirectory() as folder:
-        parcel = Parcel(Path(folder))
-        add_videos(parcel, record, heat.trials, record.order.views, {0: [range(1)]})
+        upload = Upload(Path(folder))
+        add_videos(upload, record, heat.trials, record.order.views, {0: [range(1)]})
         started = time.perf_counter()
         add_videos(
-            parcel,
+            upload,
             record,
             heat.trials,
             record.order.views,

@@ -20,38 +20,42 @@ from tournament_worker.vehicles.car import (
 class SensorEffects:
     """Noise is a function of seed, step and slot, so reading a sensor changes nothing."""
 
-    def __init__(self, lanes: int) -> None:
-        self._seeds = np.zeros(lanes, np.int64)
-        self._steps = np.zeros(lanes, np.int64)
-        self._noise = np.zeros(lanes)
+    def __init__(self, arenas: int) -> None:
+        self._seeds = np.zeros(arenas, np.int64)
+        self._steps = np.zeros(arenas, np.int64)
+        self._noise = np.zeros(arenas)
         self._tints: dict[int, Floats] = {}
 
-    def begin(self, lane: int, conditions: DrawnConditions, seed: int) -> None:
-        self._seeds[lane], self._steps[lane], self._noise[lane] = seed, 0, conditions.sensor_noise
-        self._tints.pop(lane, None)
+    def begin(self, arena: int, conditions: DrawnConditions, seed: int) -> None:
+        self._seeds[arena], self._steps[arena], self._noise[arena] = (
+            seed,
+            0,
+            conditions.sensor_noise,
+        )
+        self._tints.pop(arena, None)
         if (conditions.lighting, conditions.colours) != (1, 0):
-            self._tints[lane] = tint(conditions, seed)
+            self._tints[arena] = tint(conditions, seed)
 
     def step(self) -> None:
         self._steps += 1
 
-    def on_pictures(self, sensor: str, pictures: Pixels, lanes: Ints, slots: Ints) -> Pixels:
+    def on_pictures(self, sensor: str, pictures: Pixels, arenas: Ints, slots: Ints) -> Pixels:
         """Change n cars' RGB pictures in place."""
         if not self._tints and not self._noise.any():
             return pictures
-        for picture, lane, slot in zip(pictures, lanes.tolist(), slots.tolist(), strict=True):
+        for picture, arena, slot in zip(pictures, arenas.tolist(), slots.tolist(), strict=True):
             rows = picture.reshape(-1, *picture.shape[-2:])
-            if lane in self._tints:
-                rows[:] = cv2.transform(rows, self._tints[lane])
-            if self._noise[lane]:
-                random = generator(int(self._seeds[lane]), int(self._steps[lane]), slot, sensor)
-                noise = random.standard_normal(rows.shape, np.float32) * (255 * self._noise[lane])
+            if arena in self._tints:
+                rows[:] = cv2.transform(rows, self._tints[arena])
+            if self._noise[arena]:
+                random = generator(int(self._seeds[arena]), int(self._steps[arena]), slot, sensor)
+                noise = random.standard_normal(rows.shape, np.float32) * (255 * self._noise[arena])
                 rows[:] = np.clip(np.rint(rows + noise), 0, 255)
         return pictures
 
-    def on_ranges(self, ranges: Floats, lanes: Ints, slots: Ints) -> Table:
+    def on_ranges(self, ranges: Floats, arenas: Ints, slots: Ints) -> Table:
         """Exact ranges as the lidar reports them: noisy, rounded and within its limits."""
-        return _measured(ranges, lanes, slots, self._seeds, self._steps, self._noise)
+        return _measured(ranges, arenas, slots, self._seeds, self._steps, self._noise)
 
 
 def tint(conditions: DrawnConditions, seed: int) -> Floats:
@@ -82,13 +86,13 @@ def _normal(key: np.uint64) -> float:
 
 @compiled
 def _measured(
-    ranges: Floats, lanes: Ints, slots: Ints, seeds: Ints, steps: Ints, noise: Floats
+    ranges: Floats, arenas: Ints, slots: Ints, seeds: Ints, steps: Ints, noise: Floats
 ) -> Table:
     measured = np.empty(ranges.shape, np.float32)
-    for i in range(len(lanes)):
-        lane = lanes[i]
-        key = _scramble(np.uint64((seeds[lane] << 31) ^ (steps[lane] << 4) ^ slots[i]))
-        deviation_m = math.hypot(LIDAR_NOISE_M, noise[lane])
+    for i in range(len(arenas)):
+        arena = arenas[i]
+        key = _scramble(np.uint64((seeds[arena] << 31) ^ (steps[arena] << 4) ^ slots[i]))
+        deviation_m = math.hypot(LIDAR_NOISE_M, noise[arena])
         for ray in range(ranges.shape[1]):
             noisy = ranges[i, ray] + deviation_m * _normal(key + np.uint64(ray))
             limited = min(max(noisy, LIDAR_MIN_M), LIDAR_MAX_M)

@@ -1,23 +1,27 @@
 """Builds the simulator that an order names."""
 
-from tournament_worker.sim.protocol import Simulator, Venue
+from tournament_worker.sim.protocol import Simulator, WorldSpec
 from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.vehicles.sensors import Sensor
 
 
 def make_simulator(
-    name: SimulatorName, venue: Venue, lanes: int, sensors: frozenset[Sensor], gui: bool = False
+    name: SimulatorName,
+    world_spec: WorldSpec,
+    arenas: int,
+    sensors: frozenset[Sensor],
+    gui: bool = False,
 ) -> Simulator:
     if name == "gazebo":
         from tournament_worker.sim.gazebo.simulator import GazeboSimulator
 
-        return GazeboSimulator(venue, sensors, gui)
+        return GazeboSimulator(world_spec, sensors, gui)
     from tournament_worker.sim.builtin.simulator import BuiltinSimulator
 
-    return BuiltinSimulator(venue, lanes)
+    return BuiltinSimulator(world_spec, arenas)
 
 
-class SimulatorKeeper:
+class SimulatorCache:
     """Reuses one simulator for as long as the heats suit it: Gazebo takes seconds to start."""
 
     def __init__(self) -> None:
@@ -26,13 +30,18 @@ class SimulatorKeeper:
         self._sensors: frozenset[Sensor] = frozenset()
 
     def get(
-        self, name: SimulatorName, venue: Venue, lanes: int, sensors: frozenset[Sensor], gui: bool
+        self,
+        name: SimulatorName,
+        world_spec: WorldSpec,
+        arenas: int,
+        sensors: frozenset[Sensor],
+        gui: bool,
     ) -> Simulator:
-        wanted = (name, venue, lanes, gui)
+        wanted = (name, world_spec, arenas, gui)
         if self._simulator is None or wanted != self._built_for or not sensors <= self._sensors:
             self.close()
             self._built_for, self._sensors = wanted, self._sensors | sensors
-            self._simulator = make_simulator(name, venue, lanes, self._sensors, gui)
+            self._simulator = make_simulator(name, world_spec, arenas, self._sensors, gui)
         return self._simulator
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """What the race loop asks of a simulator.
 
-A simulator holds several independent worlds, called lanes, with the same track and the same number
+A simulator holds several independent worlds, called arenas, with the same track and the same number
 of bodies. In each the cars come first, in slot order, then the obstacles, then the bots. Bodies
 pass through each other: contact is the referee's business.
 """
@@ -48,15 +48,15 @@ CONTROL = np.dtype(
 
 
 @dataclass(frozen=True)
-class Venue:
-    """What all of a simulator's lanes have in common."""
+class WorldSpec:
+    """What all of a simulator's arenas have in common."""
 
     track: Track
     palette: Palette
     car: str
     """The name of the car profile."""
     kinds: tuple[Kind, ...]
-    """One for each body of a lane."""
+    """One for each body of an arena."""
 
     @property
     def cars(self) -> int:
@@ -64,19 +64,19 @@ class Venue:
 
 
 class Simulator(Protocol):
-    """Physics and sensors. `bodies` is always a (lanes, bodies) table of `BODY`."""
+    """Physics and sensors. `bodies` is always a (arenas, bodies) table of `BODY`."""
 
-    def begin(self, lane: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
-        """Start a trial in one lane, at rest at the given poses. Nothing earlier may affect it."""
+    def begin(self, arena: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
+        """Start a trial in one arena, at rest at the given poses. Nothing earlier may affect it."""
 
     def step(self, bodies: Table, controls: Table) -> None:
-        """Advance every lane by one control step, under a (lanes, cars) table of `CONTROL`.
+        """Advance every arena by one control step, under a (arenas, cars) table of `CONTROL`.
 
         A driving car moves by its command, and its row of `bodies` is updated. Every other body
         is put where its row says; a car put somewhere is at rest and forgets its commands.
         """
 
-    def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
+    def sense(self, sensor: Sensor, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         """Read one sensor of n cars, as of the last `begin` or `step`.
 
         `camera` is (n, 120, 160, 3) RGB, `stereo` (n, 2, 120, 160, 3) with the left eye first,

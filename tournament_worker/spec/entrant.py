@@ -5,7 +5,7 @@ from pydantic import Field, JsonValue
 from tournament_worker.base.section import Section
 
 
-class Entry(Section):
+class EntrantSpec(Section):
     model: str = Field(min_length=1)
     """`builtin:NAME`, `ros:`, a path, an `s3://` URI or a glob."""
     name: str | None = Field(None, min_length=1, max_length=200)

@@ -13,7 +13,7 @@ from tournament_worker.base.parsing.yaml_text import Scalar, dump_yaml, load_yam
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
 from tournament_worker.spec.deepracer.translate import translate
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
 from tournament_worker.spec.tournament import ScaledTrack, Tournament
 from tournament_worker.storage.locations import read_file
@@ -26,7 +26,7 @@ TOP_LEVEL: dict[str, Any] = {
     **fields_of(Tournament),
     **{key: kind for key, kind in fields_of(Stage).items() if key in FORMATS_BY_KEY},
     "track": tuple[str | ScaledTrack, ...],
-    "entrants": tuple[str | Entry, ...],
+    "entrants": tuple[str | EntrantSpec, ...],
 }
 """The keys of a file, with the shorthand that `Tournament` expands."""
 

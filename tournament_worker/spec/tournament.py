@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from tournament_worker.base.section import Section
 from tournament_worker.spec.conditions import Conditions
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.job import Job
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race
@@ -51,7 +51,7 @@ class Tournament(Section):
     race: Race = Race()
     conditions: Conditions = Conditions()
     palette: Palette = Palette()
-    entrants: tuple[Entry, ...] = Field(min_length=1, max_length=MAX_ENTRANTS)
+    entrants: tuple[EntrantSpec, ...] = Field(min_length=1, max_length=MAX_ENTRANTS)
     checkpoint_wait_s: float = Field(100.0, ge=0)
     """How long to wait for a checkpoint that is not ready."""
     unloadable: Literal["refuse", "forfeit"] = "refuse"
@@ -89,7 +89,7 @@ class Tournament(Section):
 
     @field_validator("entrants")
     @classmethod
-    def _names_differ(cls, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+    def _names_differ(cls, entries: tuple[EntrantSpec, ...]) -> tuple[EntrantSpec, ...]:
         names = Counter(unicodedata.normalize("NFC", entry.name) for entry in entries if entry.name)
         for name, count in names.items():
             if count > 1:

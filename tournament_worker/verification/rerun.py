@@ -13,7 +13,7 @@ from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import DIGESTED, TrialSteps
 from tournament_worker.running.engines.local import race_heats
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.car import STEP_S
 from tournament_worker.verification.audit import differing_results
 
@@ -41,7 +41,7 @@ def _as_raced(raced: Entrant, found: Entrant | None, base: str) -> Entrant | Non
         return raced
     if found is None or raced.checkpoint in (None, found.checkpoint):
         return found
-    entry = Entry.model_validate(raced.model_dump(include=set(Entry.model_fields)))
+    entry = EntrantSpec.model_validate(raced.model_dump(include=set(EntrantSpec.model_fields)))
     try:
         (again,) = resolve_entrants([entry], base, allow_code=False, wait_s=0, unloadable="refuse")
     except InputError:  # That checkpoint is gone, which the comparison of the plans will say.

@@ -23,7 +23,7 @@ def test_a_frozen_node_ends_the_run(tmp_path):
 @pytest.mark.parametrize(
     ("engine", "watcher", "module", "message"),
     [
-        ("ros", "tournament_worker.nodes.orchestrator", "nodes.watch", "has been stuck for 0 s"),
+        ("ros", "tournament_worker.nodes.orchestrator", "nodes.monitor", "has been stuck for 0 s"),
         ("ray", "tournament_worker", "running.engines.ray", "has finished nothing for 0 s"),
     ],
 )

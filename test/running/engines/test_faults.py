@@ -50,12 +50,12 @@ def test_work_that_outlasts_an_outage_is_uploaded_by_the_next_run(tmp_path):
     outbox = Outbox(str(out))
     outbox.take_over(open_store(str(out)))
     for heat, content in (("s1-m1-h1", record.read_bytes()), ("s1-m1-h2", b"stored meanwhile")):
-        parcel = outbox.new_parcel()
-        parcel.add({f"heats/{heat}/record.json": content})
-        parcel.seal([f"heats/{heat}/record.json"])
+        upload = outbox.new_upload()
+        upload.add({f"heats/{heat}/record.json": content})
+        upload.seal([f"heats/{heat}/record.json"])
     record.unlink()
-    outbox.new_parcel().add({"half": b"written"})
-    (outbox.new_parcel().folder / "manifest.json").touch()
+    outbox.new_upload().add({"half": b"written"})
+    (outbox.new_upload().folder / "manifest.json").touch()
     done = tournament("run", file, "--out", out, "--engine", "local")
     assert "Resuming with 2 heats" in done.stderr
     assert digests(out) == expected

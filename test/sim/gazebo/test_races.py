@@ -13,7 +13,7 @@ from support.needs import ROOT
 from support.racing import entrant, order_of, pace_car, race
 from support.traces import errors_m
 
-from tournament_worker.race.paddock import Paddock
+from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.sim.gazebo.drivetrain import replay
 from tournament_worker.spec.conditions import Conditions
 
@@ -31,9 +31,9 @@ def test_a_heat_is_the_same_alone_and_after_others_on_the_same_server():
     heat = in_gazebo(order_of(*cars, seed=1, **rules))
     other = in_gazebo(order_of(*cars[::-1], seed=2, conditions=Conditions(grip=0.4), **rules))
     digests, servers = [], set()
-    with contextlib.closing(Paddock()) as paddock:
+    with contextlib.closing(HeatRunner()) as runner:
         for order in (other, heat):
-            digests += [done.record.digest for done in paddock.race([order], lambda lanes: [])]
+            digests += [done.record.digest for done in runner.race([order], lambda arenas: [])]
             servers |= {server.pid for server in gazebos_under()}
     assert len(servers) == 1
     assert not gazebos_under()
@@ -45,7 +45,7 @@ def test_six_speeds_rank_the_same_and_lap_within_three_percent_of_the_built_in_c
     orders = [order_of(pace_car(speed), seed=seed) for seed, speed in enumerate(speeds)]
     built_in, gazebo = (
         np.array([heat.record.cars[0].total_time_s for heat in heats])
-        for heats in (race(*orders), race(*map(in_gazebo, orders), lanes=1))
+        for heats in (race(*orders), race(*map(in_gazebo, orders), arenas=1))
     )
     assert gazebo == pytest.approx(built_in, rel=0.03)
     assert gazebo.argsort().tolist() == built_in.argsort().tolist() == [2, 4, 0, 5, 3, 1]

@@ -9,7 +9,7 @@ from tournament_worker.base.errors import InputError, SimulatorError
 from tournament_worker.cli.diagnosis.finding import Finding
 from tournament_worker.sim.factory import make_simulator
 from tournament_worker.sim.gazebo.installation import require_gazebo
-from tournament_worker.sim.protocol import BODY, Kind, Venue
+from tournament_worker.sim.protocol import BODY, Kind, WorldSpec
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race
@@ -39,9 +39,11 @@ def check_gazebo() -> Finding:
 
 def _render() -> Pixels:
     track = load_track(resolve_track("oval", ".", None))
-    venue, only = Venue(track, Palette(), Race().car, (Kind.CAR,)), np.array([0])
+    world_spec, only = WorldSpec(track, Palette(), Race().car, (Kind.CAR,)), np.array([0])
     bodies = np.zeros((1, 1), BODY)
     bodies["x"], bodies["y"] = track.centre[0]
-    with contextlib.closing(make_simulator("gazebo", venue, 1, frozenset({"camera"}))) as gazebo:
+    with contextlib.closing(
+        make_simulator("gazebo", world_spec, 1, frozenset({"camera"}))
+    ) as gazebo:
         gazebo.begin(0, bodies, Conditions().draw(seed=0, trial=0, cars=1), seed=0)
         return np.asarray(gazebo.sense("camera", bodies, only, only)[0])

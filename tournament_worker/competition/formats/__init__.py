@@ -1,9 +1,9 @@
-"""The formats, one a file. Each is a pure function of a stage's setting and the results so far."""
+"""The formats, one a file. Each is a pure function of a stage's context and the results so far."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
-from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.fixtures import Match, StageContext
 from tournament_worker.competition.formats import (
     gauntlet,
     grand_prix,
@@ -20,13 +20,13 @@ class Format(Protocol):
     SCORE: str
     """What a score counts."""
 
-    def most_heats(self, setting: Setting) -> int:
+    def most_heats(self, context: StageContext) -> int:
         """An upper bound that looks only at the field's size. Refuses an impossible stage."""
 
-    def schedule(self, setting: Setting) -> list[Match]:
+    def schedule(self, context: StageContext) -> list[Match]:
         """Every match known so far. The stage is over when all of them are done."""
 
-    def score(self, setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
+    def score(self, context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
         """A score for each entrant of the field, from the heats that have finished."""
 
 

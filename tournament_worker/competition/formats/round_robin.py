@@ -4,28 +4,28 @@ import math
 from collections.abc import Sequence
 
 from tournament_worker.competition.duel import duel, league_points, most_heats_per_duel
-from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.fixtures import Match, StageContext
 from tournament_worker.competition.ranking import Score, points_scores
 
 SCORE = "points"
 
 
-def most_heats(setting: Setting) -> int:
-    return math.comb(len(setting.field), 2) * most_heats_per_duel(setting)
+def most_heats(context: StageContext) -> int:
+    return math.comb(len(context.field), 2) * most_heats_per_duel(context)
 
 
-def schedule(setting: Setting) -> list[Match]:
-    field = setting.field
+def schedule(context: StageContext) -> list[Match]:
+    field = context.field
     pairs = [pair for pairs in circle_rounds(len(field)) for pair in pairs if pair[1] < len(field)]
     pairs.reverse()  # The top two seeds meet last.
     return [
-        duel(setting, number, field[a], field[b], closing=number == len(pairs) - 1)
+        duel(context, number, field[a], field[b], closing=number == len(pairs) - 1)
         for number, (a, b) in enumerate(pairs)
     ]
 
 
-def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
-    return points_scores(league_points(setting, matches))
+def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
+    return points_scores(league_points(context, matches))
 
 
 def circle_rounds(entrants: int) -> list[list[tuple[int, int]]]:

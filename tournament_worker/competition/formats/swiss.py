@@ -9,7 +9,7 @@ from tournament_worker.competition.duel import (
     league_points,
     most_heats_per_duel,
 )
-from tournament_worker.competition.fixtures import Match, Setting, fixtures_of
+from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
 from tournament_worker.competition.formats.round_robin import circle_rounds
 from tournament_worker.competition.ranking import Score, points_scores
 from tournament_worker.competition.tally import exact
@@ -20,23 +20,23 @@ Pair = tuple[int, int]
 """Indices of the field. In an odd field, the index past the last is the bye."""
 
 
-def _rounds(setting: Setting) -> int:
-    return setting.rules.rounds or (len(setting.field) - 1).bit_length()
+def _rounds(context: StageContext) -> int:
+    return context.rules.rounds or (len(context.field) - 1).bit_length()
 
 
-def most_heats(setting: Setting) -> int:
-    entrants = len(setting.field)
+def most_heats(context: StageContext) -> int:
+    entrants = len(context.field)
     possible = entrants - 1 + entrants % 2
-    if _rounds(setting) > possible:
+    if _rounds(context) > possible:
         raise InputError(
-            f"rounds is {_rounds(setting)}, but {entrants} entrants can race only {possible} "
+            f"rounds is {_rounds(context)}, but {entrants} entrants can race only {possible} "
             "without a rematch; lower it"
         )
-    return _rounds(setting) * (entrants // 2) * most_heats_per_duel(setting)
+    return _rounds(context) * (entrants // 2) * most_heats_per_duel(context)
 
 
-def schedule(setting: Setting) -> list[Match]:
-    field, rounds = setting.field, _rounds(setting)
+def schedule(context: StageContext) -> list[Match]:
+    field, rounds = context.field, _rounds(context)
     points = [0.0] * len(field)
     met: list[set[int]] = [set() for _ in range(len(field) + len(field) % 2)]
     # Free pairing can reach a dead end once everyone has met half of the field.
@@ -54,21 +54,21 @@ def schedule(setting: Setting) -> list[Match]:
             else:
                 number = level * (len(field) // 2) + place
                 closing = level == rounds - 1 and place == 0
-                match = duel(setting, number, field[a], field[b], closing=closing)
+                match = duel(context, number, field[a], field[b], closing=closing)
             current.append(match._replace(round=level, place=place, label=f"Round {level + 1}"))
         matches += current
         if not all(match.done for match in current):
             break
         # Later rounds are left out, so that their results can never change a pairing.
         ids = [fixture.id for fixture in fixtures_of(matches)]
-        so_far = replace(setting, results={heat: setting.results[heat] for heat in ids})
+        so_far = replace(context, results={heat: context.results[heat] for heat in ids})
         won = league_points(so_far, current)
         points = [exact(before + won[name]) for before, name in zip(points, field, strict=True)]
     return matches
 
 
-def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
-    return points_scores(league_points(setting, matches))
+def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
+    return points_scores(league_points(context, matches))
 
 
 def _points_of(pair: Pair, points: Sequence[float]) -> float:

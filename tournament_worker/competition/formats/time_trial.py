@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.competition.fixtures import Match, Setting
+from tournament_worker.competition.fixtures import Match, StageContext
 from tournament_worker.competition.ranking import Score
 from tournament_worker.competition.summary import CarSummary
 from tournament_worker.competition.tally import exact
@@ -15,38 +15,38 @@ from tournament_worker.spec.stages import Stage
 SCORE = "time_s"
 
 
-def most_heats(setting: Setting) -> int:
-    rules, laps = setting.rules, setting.race.laps
+def most_heats(context: StageContext) -> int:
+    rules, laps = context.rules, context.race.laps
     if rules.rank_by == "consecutive_laps" and rules.consecutive_laps > laps:
         raise InputError(
             f"consecutive_laps is {rules.consecutive_laps}, but race.laps is {laps}; "
             "lower the one or raise the other"
         )
-    return len(setting.field) * len(setting.tracks) * rules.repeats
+    return len(context.field) * len(context.tracks) * rules.repeats
 
 
-def schedule(setting: Setting) -> list[Match]:
+def schedule(context: StageContext) -> list[Match]:
     matches = []
-    for number, name in enumerate(reversed(setting.field)):  # The top seed runs last.
+    for number, name in enumerate(reversed(context.field)):  # The top seed runs last.
         fixtures = tuple(
-            setting.fixture(number, heat, draw, (name,), closing=name == setting.field[0])
-            for heat, draw in enumerate(setting.all_draws())
+            context.fixture(number, heat, draw, (name,), closing=name == context.field[0])
+            for heat, draw in enumerate(context.all_draws())
         )
-        matches.append(Match((name,), fixtures, setting.raced(fixtures)))
+        matches.append(Match((name,), fixtures, context.raced(fixtures)))
     return matches
 
 
-def score(setting: Setting, matches: Sequence[Match]) -> dict[str, Score]:
-    return {match.names[0]: _score(setting, match) for match in matches}
+def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
+    return {match.names[0]: _score(context, match) for match in matches}
 
 
-def _score(setting: Setting, match: Match) -> Score:
+def _score(context: StageContext, match: Match) -> Score:
     """Total time counts every run; the lap rules count the best run on each track."""
     times_s = defaultdict(list)
     for fixture in match.fixtures:
-        heat = setting.results.get(fixture.id)
-        group = fixture.id if setting.rules.rank_by == "total_time" else fixture.track
-        times_s[group].append(run_time_s(setting.rules, heat.cars[0]) if heat else math.inf)
+        heat = context.results.get(fixture.id)
+        group = fixture.id if context.rules.rank_by == "total_time" else fixture.track
+        times_s[group].append(run_time_s(context.rules, heat.cars[0]) if heat else math.inf)
     counted = [min(times) for times in times_s.values()]
     missing = counted.count(math.inf)
     total_s = exact(math.fsum(time_s for time_s in counted if time_s < math.inf))

@@ -30,8 +30,8 @@ class Batches(VecEnv):
 
     def reset(self) -> Table:
         for practice in self._practices:
-            for lane in range(practice.batch.size):
-                practice.begin(lane, heat_seed(None, self._random))
+            for arena in range(practice.batch.size):
+                practice.begin(arena, heat_seed(None, self._random))
         return np.concatenate([np.asarray(practice.observe()) for practice in self._practices])
 
     def step_async(self, actions: Table) -> None:
@@ -78,10 +78,10 @@ class Batches(VecEnv):
         ended = terminated | truncated | is_incident(practice.rows)
         seen = np.asarray(practice.observe())
         if ended.any():
-            lanes = np.flatnonzero(ended)
-            for lane in lanes.tolist():
-                infos[lane]["terminal_observation"] = seen[lane].copy()
-                infos[lane]["TimeLimit.truncated"] = bool(truncated[lane])
-                practice.begin(lane, heat_seed(None, self._random))
-            seen[lanes] = practice.observe(lanes)
+            arenas = np.flatnonzero(ended)
+            for arena in arenas.tolist():
+                infos[arena]["terminal_observation"] = seen[arena].copy()
+                infos[arena]["TimeLimit.truncated"] = bool(truncated[arena])
+                practice.begin(arena, heat_seed(None, self._random))
+            seen[arenas] = practice.observe(arenas)
         return seen, rewards, ended

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.learning.setting import Setting
+from tournament_worker.learning.config import EnvConfig
 from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.sources.checkpoints import INDEX_FILE
@@ -33,10 +33,10 @@ class Saved(NamedTuple):
     format_version: int = _FORMAT_VERSION
 
 
-def as_it_will_race(setting: Setting) -> Setting:
+def as_it_will_race(config: EnvConfig) -> EnvConfig:
     """Training sees the pictures that a torch entrant is fed, and its metadata names the car."""
-    metadata = setting.metadata.model_copy(update={"car": setting.order.race.car, "layers": []})
-    return dataclasses.replace(setting, metadata=metadata, sources=metadata.feeds())
+    metadata = config.metadata.model_copy(update={"car": config.order.race.car, "layers": []})
+    return dataclasses.replace(config, metadata=metadata, sources=metadata.feeds())
 
 
 def save(store: Store, which: str, algorithm: Algorithm, metadata: Metadata) -> None:

@@ -21,20 +21,20 @@ class Score(NamedTuple):
 
 
 def evaluate(model: BaseAlgorithm, practices: Sequence[Practice], seed: int) -> Score:
-    """One episode in every lane, on the same seeds each time, with the most likely actions."""
+    """One episode in every arena, on the same seeds each time, with the most likely actions."""
     scores = [score for practice in practices for score in _race(model, practice, seed)]
     return Score(*np.mean(scores, axis=0).tolist())
 
 
 def _race(model: BaseAlgorithm, practice: Practice, seed: int) -> list[Score]:
-    lanes = range(practice.batch.size)
-    for lane in lanes:
-        practice.begin(lane, derive_seed(seed, "evaluation", lane))
+    arenas = range(practice.batch.size)
+    for arena in arenas:
+        practice.begin(arena, derive_seed(seed, "evaluation", arena))
     while not practice.rows["done"].all():
         practice.step(model.predict(practice.observe(), deterministic=True)[0])
     scores = []
-    for lane in lanes:
-        rows = practice.batch.result(lane).steps.cars[:, practice.setting.slots[0]]
+    for arena in arenas:
+        rows = practice.batch.result(arena).steps.cars[:, practice.config.slots[0]]
         last = int(rows["done"].argmax())
         # A car that retires gains nothing in the time that is left.
         finished = rows["status"][last] == Status.LAP_COMPLETE

@@ -15,8 +15,8 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.seeds import derive_seed
+from tournament_worker.learning.config import EnvConfig
 from tournament_worker.learning.practice import Practice
-from tournament_worker.learning.setting import Setting
 from tournament_worker.learning.training import checkpoints
 from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
 from tournament_worker.learning.training.batches import Batches
@@ -53,7 +53,7 @@ class Options:
         return bool(source and Path(source).resolve() == Path(self.out).resolve())
 
 
-def train(courses: Sequence[Setting], options: Options) -> Score:
+def train(courses: Sequence[EnvConfig], options: Options) -> Score:
     """Returns the score of `best`."""
     _check_device(options.device)
     saved = None
@@ -73,13 +73,13 @@ def train(courses: Sequence[Setting], options: Options) -> Score:
 class _Run:
     def __init__(
         self,
-        courses: Sequence[Setting],
+        courses: Sequence[EnvConfig],
         options: Options,
         kind: type[Algorithm],
         saved: checkpoints.Saved | None,
         stack: contextlib.ExitStack,
     ) -> None:
-        def practices(courses: Sequence[Setting], envs: int) -> list[Practice]:
+        def practices(courses: Sequence[EnvConfig], envs: int) -> list[Practice]:
             batches = share_out(courses, envs)
             return [stack.enter_context(contextlib.closing(Practice(*one))) for one in batches]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tournament_worker.competition.duel import match_points
-from tournament_worker.competition.fixtures import Fixture, Match, Setting
+from tournament_worker.competition.fixtures import Fixture, Match, StageContext
 from tournament_worker.competition.formats import FORMATS, grand_prix
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
@@ -74,21 +74,21 @@ def _course(fixture: Fixture) -> Course:
 def _stage(
     stage: StageProgress, entrants: Mapping[str, int], heats: Mapping[str, int]
 ) -> dict[str, object]:
-    setting = stage.setting
+    context = stage.context
     return {
         "title": stage.title,
-        "format": setting.format,
-        "scoreTitle": SCORE_TITLES[FORMATS[setting.format].SCORE],
-        "rules": setting.rules.model_dump(exclude={"race", "track", "seeding"}),
-        "race": setting.race.model_dump(include={"laps", "car", "continuous"}),
-        "field": [entrants[name] for name in setting.field],
+        "format": context.format,
+        "scoreTitle": SCORE_TITLES[FORMATS[context.format].SCORE],
+        "rules": context.rules.model_dump(exclude={"race", "track", "seeding"}),
+        "race": context.race.model_dump(include={"laps", "car", "continuous"}),
+        "field": [entrants[name] for name in context.field],
         "advanced": [entrants[name] for name in stage.advanced],
         "placings": [(entrants[name], *rest) for name, *rest in stage.placings()],
         "matches": [
             (
                 [entrants[name] for name in match.names],
                 [heats[fixture.id] for fixture in match.fixtures if fixture.id in heats],
-                _points(setting, match),
+                _points(context, match),
                 match.round,
                 match.place,
                 match.label,
@@ -101,11 +101,11 @@ def _stage(
     }
 
 
-def _points(setting: Setting, match: Match) -> list[float]:
-    if setting.format == "time_trial":
+def _points(context: StageContext, match: Match) -> list[float]:
+    if context.format == "time_trial":
         return []
-    award = grand_prix.match_points if setting.format == "grand_prix" else match_points
-    points = award(setting, match)
+    award = grand_prix.match_points if context.format == "grand_prix" else match_points
+    points = award(context, match)
     return [round(points[name], 2) for name in match.names] if points else []
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Pixels, Table
-from tournament_worker.race.batch import venue_of
+from tournament_worker.race.batch import world_spec_of
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.scoring import last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
@@ -26,11 +26,11 @@ _TOP_FIELD_RAD = 0.5
 
 class Views:
     def __init__(self, order: HeatOrder) -> None:
-        venue = venue_of(order)
-        self.track = venue.track
+        world_spec = world_spec_of(order)
+        self.track = world_spec.track
         start_m = order.race.start_offset * self.track.length_m
         self._start_line = pose_at(self.track.ribbon, start_m, 0.0)
-        self._solids = solids_of(venue.kinds, start_line(width_at(self.track.ribbon, start_m)))
+        self._solids = solids_of(world_spec.kinds, start_line(width_at(self.track.ribbon, start_m)))
         self._scenery = scenery_of(self.track, order.palette)
 
     def chase(self, steps: TrialSteps, slot: int, rows: range) -> Iterator[Pixels]:

@@ -16,7 +16,7 @@ class Launch(NamedTuple):
     factory: str
 
     def arguments(self, options: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, float]]:
-        """For the guest's `make`."""
+        """For the entrant process's `make`."""
         if self.factory == NATIVE_FACTORY:
             return self.factory, options, {}
         course = validate(CourseOptions, options, "options")

@@ -14,11 +14,11 @@ from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, 
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.sources.files import ModelFiles
 from tournament_worker.policies.sources.globs import default_name
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.sensors import Sensor
 
 
-def resolve_code(entry: Entry, files: ModelFiles, file: str) -> list[Entrant]:
+def resolve_code(entry: EntrantSpec, files: ModelFiles, file: str) -> list[Entrant]:
     """One entrant for `make_policy`, or else one for each `my_policy*` factory.
 
     A factory that fails gives an unloadable entrant, so that it does not take the others with it.
@@ -62,7 +62,7 @@ def functions_in(asset: str, file: str, source: str) -> list[str]:
         return _names(child, child.call("load", file, 0), source)
 
 
-def _sensors(asset: str, launch: Launch, entry: Entry) -> tuple[Sensor, ...]:
+def _sensors(asset: str, launch: Launch, entry: EntrantSpec) -> tuple[Sensor, ...]:
     arguments = launch.arguments(entry.options)
     with closing(Child(asset)) as child:
         child.call("load", launch.file, 0)
@@ -83,7 +83,7 @@ def _names(child: Child, answer: Any, source: str) -> list[str]:
     return [str(name) for name in answer]
 
 
-def _name(entry: Entry, factory: str, alone: bool) -> str:
+def _name(entry: EntrantSpec, factory: str, alone: bool) -> str:
     if entry.name:
         return entry.name if alone else f"{entry.name} {factory}"
     return default_name(entry.model) if factory == NATIVE_FACTORY else factory

@@ -53,7 +53,7 @@ def _become_guest(channel: int, memory_bytes: int) -> None:
     # Unlike RLIMIT_AS, this does not count the address space that libraries only reserve.
     with contextlib.suppress(ValueError):  # A lower limit is already in force.
         resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
-    runpy.run_path(str(Path(__file__).with_name("guest.py")))["serve"](channel)
+    runpy.run_path(str(Path(__file__).with_name("entrant_process.py")))["serve"](channel)
     os._exit(0)
 
 

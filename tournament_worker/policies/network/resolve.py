@@ -13,12 +13,12 @@ from tournament_worker.base.cache import cache_folder, has_asset, put_asset
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.formats.request import Request
 from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
 from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, TEXT_LIMIT_BYTES, ModelFiles
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.policies.translators.request import Request
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 
 TRANSLATOR_VERSION = 3
@@ -26,7 +26,7 @@ TRANSLATOR_VERSION = 3
 _RLLIB_PARAMS = "params.json"
 
 
-def resolve_network(entry: Entry, name: str, files: ModelFiles) -> Entrant:
+def resolve_network(entry: EntrantSpec, name: str, files: ModelFiles) -> Entrant:
     files, file, checkpoint = find_checkpoint(files, entry.checkpoint)
     weights = files.read(file)
     metadata = None
@@ -79,7 +79,7 @@ def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, by
     """The files in which an ONNX model keeps its weights, which must lie in its own folder."""
     if not file.lower().endswith(".onnx") or b"location" not in weights:
         return {}
-    from tournament_worker.policies.formats.onnx_file import external_files, parse
+    from tournament_worker.policies.translators.onnx_file import external_files, parse
 
     external: dict[str, bytes] = {}
     for location in external_files(parse(weights, files.label(file))):
@@ -101,7 +101,7 @@ def _translated(request: Request) -> tuple[str, str]:
         kind, asset = memo.read_text().split()
         if has_asset(asset):
             return kind, asset
-    from tournament_worker.policies.formats.translate import translate
+    from tournament_worker.policies.translators.translate import translate
 
     kind, files = translate(request)
     asset = put_asset(files)

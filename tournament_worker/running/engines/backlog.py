@@ -11,19 +11,19 @@ from tournament_worker.running.engines.protocol import MOST_ATTEMPTS, given_up
 
 _log = logging.getLogger(__name__)
 
-_MOST_LANES = 64
-_MOST_LANES_WITH_CODE = 2
+_MOST_ARENAS = 64
+_MOST_ARENAS_WITH_CODE = 2
 """Every car of such a heat has a process of its own."""
-_MOST_LANES_WITH_VIDEO = 4
-"""Filming takes far longer than racing, and the other lanes wait for it."""
+_MOST_ARENAS_WITH_VIDEO = 4
+"""Filming takes far longer than racing, and the other arenas wait for it."""
 _MOST_ENTRANTS = 16
 """In one batch: each holds a network in memory, and inference is batched by entrant."""
 
 
-def setting(order: HeatOrder) -> Hashable:
-    """Heats of one setting can share a batch."""
+def batch_key(order: HeatOrder) -> Hashable:
+    """Heats with the same key can share a batch."""
     scene = (order.simulator, order.gui, order.track, order.palette)
-    return (*scene, _fitted_sensors(order), order.race, len(order.entrants), _most_lanes(order))
+    return (*scene, _fitted_sensors(order), order.race, len(order.entrants), _most_arenas(order))
 
 
 def _fitted_sensors(order: HeatOrder) -> frozenset[str]:
@@ -32,25 +32,25 @@ def _fitted_sensors(order: HeatOrder) -> frozenset[str]:
     return frozenset(sensor for entrant in entrants for sensor in entrant.sensors)
 
 
-def _most_lanes(order: HeatOrder) -> int:
+def _most_arenas(order: HeatOrder) -> int:
     if order.simulator != "builtin":
         return 1
     if order.reward_asset or any(entrant.kind == "python" for entrant in order.entrants):
-        return _MOST_LANES_WITH_CODE
-    return _MOST_LANES_WITH_VIDEO if order.views else _MOST_LANES
+        return _MOST_ARENAS_WITH_CODE
+    return _MOST_ARENAS_WITH_VIDEO if order.views else _MOST_ARENAS
 
 
 class Backlog:
     def __init__(self, orders: Sequence[HeatOrder], workers: int) -> None:
         groups = defaultdict(list)
         for order in orders:
-            groups[setting(order)].append(order)
-        self._lanes = {
-            key: _even_share(len(group), workers, _most_lanes(group[0]))
+            groups[batch_key(order)].append(order)
+        self._arenas = {
+            key: _even_share(len(group), workers, _most_arenas(group[0]))
             for key, group in groups.items()
         }
         self._waiting: dict[Hashable, deque[HeatOrder]] = {
-            key: deque(_in_dealing_order(group, workers, self._lanes[key]))
+            key: deque(_in_dealing_order(group, workers, self._arenas[key]))
             for key, group in groups.items()
         }
         self._failures: Counter[str] = Counter()
@@ -65,7 +65,7 @@ class Backlog:
         """The heats to start a batch with, and the key for `more` if it may be refilled."""
         for key, group in self._waiting.items():
             if group:
-                return self.more(key, self._lanes[key]), key
+                return self.more(key, self._arenas[key]), key
         return [self._suspects.popleft()], None
 
     def more(self, key: Hashable | None, count: int) -> list[HeatOrder]:
@@ -79,7 +79,7 @@ class Backlog:
             if self._failures[order.id] == MOST_ATTEMPTS:
                 raise given_up(order, cause)
             again = (
-                self._waiting[setting(order)] if self._failures[order.id] == 1 else self._suspects
+                self._waiting[batch_key(order)] if self._failures[order.id] == 1 else self._suspects
             )
             again.append(order)
         _log.warning("%s; racing its heats again", cause)
@@ -90,14 +90,14 @@ def _even_share(heats: int, workers: int, most: int) -> int:
     return math.ceil(heats / (workers * math.ceil(heats / (workers * most))))
 
 
-def _in_dealing_order(orders: list[HeatOrder], workers: int, lanes: int) -> Iterator[HeatOrder]:
+def _in_dealing_order(orders: list[HeatOrder], workers: int, arenas: int) -> Iterator[HeatOrder]:
     """With heats left over for refilling, the workers end together by themselves.
 
     Without, a worker that was given the slowest entrants would end long after the others. So each
     neighbourhood is then dealt round like cards, and every batch gets the same mix.
     """
     for neighbours in _neighbourhoods(orders):
-        hands = math.ceil(len(neighbours) / lanes) if len(orders) <= workers * lanes else 1
+        hands = math.ceil(len(neighbours) / arenas) if len(orders) <= workers * arenas else 1
         for hand in range(hands):
             yield from neighbours[hand::hands]
 

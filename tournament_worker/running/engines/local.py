@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator, Sequence
 
-from tournament_worker.outputs.courier import Courier
+from tournament_worker.outputs.uploader import Uploader
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
@@ -19,21 +19,21 @@ def available_cores() -> int:
 class LocalEngine:
     def __init__(self, store: Store, workers: int) -> None:
         self._pool = Pool(workers, store.location)
-        self._courier: Courier[HeatRecord] = Courier(store)
+        self._uploader: Uploader[HeatRecord] = Uploader(store)
 
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
         for finished in self._pool.race(orders):
             for done in finished:
-                if done.parcel:
-                    self._courier.send(done.parcel, done.record)
-            delivered = self._courier.delivered()
-            if delivered or not self._courier.waiting:
+                if done.upload:
+                    self._uploader.send(done.upload, done.record)
+            delivered = self._uploader.delivered()
+            if delivered or not self._uploader.waiting:
                 yield delivered
-        while self._courier.waiting:
-            yield self._courier.delivered(wait=True)
+        while self._uploader.waiting:
+            yield self._uploader.delivered(wait=True)
 
     def close(self) -> None:
-        self._courier.close()
+        self._uploader.close()
         self._pool.close()
 
 

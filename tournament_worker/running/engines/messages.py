@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.outbox import Upload
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
@@ -32,13 +32,13 @@ class Job:
 class Room:
     """Answered at once by up to this many more orders for the running batch."""
 
-    lanes: int
+    arenas: int
 
 
 @dataclass(frozen=True)
 class Done:
     record: HeatRecord
-    parcel: Parcel | None = None
+    upload: Upload | None = None
     trials: list[TrialSteps] = field(default_factory=list)
 
 

@@ -36,7 +36,7 @@ class _Worker:
         self.idle = False
         self.heard = time.monotonic()
         self.racing: dict[str, HeatOrder] = {}
-        self.setting: Hashable | None = None
+        self.batch_key: Hashable | None = None
 
     @property
     def stalled(self) -> bool:
@@ -55,7 +55,7 @@ class Pool:
         self._size, self._out = size, out
         self._workers: list[_Worker] = []
         self._numbers = itertools.count()
-        self._stillborn = 0
+        self._failed_starts = 0
 
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[Done]]:
         """Yields the heats that have finished since last time, which may be none."""
@@ -65,7 +65,7 @@ class Pool:
                 self._workers.append(_Worker(next(self._numbers)))
             for worker in self._workers:
                 if worker.idle:
-                    self._employ(worker, backlog)
+                    self._assign_work(worker, backlog)
             ready = wait([worker.connection for worker in self._workers], _TICK_S)
             heard = [worker for worker in self._workers if worker.connection in ready]
             for worker in self._workers:
@@ -88,12 +88,12 @@ class Pool:
     def _busy(self) -> bool:
         return any(worker.racing for worker in self._workers)
 
-    def _employ(self, worker: _Worker, backlog: Backlog) -> None:
+    def _assign_work(self, worker: _Worker, backlog: Backlog) -> None:
         alone = not backlog
         if backlog:
-            orders, worker.setting = backlog.batch()
+            orders, worker.batch_key = backlog.batch()
         elif backlog.timed_out and not self._busy:
-            orders, worker.setting = [backlog.timed_out.popleft()], None
+            orders, worker.batch_key = [backlog.timed_out.popleft()], None
         else:
             return
         worker.idle = False
@@ -103,14 +103,14 @@ class Pool:
         try:
             message = worker.connection.recv()
         except (EOFError, OSError):
-            self._bury(worker, backlog)
+            self._on_death(worker, backlog)
             return None
         worker.heard = time.monotonic()
         match message:
             case Idle():
-                worker.idle, self._stillborn = True, 0
-            case Room(lanes):
-                orders = backlog.more(worker.setting, lanes)
+                worker.idle, self._failed_starts = True, 0
+            case Room(arenas):
+                orders = backlog.more(worker.batch_key, arenas)
                 worker.give(orders, orders)
             case TimedOut(heat):
                 backlog.timed_out.append(worker.racing.pop(heat))
@@ -124,7 +124,7 @@ class Pool:
                 raise error
         return None
 
-    def _bury(self, worker: _Worker, backlog: Backlog) -> None:
+    def _on_death(self, worker: _Worker, backlog: Backlog) -> None:
         self._workers.remove(worker)
         worker.connection.close()
         with contextlib.suppress(subprocess.TimeoutExpired):  # To learn its own exit status.
@@ -134,6 +134,6 @@ class Pool:
         if worker.racing:
             backlog.failed(worker.racing.values(), cause)
         elif not worker.idle:
-            self._stillborn += 1
-            if self._stillborn == MOST_ATTEMPTS:
+            self._failed_starts += 1
+            if self._failed_starts == MOST_ATTEMPTS:
                 raise TournamentError(f"workers cannot start: {cause}")

@@ -34,7 +34,7 @@ def race_batch(orders: list[HeatOrder], out: str, assets: dict[str, Any], alone:
         _fetch(assets)
         _race(orders, _shared_store(out), alone, outcome)
     except SimulatorError as error:
-        _paddock().close()
+        _runner().close()
         outcome.simulator_failure = str(error)
     except TournamentError as error:
         outcome.error = error
@@ -61,11 +61,11 @@ def _shared_store(out: str) -> Store:
 
 
 @functools.cache
-def _paddock() -> Any:
+def _runner() -> Any:
     """Ray reuses its workers, and with them the networks and the simulator that this keeps."""
-    from tournament_worker.race.paddock import Paddock
+    from tournament_worker.race.heat_runner import HeatRunner
 
-    return Paddock()
+    return HeatRunner()
 
 
 def _race(orders: list[HeatOrder], store: Store, alone: bool, outcome: Outcome) -> None:
@@ -78,11 +78,11 @@ def _race(orders: list[HeatOrder], store: Store, alone: bool, outcome: Outcome) 
             outcome.records.append(HeatRecord.model_validate_json(stored))
         else:
             unraced.append(order)
-    for heat in _paddock().race(unraced, lambda lanes: []) if unraced else ():
+    for heat in _runner().race(unraced, lambda arenas: []) if unraced else ():
         if heat.timed_out and not alone:
             outcome.timed_out.append(heat.record.order.id)
             continue
-        parcel = Outbox(store.location).new_parcel()
-        record = pack_heat(parcel, heat.record, heat.trials)
-        parcel.deliver(store)
+        upload = Outbox(store.location).new_upload()
+        record = pack_heat(upload, heat.record, heat.trials)
+        upload.deliver(store)
         outcome.records.append(record)

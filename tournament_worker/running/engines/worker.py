@@ -10,8 +10,8 @@ from tournament_worker.base.processes import exit_quickly
 from tournament_worker.base.profiling import profiled
 from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.race.paddock import Paddock
 from tournament_worker.running.engines.messages import (
     Alive,
     Done,
@@ -26,22 +26,22 @@ _ALIVE_EVERY_S = 5.0
 
 
 def serve(parent: Connection) -> None:
-    with contextlib.closing(Paddock()) as paddock:
+    with contextlib.closing(HeatRunner()) as runner:
         while True:
             parent.send(Idle())
             job: Job = parent.recv()
             try:
-                _race(paddock, job, parent)
+                _race(runner, job, parent)
             except SimulatorError as error:
-                paddock.close()
+                runner.close()
                 parent.send(Failed(error))
             except TournamentError as error:
                 parent.send(Failed(error))
 
 
-def _race(paddock: Paddock, job: Job, parent: Connection) -> None:
-    def more(lanes: int) -> list[HeatOrder]:
-        parent.send(Room(lanes))
+def _race(runner: HeatRunner, job: Job, parent: Connection) -> None:
+    def more(arenas: int) -> list[HeatOrder]:
+        parent.send(Room(arenas))
         return list(parent.recv())
 
     spoke = time.monotonic()
@@ -52,14 +52,14 @@ def _race(paddock: Paddock, job: Job, parent: Connection) -> None:
             spoke = time.monotonic()
             parent.send(Alive())
 
-    for heat in paddock.race(job.orders, more, on_step):
+    for heat in runner.race(job.orders, more, on_step):
         if heat.timed_out and not job.alone:
             parent.send(TimedOut(heat.record.order.id))
         elif job.out is None:
             parent.send(Done(heat.record, trials=heat.trials))
         else:
-            parcel = Outbox(job.out).new_parcel()
-            parent.send(Done(pack_heat(parcel, heat.record, heat.trials), parcel))
+            upload = Outbox(job.out).new_upload()
+            parent.send(Done(pack_heat(upload, heat.record, heat.trials), upload))
 
 
 if __name__ == "__main__":

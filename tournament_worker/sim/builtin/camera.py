@@ -1,4 +1,4 @@
-"""Perspective pictures of a lane, for the cars' sensors and for videos."""
+"""Perspective pictures of an arena, for the cars' sensors and for videos."""
 
 import functools
 import math
@@ -28,10 +28,10 @@ def photograph(
     scenery: Scenery,
     solids: Solids,
     bodies: Table,
-    lanes: Ints,
+    arenas: Ints,
     hidden: Ints,
 ) -> Pixels:
-    """One RGB picture from each (x, y, yaw) of `mounts`, in its lane, without its hidden body."""
+    """One RGB picture from each (x, y, yaw) of `mounts`, in its arena, without its hidden body."""
     images = np.empty((len(mounts), camera.height, camera.width, 3), np.uint8)
     count = min(len(mounts), max(_CHUNK_PIXELS // (camera.height * camera.width), 1))
     for first in range(0, len(mounts), count or 1):
@@ -47,7 +47,7 @@ def photograph(
             scenery,
             solids,
             bodies,
-            lanes[chunk],
+            arenas[chunk],
             hidden[chunk],
         )
         words = canvases.view(np.uint8).reshape(-1, camera.width, 4)
@@ -61,8 +61,8 @@ def video_frame(
     """One picture of all the bodies, as it is drawn: RGB and a fourth byte that means nothing."""
     canvases = np.empty((1, camera.height, camera.width), np.uint32)
     _, nearness = _workspace(0, camera.height, camera.width, threading.get_ident())
-    lens, lane, nobody = _lens(camera), np.array([0]), np.array([-1])
-    _draw(canvases, nearness, lens, mount[None], scenery, solids, bodies[None], lane, nobody)
+    lens, arena, nobody = _lens(camera), np.array([0]), np.array([-1])
+    _draw(canvases, nearness, lens, mount[None], scenery, solids, bodies[None], arena, nobody)
     return canvases.view(np.uint8).reshape(camera.height, camera.width, 4)
 
 
@@ -85,7 +85,7 @@ def _draw(
     scenery: Scenery,
     solids: Solids,
     bodies: Table,
-    lanes: Ints,
+    arenas: Ints,
     hidden: Ints,
 ) -> None:
     ahead_m, left_m, up_m, pitch, focal_px = lens
@@ -95,4 +95,4 @@ def _draw(
         y = mounts[i, 1] + ahead_m * sin + left_m * cos
         eye = Eye(x, y, up_m, cos, sin, math.cos(pitch), math.sin(pitch), focal_px)
         draw_backdrop(canvases[i], eye, scenery.ground, scenery.walls)
-        draw_solids(canvases[i], nearness, eye, solids, bodies[lanes[i]], hidden[i])
+        draw_solids(canvases[i], nearness, eye, solids, bodies[arenas[i]], hidden[i])

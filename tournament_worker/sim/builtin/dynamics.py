@@ -29,7 +29,7 @@ _CAR = np.dtype(
 
 
 class Fleet:
-    """Cars that share nothing but their profile. Car `lane * cars + slot` races in that place."""
+    """Cars that share nothing but their profile. Car `arena * cars + slot` races in that place."""
 
     def __init__(self, profile: CarProfile, count: int) -> None:
         self._profile = profile
@@ -65,10 +65,14 @@ def replay(profile: CarProfile, script: Table) -> Floats:
 
 @compiled
 def _step(cars: Table, bodies: Table, controls: Table, dt_s: float) -> None:
-    lanes, slots = controls.shape
-    for lane in range(lanes):
+    arenas, slots = controls.shape
+    for arena in range(arenas):
         for slot in range(slots):
-            car, body, control = cars[lane * slots + slot], bodies[lane, slot], controls[lane, slot]
+            car, body, control = (
+                cars[arena * slots + slot],
+                bodies[arena, slot],
+                controls[arena, slot],
+            )
             if control.driving:
                 command(car, control.steering_rad, control.speed_mps, control.delay_s)
                 body.x, body.y, body.yaw = _drive(car, body.x, body.y, body.yaw, dt_s)

@@ -28,11 +28,11 @@ def half_sizes(kinds: Sequence[Kind]) -> Floats:
 
 
 @compiled
-def scan(walls: Floats, halves: Floats, bodies: Table, lanes: Ints, slots: Ints) -> Floats:
+def scan(walls: Floats, halves: Floats, bodies: Table, arenas: Ints, slots: Ints) -> Floats:
     """Exact ranges, (n, rays). `walls` holds the least x and y, then the greatest."""
-    ranges = np.empty((len(lanes), LIDAR_RAYS))
-    for i in range(len(lanes)):
-        car = bodies[lanes[i], slots[i]]
+    ranges = np.empty((len(arenas), LIDAR_RAYS))
+    for i in range(len(arenas)):
+        car = bodies[arenas[i], slots[i]]
         cos, sin = math.cos(car.yaw), math.sin(car.yaw)
         x, y = car.x + LIDAR_AHEAD_M * cos, car.y + LIDAR_AHEAD_M * sin
         for ray in range(LIDAR_RAYS):
@@ -40,8 +40,8 @@ def scan(walls: Floats, halves: Floats, bodies: Table, lanes: Ints, slots: Ints)
             to_x = abs(((walls[2] if dx > 0 else walls[0]) - x) / dx)
             ranges[i, ray] = min(to_x, abs(((walls[3] if dy > 0 else walls[1]) - y) / dy))
         for other in range(bodies.shape[1]):
-            if other != slots[i] and bodies[lanes[i], other].shown:
-                _shorten(ranges[i], x, y, car.yaw, bodies[lanes[i], other], halves[other])
+            if other != slots[i] and bodies[arenas[i], other].shown:
+                _shorten(ranges[i], x, y, car.yaw, bodies[arenas[i], other], halves[other])
     return ranges
 
 

@@ -19,7 +19,7 @@ _AMBIENT = 0.6
 
 
 class Solids(NamedTuple):
-    """The faces of all of a lane's bodies."""
+    """The faces of all of an arena's bodies."""
 
     corners: Floats
     """(faces, 4, 3), each in its body's frame."""

@@ -14,7 +14,7 @@ from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual
 from tournament_worker.sim.gazebo.rigs import FRAME_S, OUTLINE_SHIFT, body_bit, rig
 from tournament_worker.sim.gazebo.sdf import system, tag, world
 from tournament_worker.sim.gazebo.track_model import track_elements
-from tournament_worker.sim.protocol import Kind, Venue
+from tournament_worker.sim.protocol import Kind, WorldSpec
 from tournament_worker.sim.shapes import blocks_of
 from tournament_worker.track.world.asset import SCENE_FILE, WorldTrack
 from tournament_worker.vehicles.car import LIDAR_UP_M
@@ -23,28 +23,28 @@ from tournament_worker.vehicles.sensors import Sensor
 _NO_EDITING_AIDS = {"scene": {"grid": False, "origin_visual": False}, "light": {"visualize": False}}
 
 
-def model_names(venue: Venue) -> list[str]:
+def model_names(world_spec: WorldSpec) -> list[str]:
     """What the scene can move: each body, then each car's sensors."""
     names = {Kind.CAR: "racecar", Kind.BOX: "box", Kind.BOT: "bot"}
-    bodies = [f"{names[kind]}_{body}" for body, kind in enumerate(venue.kinds)]
-    return bodies + [f"rig_{slot}" for slot in range(venue.cars)]
+    bodies = [f"{names[kind]}_{body}" for body, kind in enumerate(world_spec.kinds)]
+    return bodies + [f"rig_{slot}" for slot in range(world_spec.cars)]
 
 
-def write_scene(venue: Venue, sensors: frozenset[Sensor], gui: bool) -> Path:
+def write_scene(world_spec: WorldSpec, sensors: frozenset[Sensor], gui: bool) -> Path:
     """Put the world file, its meshes and its textures in the cache, and return the first."""
     files: dict[str, bytes] = {}
-    if isinstance(venue.track, WorldTrack):
-        parts = _own_scenery(venue.track.folder)
+    if isinstance(world_spec.track, WorldTrack):
+        parts = _own_scenery(world_spec.track.folder)
     else:
-        parts = track_elements(venue.track, venue.palette, files)
+        parts = track_elements(world_spec.track, world_spec.palette, files)
     for part in parts:
         part.extend(tag(part.tag, **_NO_EDITING_AIDS.get(part.tag, {})))
-    parts += [_shell(venue, body, files) for body in range(len(venue.kinds))]
-    parts += [rig(slot, sensors) for slot in range(venue.cars)]
+    parts += [_shell(world_spec, body, files) for body in range(len(world_spec.kinds))]
+    parts += [rig(slot, sensors) for slot in range(world_spec.cars)]
     # Nothing here collides or falls. The physics system is what carries out a change of pose.
     parts += [system("physics"), system("sensors", render_engine="ogre2")]
     if gui:
-        parts += [system("scene-broadcaster"), gui_layout(venue.track.bounds)]
+        parts += [system("scene-broadcaster"), gui_layout(world_spec.track.bounds)]
     files["scene.sdf"] = world("race", FRAME_S, *parts)
     return asset_folder(put_asset(files)) / "scene.sdf"
 
@@ -56,10 +56,10 @@ def _own_scenery(folder: Path) -> list[Element]:
     return list(scenery)
 
 
-def _shell(venue: Venue, body: int, files: dict[str, bytes]) -> Element:
-    name, bit = model_names(venue)[body], body_bit(body if body < venue.cars else None)
+def _shell(world_spec: WorldSpec, body: int, files: dict[str, bytes]) -> Element:
+    name, bit = model_names(world_spec)[body], body_bit(body if body < world_spec.cars else None)
     by_colour = defaultdict(list)
-    for block in blocks_of(venue.kinds, body):
+    for block in blocks_of(world_spec.kinds, body):
         top, *sides = block.faces()
         by_colour[block.top].append(top)
         by_colour[block.sides] += sides
@@ -67,11 +67,11 @@ def _shell(venue: Venue, body: int, files: dict[str, bytes]) -> Element:
     for index, (colour, faces) in enumerate(by_colour.items()):
         paint = tag("material", ambient=rgba(colour), diffuse=rgba(colour), specular=BLACK)
         visuals.append(
-            visual(f"{venue.kinds[body].name.lower()}_{index}", np.array(faces), paint, files)
+            visual(f"{world_spec.kinds[body].name.lower()}_{index}", np.array(faces), paint, files)
         )
         ElementTree.SubElement(visuals[-1], "visibility_flags").text = str(bit)
     # Lidars see the body's whole rectangle, where the shell at their height is only a roof.
-    length_m, width_m = 2 * half_sizes(venue.kinds)[body]
+    length_m, width_m = 2 * half_sizes(world_spec.kinds)[body]
     outline = tag(
         "visual",
         tag("geometry", tag("box", size=(length_m, width_m, 0.04))),

@@ -1,4 +1,4 @@
-"""Gazebo as a one-lane `Simulator`."""
+"""Gazebo as a one-arena `Simulator`."""
 
 import time
 
@@ -12,7 +12,7 @@ from tournament_worker.sim.gazebo.rigs import DEVICES, topic
 from tournament_worker.sim.gazebo.scene import model_names, write_scene
 from tournament_worker.sim.gazebo.server import Server
 from tournament_worker.sim.profiles import car_profile
-from tournament_worker.sim.protocol import Venue
+from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.vehicles.sensors import Sensor
 
@@ -24,10 +24,12 @@ _WINDOW_WAIT_S = 60.0
 class GazeboSimulator:
     """Gazebo runs only while one of these methods does, so not calling them is a true pause."""
 
-    def __init__(self, venue: Venue, sensors: frozenset[Sensor], gui: bool = False) -> None:
+    def __init__(
+        self, world_spec: WorldSpec, sensors: frozenset[Sensor], gui: bool = False
+    ) -> None:
         if gui:
             require_display()
-        self._venue = venue
+        self._world_spec = world_spec
         self._effects = SensorEffects(1)
         self._drivetrain: Drivetrain | None = None
         self._unsent: Floats | None = None
@@ -36,30 +38,30 @@ class GazeboSimulator:
         self.server = Server()
         self._topics = [
             topic(slot, device)
-            for slot in range(venue.cars)
+            for slot in range(world_spec.cars)
             for sensor in sorted(sensors)
             for device in DEVICES[sensor]
         ]
         try:
             if self._topics or gui:
-                scene = str(write_scene(venue, sensors, gui))
-                self.server.load("open_scene", scene, model_names(venue), self._topics)
+                scene = str(write_scene(world_spec, sensors, gui))
+                self.server.load("open_scene", scene, model_names(world_spec), self._topics)
             if gui:
                 self._open_window()
         except BaseException:
             self.close()
             raise
 
-    def begin(self, lane: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
-        profile = car_profile(self._venue.car)
+    def begin(self, arena: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
+        profile = car_profile(self._world_spec.car)
         profile = profile.scaled(conditions.grip, conditions.mass, conditions.motor)
-        self._drivetrain = Drivetrain(self.server, profile, self._venue.cars)
-        self._effects.begin(lane, conditions, seed)
-        self._place(bodies[lane])
+        self._drivetrain = Drivetrain(self.server, profile, self._world_spec.cars)
+        self._effects.begin(arena, conditions, seed)
+        self._place(bodies[arena])
 
     def step(self, bodies: Table, controls: Table) -> None:
         assert self._drivetrain is not None, "begin comes first"
-        cars, driving = bodies[0, : self._venue.cars], controls[0]["driving"]
+        cars, driving = bodies[0, : self._world_spec.cars], controls[0]["driving"]
         motions = self._drivetrain.advance(controls[0])
         poses = moved(np.column_stack([cars["x"], cars["y"], cars["yaw"]]), motions)
         for field, values in zip(("x", "y", "yaw"), poses.T, strict=True):
@@ -71,16 +73,16 @@ class GazeboSimulator:
             self._read([])
             self._window.wait_a_step()
 
-    def sense(self, sensor: Sensor, bodies: Table, lanes: Ints, slots: Ints) -> Table:
+    def sense(self, sensor: Sensor, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         topics = [topic(slot, device) for slot in slots.tolist() for device in DEVICES[sensor]]
         if not set(topics) <= set(self._topics):
             raise ValueError(f"this simulator was built without the sensor {sensor}")
         readings = np.array(self._read(topics))
         if sensor == "lidar":
-            return self._effects.on_ranges(readings, lanes, slots)
+            return self._effects.on_ranges(readings, arenas, slots)
         if sensor == "stereo":
             readings = readings.reshape(len(slots), 2, *readings.shape[1:])
-        return self._effects.on_pictures(sensor, readings, lanes, slots)
+        return self._effects.on_pictures(sensor, readings, arenas, slots)
 
     def close(self) -> None:
         if self._window is not None:
@@ -91,7 +93,7 @@ class GazeboSimulator:
     def _place(self, bodies: Table) -> None:
         heights = np.where(bodies["shown"], 0.0, _HIDDEN_Z_M)
         shells = np.column_stack([bodies["x"], bodies["y"], heights, bodies["yaw"]])
-        self._unsent = np.concatenate([shells, shells[: self._venue.cars] * [1, 1, 0, 1]])
+        self._unsent = np.concatenate([shells, shells[: self._world_spec.cars] * [1, 1, 0, 1]])
 
     def _read(self, topics: list[str]) -> list[Table]:
         poses, self._unsent = self._unsent, None

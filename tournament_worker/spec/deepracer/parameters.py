@@ -35,7 +35,7 @@ EMPTY = "is empty. Give it a value, or remove it to get DeepRacer's default."
 
 
 @dataclass(frozen=True)
-class Setting:
+class JobParameter:
     key: Scalar
     """As the user's file spells it."""
     values: tuple[str, ...]
@@ -46,14 +46,14 @@ class Parameters:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._settings: dict[str, Setting] = {}
+        self._parameters: dict[str, JobParameter] = {}
         self._asked = set(_NO_EFFECT.split())
 
     @classmethod
     def from_yaml(cls, tree: dict[Scalar, object], source: str) -> "Parameters":
         parameters = cls(source)
         for key, value in tree.items():
-            if first := parameters._settings.get(fold(key)):
+            if first := parameters._parameters.get(fold(key)):
                 raise InputError(
                     f"{parameters._at(key)} is a duplicate of {first.key} on line {first.key.line}."
                 )
@@ -63,23 +63,23 @@ class Parameters:
         return parameters
 
     def put(self, name: str, origin: Scalar, *values: str) -> None:
-        self._settings[fold(name)] = Setting(origin, values)
+        self._parameters[fold(name)] = JobParameter(origin, values)
 
-    def get(self, name: str) -> Setting | None:
+    def get(self, name: str) -> JobParameter | None:
         """None if it is absent or empty."""
         self._asked.add(name)
-        setting = self._settings.get(fold(name))
-        return setting if setting and any(setting.values) else None
+        parameter = self._parameters.get(fold(name))
+        return parameter if parameter and any(parameter.values) else None
 
     def items(self, name: str) -> tuple[str, ...]:
-        setting = self.get(name)
-        return setting.values if setting else ()
+        parameter = self.get(name)
+        return parameter.values if parameter else ()
 
     def refuse_empty(self, *names: str) -> None:
         """For a rule of the race, whose default is unlikely to be what a blank was meant to be."""
         for name in names:
-            setting = self._settings.get(fold(name))
-            if setting and setting.key.line and not any(setting.values):
+            parameter = self._parameters.get(fold(name))
+            if parameter and parameter.key.line and not any(parameter.values):
                 raise self.refusal(name, EMPTY)
 
     def text(self, name: str, default: str = "") -> str:
@@ -111,17 +111,17 @@ class Parameters:
     def check_unknown_keys(self) -> None:
         """Each version of DeepRacer has keys of its own, so only a likely slip is refused."""
         asked = {fold(name) for name in self._asked}
-        for name, setting in self._settings.items():
+        for name, parameter in self._parameters.items():
             if name not in asked and not name.startswith("firehose"):
-                meant = near_miss(setting.key, self._asked)
+                meant = near_miss(parameter.key, self._asked)
                 is_slip = meant and meant not in _NO_EFFECT.split() and not self.get(meant)
-                if is_slip or RULE_WORDS.search(setting.key):
+                if is_slip or RULE_WORDS.search(parameter.key):
                     raise self.refusal(name, misspelt(meant))
                 self.warn(name, "is not known, and is ignored.")
 
     def _where(self, name: str) -> str:
-        setting = self._settings.get(fold(name))
-        return self._at(setting.key if setting else Scalar(name))
+        parameter = self._parameters.get(fold(name))
+        return self._at(parameter.key if parameter else Scalar(name))
 
     def _at(self, key: Scalar) -> str:
         return Place((), key, key.line).within(self.source)

@@ -137,5 +137,5 @@ class Rules:
         return pairs
 
     def _trace(self, name: str, *path: str | int) -> None:
-        if setting := self._given.get(name):
-            self.origins[path] = setting.key
+        if parameter := self._given.get(name):
+            self.origins[path] = parameter.key

@@ -55,7 +55,7 @@ class _CoursePolicy:
         return steering * self._figures["steering_deg"], self._speed_mps
 
 
-class _Guest:
+class _Entrant:
     """Each public method is a verb."""
 
     def load(self, file: str, seed: int) -> list[str]:
@@ -104,14 +104,14 @@ class _Guest:
 
 
 def serve(descriptor: int) -> None:
-    guest, folder = _Guest(), Path.cwd()
+    entrant, folder = _Entrant(), Path.cwd()
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
     requests = channel.makefile("rb")
     while requests.peek(1):
         verb, arguments = pickle.load(requests)
         try:
-            answer = {"value": getattr(guest, verb)(*arguments)}
+            answer = {"value": getattr(entrant, verb)(*arguments)}
         except BaseException as error:  # noqa: BLE001 - Even `sys.exit` is the entrant's fault.
             answer = {"fault": _reason(error, folder)[:_REASON_CHARACTERS]}
         channel.sendall(json.dumps(answer).encode() + b"\n")

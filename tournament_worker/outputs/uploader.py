@@ -1,33 +1,33 @@
-"""Delivers parcels in the background, so that racing goes on while the store is slow or away."""
+"""Delivers uploads in the background, so that racing goes on while the store is slow or away."""
 
 import queue
 import threading
 from typing import Generic, TypeVar
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.outputs.outbox import Parcel
+from tournament_worker.outputs.outbox import Upload
 from tournament_worker.storage.protocol import Store
 
 Receipt = TypeVar("Receipt")
 
 
-class Courier(Generic[Receipt]):
+class Uploader(Generic[Receipt]):
     def __init__(self, store: Store) -> None:
         self.waiting = 0
         """How many receipts `delivered` has yet to return."""
         self._store = store
         self._closed = False
-        self._parcels: queue.SimpleQueue[tuple[Parcel, Receipt] | None] = queue.SimpleQueue()
+        self._uploads: queue.SimpleQueue[tuple[Upload, Receipt] | None] = queue.SimpleQueue()
         self._receipts: queue.SimpleQueue[Receipt | Exception] = queue.SimpleQueue()
         # A daemon, because an upload that is waiting out an outage must not delay Ctrl-C.
-        threading.Thread(target=self._work, name="courier", daemon=True).start()
+        threading.Thread(target=self._work, name="uploader", daemon=True).start()
 
-    def send(self, parcel: Parcel, receipt: Receipt) -> None:
+    def send(self, upload: Upload, receipt: Receipt) -> None:
         self.waiting += 1
-        self._parcels.put((parcel, receipt))
+        self._uploads.put((upload, receipt))
 
     def delivered(self, wait: bool = False) -> list[Receipt]:
-        """The receipts of the parcels confirmed since last time. Raises what stopped a delivery.
+        """The receipts of the uploads confirmed since last time. Raises what stopped a delivery.
 
         Waiting ends when the store gives up, at the latest.
         """
@@ -42,12 +42,12 @@ class Courier(Generic[Receipt]):
 
     def close(self) -> None:
         self._closed = True
-        self._parcels.put(None)
+        self._uploads.put(None)
 
     def _work(self) -> None:
         failure: Exception = TournamentError("the thread that uploads results has ended")
         try:
-            while (item := self._parcels.get()) and not self._closed:
+            while (item := self._uploads.get()) and not self._closed:
                 item[0].deliver(self._store)
                 self._receipts.put(item[1])
         except (TournamentError, OSError) as error:

@@ -1,7 +1,8 @@
-"""Ties a process's life to its parent's. As a program: `tether.py PARENT_PID FD COMMAND...`.
+"""Makes a process end when its parent does.
 
-The tie outlasts `exec`, so the program makes it, closes the pipe `FD` to say so, and then becomes
-the command. It imports nothing of the package, which keeps its start short.
+As a program: `die_with_parent.py PARENT_PID FD COMMAND...`. The kernel's setting outlasts `exec`,
+so the program makes it, closes the pipe `FD` to say so, and then becomes the command.
+It imports nothing of the package, which keeps its start short.
 """
 
 import ctypes

@@ -1,26 +1,26 @@
-"""The orchestrator's desk for finished heats: first to the recorder, then to the writer."""
+"""Heats that have been raced but not yet stored. They go to the recorder, then to the writer."""
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
-from tournament_worker.nodes.letters import Film, FilmJob, FilmReport, Parcels
+from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, Uploads
 from tournament_worker.outputs.heat_files import Footage, add_draft, seal_heat
-from tournament_worker.outputs.outbox import Outbox, Parcel
+from tournament_worker.outputs.outbox import Outbox, Upload
 from tournament_worker.race.heat import FinishedHeat
 from tournament_worker.race.record import HeatRecord
 
 
-class Dispatch:
+class PendingHeats:
     def __init__(self, own: GraphNode, out: str) -> None:
         self._outbox = Outbox(out)
         self.filming: dict[str, FilmJob] = {}
-        """Like `uploading`, by the folder of the heat's parcel."""
+        """Like `uploading`, by the folder of the heat's upload."""
         self.uploading: dict[str, HeatRecord] = {}
-        self._heats: dict[str, tuple[Parcel, FinishedHeat]] = {}
+        self._heats: dict[str, tuple[Upload, FinishedHeat]] = {}
         self._confirmed: list[HeatRecord] = []
         self._order_films = own.sender(names.FILM_ORDER)
         self._order_uploads = own.sender(names.UPLOAD_ORDER)
         own.receive(names.FILM_REPORT, FilmReport, self._on_filmed)
-        own.receive(names.UPLOAD_REPORT, Parcels, self._on_uploaded)
+        own.receive(names.UPLOAD_REPORT, Uploads, self._on_uploaded)
 
     @property
     def accepted(self) -> bool:
@@ -28,11 +28,11 @@ class Dispatch:
         return all(job.spans is not None for job in self.filming.values())
 
     def add(self, heat: FinishedHeat, first_tick: int, recorder: str) -> None:
-        parcel = self._outbox.new_parcel()
-        add_draft(parcel, heat.record, heat.trials)
+        upload = self._outbox.new_upload()
+        add_draft(upload, heat.record, heat.trials)
         rows = sum(len(trial.cars) for trial in heat.trials)
-        self._heats[str(parcel.folder)] = (parcel, heat)
-        self.filming[str(parcel.folder)] = FilmJob(
+        self._heats[str(upload.folder)] = (upload, heat)
+        self.filming[str(upload.folder)] = FilmJob(
             heat=heat.record.order.id, first_tick=first_tick, rows=rows, recorder=recorder
         )
         self._order_films(Film(jobs=self.filming))
@@ -55,12 +55,12 @@ class Dispatch:
             self.filming[folder] = before[folder].model_copy(update={"spans": result.spans})
             if result.done:
                 del self.filming[folder]
-                parcel, heat = self._heats.pop(folder)
+                upload, heat = self._heats.pop(folder)
                 footage = Footage(result.keys, result.warnings)
-                self.uploading[folder] = seal_heat(parcel, heat.record, heat.trials, footage)
-                self._order_uploads(Parcels(folders=list(self.uploading)))
+                self.uploading[folder] = seal_heat(upload, heat.record, heat.trials, footage)
+                self._order_uploads(Uploads(folders=list(self.uploading)))
         if self.filming != before:
             self._order_films(Film(jobs=self.filming))
 
-    def _on_uploaded(self, report: Parcels) -> None:
+    def _on_uploaded(self, report: Uploads) -> None:
         self._confirmed += [self.uploading.pop(f) for f in report.folders if f in self.uploading]

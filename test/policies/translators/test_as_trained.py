@@ -11,9 +11,9 @@ from support.command import tournament
 from support.entrants import RECORDED, UNIT_RANGES, act_in_turn, act_together, resolve
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.network.feeds import Feeder
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 WIRED = {"sensors": ["camera"], "action_space": UNIT_RANGES}
 METADATA = {"sensor": ["FRONT_FACING_CAMERA"], "action_space": UNIT_RANGES}

@@ -14,7 +14,7 @@ import onnx
 from tensorboard.compat.proto import types_pb2
 
 from tournament_worker.base.arrays import Table
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 _CONSTANT_LIMIT = 2**28
 """Numbers in a graph's constants: a few bytes can ask for a huge one, filled with a value."""

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, JsonValue
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.policies.formats.wiring import Wiring
 from tournament_worker.policies.layers import Size
+from tournament_worker.policies.translators.wiring import Wiring
 
 _CHANGING_THE_NETWORK = (
     *("custom_model", "custom_action_dist", "custom_preprocessor", "free_log_std"),

@@ -8,7 +8,7 @@ import onnx.inliner
 from google.protobuf.message import DecodeError, Message
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats.inputs import Shape
+from tournament_worker.policies.translators.inputs import Shape
 
 Part = TypeVar("Part", bound=Message)
 

@@ -8,11 +8,6 @@ from onnx import numpy_helper
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import suggestion
-from tournament_worker.policies.formats import onnx_file
-from tournament_worker.policies.formats.inputs import Shape, match_sensors
-from tournament_worker.policies.formats.pixel_scale import white_of
-from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.wiring import Wiring, read_wiring
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import (
     Description,
@@ -20,6 +15,11 @@ from tournament_worker.policies.network.description import (
     MemoryFeed,
     OnesFeed,
 )
+from tournament_worker.policies.translators import onnx_file
+from tournament_worker.policies.translators.inputs import Shape, match_sensors
+from tournament_worker.policies.translators.pixel_scale import white_of
+from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.wiring import Wiring, read_wiring
 
 _CONTINUOUS = "deterministic_continuous_actions"
 _DISCRETE = "deterministic_discrete_actions"

@@ -6,13 +6,13 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats import rllib_pickle
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
-from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.rllib_params import Options, with_params
-from tournament_worker.policies.formats.rllib_weights import read_layers
-from tournament_worker.policies.formats.wiring import read_wiring
 from tournament_worker.policies.network.description import Description, VectorFeed
+from tournament_worker.policies.translators import rllib_pickle
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
+from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.rllib_params import Options, with_params
+from tournament_worker.policies.translators.rllib_weights import read_layers
+from tournament_worker.policies.translators.wiring import read_wiring
 
 _SMALL_NUMBER = 1e-6
 """RLlib adds this to the standard deviation."""

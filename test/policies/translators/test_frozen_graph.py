@@ -14,11 +14,11 @@ from tensorboard.util.tensor_util import make_tensor_proto
 
 from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats.tensorflow_operations import Translator
 from tournament_worker.policies.metadata import read_metadata
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
 from tournament_worker.policies.network.feeds import Feeder
 from tournament_worker.policies.network.session import Session, session_options
+from tournament_worker.policies.translators.tensorflow_operations import Translator
 
 TENSORFLOW = np.load(RECORDED / "tensorflow.npz")
 EYES = TENSORFLOW["eyes"][..., None]

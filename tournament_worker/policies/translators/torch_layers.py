@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
-from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.state_dicts import parameter
 from tournament_worker.policies.layers import Convolution, Dense, Pooling
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import Description, ImageFeed
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
+from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.state_dicts import parameter
 
 
 def translate(request: Request, state: Mapping[str, Table]) -> Translation:

@@ -8,12 +8,12 @@ from google.protobuf.message import DecodeError
 from tensorboard.compat.proto.graph_pb2 import GraphDef
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats.inputs import Shape, match_sensors
-from tournament_worker.policies.formats.onnx_file import keep_only
-from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.tensorflow_operations import OPERATIONS, Translator
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import Description, ImageFeed
+from tournament_worker.policies.translators.inputs import Shape, match_sensors
+from tournament_worker.policies.translators.onnx_file import keep_only
+from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.tensorflow_operations import OPERATIONS, Translator
 
 _HEADS = {
     "clipped_ppo": re.compile(r"/main/online/network_1/ppo_head_0/policy$"),

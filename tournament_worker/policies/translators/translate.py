@@ -8,21 +8,21 @@ from pathlib import Path
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.processes import ONE_THREAD, start_child
-from tournament_worker.policies.formats import (
+from tournament_worker.policies.metadata import METADATA_FILE
+from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE, Description
+from tournament_worker.policies.network.session import GraphError, Session
+from tournament_worker.policies.sources.files import listing
+from tournament_worker.policies.translators import (
     course,
     frozen_graph,
     onnx_entrants,
     rllib,
     torch_layers,
 )
-from tournament_worker.policies.formats.batching import is_batchable
-from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.rllib_pickle import is_rllib_state
-from tournament_worker.policies.formats.state_dicts import read_state_dict
-from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE, Description
-from tournament_worker.policies.network.session import GraphError, Session
-from tournament_worker.policies.sources.files import listing
+from tournament_worker.policies.translators.batching import is_batchable
+from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.rllib_pickle import is_rllib_state
+from tournament_worker.policies.translators.state_dicts import read_state_dict
 
 MEMORY_LIMIT_BYTES = 6 * 2**30
 REHEARSAL_TIMEOUT_S = 60.0

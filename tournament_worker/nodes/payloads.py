@@ -1,9 +1,9 @@
 """What the nodes tell each other, as JSON in `std_msgs/String`.
 
-Orders and reports are latched, and each states all that is outstanding. A node that starts late, or
-starts again after a crash, thus learns what to do from the last one alone. A heat's orders are
-the exception: each is for one life of its node. A later life lacks what the heat has built up, and
-could finish it wrongly before the orchestrator had heard of the crash.
+Orders and reports are latched, and each lists all the work that is outstanding. A node that starts
+late, or restarts after a crash, therefore needs only the last message. A heat's orders are the
+exception: each names one instance of its node. A restarted node has lost the heat's state, and
+could finish the heat wrongly before the orchestrator had heard of the crash.
 """
 
 from pydantic import ConfigDict, Field
@@ -13,13 +13,13 @@ from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import TrialOrder
 
 
-class Letter(Section):
+class Payload(Section):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
-class Presence(Letter):
+class NodeStatus(Payload):
     node: str
-    life: str
+    instance_id: str
     """Changes when the node is started again."""
     busy_s: float = 0.0
     error: str | None = None
@@ -27,7 +27,7 @@ class Presence(Letter):
     bad_input: bool = False
 
 
-class RunTrial(Letter):
+class RunTrial(Payload):
     """Replaces any trial that is running."""
 
     token: str
@@ -36,11 +36,11 @@ class RunTrial(Letter):
     trial: TrialOrder
     first_tick: int
     """The start signal on `/clock`, counted in steps."""
-    lives: dict[str, str]
+    instance_ids: dict[str, str]
     """Each node's, when this attempt began."""
 
 
-class TrialReport(Letter):
+class TrialReport(Payload):
     token: str
     steps: bytes = b""
     forfeits: dict[int, str] = Field(default_factory=dict)
@@ -50,10 +50,10 @@ class TrialReport(Letter):
     """The simulator's back end died or stalled."""
 
 
-class TakeSeat(Letter):
+class LoadPolicy(Payload):
     token: str
     heat_token: str
-    life: str
+    instance_id: str
     entrant: Entrant | None
     """None leaves the car empty."""
     seed: int = 0
@@ -61,7 +61,7 @@ class TakeSeat(Letter):
     first_tick: int = 0
 
 
-class SeatReport(Letter):
+class PolicyReport(Payload):
     """Sent when the policy is ready, and again if it faults."""
 
     token: str
@@ -73,33 +73,33 @@ Spans = dict[int, list[tuple[int, int]]]
 """By slot: the ranges of a heat's rows during which that car's MP4 was subscribed to."""
 
 
-class FilmJob(Letter):
+class FilmJob(Payload):
     heat: str
     first_tick: int
     rows: int
     recorder: str
-    """The life of the recorder that saw the heat. No other knows what was subscribed to."""
+    """The instance_id of the recorder that saw the heat. No other knows what was subscribed to."""
     spans: Spans | None = None
     """None until the recorder has said what they are."""
 
 
-class Film(Letter):
+class Film(Payload):
     jobs: dict[str, FilmJob]
-    """By the folder of the heat's parcel."""
+    """By the folder of the heat's upload."""
 
 
-class FilmResult(Letter):
+class FilmResult(Payload):
     spans: Spans
     done: bool = False
     keys: dict[int, list[str]] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
 
 
-class FilmReport(Letter):
+class FilmReport(Payload):
     results: dict[str, FilmResult]
 
 
-class Parcels(Letter):
+class Uploads(Payload):
     """From the orchestrator, those to upload; from the writer, those of them that are confirmed."""
 
     folders: list[str]

@@ -8,10 +8,10 @@ from pydantic import Discriminator, Field, Tag, field_validator
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import suggestion, validate
 from tournament_worker.base.section import Section
-from tournament_worker.policies.formats.inputs import Shape, fits
 from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
 from tournament_worker.policies.pictures import Colour, PictureOptions
 from tournament_worker.policies.states import CAR_STATE
+from tournament_worker.policies.translators.inputs import Shape, fits
 
 _PICTURES: tuple[Literal["camera", "stereo", "topdown"], ...] = ("camera", "stereo", "topdown")
 _NUMBERS = ("lidar", *(key for key in CAR_STATE.names or () if not CAR_STATE[key].shape))

@@ -9,9 +9,9 @@ import pytest
 from support.entrants import UNIT_RANGES, act_in_turn, act_together, resolve
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.formats.batching import COMPUTING, is_batchable
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
 from tournament_worker.policies.network.session import session_options
+from tournament_worker.policies.translators.batching import COMPUTING, is_batchable
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 RANGES = np.random.default_rng(0).uniform(0.2, 1, (5, 64)).astype(np.float32)
 

@@ -1,4 +1,4 @@
-"""What the simulator node shows to others than the policies. Each step's part needs a listener."""
+"""Markers, transforms and model states. Each is published only while it has a subscriber."""
 
 import importlib.util
 import json
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tournament_worker.nodes.gazebo_state import GazeboState
 
 
-class Showcase:
+class Visualization:
     def __init__(self, own: GraphNode) -> None:
         self._own = own
         self._track: Track | None = None

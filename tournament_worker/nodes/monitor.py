@@ -1,4 +1,4 @@
-"""The orchestrator's watch over the other nodes, which gives each of its waits a deadline."""
+"""Follows the other nodes' heartbeats, so that the orchestrator never waits for a dead node."""
 
 import time
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from std_srvs.srv import Empty
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
-from tournament_worker.nodes.letters import Presence
+from tournament_worker.nodes.payloads import NodeStatus
 
 _CALL_AGAIN_S = 2.0
 _STALE_S = 3.0
@@ -23,39 +23,39 @@ class LostHeatError(Exception):
     """A node or simulator that held part of a heat has died. The heat must start again."""
 
 
-class Watch:
+class NodeMonitor:
     def __init__(self, own: GraphNode) -> None:
         self._own = own
         self._silence_s = own.parameter("silence_s", 120.0, "How long a node may go unheard")
         nodes = ["simulator", *names.policy_names(len(own.cars)), "recorder", "writer"]
         self._spun = time.monotonic()
         self._heard = dict.fromkeys(nodes, self._spun)
-        self._presences: dict[str, Presence] = {}
+        self._statuses: dict[str, NodeStatus] = {}
         self._restarted: list[str] = []
         self._clients: dict[str, Any] = {}
         self.activity: dict[str, str] = {}
         """Shown on `/diagnostics`."""
-        own.receive(names.PRESENCE, Presence, self._on_presence, QoSProfile(depth=100))
+        own.receive(names.NODE_STATUS, NodeStatus, self._on_status, QoSProfile(depth=100))
         self._diagnostics = own.publisher(DiagnosticArray, names.DIAGNOSTICS)
         own.node.create_timer(1.0, self._publish_diagnostics)
 
     def gather(self) -> None:
         """Wait for every node, before a heat starts."""
-        while len(self._presences) < len(self._heard):
+        while len(self._statuses) < len(self._heard):
             self.spin()
         self._restarted.clear()
 
-    def lives(self) -> dict[str, str]:
-        return {node: presence.life for node, presence in self._presences.items()}
+    def instance_ids(self) -> dict[str, str]:
+        return {node: status.instance_id for node, status in self._statuses.items()}
 
     def spin(self) -> None:
         """Wait a moment for messages. Raises if a node has failed, or has been silent too long."""
         self._own.spin_once()
-        for presence in self._presences.values():
-            if presence.error:
-                raise (InputError if presence.bad_input else TournamentError)(presence.error)
-            if presence.busy_s > _STUCK_S and presence.node != "writer":
-                raise TournamentError(f"the {presence.node} node has been stuck for {_STUCK_S:g} s")
+        for status in self._statuses.values():
+            if status.error:
+                raise (InputError if status.bad_input else TournamentError)(status.error)
+            if status.busy_s > _STUCK_S and status.node != "writer":
+                raise TournamentError(f"the {status.node} node has been stuck for {_STUCK_S:g} s")
         last_spun, self._spun = self._spun, time.monotonic()
         if (
             self._spun - last_spun > _STALE_S
@@ -95,13 +95,15 @@ class Watch:
         finally:
             client.remove_pending_request(future)
 
-    def _on_presence(self, presence: Presence) -> None:
-        if presence.node not in self._heard:
+    def _on_status(self, status: NodeStatus) -> None:
+        if status.node not in self._heard:
             return
-        last = self._presences.get(presence.node, presence)
-        if last.life != presence.life and presence.node != "writer":  # The writer holds no state.
-            self._restarted.append(presence.node)
-        self._presences[presence.node], self._heard[presence.node] = presence, time.monotonic()
+        last = self._statuses.get(status.node, status)
+        if (
+            last.instance_id != status.instance_id and status.node != "writer"
+        ):  # The writer holds no state.
+            self._restarted.append(status.node)
+        self._statuses[status.node], self._heard[status.node] = status, time.monotonic()
 
     def _publish_diagnostics(self) -> None:
         values = [KeyValue(key=key, value=value) for key, value in self.activity.items()]
@@ -109,7 +111,7 @@ class Watch:
             DiagnosticStatus(name="tournament: orchestrator", message="running", values=values)
         ]
         for node, heard in self._heard.items():
-            stale = node not in self._presences or time.monotonic() - heard > _STALE_S
+            stale = node not in self._statuses or time.monotonic() - heard > _STALE_S
             level, text = (
                 (DiagnosticStatus.STALE, "silent") if stale else (DiagnosticStatus.OK, "running")
             )

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from tournament_worker.policies.formats.batching import MOVING
+from tournament_worker.policies.translators.batching import MOVING
 
 _KEEPING_THE_RANGE = (MOVING - {"Shape"}) | {
     *("Abs", "AveragePool", "CastLike", "Ceil", "Clip", "Expand", "Floor", "GlobalAveragePool"),

@@ -8,15 +8,15 @@ import numpy as np
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
-from tournament_worker.policies.formats.graph_builder import GraphBuilder
-from tournament_worker.policies.formats.request import Request, Translation
-from tournament_worker.policies.formats.state_dicts import parameter
 from tournament_worker.policies.network.description import (
     Control,
     Description,
     ImageFeed,
     MemoryFeed,
 )
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
+from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.state_dicts import parameter
 from tournament_worker.vehicles.car import TOPDOWN
 
 _FRAMES = ImageFeed(

@@ -11,7 +11,6 @@ from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummary, Results, summarize
 from tournament_worker.outputs import layout
-from tournament_worker.outputs.courier import Courier
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import due_files, remake
@@ -19,6 +18,7 @@ from tournament_worker.outputs.report import write_report
 from tournament_worker.outputs.results import results_files, standings_text, write_results
 from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.uploader import Uploader
 from tournament_worker.outputs.vacancy import require_room_for_a_run
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.protocol import Engine
@@ -33,7 +33,7 @@ _RESULTS_SHARE = 0.03
 """`results.json` is rewritten as often as this share of the time allows."""
 
 
-class Conductor:
+class TournamentRunner:
     def __init__(
         self,
         plan: Plan,
@@ -46,13 +46,13 @@ class Conductor:
         self._views: dict[str, tuple[View, ...]] = {}
         """Of each heat that this run has raced."""
         self._next_write, self._written = 0.0, -1
-        self._courier: Courier[None] = Courier(store)
+        self._uploader: Uploader[None] = Uploader(store)
 
     def run(self, engine: Engine) -> str:
         """Race every heat that is not stored yet, and return the standings as text."""
         stored = self._stored
         require_room_for_a_run(stored.store, self.plan)
-        with contextlib.closing(self._courier), exclusive(stored.store):
+        with contextlib.closing(self._uploader), exclusive(stored.store):
             opened = open_output(stored, self.plan, self._outbox)
             self.plan, self.results, tournament = (
                 opened.plan,
@@ -66,7 +66,7 @@ class Conductor:
                     self._race_round(engine, progress, bar)
                     progress = self.progress()
                     bar.expect(progress.expected_heats)
-            self._courier.delivered(wait=True)  # Or it might overwrite the final results.
+            self._uploader.delivered(wait=True)  # Or it might overwrite the final results.
             failures = self._remake(opened.damaged | self._missing_files())
             write_report(stored, tournament, progress, self.results)
             export_job(stored, tournament, progress, self.results)
@@ -95,10 +95,10 @@ class Conductor:
             self._write_results(progress)
             return
         files = results_files(self.plan.tournament, progress, self.results, self.plan.entrants)
-        parcel = self._outbox.new_parcel()
-        parcel.add(files)
-        parcel.seal(list(files))
-        self._courier.send(parcel, None)
+        upload = self._outbox.new_upload()
+        upload.add(files)
+        upload.seal(list(files))
+        self._uploader.send(upload, None)
         self._written = len(self.results)
         self._on_results(progress, self.results)
 
@@ -136,9 +136,9 @@ class Conductor:
                 self._views[record.order.id] = record.order.views
                 _report_trouble(record)
                 bar.advance(record)
-            self._courier.delivered()
+            self._uploader.delivered()
             started, is_stale = time.monotonic(), self._written != len(self.results)
-            if is_stale and started >= self._next_write and not self._courier.waiting:
+            if is_stale and started >= self._next_write and not self._uploader.waiting:
                 if not (now := self.progress()).complete:  # `complete` vouches for the report too.
                     self._send_results(now)
                 self._next_write = started + (time.monotonic() - started) / _RESULTS_SHARE

@@ -50,12 +50,12 @@ class _Supervisor:
             if status is not None and status >= 0:
                 return status
             if status is not None:
-                self._bury(self._graph.orchestrator)
+                self._on_death(self._graph.orchestrator)
                 self.stop()  # The others' orders died with it: resume afresh.
                 continue
             for node in self._graph.others:
                 if self._children[node].poll() is not None:
-                    self._bury(node)
+                    self._on_death(node)
 
     def stop(self) -> None:
         stop_children(self._children.values())
@@ -66,7 +66,7 @@ class _Supervisor:
         self._children[node] = start_child(node.command, env=environment, stdin=subprocess.DEVNULL)
         self._started[node] = time.monotonic()
 
-    def _bury(self, node: NodeProcess) -> None:
+    def _on_death(self, node: NodeProcess) -> None:
         cause = f"the {node.name} node ended with status {self._children.pop(node).returncode}"
         quick = time.monotonic() - self._started[node] < _SETTLED_S
         self._quick_deaths[node] = self._quick_deaths[node] + 1 if quick else 0

@@ -19,7 +19,7 @@ from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.spec.conditions import Conditions
-from tournament_worker.spec.entrant import Entry
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import MAX_CARS, Race
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
@@ -37,7 +37,7 @@ _DEFAULT_RULES = Tournament.model_validate({"track": "oval", "entrants": "builti
 
 
 @dataclass(frozen=True)
-class Setting:
+class EnvConfig:
     order: HeatOrder
     """Every episode races this, with its own seed."""
     slots: tuple[int, ...]
@@ -47,7 +47,7 @@ class Setting:
     reward_asset: str | None
 
 
-def make_setting(
+def make_config(
     learners: int = 1,
     /,
     *,
@@ -62,7 +62,7 @@ def make_setting(
     conditions: Keys | None = None,
     tournament: Location | None = None,
     allow_code: bool = False,
-) -> Setting:
+) -> EnvConfig:
     """docs/learning.md explains each argument."""
     rules = read_rules(tournament)
     # A reward function that the tournament file names is the organiser's code, and stays unread.
@@ -100,7 +100,7 @@ def make_setting(
         require_gazebo()
     reward = reward_function or heat_rules.reward_function
     asset = resolve_reward(os.fspath(reward), allow_code=True) if reward else None
-    return Setting(order, tuple(range(slot, slot + learners)), metadata, sources, asset)
+    return EnvConfig(order, tuple(range(slot, slot + learners)), metadata, sources, asset)
 
 
 def read_rules(tournament: Location | None) -> Tournament:
@@ -144,7 +144,7 @@ def _opponents(given: Opponent | Sequence[Opponent] | None, allow_code: bool) ->
     entrants = []
     for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given or ():
         keys = dict(one) if isinstance(one, Mapping) else {"model": os.fspath(one)}
-        entry = validate(Entry, keys, "opponent")
+        entry = validate(EntrantSpec, keys, "opponent")
         # One at a time, since opponents may share a name.
         entrants += resolve_entrants(
             [entry], ".", allow_code=allow_code, wait_s=0, unloadable="refuse"

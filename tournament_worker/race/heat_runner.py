@@ -1,0 +1,71 @@
+"""Races batches of heats in this process, refilling each arena as its heat ends."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from tournament_worker.race.batch import Batch, world_spec_of
+from tournament_worker.race.drivers import LocalDrivers, PolicyCache
+from tournament_worker.race.heat import FinishedHeat, Heat
+from tournament_worker.race.loop import RaceLoop
+from tournament_worker.race.order import HeatOrder
+from tournament_worker.sim.factory import SimulatorCache
+
+
+class HeatRunner:
+    """Keeps what is costly to set up, policies and the simulator, from one batch to the next."""
+
+    def __init__(self) -> None:
+        self._cache = PolicyCache()
+        self._simulators = SimulatorCache()
+
+    def race(
+        self,
+        first: Sequence[HeatOrder],
+        more: Callable[[int], Sequence[HeatOrder]],
+        on_step: Callable[[], None] = lambda: None,
+    ) -> Iterator[FinishedHeat]:
+        """Race heats that can share a batch. `more(n)` gives up to n more, for free arenas."""
+        batch = new_batch(first, self._simulators)
+        drivers = LocalDrivers(self._cache, batch.cars, batch.race.decision_timeout_s)
+        loop = RaceLoop(batch, drivers)
+        heats: dict[int, Heat] = {}
+
+        def advance(arena: int) -> bool:
+            trial = heats[arena].next_trial()
+            if trial is not None:
+                loop.begin(arena, trial)
+            return trial is not None
+
+        def start(orders: Sequence[HeatOrder]) -> None:
+            free = [arena for arena in range(batch.size) if arena not in heats]
+            for arena, order in zip(free, orders, strict=False):
+                heats[arena] = Heat(order)
+                advance(arena)
+
+        try:
+            start(first)
+            while heats:
+                ended = loop.step()
+                on_step()
+                for arena, result in ended:
+                    heats[arena].add(result)
+                    if not advance(arena):
+                        drivers.end(arena)
+                        yield heats.pop(arena).finish()
+                if ended and len(heats) < batch.size:
+                    start(more(batch.size - len(heats)))
+        finally:
+            loop.close()
+            for arena in heats:
+                drivers.end(arena)
+
+    def close(self) -> None:
+        self._cache.close()
+        self._simulators.close()
+
+
+def new_batch(orders: Sequence[HeatOrder], simulators: SimulatorCache) -> Batch:
+    """An arena for each order. The orders must be able to share a batch."""
+    order, world_spec = orders[0], world_spec_of(orders[0])
+    sensors = frozenset(sensor for entrant in order.entrants for sensor in entrant.sensors)
+    simulator = simulators.get(order.simulator, world_spec, len(orders), sensors, order.gui)
+    return Batch(world_spec, order.race, simulator, len(orders))
