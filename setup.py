@@ -43,6 +43,7 @@ setup(
         "onnxruntime>=1.20",
         "opencv-python-headless>=5",
         "pillow>=10.1",
+        "platformdirs>=4",
         "psutil>=5.9",
         "pycollada>=0.8",
         "pydantic>=2.9",
@@ -50,8 +51,10 @@ setup(
         "rich>=13",
         "scipy>=1.11",
         "shapely>=2",  # For users' reward functions, many of which import it.
+        "tenacity>=8.2",
         "tensorboard>=2.18",  # For TensorFlow's protobuf definitions.
         "torch>=2.6",
+        "webencodings>=0.5",
     ],
     extras_require={
         "learning": [

@@ -10,9 +10,10 @@ from pydantic import Field
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.text import decode
-from tournament_worker.base.parsing.validation import suggestion, validate
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.parsing.yaml_text import load_yaml
 from tournament_worker.base.section import Section
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.storage.locations import read_file
 
 _log = logging.getLogger(__name__)
@@ -54,7 +55,7 @@ def read_parameters(file: str | None = None) -> dict[str, dict[str, Any]]:
                 parameters[known[key]][key] = value
             elif nodes and key != "use_sim_time":  # ROS ignores these, but it may be a typo.
                 _log.warning(
-                    "%s: the parameter %s is ignored.%s", file, key, suggestion(key, known)
+                    "%s: the parameter %s is ignored.%s", file, key, did_you_mean(key, known)
                 )
     return {
         node: validate(model, parameters[node], f"{file}: {node}").model_dump(exclude_unset=True)

@@ -1,10 +1,10 @@
 """`tournament render`: make the videos of a stored heat."""
 
 import argparse
-import difflib
 from typing import get_args
 
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.spec.tournament import View
 
 
@@ -28,10 +28,9 @@ def main(arguments: argparse.Namespace) -> int:
     stored = StoredOutput(open_store(arguments.out))
     stored.plan()
     if arguments.heat not in (heats := stored.heat_ids()):
-        close = difflib.get_close_matches(arguments.heat, heats, n=3, cutoff=0)
         raise InputError(
-            f"{arguments.out} has no heat {arguments.heat!r}. Use an id from its results.json"
-            + (f", such as {', '.join(close)}." if close else ".")
+            f"{arguments.out} has no heat {arguments.heat!r}. Use an id from its results.json."
+            + did_you_mean(arguments.heat, heats)
         )
     record = stored.record(arguments.heat)
     views = arguments.view or ["pip"]

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tournament_worker.base.seeds import derive_seed
-from tournament_worker.competition.summary import HeatSummary, Results
+from tournament_worker.competition.summary import HeatSummaries, HeatSummary
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.stages import FormatName, Stage
@@ -66,7 +66,7 @@ class StageContext:
     race: Race
     field: tuple[str, ...]
     """The entrants of this stage, best seed first."""
-    results: Results
+    results: HeatSummaries
     unloadable: frozenset[str] = frozenset()
     rules_version: int = RULES_VERSION
 

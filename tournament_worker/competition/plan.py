@@ -10,7 +10,7 @@ from tournament_worker.base.section import Section
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
 from tournament_worker.competition.progress import Progress, compete, stage_contexts, stage_tracks
-from tournament_worker.competition.summary import Results
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
@@ -53,7 +53,7 @@ class Plan(Section):
     def _by_name(self) -> dict[str, Entrant]:
         return {entrant.name: entrant for entrant in self.entrants}
 
-    def progress(self, results: Results) -> Progress:
+    def progress(self, results: HeatSummaries) -> Progress:
         unloadable = frozenset(entrant.name for entrant in self.entrants if entrant.unloadable)
         return compete(self.tournament, self.names, results, unloadable, self.rules_version)
 

@@ -1,17 +1,17 @@
 """Where a tournament stands, as a pure function of its file, its entrants and its results."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.suggestions import closest
 from tournament_worker.competition.fixtures import Fixture, Match, StageContext, by_lot, fixtures_of
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.ranking import Placing, rank
-from tournament_worker.competition.summary import Results
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.competition.tally import tally
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.tournament import Tournament
@@ -83,7 +83,7 @@ def stage_tracks(tournament: Tournament) -> list[str]:
 def compete(
     tournament: Tournament,
     names: Sequence[str],
-    results: Results,
+    results: HeatSummaries,
     unloadable: frozenset[str] = frozenset(),
     rules_version: int = RULES_VERSION,
 ) -> Progress:
@@ -133,7 +133,7 @@ def most_heats(context: StageContext) -> int:
 
 
 def stage_contexts(
-    tournament: Tournament, names: Sequence[str], results: Results
+    tournament: Tournament, names: Sequence[str], results: HeatSummaries
 ) -> list[StageContext]:
     """One for each stage, with a field of the right size standing in for those who advance."""
     contexts, field = [], tuple(names)
@@ -170,10 +170,9 @@ def _check_names(context: StageContext, names: Sequence[str]) -> None:
             )
     for key, name in named:
         if name not in entered:
-            (closest,) = difflib.get_close_matches(name, names, n=1, cutoff=0)
             raise InputError(
                 f"{_where(context)}{key} names {name!r}, who is not entered; "
-                f"use an entrant's name, such as {closest!r}"
+                f"use an entrant's name, such as {closest(name, names, 0)!r}"
             )
 
 
@@ -182,7 +181,7 @@ def _seeded(context: StageContext, field: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(field, key=lambda name: seeds.get(name, len(seeds))))
 
 
-def _check_line_ups(fixtures: Sequence[Fixture], results: Results) -> None:
+def _check_line_ups(fixtures: Sequence[Fixture], results: HeatSummaries) -> None:
     for fixture in fixtures:
         heat = results.get(fixture.id)
         if heat and tuple(car.name for car in heat.cars) != fixture.names:

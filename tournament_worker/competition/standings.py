@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from tournament_worker.competition.progress import Progress
-from tournament_worker.competition.summary import Results
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.competition.tally import tally
 
 
@@ -35,7 +35,7 @@ class Standing(NamedTuple):
     told_apart_from_next: bool | None = None
 
 
-def standings(progress: Progress, results: Results) -> list[Standing]:
+def standings(progress: Progress, results: HeatSummaries) -> list[Standing]:
     """`results` may hold heats that finished after `progress` was worked out."""
     table = _unrated(progress, results)
     ratings = progress.ratings
@@ -56,7 +56,7 @@ def standings(progress: Progress, results: Results) -> list[Standing]:
     return rated
 
 
-def _unrated(progress: Progress, results: Results) -> list[Standing]:
+def _unrated(progress: Progress, results: HeatSummaries) -> list[Standing]:
     tallies = tally(results[fixture.id] for fixture in progress.fixtures if fixture.id in results)
     table: list[Standing] = []
     for stage in reversed(progress.stages):

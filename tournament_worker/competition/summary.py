@@ -59,7 +59,7 @@ class HeatSummary:
         return np.frombuffer(self.packed_incidents, INCIDENT)
 
 
-Results: TypeAlias = Mapping[str, HeatSummary]
+HeatSummaries: TypeAlias = Mapping[str, HeatSummary]
 """The finished heats, by id."""
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias, get_args
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.validation import suggestion, validate
+from tournament_worker.base.parsing.validation import validate
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.car_choice import with_the_fields_car
@@ -136,7 +137,9 @@ def _plain(sensors: str | Sequence[str]) -> Sources:
     names = [sensors] if isinstance(sensors, str) else list(sensors)
     for name in names or [""]:
         if name not in known:
-            raise InputError(f"sensors: there is no sensor {name!r}.{suggestion(str(name), known)}")
+            raise InputError(
+                f"sensors: there is no sensor {name!r}.{did_you_mean(str(name), known)}"
+            )
     return {name: RoadFeed() if name == "state" else known[name] for name in names}
 
 

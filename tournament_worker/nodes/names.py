@@ -32,7 +32,7 @@ SENSOR_TOPICS: dict[Sensor, tuple[str, ...]] = {
 # Between the nodes, and free to change from one version to the next.
 HOLD, RELEASE = "simulator/pause_physics", "simulator/unpause_physics"
 """The orchestrator's own pause. It is apart from `PAUSE`, so that it never undoes an outsider's."""
-NODE_STATUS = "tournament/status"
+NODE_STATUS = "tournament/presence"
 TRIAL_ORDER, TRIAL_REPORT = "tournament/trial/order", "tournament/trial/report"
 FILM_ORDER, FILM_REPORT = "tournament/film/order", "tournament/film/report"
 UPLOAD_ORDER, UPLOAD_REPORT = "tournament/upload/order", "tournament/upload/report"

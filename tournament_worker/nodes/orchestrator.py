@@ -8,7 +8,7 @@ from std_msgs.msg import String
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
-from tournament_worker.competition.summary import Results
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import LATCHED, GraphNode, run_node
 from tournament_worker.nodes.graph_engine import GraphEngine
@@ -33,7 +33,7 @@ class OrchestratorNode(GraphNode):
         print(runner.run(self._engine), flush=True)
         _log.info("Results are in %s", self._out)
 
-    def _publish_standings(self, progress: Progress, results: Results) -> None:
+    def _publish_standings(self, progress: Progress, results: HeatSummaries) -> None:
         keys = ("rank", "name", "wins", "losses", "draws")
         table = [{key: getattr(row, key) for key in keys} for row in standings(progress, results)]
         content = {"complete": progress.complete, "heats": len(results), "standings": table}

@@ -13,7 +13,7 @@ from typing import Any
 from tournament_worker.competition.fixtures import Fixture, Match
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
-from tournament_worker.competition.summary import CarSummary, Results
+from tournament_worker.competition.summary import CarSummary, HeatSummaries
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.spec.job import REPORT_FILE, Job, JobOutputs
@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 def export_job(
-    stored: StoredOutput, tournament: Tournament, progress: Progress, results: Results
+    stored: StoredOutput, tournament: Tournament, progress: Progress, results: HeatSummaries
 ) -> None:
     """Does nothing for a tournament without a `deepracer` section."""
     job, store = tournament.deepracer, stored.store
@@ -56,7 +56,7 @@ class _Places:
 
 
 def _places(
-    store: Store, job: Job, progress: Progress, results: Results
+    store: Store, job: Job, progress: Progress, results: HeatSummaries
 ) -> dict[tuple[str, str], _Places]:
     """By heat and entrant. A place that is named once goes to the entrant's first match."""
     stamp, wanted = _time(store), {outputs.entrant: outputs for outputs in job.outputs}
@@ -86,7 +86,7 @@ def _places(
     return places
 
 
-def _in_order_of_claim(progress: Progress, results: Results) -> Iterator[Fixture]:
+def _in_order_of_claim(progress: Progress, results: HeatSummaries) -> Iterator[Fixture]:
     ranks = {row.name: row.rank for row in standings(progress, results)}
     for match in (match for stage in progress.stages for match in stage.matches):
         yield from _winners_first(
@@ -94,7 +94,7 @@ def _in_order_of_claim(progress: Progress, results: Results) -> Iterator[Fixture
         )
 
 
-def _winners_first(match: Match, winner: str | None, results: Results) -> list[Fixture]:
+def _winners_first(match: Match, winner: str | None, results: HeatSummaries) -> list[Fixture]:
     """Whoever reads one heat of a match should find its winner ahead."""
 
     def positions(fixture: Fixture) -> list[int]:

@@ -10,7 +10,7 @@ from tournament_worker.competition.fixtures import Fixture, Match
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import Standing, standings
-from tournament_worker.competition.summary import HeatSummary, Results
+from tournament_worker.competition.summary import HeatSummaries, HeatSummary
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.text_table import printable, text_table
 from tournament_worker.policies.entrant import Entrant
@@ -48,7 +48,7 @@ def write_results(
     store: Store,
     tournament: Tournament,
     progress: Progress,
-    results: Results,
+    results: HeatSummaries,
     entrants: Sequence[Entrant] = (),
 ) -> None:
     for key, content in results_files(tournament, progress, results, entrants).items():
@@ -56,7 +56,7 @@ def write_results(
 
 
 def results_files(
-    tournament: Tournament, progress: Progress, results: Results, entrants: Sequence[Entrant]
+    tournament: Tournament, progress: Progress, results: HeatSummaries, entrants: Sequence[Entrant]
 ) -> dict[str, bytes]:
     """`results.json` goes last, so that its `complete` vouches for the standings too."""
     table, cars = standings(progress, results), tournament.cars
@@ -132,7 +132,7 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
     }
 
 
-def standings_text(tournament: Tournament, progress: Progress, results: Results) -> str:
+def standings_text(tournament: Tournament, progress: Progress, results: HeatSummaries) -> str:
     table = standings(progress, results)
     lines = [
         f"{printable(tournament.name)} (car {', then '.join(tournament.cars)})",

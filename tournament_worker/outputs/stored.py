@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from tournament_worker.base.cache import has_asset, put_asset, read_asset
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import Plan
-from tournament_worker.competition.summary import CarSummary, HeatSummary, Results, summarize
+from tournament_worker.competition.summary import CarSummary, HeatSummaries, HeatSummary, summarize
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.results import RESULTS_KEY
 from tournament_worker.race.order import HeatOrder
@@ -93,7 +93,7 @@ class StoredOutput:
         except (ValueError, KeyError, TypeError):
             return set()
 
-    def with_rendered_videos(self, results: Results) -> Results:
+    def with_rendered_videos(self, results: HeatSummaries) -> HeatSummaries:
         """Add the videos that `render` has made, which no record knows of."""
         present = self.store.sizes(layout.ENTRANTS)
 

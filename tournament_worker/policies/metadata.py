@@ -1,6 +1,5 @@
 """`model_metadata.json`: a model's sensors and action space, in DeepRacer's versions 1 to 6."""
 
-import difflib
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -14,6 +13,7 @@ from pydantic import (
 )
 
 from tournament_worker.base.parsing.validation import parse_json, validate
+from tournament_worker.base.suggestions import NEAR_MISS, closest
 from tournament_worker.policies.layers import Layer, shape_after
 from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed, RoadFeed
 from tournament_worker.policies.pictures import Colour, White
@@ -53,8 +53,8 @@ class _Part(BaseModel):
         # The default of a misspelt key would change how the car drives.
         absent = cls.model_fields.keys() - tidy.keys() - _DECIDE_NOTHING
         for key in sorted(tidy.keys() - cls.model_fields.keys()):
-            if close := difflib.get_close_matches(key[:100], absent, n=1, cutoff=0.8):
-                raise ValueError(f"{key[:100]} is not known. Did you mean {close[0]}?")
+            if meant := closest(key, absent, NEAR_MISS):
+                raise ValueError(f"{key[:100]} is not known. Did you mean {meant}?")
         return tidy
 
 

@@ -5,8 +5,9 @@ import shlex
 from pydantic import Field, field_validator
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.validation import suggestion, validate
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.permission import require_permission
 from tournament_worker.spec.entrant import EntrantSpec
@@ -44,7 +45,9 @@ class _RosOptions(Section):
 def resolve_builtin(entry: EntrantSpec) -> Entrant:
     which = entry.model.partition(":")[2].strip().lower()
     if which not in _BUILTIN_SENSORS:
-        raise InputError(f"model: there is no {entry.model}.{suggestion(which, _BUILTIN_SENSORS)}")
+        raise InputError(
+            f"model: there is no {entry.model}.{did_you_mean(which, _BUILTIN_SENSORS)}"
+        )
     return Entrant(
         name=entry.name or which,
         kind=which,

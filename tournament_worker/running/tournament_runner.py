@@ -9,7 +9,7 @@ from tournament_worker.base.errors import TournamentError
 from tournament_worker.cli.progress_bar import ProgressBar
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
-from tournament_worker.competition.summary import HeatSummary, Results, summarize
+from tournament_worker.competition.summary import HeatSummaries, HeatSummary, summarize
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
@@ -38,7 +38,7 @@ class TournamentRunner:
         self,
         plan: Plan,
         store: Store,
-        on_results: Callable[[Progress, Results], None] = lambda progress, results: None,
+        on_results: Callable[[Progress, HeatSummaries], None] = lambda progress, results: None,
     ) -> None:
         self._on_results = on_results
         self.plan, self.results = plan, dict[str, HeatSummary]()

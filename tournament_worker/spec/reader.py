@@ -7,9 +7,10 @@ from pydantic import ValidationError
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.complaints import explain
-from tournament_worker.base.parsing.spelling import KeyPath, Place, Speller, fields_of, fold
+from tournament_worker.base.parsing.spelling import KeyPath, Place, Speller, fields_of
 from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.yaml_text import Scalar, dump_yaml, load_yaml, parse_yaml
+from tournament_worker.base.suggestions import fold
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
 from tournament_worker.spec.deepracer.translate import translate

@@ -1,6 +1,5 @@
 """Finding a track by its name or path, and loading it from the cache."""
 
-import difflib
 import functools
 import io
 import os
@@ -11,6 +10,7 @@ import numpy as np
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import asset_folder, put_asset
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.suggestions import closest
 from tournament_worker.storage.locations import is_s3, join, open_store, read_file
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
@@ -150,9 +150,8 @@ def _is_file(location: str) -> bool:
 
 
 def _unknown(name: str, others: list[str], remedy: str) -> InputError:
-    known = {other.casefold(): other for other in [*others, *LAYOUTS]}
-    close = [known[match] for match in difflib.get_close_matches(name.casefold(), known)]
-    hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    meant = closest(name, [*others, *LAYOUTS])
+    hint = f" Did you mean {meant}?" if meant else ""
     return InputError(f"track {name} is not built in ({', '.join(LAYOUTS)}), {remedy}{hint}")
 
 

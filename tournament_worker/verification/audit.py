@@ -11,7 +11,7 @@ from typing import Any
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.plan import Plan
-from tournament_worker.competition.summary import Results
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.repair import damaged_files
 from tournament_worker.outputs.report import REPORT_KEY
 from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY, write_results
@@ -55,7 +55,7 @@ class Audit:
         except InputError as error:
             yield str(error)
 
-    def _in_records(self, results: Results) -> Iterator[str]:
+    def _in_records(self, results: HeatSummaries) -> Iterator[str]:
         progress = self._plan.progress(results)
         fixtures = {fixture.id: fixture for fixture in progress.fixtures}
         changed: dict[str, None] = {}
@@ -98,7 +98,7 @@ class Audit:
             return "a car was moved from outside, so it does not follow from its seed"
         return None
 
-    def _in_results(self, results: Results) -> Iterator[str]:
+    def _in_results(self, results: HeatSummaries) -> Iterator[str]:
         """A run that was stopped may have stored heats that `results.json` does not list yet."""
         try:
             published = json.loads(self._stored.store.read(RESULTS_KEY) or b"")

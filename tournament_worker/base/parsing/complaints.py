@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from tournament_worker.base.parsing.spelling import KeyPath, Place, suggestion
+from tournament_worker.base.parsing.spelling import KeyPath, Place
+from tournament_worker.base.suggestions import closest
 
 MAX_COMPLAINTS = 10
 
@@ -74,7 +75,7 @@ def _problem(details: ErrorDetails) -> str:
         return " is empty." if not value else f" needs at least {context['min_length']} items."
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", context["expected"])
-        meant = suggestion(str(value), choices)
+        meant = closest(str(value), choices)
         hint = f" Did you mean {meant}?" if meant else ""
         return f" is {_shown(value)}; it must be one of {', '.join(choices)}.{hint}"
     expected = _EXPECTED.get(kind.partition("_")[0])

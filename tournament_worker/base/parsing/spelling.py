@@ -1,11 +1,10 @@
 """Reads a YAML tree in the light of the schema: each key's proper spelling, each value's type."""
 
-import difflib
 import functools
 import operator
 import re
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
 
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.yaml_text import Scalar, typed
+from tournament_worker.base.suggestions import closest, fold
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 Fields: TypeAlias = Mapping[str, Any]
@@ -25,18 +25,6 @@ _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 def fields_of(model: type[BaseModel]) -> dict[str, Any]:
     return {info.alias or name: info.annotation for name, info in model.model_fields.items()}
-
-
-def fold(word: str) -> str:
-    """`Round-Robin`, `roundRobin` and `round robin` are all `round_robin`."""
-    return re.sub(r"[\s_-]", "", word.casefold())
-
-
-def suggestion(word: str, known: Iterable[str]) -> str | None:
-    folded = {fold(other): other for other in known}
-    close = difflib.get_close_matches(fold(word[:100]), folded, n=1, cutoff=0.7)
-    longer = [other for other in folded if len(word) > 3 and other.startswith(fold(word))]
-    return next((folded[match] for match in close + longer), None)
 
 
 @dataclass(frozen=True)
@@ -134,8 +122,9 @@ class Speller:
             for model in _models(_kinds(annotation)):
                 elsewhere = {name: f"{section}.{name}" for name in fields_of(model)} | elsewhere
         known = elsewhere | {name: name for name in fields}
-        exact = next((name for name in known if fold(name) == fold(written)), None)
-        meant = exact or suggestion(written, fields) or suggestion(written, known)
+        longer = (name for name in known if len(written) > 3 and name.startswith(written.lower()))
+        meant = closest(written, known, 1) or closest(written, fields, 0.7)
+        meant = meant or closest(written, known, 0.7) or next(longer, None)
         return f"Did you mean {known[meant]}?" if meant else f"The keys here: {', '.join(fields)}."
 
     def _refusal(self, place: Place, problem: str) -> InputError:

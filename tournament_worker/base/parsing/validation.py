@@ -1,13 +1,12 @@
 """Checks the JSON files and the options that come with a model."""
 
-import difflib
 import json
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.suggestions import did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -37,7 +36,7 @@ def validate(model: type[Model], data: object, source: str) -> Model:
         cause = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
             known = model.model_fields if len(path) == 1 else ()
-            cause = f"unknown key.{suggestion(path[-1], known)}"
+            cause = f"unknown key.{did_you_mean(path[-1], known)}"
         elif first["type"] == "model_type":
             cause = "it should be a mapping of keys to values"
         elif first["type"] != "value_error" and isinstance(first["input"], str | int | float):
@@ -46,11 +45,3 @@ def validate(model: type[Model], data: object, source: str) -> Model:
         raise InputError(
             f"{where}: {cause.rstrip('.')}{'' if cause[-1] == '?' else '.'}"
         ) from error
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence, after a space, that helps with a name that is not among the known."""
-    choices = sorted(known)
-    if close := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f" Did you mean {close[0]!r}?"
-    return f" Choose from: {', '.join(choices)}." if choices else ""

@@ -10,7 +10,7 @@ from tournament_worker.competition.fixtures import Fixture, Match, StageContext
 from tournament_worker.competition.formats import FORMATS, grand_prix
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
-from tournament_worker.competition.summary import HITS, RULES, HeatSummary, Results
+from tournament_worker.competition.summary import HITS, RULES, HeatSummaries, HeatSummary
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.outputs.results import SCORE_TITLES
 from tournament_worker.race.steps import Status
@@ -31,7 +31,7 @@ Course = tuple[str, bool, float]
 
 
 def report_data(
-    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: Results
+    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: HeatSummaries
 ) -> dict[str, object]:
     table = standings(progress, results)
     entrants = {row.name: index for index, row in enumerate(table)}

@@ -7,7 +7,7 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from tournament_worker.competition.progress import Progress
-from tournament_worker.competition.summary import Results
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.report.data import report_data
 from tournament_worker.outputs.results import standings_text
 from tournament_worker.spec.tournament import Tournament
@@ -32,7 +32,7 @@ _SCRIPTS = (
 
 
 def write_report(
-    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: Results
+    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: HeatSummaries
 ) -> None:
     """Reads one record for each track, and no steps."""
     data = json.dumps(report_data(stored, tournament, progress, results), separators=(",", ":"))

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from tournament_worker.base.cache import put_asset
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.validation import suggestion
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.code.bundle import bundle
 from tournament_worker.policies.code.child import Child
 from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, Launch
@@ -71,7 +71,7 @@ def _sensors(asset: str, launch: Launch, entry: EntrantSpec) -> tuple[Sensor, ..
     for name in asked:
         if name not in known:
             raise InputError(
-                f"{entry.model}: there is no sensor {name!r}.{suggestion(name, known)}"
+                f"{entry.model}: there is no sensor {name!r}.{did_you_mean(name, known)}"
             )
     return tuple(sensor for sensor in known if sensor in asked)
 

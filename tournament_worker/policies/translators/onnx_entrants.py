@@ -7,7 +7,7 @@ import onnx
 from onnx import numpy_helper
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.validation import suggestion
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import (
     Description,
@@ -91,7 +91,7 @@ def _action_output(request: Request, outputs: list[str]) -> str:
         if str(stated) not in outputs:
             raise InputError(
                 f"{request.source}: options.output: it has no output {stated!r}."
-                + suggestion(str(stated), outputs)
+                + did_you_mean(str(stated), outputs)
             )
         return str(stated)
     likely = [name for name in outputs if _DEEPRACERS_HEAD.search(name)]

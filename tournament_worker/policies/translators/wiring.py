@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 from pydantic import Discriminator, Field, Tag, field_validator
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.validation import suggestion, validate
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
 from tournament_worker.policies.pictures import Colour, PictureOptions
 from tournament_worker.policies.states import CAR_STATE
@@ -74,7 +75,7 @@ class Wiring(PictureOptions):
             known = (*_NUMBERS, *_PICTURES) if len(names) == 1 else _NUMBERS
             for name in names or [""]:
                 if name not in known:
-                    raise ValueError(f"{name!r} cannot stand here.{suggestion(name, known)}")
+                    raise ValueError(f"{name!r} cannot stand here.{did_you_mean(name, known)}")
         return items
 
     def feeds(self, inputs: dict[str, Shape | None], source: str) -> dict[str, Feed]:

@@ -1,16 +1,15 @@
 """The simulator's parameters, which all of DeepRacer's kinds of settings file come down to."""
 
-import difflib
 import logging
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.spelling import Place, fold
+from tournament_worker.base.parsing.spelling import Place
 from tournament_worker.base.parsing.yaml_text import Scalar
+from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
 
 log = logging.getLogger(__name__)
 
@@ -113,7 +112,7 @@ class Parameters:
         asked = {fold(name) for name in self._asked}
         for name, parameter in self._parameters.items():
             if name not in asked and not name.startswith("firehose"):
-                meant = near_miss(parameter.key, self._asked)
+                meant = closest(parameter.key, self._asked, NEAR_MISS)
                 is_slip = meant and meant not in _NO_EFFECT.split() and not self.get(meant)
                 if is_slip or RULE_WORDS.search(parameter.key):
                     raise self.refusal(name, misspelt(meant))
@@ -125,12 +124,6 @@ class Parameters:
 
     def _at(self, key: Scalar) -> str:
         return Place((), key, key.line).within(self.source)
-
-
-def near_miss(key: str, known: Iterable[str]) -> str | None:
-    by_fold = {fold(name): name for name in sorted(known)}
-    close = difflib.get_close_matches(fold(key)[:100], by_fold, n=1, cutoff=0.8)
-    return by_fold[close[0]] if close else None
 
 
 def misspelt(meant: str | None) -> str:

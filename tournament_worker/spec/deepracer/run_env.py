@@ -5,15 +5,10 @@ import os
 import re
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.spelling import Place, fold
+from tournament_worker.base.parsing.spelling import Place
 from tournament_worker.base.parsing.yaml_text import Scalar
-from tournament_worker.spec.deepracer.parameters import (
-    EMPTY,
-    RULE_WORDS,
-    Parameters,
-    misspelt,
-    near_miss,
-)
+from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
+from tournament_worker.spec.deepracer.parameters import EMPTY, RULE_WORDS, Parameters, misspelt
 from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
 
 log = logging.getLogger(__name__)
@@ -231,7 +226,7 @@ class _RunEnv:
                 if self._value(name).lower() != "false":
                     raise self._refusal(name, f"is retired. Write {_RETIRED[name]} in its place.")
             elif name not in _DECISIVE and not _IDLE.match(name):
-                meant = near_miss(name, _DECISIVE)
+                meant = closest(name, _DECISIVE, NEAR_MISS)
                 is_rule = _RACING.match(name) or (name[:3] == "DR_" and RULE_WORDS.search(name))
                 if is_rule or (meant and (meant not in self._variables or RULE_WORDS.search(name))):
                     raise self._refusal(name, misspelt(meant))

@@ -4,8 +4,9 @@ import os
 import posixpath
 from typing import Any
 
-from tournament_worker.base.parsing.spelling import KeyPath, fold
+from tournament_worker.base.parsing.spelling import KeyPath
 from tournament_worker.base.parsing.yaml_text import Scalar
+from tournament_worker.base.suggestions import fold
 from tournament_worker.spec.bracket import bracket
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.rules import Rules
