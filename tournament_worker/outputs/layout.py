@@ -4,6 +4,7 @@ import hashlib
 import re
 
 PLAN = "tournament.yaml"
+RESULTS = "results.json"
 HEATS = "heats/"
 ENTRANTS = "entrants/"
 PROFILES = "profile/"

@@ -2,31 +2,22 @@
 
 import io
 import json
-import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from tournament_worker.competition.fixtures import Fixture, Match
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import Standing, standings
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.results_reader import FORMAT_VERSION, parse_results
 from tournament_worker.outputs.spreadsheet import spreadsheet
-from tournament_worker.outputs.text_table import printable, text_table
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.protocol import Store
 
-FORMAT_VERSION = 1
-RESULTS_KEY = "results.json"
+RESULTS_KEY = layout.RESULTS
 STANDINGS_KEY = "standings.csv"
-
-SCORE_TITLES = {
-    "points": "Points",
-    "time_s": "Time",
-    "margin": "Margin",
-    "rounds_won": "Rounds won",
-}
 
 _ENTRANT_KEYS = {"name", "kind", "model", "checkpoint", "sha256"}
 _CAR_KEYS = (
@@ -133,70 +124,20 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
 
 
 def standings_text(tournament: Tournament, progress: Progress, results: HeatSummaries) -> str:
-    table = standings(progress, results)
-    lines = [
-        f"{printable(tournament.name)} (car {', then '.join(tournament.cars)})",
-        *text_table(_columns(progress, table), left=("Entrant", "Reached")),
+    """Unlike `results.json`, this has the stages of an unfinished tournament too."""
+    untils = (stage.context.rules.until for stage in progress.stages)
+    stages = [
+        _stage(stage) | {"confidence": until and until.confidence}
+        for stage, until in zip(progress.stages, untils, strict=True)
     ]
-    remarks = [*_doubts(table), *_sequential_verdicts(progress), *progress.notes]
-    return "\n".join([*lines, *([""] if remarks else []), *map(printable, remarks)])
-
-
-def _columns(progress: Progress, table: Sequence[Standing]) -> dict[str, list[str]]:
-    last = progress.stages[-1].context
-    columns = {"#": [str(row.rank) for row in table], "Entrant": [row.name for row in table]}
-    if len(progress.stages) > 1:
-        columns["Reached"] = [progress.stages[row.stage - 1].title for row in table]
-    else:
-        spec = ".3f" if last.format == "time_trial" else ".6g"
-        title = SCORE_TITLES[FORMATS[last.format].SCORE]
-        columns[title] = [_number(row.score, spec) for row in table]
-    if any(row.wins or row.draws for row in table):
-        columns["W-L-D"] = [f"{row.wins}-{row.losses}-{row.draws}" for row in table]
-    columns["Finished"] = [f"{row.finished}/{row.heats}" for row in table]
-    if any(row.forfeits for row in table):
-        columns["Forfeits"] = [str(row.forfeits) for row in table]
-    columns["Best lap"] = [_number(row.best_lap_s, ".3f") for row in table]
-    if ratings := progress.ratings:
-        rated = [ratings.of(row.name) for row in table]
-        columns["Rating"] = [
-            f"{math.floor(value + 0.5)} +/- {high - value:.0f}" for value, _, high in rated
-        ]
-        columns["Beats next"] = [_percent(row.chance_better_than_next) for row in table]
-    return columns
-
-
-def _doubts(table: Sequence[Standing]) -> list[str]:
-    close = [
-        f"{a.name} and {b.name}" for a, b in pairwise(table) if a.told_apart_from_next is False
-    ]
-    if not close:
-        return []
-    listed = "; ".join(close) if len(close) <= 3 else f"{len(close)} pairs of neighbours"
-    return [f"Cannot be told apart with 95% confidence: {listed}. More repeats would help."]
-
-
-def _sequential_verdicts(progress: Progress) -> list[str]:
-    lines = []
-    for stage in progress.stages if progress.complete else ():
-        if until := stage.context.rules.until:
-            for match in _judged(stage):
-                heats = f"after {len(match.fixtures)} heats"
-                confidence = f"{until.confidence * 100:g}% confidence"
-                first, second = sorted(match.names, key=lambda name: name != match.better)
-                lines.append(
-                    f"{first} is better than {second} ({confidence}, {heats})."
-                    if match.better
-                    else f"The test could not separate {first} and {second} {heats}."
-                )
-    return lines if len(lines) <= 20 else ["results.json has the verdict on each pairing."]
-
-
-def _number(value: float | None, spec: str) -> str:
-    return "-" if value is None else format(value, spec)
-
-
-def _percent(chance: float | None) -> str:
-    if chance is None:
-        return "-"
-    return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
+    shown = {
+        "format_version": FORMAT_VERSION,
+        "complete": progress.complete,
+        "name": tournament.name,
+        "seed": tournament.seed,
+        "car": tournament.cars,
+        "expected_heats": progress.expected_heats,
+        "notes": progress.notes,
+        "standings": [row._asdict() for row in standings(progress, results)],
+    }
+    return str(parse_results(shown | {"stages": stages, "entrants": (), "heats": ()}))

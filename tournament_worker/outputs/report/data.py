@@ -12,7 +12,7 @@ from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HITS, RULES, HeatSummaries, HeatSummary
 from tournament_worker.outputs.report.replay import encode
-from tournament_worker.outputs.results import SCORE_TITLES
+from tournament_worker.outputs.standings_table import SCORE_TITLES
 from tournament_worker.race.steps import Status
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.track.geometry import ALONG

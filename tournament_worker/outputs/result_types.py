@@ -1,0 +1,144 @@
+"""`results.json` as typed, immutable objects. Each field has the name of its key."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tournament_worker.outputs import standings_table
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """`score` and `tie_break` belong to the entrant's last stage; the counts cover all stages."""
+
+    rank: int
+    name: str
+    wins: int
+    losses: int
+    draws: int
+    stage: int
+    """The last that it reached, counted from 1."""
+    score: float | None
+    tie_break: str | None
+    heats: int
+    finished: int
+    forfeits: int
+    incidents: int
+    best_lap_s: float | None
+    mean_time_s: float | None
+    rating: float | None = None
+    """Like all that follows, None until the tournament is complete, and for a lone entrant."""
+    rating_low: float | None = None
+    rating_high: float | None = None
+    chance_better_than_next: float | None = None
+    told_apart_from_next: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Entrant:
+    name: str
+    kind: str
+    model: str
+    checkpoint: str | None = None
+    sha256: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Placing:
+    """An entrant's place in one stage."""
+
+    name: str
+    rank: int
+    score: float | None
+    tie_break: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """How a pairing ended, in a knockout or in a stage with `until`."""
+
+    names: tuple[str, ...]
+    round: str | None
+    heats: int
+    winner: str | None
+    decided_by: str | None
+    better: str | None
+    """The entrant that the sequential test found better, if it found one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    name: str
+    format: str
+    score: str
+    """What its scores measure, such as `points` or `time_s`."""
+    standings: tuple[Placing, ...]
+    advanced: tuple[str, ...]
+    verdicts: tuple[Verdict, ...]
+    confidence: float | None = None
+    """Of its sequential test, if it has one. This comes from the output's `tournament.yaml`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Car:
+    """How one entrant did in one heat."""
+
+    name: str
+    position: int
+    """From 1; shared in a draw."""
+    status: Literal["finished", "dnf", "forfeit"]
+    reason: str | None
+    lap_times_s: tuple[float, ...]
+    total_time_s: float | None
+    """None unless it finished."""
+    completion: float
+    """The fraction of the race distance covered, 0 to 1."""
+    incidents: int
+    simtrace: str | None
+    """Like `metrics` and `videos`, a path from the output's root."""
+    metrics: str | None
+    videos: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Heat:
+    id: str
+    stage: int
+    """From 1."""
+    track: str
+    seed: int
+    sim_seconds: float
+    decisions: int
+    digest: str
+    cars: tuple[Car, ...]
+    """In the order of the grid."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Results:
+    """A tournament's results. They print as the standings, and show as a table in a notebook."""
+
+    format_version: int
+    complete: bool
+    name: str
+    seed: int
+    expected_heats: int
+    notes: tuple[str, ...]
+    standings: tuple[Standing, ...]
+    """Best first."""
+    entrants: tuple[Entrant, ...]
+    stages: tuple[Stage, ...]
+    """Empty until the tournament is complete."""
+    heats: tuple[Heat, ...]
+    """Those that have finished, in schedule order."""
+    car: str | tuple[str, ...] | None = None
+    """The vehicle that raced, or several if the stages differ. Early outputs do not name it."""
+
+    def __repr__(self) -> str:
+        heats = f"{len(self.heats)} of {self.expected_heats} heats"
+        return f"<Results of {self.name!r:.60}: {len(self.standings)} entrants, {heats}>"
+
+    def __str__(self) -> str:
+        return standings_table.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return standings_table.as_html(self)

@@ -1,0 +1,57 @@
+"""Reads an output's `results.json`. It writes nothing, and loads none of the racing code."""
+
+import contextlib
+import json
+from dataclasses import replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.outputs import layout
+from tournament_worker.outputs.result_types import Results
+from tournament_worker.storage.protocol import Store
+
+FORMAT_VERSION = 1
+
+parse_results = TypeAdapter(Results).validate_python
+"""It ignores unknown keys, since a later version may add some within the same format."""
+
+
+def read_results(store: Store) -> Results:
+    where = f"{store.location.rstrip('/')}/{layout.RESULTS}"
+    content = store.read(layout.RESULTS)
+    if content is None:
+        raise InputError(f"{where} does not exist. Name the output of a run.")
+    try:
+        data = json.loads(content)
+        if (version := data["format_version"]) > FORMAT_VERSION:
+            raise InputError(
+                f"{where} has format {version}, and this version reads up to {FORMAT_VERSION}. "
+                "Upgrade."
+            )
+        results = parse_results(data)
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{where} is damaged ({_fault(error)}). `tournament report` makes it again."
+        ) from error
+    return _with_confidences(results, store)
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return "it has no format_version" if isinstance(error, KeyError | TypeError) else str(error)
+
+
+def _with_confidences(results: Results, store: Store) -> Results:
+    """Only the stored tournament file says which verdicts come from a sequential test."""
+    if any(stage.verdicts for stage in results.stages):
+        from tournament_worker.outputs.stored import StoredOutput  # It is slow to load.
+
+        with contextlib.suppress(InputError):  # The results are worth reading without that file.
+            rules = enumerate(StoredOutput(store).plan().tournament.stages)
+            levels = {index: rule.until.confidence for index, rule in rules if rule.until}
+            stages = (replace(s, confidence=levels.get(i)) for i, s in enumerate(results.stages))
+            return replace(results, stages=tuple(stages))
+    return results

@@ -1,0 +1,113 @@
+"""The standings as a table: text for a terminal, and HTML for a notebook."""
+
+import html
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from tournament_worker.outputs.text_table import printable, text_table
+
+if TYPE_CHECKING:
+    from tournament_worker.outputs.result_types import Results, Stage, Standing
+
+SCORE_TITLES = {
+    "points": "Points",
+    "time_s": "Time",
+    "margin": "Margin",
+    "rounds_won": "Rounds won",
+}
+
+
+def as_text(results: "Results") -> str:
+    lines = [printable(_title(results)), *text_table(_columns(results), ("Entrant", "Reached"))]
+    remarks = _remarks(results)
+    return "\n".join([*lines, *([""] if remarks else []), *map(printable, remarks)])
+
+
+def as_html(results: "Results") -> str:
+    def tagged(tag: str, texts: Iterable[str]) -> str:
+        return "".join(f"<{tag}>{html.escape(printable(text))}</{tag}>" for text in texts)
+
+    columns = _columns(results)
+    rows = "".join(f"<tr>{tagged('td', row)}</tr>" for row in zip(*columns.values(), strict=True))
+    # The classes keep a notebook from typesetting a name with dollar signs as a formula.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><table>{tagged("caption", [_title(results)])}'
+        f"<thead><tr>{tagged('th', columns)}</tr></thead><tbody>{rows}</tbody></table>"
+        f"{tagged('p', _remarks(results))}</div>"
+    )
+
+
+def _title(results: "Results") -> str:
+    cars = [results.car] if isinstance(results.car, str) else results.car
+    return f"{results.name} (car {', then '.join(cars)})" if cars else results.name
+
+
+def _columns(results: "Results") -> dict[str, list[str]]:
+    table, stages = results.standings, results.stages
+    columns = {"#": [str(row.rank) for row in table], "Entrant": [row.name for row in table]}
+    if len(stages) > 1 or any(row.stage > 1 for row in table):
+        titles = {number: stage.name for number, stage in enumerate(stages, start=1)}
+        columns["Reached"] = [titles.get(row.stage, f"Stage {row.stage}") for row in table]
+    else:  # The `results.json` of an unfinished tournament does not say what its scores measure.
+        spec = ".3f" if stages and stages[0].format == "time_trial" else ".6g"
+        title = SCORE_TITLES.get(stages[0].score if stages else "", "Score")
+        columns[title] = [_number(row.score, spec) for row in table]
+    if any(row.wins or row.draws for row in table):
+        columns["W-L-D"] = [f"{row.wins}-{row.losses}-{row.draws}" for row in table]
+    columns["Finished"] = [f"{row.finished}/{row.heats}" for row in table]
+    if any(row.forfeits for row in table):
+        columns["Forfeits"] = [str(row.forfeits) for row in table]
+    columns["Best lap"] = [_number(row.best_lap_s, ".3f") for row in table]
+    if any(row.rating is not None for row in table):
+        columns["Rating"] = [_rating(row.rating, row.rating_high) for row in table]
+        columns["Beats next"] = [_percent(row.chance_better_than_next) for row in table]
+    return columns
+
+
+def _remarks(results: "Results") -> list[str]:
+    verdicts = _sequential_verdicts(results.stages) if results.complete else []
+    return [*_doubts(results.standings), *verdicts, *results.notes]
+
+
+def _doubts(table: Sequence["Standing"]) -> list[str]:
+    close = [
+        f"{a.name} and {b.name}" for a, b in pairwise(table) if a.told_apart_from_next is False
+    ]
+    if not close:
+        return []
+    listed = "; ".join(close) if len(close) <= 3 else f"{len(close)} pairs of neighbours"
+    return [f"Cannot be told apart with 95% confidence: {listed}. More repeats would help."]
+
+
+def _sequential_verdicts(stages: Sequence["Stage"]) -> list[str]:
+    lines = []
+    for stage in stages:
+        if stage.confidence:
+            for verdict in stage.verdicts:
+                heats = f"after {verdict.heats} heats"
+                confidence = f"{stage.confidence * 100:g}% confidence"
+                first, second = sorted(verdict.names, key=lambda name: name != verdict.better)
+                lines.append(
+                    f"{first} is better than {second} ({confidence}, {heats})."
+                    if verdict.better
+                    else f"The test could not separate {first} and {second} {heats}."
+                )
+    return lines if len(lines) <= 20 else ["results.json has the verdict on each pairing."]
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def _rating(value: float | None, high: float | None) -> str:
+    if value is None or high is None:
+        return "-"
+    return f"{math.floor(value + 0.5)} +/- {high - value:.0f}"
+
+
+def _percent(chance: float | None) -> str:
+    if chance is None:
+        return "-"
+    return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
