@@ -7,6 +7,7 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch.events.process import ProcessExited
 
 from launch import LaunchContext, LaunchDescription
+from tournament_worker.base.exit_status import show_log_messages
 from tournament_worker.bringup.launching import ARGUMENTS, graph_for_launch, require_success
 
 
@@ -19,6 +20,7 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def start_nodes(context: LaunchContext) -> list[ExecuteProcess]:
+    show_log_messages()
     graph = graph_for_launch(context.launch_configurations)
     context.extend_globals({"tournament_graph": graph})  # Its claim lasts as long as it does.
     common = {"additional_env": graph.environment, "output": "screen"}

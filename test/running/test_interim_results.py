@@ -36,5 +36,6 @@ def test_an_outage_during_its_upload_stops_no_racing_and_it_catches_up(
             yield []
         yield [third]
 
-    TournamentRunner(make_plan(str(file)), store).run(SimpleNamespace(race=race_through_an_outage))
+    runner = TournamentRunner(make_plan(str(file)), store, on_event=print)
+    runner.run(SimpleNamespace(race=race_through_an_outage))
     assert results(store.location)["complete"]

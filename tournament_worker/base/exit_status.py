@@ -5,41 +5,46 @@ import signal
 import sys
 from collections.abc import Callable
 
-from tournament_worker.base.errors import TournamentError
+from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.processes import exit_quickly
-
-INTERRUPTED = 130
+from tournament_worker.base.relay import INTERRUPTED, LogMessage, parent_link
 
 
 def exit_status(work: Callable[[], int]) -> int:
-    """Run a program's work, and report its failure or interruption in one message."""
+    """Run a program's work. Its failure is one message, on stderr or to a parent that listens."""
     exit_quickly()
-    _log_to_stderr()
+    show_log_messages()
     for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs deaf to SIGINT.
         signal.signal(number, signal.default_int_handler)
+    link = parent_link()
     try:
         return work()
-    except TournamentError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return error.exit_status
-    except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return TournamentError.exit_status
+    except (TournamentError, OSError) as error:
+        kind = InputError if isinstance(error, InputError) else TournamentError
+        if link:
+            link.send(kind(str(error)))
+        else:
+            print(f"error: {error}", file=sys.stderr)
+        return kind.exit_status
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
+        if not link:
+            print("interrupted", file=sys.stderr)
         return INTERRUPTED
+
+
+def show_log_messages() -> None:
+    logger = logging.getLogger("tournament_worker")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [_Messages()]
 
 
 class _Messages(logging.Handler):
     """Looks up stderr each time, since a progress bar stands in for it while it shows."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        if link := parent_link():
+            link.send(LogMessage(record.name, record.levelno, record.getMessage()))
+            return
         label = "warning: " if record.levelno >= logging.WARNING else ""
         text = "".join(c if c.isprintable() or c == "\n" else " " for c in record.getMessage())
         print(label + text, file=sys.stderr)
-
-
-def _log_to_stderr() -> None:
-    logger = logging.getLogger("tournament_worker")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [_Messages()]

@@ -47,7 +47,13 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
 
     From the moment that this returns, the child dies with this process, even if it is stopped.
     """
-    return _starter(os.getpid()).submit(_start_tied, command, **options).result()
+    starting = _starter(os.getpid()).submit(_start_tied, command, **options)
+    try:
+        return starting.result()
+    except KeyboardInterrupt:  # The caller may live on, and would never learn of this child.
+        if not starting.exception():
+            stop_children([starting.result()])
+        raise
 
 
 def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:

@@ -6,7 +6,7 @@ import io
 import os
 import pstats
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 _FOLDER_VARIABLE = "TOURNAMENT_PROFILE_FOLDER"
@@ -15,7 +15,7 @@ _TABLE_ROWS = 80
 
 @contextlib.contextmanager
 def profiled(name: str) -> Iterator[None]:
-    """Profile this thread, if this process or its parent is within `collecting_profiles`."""
+    """Profile this thread, if this process or its parent is within `storing_profiles`."""
     folder = os.environ.get(_FOLDER_VARIABLE)
     if not folder:
         yield
@@ -30,18 +30,14 @@ def profiled(name: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def collecting_profiles() -> Iterator[dict[str, bytes]]:
-    """Once the work is done, the dict holds each process's statistics and their table, by name."""
-    files: dict[str, bytes] = {}
+def storing_profiles(write: Callable[[str, bytes], None]) -> Iterator[None]:
+    """If the work succeeds, `write` gets each process's statistics and their table, by name."""
     with tempfile.TemporaryDirectory() as folder:
         os.environ[_FOLDER_VARIABLE] = folder
-        try:
-            with profiled("main"):
-                yield files
-        finally:
-            del os.environ[_FOLDER_VARIABLE]
+        with profiled("main"):
+            yield
         for path in sorted(Path(folder).glob("*.pstats")):
             table = io.StringIO()
             pstats.Stats(str(path), stream=table).sort_stats("cumulative").print_stats(_TABLE_ROWS)
-            files[f"{path.stem}.txt"] = table.getvalue().encode()
-            files[path.name] = path.read_bytes()
+            write(f"{path.stem}.txt", table.getvalue().encode())
+            write(path.name, path.read_bytes())

@@ -38,7 +38,7 @@ class Graph:
 
 
 def describe_graph(
-    config: str,
+    file: str,
     out: str,
     time_scale: float | None = None,
     allow_code: bool = False,
@@ -51,13 +51,13 @@ def describe_graph(
     if not _NAMESPACE.fullmatch(namespace):
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
     open_store(out)  # Refuses a location that is neither a path nor an S3 URI.
-    tournament, tuning = _read_quietly(config), read_parameters(params_file)
+    tournament, tuning = _read_quietly(file), read_parameters(params_file)
     if time_scale is not None:
         tuning["simulator"]["time_scale"] = time_scale
     if _awaits_running_node(tournament):
         default_domain = 0
     cars, place = most_cars(tournament), claim_place(namespace, default_domain)
-    command_dir = "." if is_s3(config) else parent(config)
+    command_dir = "." if is_s3(file) else parent(file)
 
     def node(module: str, name: str, **parameters: object) -> NodeProcess:
         command = [sys.executable, "-P", "-m", f"tournament_worker.nodes.{module}", "--ros-args"]
@@ -68,7 +68,7 @@ def describe_graph(
         return NodeProcess(name, (*command, "--disable-external-lib-logs"))
 
     return Graph(
-        node("orchestrator", "orchestrator", config=config, out=out, allow_code=allow_code),
+        node("orchestrator", "orchestrator", config=file, out=out, allow_code=allow_code),
         (
             node("simulator", "simulator"),
             *(
@@ -104,10 +104,10 @@ def _awaits_running_node(tournament: Tournament) -> bool:
     )
 
 
-def _read_quietly(config: str) -> Tournament:
+def _read_quietly(file: str) -> Tournament:
     """The orchestrator reads the file again, and gives any warnings then."""
     logging.disable(logging.WARNING)
     try:
-        return read_tournament(config)
+        return read_tournament(file)
     finally:
         logging.disable(logging.NOTSET)

@@ -1,73 +1,81 @@
 """`--engine ros`: starts the graph's nodes as processes, and starts again any that dies."""
 
-import importlib.util
 import logging
-import os
-import subprocess
 import time
 from collections import Counter
+from collections.abc import Callable
 
-from tournament_worker.base.errors import InputError, TournamentError
-from tournament_worker.base.processes import Child, start_child, stop_children
+from tournament_worker.base.errors import TournamentError
+from tournament_worker.base.processes import stop_children
+from tournament_worker.base.relay import RelayedChild, listen
 from tournament_worker.bringup.graph import Graph, NodeProcess
+from tournament_worker.competition.summary import summarize
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.running.events import Event, HeatFinished, Started
+from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger(__name__)
 
-_POLL_S = 0.05
 _SETTLED_S = 30.0
 _MOST_QUICK_DEATHS = 8
 """A node that dies this often in a row, each time before it has settled, cannot work here."""
 
 
-def run_graph(graph: Graph) -> int:
-    """Run the tournament, and return the orchestrator's exit status."""
-    if not importlib.util.find_spec("rclpy"):
-        raise InputError(
-            "ROS 2 is not installed. Source one, install this package's extra `ros`, "
-            "or use --engine local."
-        )
-    supervisor = _Supervisor(graph)
-    try:
-        return supervisor.run()
-    finally:
-        supervisor.stop()
-
-
-class _Supervisor:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._children: dict[NodeProcess, Child] = {}
+class Supervisor:
+    def __init__(self, graph: Graph, out: str, on_event: Callable[[Event], object]) -> None:
+        self._graph, self._stored, self._on_event = graph, StoredOutput(open_store(out)), on_event
+        self._children: dict[NodeProcess, RelayedChild] = {}
         self._started: dict[NodeProcess, float] = {}
         self._quick_deaths: Counter[NodeProcess] = Counter()
+        self._known_heats: set[str] | None = None
 
-    def run(self) -> int:
-        while True:
-            for node in (self._graph.orchestrator, *self._graph.others):
-                if node not in self._children:
-                    self._start(node)
-            time.sleep(_POLL_S)
-            status = self._children[self._graph.orchestrator].poll()
-            if status is not None and status >= 0:
-                return status
-            if status is not None:
-                self._on_death(self._graph.orchestrator)
-                self.stop()  # The others' orders died with it: resume afresh.
-                continue
-            for node in self._graph.others:
-                if self._children[node].poll() is not None:
-                    self._on_death(node)
+    def run(self) -> None:
+        """Returns when the tournament is finished. Raises the error that a node reports."""
+        graph = self._graph
+        try:
+            while True:
+                for node in (graph.orchestrator, *graph.others):
+                    if node not in self._children:
+                        self._children[node] = RelayedChild(node.command, graph.environment)
+                        self._started[node] = time.monotonic()
+                listen(self._children.values(), self._pass_on)
+                orchestrator = self._children[graph.orchestrator]
+                if (status := orchestrator.process.poll()) is None:
+                    for node in graph.others:
+                        if self._children[node].process.poll() is not None:
+                            self._on_death(node)
+                elif status < 0:
+                    self._on_death(graph.orchestrator)
+                    self._stop()  # The others' orders died with it: resume afresh.
+                else:
+                    break
+        finally:
+            self._stop()
+        orchestrator.require_success("the orchestrator node")
 
-    def stop(self) -> None:
-        stop_children(self._children.values())
-        self._children = {}
+    def _pass_on(self, event: Started | HeatFinished) -> None:
+        """The caller hears of one start and of each heat once, even if the orchestrator dies."""
+        if self._known_heats is None:
+            self._known_heats = set(event.stored if isinstance(event, Started) else ())
+        elif isinstance(event, Started):
+            for heat in sorted(set(event.stored) - self._known_heats):
+                summary, done = summarize(self._stored.record(heat)), len(self._known_heats) + 1
+                self._pass_on(HeatFinished.of(heat, summary, done, event.expected))
+            return
+        else:
+            self._known_heats.add(event.id)
+        self._on_event(event)
 
-    def _start(self, node: NodeProcess) -> None:
-        environment = os.environ | self._graph.environment
-        self._children[node] = start_child(node.command, env=environment, stdin=subprocess.DEVNULL)
-        self._started[node] = time.monotonic()
+    def _stop(self) -> None:
+        stop_children(child.process for child in self._children.values())
+        while self._children:
+            self._children.popitem()[1].close()
 
     def _on_death(self, node: NodeProcess) -> None:
-        cause = f"the {node.name} node ended with status {self._children.pop(node).returncode}"
+        child = self._children.pop(node)
+        child.close()
+        child.raise_reported_error()
+        cause = f"the {node.name} node ended with status {child.process.returncode}"
         quick = time.monotonic() - self._started[node] < _SETTLED_S
         self._quick_deaths[node] = self._quick_deaths[node] + 1 if quick else 0
         if self._quick_deaths[node] == _MOST_QUICK_DEATHS:

@@ -112,23 +112,23 @@ class GraphNode:
         self.node.destroy_node()
 
 
-def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> int:
-    """A node's `main`. With `reports_errors` it leaves the last word to the orchestrator."""
+def run_node(make: Callable[[], GraphNode], *, is_orchestrator: bool = False) -> int:
+    """A node's `main`. The other nodes send their errors to the orchestrator to report."""
 
     def run() -> int:
         interruption.install()
-        _follow_launcher()
-        _take_turns()
+        _end_with_launcher()
+        _use_batch_scheduling()
         _start_ros()
         try:
             with contextlib.closing(make()) as own, profiled(own.node.get_name()):
-                if not reports_errors:
+                if is_orchestrator:
                     own.work()
                     return 0
                 with contextlib.closing(_Heartbeat(own)) as heartbeat:
                     _work_and_report(own, heartbeat)
         except KeyboardInterrupt:
-            if not reports_errors:
+            if is_orchestrator:
                 raise
         finally:
             rclpy.try_shutdown()
@@ -137,7 +137,7 @@ def run_node(make: Callable[[], GraphNode], *, reports_errors: bool = True) -> i
     return exit_status(run)
 
 
-def _follow_launcher() -> None:
+def _end_with_launcher() -> None:
     """`ros2 launch` leaves its processes running when it is terminated or killed."""
     if launcher := os.environ.pop(names.LAUNCHER_VARIABLE, None):
         die_with_parent(os.getppid())
@@ -145,10 +145,10 @@ def _follow_launcher() -> None:
             raise TournamentError("the launcher has ended")
 
 
-def _take_turns() -> None:
-    """A policy that a picture wakes must not push the simulator aside before it has sent the next.
+def _use_batch_scheduling() -> None:
+    """Under Linux's batch policy, a process that wakes up does not preempt the one that woke it.
 
-    Linux's batch policy gives up that right and no other. DDS's threads inherit it.
+    So the simulator sends every car's picture before any policy starts. DDS's threads inherit it.
     """
     with contextlib.suppress(AttributeError, OSError):
         if os.sched_getscheduler(0) == os.SCHED_OTHER:

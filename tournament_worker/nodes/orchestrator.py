@@ -2,9 +2,11 @@
 
 import json
 import logging
+import sys
 
 from std_msgs.msg import String
 
+from tournament_worker.base.relay import parent_link
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
@@ -12,6 +14,8 @@ from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import LATCHED, GraphNode, run_node
 from tournament_worker.nodes.graph_engine import GraphEngine
+from tournament_worker.outputs.results_reader import read_results
+from tournament_worker.running.events import Event, HeatFinished
 from tournament_worker.running.tournament_runner import TournamentRunner
 from tournament_worker.storage.locations import open_store
 
@@ -28,10 +32,14 @@ class OrchestratorNode(GraphNode):
         self._standings = self.publisher(String, names.STANDINGS, LATCHED)
 
     def work(self) -> None:
-        plan = make_plan(self._config, self._allow_code)
-        runner = TournamentRunner(plan, open_store(self._out), self._publish_standings)
-        print(runner.run(self._engine), flush=True)
-        _log.info("Results are in %s", self._out)
+        """Under `ros2 launch` or started by hand, it has no parent that listens, and prints."""
+        plan, store = make_plan(self._config, self._allow_code), open_store(self._out)
+        link = parent_link()
+        on_event = link.send_event if link else _print_progress
+        TournamentRunner(plan, store, on_event, self._publish_standings).run(self._engine)
+        if not link:
+            print(read_results(store), flush=True)
+            _log.info("Results are in %s", self._out)
 
     def _publish_standings(self, progress: Progress, results: HeatSummaries) -> None:
         keys = ("rank", "name", "wins", "losses", "draws")
@@ -40,8 +48,13 @@ class OrchestratorNode(GraphNode):
         self._standings.publish(String(data=json.dumps(content)))
 
 
+def _print_progress(event: Event) -> None:
+    if isinstance(event, HeatFinished):
+        print(event, file=sys.stderr)
+
+
 def main() -> int:
-    return run_node(OrchestratorNode, reports_errors=False)
+    return run_node(OrchestratorNode, is_orchestrator=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.cli.progress_bar import ProgressBar
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary, summarize
@@ -15,13 +14,14 @@ from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import due_files, remake
 from tournament_worker.outputs.report import write_report
-from tournament_worker.outputs.results import results_files, standings_text, write_results
+from tournament_worker.outputs.results import results_files
 from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.outputs.uploader import Uploader
 from tournament_worker.outputs.vacancy import require_room_for_a_run
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.protocol import Engine
+from tournament_worker.running.events import Event, HeatFinished, Started
 from tournament_worker.spec.tournament import View
 from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.lock import exclusive
@@ -38,38 +38,35 @@ class TournamentRunner:
         self,
         plan: Plan,
         store: Store,
+        on_event: Callable[[Event], object],
         on_results: Callable[[Progress, HeatSummaries], None] = lambda progress, results: None,
     ) -> None:
-        self._on_results = on_results
-        self.plan, self.results = plan, dict[str, HeatSummary]()
+        self._plan, self._on_event, self._on_results = plan, on_event, on_results
+        self._results: dict[str, HeatSummary] = {}
         self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
         self._views: dict[str, tuple[View, ...]] = {}
         """Of each heat that this run has raced."""
         self._next_write, self._written = 0.0, -1
         self._uploader: Uploader[None] = Uploader(store)
 
-    def run(self, engine: Engine) -> str:
-        """Race every heat that is not stored yet, and return the standings as text."""
+    def run(self, engine: Engine) -> None:
+        """Race every heat that is not stored yet, and write the results and the report."""
         stored = self._stored
-        require_room_for_a_run(stored.store, self.plan)
+        require_room_for_a_run(stored.store, self._plan)
         with contextlib.closing(self._uploader), exclusive(stored.store):
-            opened = open_output(stored, self.plan, self._outbox)
-            self.plan, self.results, tournament = (
-                opened.plan,
-                opened.results,
-                opened.plan.tournament,
-            )
-            if not (progress := self.progress()).complete:
+            opened = open_output(stored, self._plan, self._outbox)
+            self._plan, self._results = opened.plan, opened.results
+            tournament, progress = self._plan.tournament, self._plan.progress(self._results)
+            if not progress.complete:
                 self._write_results(progress)
-            with ProgressBar(len(self.results), progress.expected_heats) as bar:
-                while not progress.complete:
-                    self._race_round(engine, progress, bar)
-                    progress = self.progress()
-                    bar.expect(progress.expected_heats)
+            self._on_event(Started(tournament.name, progress.expected_heats, tuple(self._results)))
+            while not progress.complete:
+                self._race_round(engine, progress)
+                progress = self._plan.progress(self._results)
             self._uploader.delivered(wait=True)  # Or it might overwrite the final results.
             failures = self._remake(opened.damaged | self._missing_files())
-            write_report(stored, tournament, progress, self.results)
-            export_job(stored, tournament, progress, self.results)
+            write_report(stored, tournament, progress, self._results)
+            export_job(stored, tournament, progress, self._results)
             self._write_results(progress)
             self._outbox.remove()
         if failures:
@@ -78,32 +75,22 @@ class TournamentRunner:
                 f"{failures[0]}{more}. The results are stored in {stored.store.location}. "
                 "Run the same command again to make what is missing."
             )
-        return standings_text(tournament, progress, self.results)
 
-    def progress(self) -> Progress:
-        return self.plan.progress(self.results)
-
-    def _write_results(self, progress: Progress) -> None:
-        plan = self.plan
-        write_results(self._stored.store, plan.tournament, progress, self.results, plan.entrants)
-        self._written = len(self.results)
-        self._on_results(progress, self.results)
-
-    def _send_results(self, progress: Progress) -> None:
-        """To S3 in the background, so that an outage does not stop the racing."""
-        if not is_s3(self._stored.store.location):
-            self._write_results(progress)
-            return
-        files = results_files(self.plan.tournament, progress, self.results, self.plan.entrants)
-        upload = self._outbox.new_upload()
-        upload.add(files)
-        upload.seal(list(files))
-        self._uploader.send(upload, None)
-        self._written = len(self.results)
-        self._on_results(progress, self.results)
+    def _write_results(self, progress: Progress, in_background: bool = False) -> None:
+        files = results_files(self._plan.tournament, progress, self._results, self._plan.entrants)
+        if in_background:
+            upload = self._outbox.new_upload()
+            upload.add(files)
+            upload.seal(list(files))
+            self._uploader.send(upload, None)
+        else:
+            for key, content in files.items():
+                self._stored.store.write(key, content)
+        self._written = len(self._results)
+        self._on_results(progress, self._results)
 
     def _missing_files(self) -> dict[str, list[str]]:
-        """Of the heats just raced. A video may have failed, or someone emptied a folder."""
+        """What the heats just raced lack: a video may have failed, or someone deleted a file."""
         store = self._stored.store
         sizes = store.sizes(layout.HEATS) | store.sizes(layout.ENTRANTS) if self._views else {}
         missing = {}
@@ -113,7 +100,7 @@ class TournamentRunner:
                     f"the record or the steps of heat {heat} have gone from {store.location}. "
                     "Run the same command again to race what is missing."
                 )
-            due = due_files(heat, self.results[heat].cars, views)
+            due = due_files(heat, self._results[heat].cars, views)
             if keys := [key for key in due if not sizes.get(key)]:
                 missing[heat] = keys
         return missing
@@ -126,25 +113,29 @@ class TournamentRunner:
         failures = []
         for heat, keys in damaged.items():
             failures += remake(self._stored, self._stored.record(heat), keys).warnings
-        self.results |= self._stored.with_rendered_videos({h: self.results[h] for h in damaged})
+        self._results |= self._stored.with_rendered_videos({h: self._results[h] for h in damaged})
         return failures
 
-    def _race_round(self, engine: Engine, progress: Progress, bar: ProgressBar) -> None:
-        for records in engine.race([self.plan.order(fixture) for fixture in progress.pending]):
+    def _race_round(self, engine: Engine, progress: Progress) -> None:
+        for records in engine.race([self._plan.order(fixture) for fixture in progress.pending]):
             for record in records:
-                self.results[record.order.id] = summarize(record)
-                self._views[record.order.id] = record.order.views
-                _report_trouble(record)
-                bar.advance(record)
+                heat, summary = record.order.id, summarize(record)
+                self._results[heat], self._views[heat] = summary, record.order.views
+                _log_warnings(record)
+                done = len(self._results)
+                self._on_event(HeatFinished.of(heat, summary, done, progress.expected_heats))
             self._uploader.delivered()
-            started, is_stale = time.monotonic(), self._written != len(self.results)
+            started, is_stale = time.monotonic(), self._written != len(self._results)
             if is_stale and started >= self._next_write and not self._uploader.waiting:
-                if not (now := self.progress()).complete:  # `complete` vouches for the report too.
-                    self._send_results(now)
+                if not (
+                    now := self._plan.progress(self._results)
+                ).complete:  # `complete` vouches for the report too.
+                    # An outage of S3 must not stop the racing.
+                    self._write_results(now, in_background=is_s3(self._stored.store.location))
                 self._next_write = started + (time.monotonic() - started) / _RESULTS_SHARE
 
 
-def _report_trouble(record: HeatRecord) -> None:
+def _log_warnings(record: HeatRecord) -> None:
     for warning in record.warnings:
         _log.warning("heat %s: %s", record.order.id, warning)
     for car, entrant in zip(record.cars, record.order.entrants, strict=True):

@@ -19,7 +19,7 @@ from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
 _TICK_S = 0.05
 _SILENCE_S = 1800.0
-"""Beyond the decisions it waits for. A worker is also silent while it films a heat."""
+"""How long a worker may be silent, on top of its entrants' timeouts. Filming is silent too."""
 
 
 class _Worker:
@@ -71,7 +71,7 @@ class Pool:
             for worker in self._workers:
                 if worker not in heard and worker.stalled:
                     worker.process.kill()
-            yield [done for worker in heard if (done := self._hear(worker, backlog))]
+            yield [done for worker in heard if (done := self._receive(worker, backlog))]
 
     def close(self) -> None:
         for worker in self._workers:
@@ -99,7 +99,7 @@ class Pool:
         worker.idle = False
         worker.give(orders, Job(orders, self._out, alone))
 
-    def _hear(self, worker: _Worker, backlog: Backlog) -> Done | None:
+    def _receive(self, worker: _Worker, backlog: Backlog) -> Done | None:
         try:
             message = worker.connection.recv()
         except (EOFError, OSError):

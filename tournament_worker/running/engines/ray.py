@@ -1,4 +1,4 @@
-"""`--engine ray`: each batch of heats is a Ray task. Ray places them; nothing here does."""
+"""`--engine ray`: each batch of heats is a Ray task, and Ray chooses the machine that runs it."""
 
 import logging
 import os

@@ -1,6 +1,7 @@
 """What a Ray worker does with a batch of heats: race them, and write them to the shared store."""
 
 import functools
+import logging
 import os
 import socket
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ class Outcome:
 
 def race_batch(orders: list[HeatOrder], out: str, assets: dict[str, Any], alone: bool) -> Outcome:
     os.environ.update(ONE_THREAD)  # Ray limits OpenMP alone. OpenCV is not loaded yet.
+    logging.basicConfig(format="%(message)s")  # Ray passes on what a worker prints.
     outcome = Outcome()
     try:
         _fetch(assets)

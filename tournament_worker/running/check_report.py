@@ -1,0 +1,71 @@
+"""What a check finds. The report prints as `tournament check` shows it."""
+
+from dataclasses import dataclass
+
+from tournament_worker.outputs.text_table import printable
+
+
+@dataclass(frozen=True)
+class CheckedTrack:
+    name: str
+    length_m: float
+
+
+@dataclass(frozen=True)
+class CheckedEntrant:
+    name: str
+    kind: str
+    sensors: tuple[str, ...]
+    checkpoint: str | None
+    sha256: str | None
+    trained_on: str | None
+    """The car that its model was trained on, where that is known."""
+    unloadable: str | None
+    """Why it will forfeit every heat."""
+    assumptions: tuple[str, ...] = ()
+    """What was taken to be true of its inputs and outputs, for its owner to confirm."""
+    test_drive: str | None = None
+    """How a few seconds alone on the track went. A ROS node or an unloadable model has none."""
+
+    def __str__(self) -> str:
+        facts = {
+            "kind": self.kind,
+            "sensors": " ".join(self.sensors) or "none",
+            "checkpoint": self.checkpoint,
+            "sha256": self.sha256,
+            "trained on car": self.trained_on,
+            "forfeits:": self.unloadable,
+        }
+        head = f"Entrant {self.name}: " + ", ".join(f"{k} {v}" for k, v in facts.items() if v)
+        return "\n  ".join(map(printable, filter(None, (head, *self.assumptions, self.test_drive))))
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """The report on one model has only `entrants`."""
+
+    entrants: tuple[CheckedEntrant, ...]
+    tracks: tuple[CheckedTrack, ...] = ()
+    cars: tuple[str, ...] = ()
+    expected_heats: int | None = None
+    may_end_early: bool = False
+    """Whether `until` or `best_of` may need fewer heats."""
+    estimated_s: float | None = None
+    """Wall-clock time on the engine `local` with `workers`. None if an entrant is a ROS node."""
+    workers: int | None = None
+
+    def __str__(self) -> str:
+        if self.expected_heats is None:
+            return "\n".join(map(str, self.entrants))
+        lines = [
+            *(f"Track {track.name}: {track.length_m:.1f} m" for track in self.tracks),
+            f"Car {', then '.join(self.cars)}",
+            *map(str, self.entrants),
+            f"{'Up to ' * self.may_end_early}{self.expected_heats} heats",
+        ]
+        if (seconds := self.estimated_s) is None:
+            lines.append("No time estimate: the pace of a ROS entrant shows only in a race")
+        else:
+            time = f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
+            lines.append(f"Estimated time: {time} with --engine local --workers {self.workers}")
+        return "\n".join(lines)

@@ -1,0 +1,68 @@
+"""What a run reports as it goes, on every engine. Each event prints as one line."""
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+from tournament_worker.outputs.result_types import Car, Results
+from tournament_worker.outputs.text_table import printable
+
+if TYPE_CHECKING:
+    from tournament_worker.competition.summary import HeatSummary
+
+
+@dataclass(frozen=True)
+class Started:
+    """The input is checked and the output is open."""
+
+    name: str
+    expected: int
+    """The number of heats, or an upper bound while `until` or `best_of` may cut it short."""
+    stored: tuple[str, ...] = field(repr=False)
+    """The ids of the heats that an earlier run finished."""
+
+    @property
+    def done(self) -> int:
+        return len(self.stored)
+
+    def __str__(self) -> str:
+        return f"Started {printable(self.name)}: {self.done} of {self.expected} heats done"
+
+
+@dataclass(frozen=True)
+class HeatFinished:
+    """A heat has been raced, and its files are stored."""
+
+    id: str
+    done: int
+    """How many heats are finished, with this one and those of earlier runs."""
+    expected: int
+    cars: tuple[Car, ...]
+    """In the order of the grid."""
+
+    @classmethod
+    def of(cls, heat: str, summary: "HeatSummary", done: int, expected: int) -> Self:
+        keys = [key.name for key in fields(Car)]
+        cars = tuple(Car(*(getattr(car, key) for key in keys)) for car in summary.cars)
+        return cls(heat, done, expected, cars)
+
+    def __str__(self) -> str:
+        cars = ", ".join(map(_outcome, sorted(self.cars, key=lambda car: car.position)))
+        return f"[{self.done}/{self.expected}] {self.id}: {cars}"
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The tournament is complete, and every output is stored."""
+
+    results: Results
+
+    def __str__(self) -> str:
+        return f"Finished {printable(self.results.name)}: {len(self.results.heats)} heats"
+
+
+Event: TypeAlias = Started | HeatFinished | Finished
+
+
+def _outcome(car: Car) -> str:
+    name = printable(car.name)
+    return f"{name} {car.status if car.total_time_s is None else f'{car.total_time_s:.2f} s'}"
