@@ -1,5 +1,6 @@
 # The nodes' ROS parameters, at their defaults. None of them changes the result of a heat in which
 # every entrant answers. To use a copy, set TOURNAMENT_PARAMS_FILE or launch with params_file:=FILE.
+# `/**/simulator` is that node in any namespace; plain `simulator` is only the one in `/`.
 /**/simulator:
   ros__parameters:
     time_scale: 0.0          # 1 is real time; 0 is as fast as possible

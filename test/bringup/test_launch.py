@@ -15,8 +15,11 @@ from support.needs import ROOT
 from support.observer import Observer
 from support.runs import assert_all_end, is_alive, results, wait_for, write_tournament
 
+from tournament_worker import api
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.processes import start_child, stop_children
 from tournament_worker.bringup.domain import discovery_range
+from tournament_worker.bringup.graph import describe_graph
 from tournament_worker.bringup.launching import ARGUMENTS, graph_for_launch, require_success
 
 DOMAIN = 225
@@ -46,7 +49,8 @@ def test_arguments_reach_the_nodes_and_win_over_the_parameter_file(tmp_path):
     (tmp_path / "slow.yaml").write_text("/**: {ros__parameters: {time_scale: 0.5}}")
     given = {"params_file": str(tmp_path / "slow.yaml"), "allow_code": "True", "namespace": "club"}
     graph = graph_of(tmp_path, **given)
-    assert {"time_scale:=0.5", "__ns:=/club"} <= set(graph.others[0].command)
+    assert {given["params_file"], "__ns:=/club"} <= set(graph.others[0].command)
+    assert not any(word.startswith("time_scale") for word in graph.others[0].command)
     assert "allow_code:=true" in graph.orchestrator.command
     assert "time_scale:=0.0" in graph_of(tmp_path, **given, time_scale="0").others[0].command
 
@@ -101,6 +105,21 @@ def test_a_node_ends_with_a_launcher_that_does_not_see_to_it(tmp_path, ros_is_up
         launcher.kill()
         launcher.wait()
     assert_all_end([node])
+
+
+def test_without_a_supervisor_the_orchestrator_prints_progress_and_the_standings(tmp_path):
+    graph = describe_graph(str(write_tournament(tmp_path, race={"time_limit_s": 1})), str(tmp_path))
+    options = {"env": os.environ | graph.environment}
+    others = [start_child(node.command, **options) for node in graph.others]
+    try:
+        done = subprocess.run(
+            graph.orchestrator.command, capture_output=True, text=True, check=True, **options
+        )
+    finally:
+        stop_children(others)
+        graph.place.claim.close()
+    assert done.stdout == f"{api.open_results(tmp_path)}\n"
+    assert "[2/2] s1-m1-h2: " in done.stderr
 
 
 class Launch:

@@ -1,22 +1,22 @@
 """The graph in a namespace, and the nodes' parameters."""
 
 import os
+import re
 
 import pytest
-import rclpy
 from rcl_interfaces.srv import GetParameters
-from rclpy.signals import SignalHandlerOptions
+from rclpy.parameter import parameter_value_to_python
 from rosgraph_msgs.msg import Clock
 from support.command import tournament
 from support.needs import ROOT
 from support.observer import Observer
 from support.runs import Run, write_tournament
 
-from tournament_worker.base.errors import InputError
 from tournament_worker.bringup.parameters import (
     OrchestratorParameters,
     SimulatorParameters,
-    read_parameters,
+    parameter_file_flags,
+    read_with_rcl,
 )
 
 DOMAIN = 224
@@ -26,16 +26,21 @@ DEFAULTS = {
 }
 
 
-def read(tmp_path, text):
+def parameter_file(tmp_path, text):
     (tmp_path / "nodes.yaml").write_text(text)
-    return read_parameters(str(tmp_path / "nodes.yaml"))
+    return str(tmp_path / "nodes.yaml")
 
 
 def test_a_namespace_holds_the_whole_graph_and_its_nodes_take_the_files_parameters(tmp_path):
     file = write_tournament(tmp_path, race={"time_limit_s": 1.5})
-    (tmp_path / "nodes.yaml").write_text("/**/simulator: {ros__parameters: {time_scale: 1}}")
+    text = """
+    /**: {ros__parameters: {use_sim_time: true}}
+    /**/simulator: {ros__parameters: {time_scale: 0.001, startup_timeout_s: 7, cars: 1}}
+    /other/simulator: {ros__parameters: {startup_timeout_s: 8}}
+    """
+    (tmp_path / "nodes.yaml").write_text(text)
     settings = {"ROS_DOMAIN_ID": str(DOMAIN), "TOURNAMENT_PARAMS_FILE": f"{tmp_path}/nodes.yaml"}
-    arguments = (file, "--out", tmp_path / "out", "--namespace", "club/night")
+    arguments = (file, "--out", tmp_path / "out", "--namespace", "club/night", "--time-scale", 1)
     with (
         Observer(DOMAIN) as observer,
         Run(tmp_path / "log", *arguments, env=os.environ | settings) as run,
@@ -53,10 +58,11 @@ def test_a_namespace_holds_the_whole_graph_and_its_nodes_take_the_files_paramete
 
         client = node.create_client(GetParameters, "/club/night/simulator/get_parameters")
         observer.until(client.service_is_ready, "the parameter service")
-        answer = client.call_async(GetParameters.Request(names=list(DEFAULTS["simulator"])))
+        keys = ["time_scale", "startup_timeout_s", "cars", "use_sim_time"]
+        answer = client.call_async(GetParameters.Request(names=keys))
         observer.until(answer.done, "the parameters")
-        expected = DEFAULTS["simulator"] | {"time_scale": 1.0}
-        assert [value.double_value for value in answer.result().values] == list(expected.values())
+        values = list(map(parameter_value_to_python, answer.result().values))
+        assert values == [1.0, 7, 2, False], "the command line wins, and /other is not ours"
         observer.call("/club/night/gazebo/unpause_physics")
         run.finish()
 
@@ -75,43 +81,38 @@ def test_a_namespace_that_cannot_be_is_refused(tmp_path, flags, message):
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("name", DEFAULTS)
-def test_the_shipped_file_states_the_defaults_and_ros_reads_it_as_we_do(name):
-    assert read_parameters() == DEFAULTS
-    context = rclpy.Context()
-    flags = ["--params-file", str(ROOT / "config" / "nodes.yaml"), "--disable-external-lib-logs"]
-    quiet = SignalHandlerOptions.NO
-    rclpy.init(args=["--ros-args", *flags], context=context, signal_handler_options=quiet)
-    node = rclpy.create_node(name, namespace="/club", context=context)
-    try:
-        read_by_ros = {key: node.declare_parameter(key, -1.0).value for key in DEFAULTS[name]}
-    finally:
-        node.destroy_node()
-        context.shutdown()
-    assert read_by_ros == DEFAULTS[name]
+def test_the_shipped_file_states_the_defaults():
+    assert parameter_file_flags(None, "/") == ["--params-file", str(ROOT / "config/nodes.yaml")]
+    found = read_with_rcl(str(ROOT / "config/nodes.yaml"), "/club")
+    assert all(found[node].items() >= values.items() for node, values in DEFAULTS.items())
 
 
-def test_a_nodes_own_section_wins_and_other_nodes_are_left_alone(tmp_path, caplog):
+def test_a_misspelt_key_warns_and_other_nodes_are_left_alone(tmp_path, caplog):
     text = """
-    club: {simulator: {ros__parameters: {time_scale: 2}}}
     /**: {ros__parameters: {time_scale: 1, silence_s: 9, use_sim_time: true, time_scael: 3}}
+    /other/simulator: {ros__parameters: {time_scale: fast}}
     rviz: {ros__parameters: {silence_s: loud}}
     """
-    expected = {"simulator": {"time_scale": 2}, "orchestrator": {"silence_s": 9}}
-    assert read(tmp_path, text) == expected
+    before = dict(os.environ)
+    parameter_file_flags(parameter_file(tmp_path, text), "/club")
     (warning,) = caplog.messages
     assert "time_scael is ignored. Did you mean 'time_scale'?" in warning
+    assert os.environ == before
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("time_scale: 1", "time_scale is not under a node's `ros__parameters:`"),
-        ("- simulator", "the content is not under"),
+        ("time_scale: 1", "Cannot have a value before ros__parameters at line 1"),
+        ("- simulator", "Sequences cannot be key"),
         ("simulator: {ros__parameters: {time_scale: fast}}", "simulator: time_scale: .*'fast'"),
-        ("/**: {ros__parameters: {silence_s: 0}}", "orchestrator: silence_s: .*greater than 0"),
+        ("simulator: {ros__parameters: {time_scale: '1'}}", "simulator: time_scale: .*'1'"),
+        ("/**: {ros__parameters: {silence_s: 0}}", "orchestrator: silence_s: .*0"),
     ],
 )
-def test_a_mistake_in_the_file_is_named(tmp_path, text, message):
-    with pytest.raises(InputError, match=f"nodes.yaml: {message}"):
-        read(tmp_path, text)
+def test_a_mistake_in_the_file_gets_one_message(tmp_path, text, message):
+    environment = os.environ | {"TOURNAMENT_PARAMS_FILE": parameter_file(tmp_path, text)}
+    file, out = write_tournament(tmp_path), tmp_path / "out"
+    (line,) = tournament("run", file, "--out", out, env=environment, status=2).stderr.splitlines()
+    assert re.search(f"nodes.yaml: {message}", line)
+    assert not out.exists()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.processes import ONE_THREAD, huge_pages
 from tournament_worker.bringup.domain import Place, claim_place
-from tournament_worker.bringup.parameters import read_parameters
+from tournament_worker.bringup.parameters import parameter_file_flags
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
@@ -51,18 +51,17 @@ def describe_graph(
     if not _NAMESPACE.fullmatch(namespace):
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
     open_store(out)  # Refuses a location that is neither a path nor an S3 URI.
-    tournament, tuning = _read_quietly(file), read_parameters(params_file)
-    if time_scale is not None:
-        tuning["simulator"]["time_scale"] = time_scale
+    tournament, file_flags = _read_quietly(file), parameter_file_flags(params_file, namespace)
     if _awaits_running_node(tournament):
         default_domain = 0
     cars, place = most_cars(tournament), claim_place(namespace, default_domain)
+    pace = {} if time_scale is None else {"time_scale": time_scale}
     command_dir = "." if is_s3(file) else parent(file)
 
     def node(module: str, name: str, **parameters: object) -> NodeProcess:
         command = [sys.executable, "-P", "-m", f"tournament_worker.nodes.{module}", "--ros-args"]
-        command += ["-r", f"__node:={name}", "-r", f"__ns:={place.namespace}"]
-        for key, value in {"cars": cars, **tuning.get(module, {}), **parameters}.items():
+        command += ["-r", f"__node:={name}", "-r", f"__ns:={place.namespace}", *file_flags]
+        for key, value in {"cars": cars, "use_sim_time": False, **parameters}.items():
             # Values are read as YAML. Quoting keeps a folder called 007 from becoming a number.
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         return NodeProcess(name, (*command, "--disable-external-lib-logs"))
@@ -70,7 +69,7 @@ def describe_graph(
     return Graph(
         node("orchestrator", "orchestrator", config=file, out=out, allow_code=allow_code),
         (
-            node("simulator", "simulator"),
+            node("simulator", "simulator", **pace),
             *(
                 node("policy", name, slot=slot, command_dir=command_dir)
                 for slot, name in enumerate(policy_names(cars))
@@ -84,7 +83,7 @@ def describe_graph(
 
 
 def most_cars(tournament: Tournament) -> int:
-    """Known before any model is read, so an entry that may stand for several counts as many."""
+    """In any heat. No model has been read yet, so a pattern or a Python file counts as many."""
     entries = tournament.entrants
     may_expand = any(re.search(r"[*?[]|\.py$", entry.model) for entry in entries)
     field, most = MAX_CARS if may_expand else len(entries), 1

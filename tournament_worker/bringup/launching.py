@@ -1,11 +1,11 @@
 """The launch file's logic. It lives here, where it runs and is tested without `launch`."""
 
+import contextlib
+import math
 from collections.abc import Mapping
 
 from tournament_worker.base.errors import InputError, TournamentError
-from tournament_worker.base.parsing.validation import validate
 from tournament_worker.bringup.graph import Graph, describe_graph
-from tournament_worker.bringup.parameters import SimulatorParameters
 
 ARGUMENTS = {
     "config": (None, "The tournament file: a path or an s3:// URI"),
@@ -20,14 +20,19 @@ ARGUMENTS = {
 
 def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
     """In domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
-    given = {"time_scale": arguments["time_scale"] or 0}
-    scale = validate(SimulatorParameters, given, "the launch file's arguments").time_scale
+    scale = _time_scale(arguments["time_scale"]) if arguments["time_scale"] else None
     allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
     if allow_code is None:
         raise InputError(f"allow_code is {arguments['allow_code']!r}; use true or false")
     config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
-    chosen = scale if arguments["time_scale"] else None
-    return describe_graph(config, out, chosen, allow_code, namespace, 0, arguments["params_file"])
+    return describe_graph(config, out, scale, allow_code, namespace, 0, arguments["params_file"])
+
+
+def _time_scale(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise InputError(f"time_scale: {text!r} is not a number from 0 up")
 
 
 def require_success(status: int) -> None:

@@ -1,35 +1,31 @@
-"""The nodes' ROS parameter file. It is read once, so that a mistake in it gives one message."""
+"""Finds the nodes' ROS parameter file, and checks it first so that a mistake gives one message."""
 
 import logging
 import os
-from collections.abc import Iterator
+import re
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.parsing.yaml_text import load_yaml
 from tournament_worker.base.section import Section
 from tournament_worker.base.suggestions import did_you_mean
-from tournament_worker.storage.locations import read_file
 
 _log = logging.getLogger(__name__)
 
-_VARIABLE = "TOURNAMENT_PARAMS_FILE"
-_KEY = "ros__parameters"
-_LIMIT_BYTES = 2**20
+_OF_EVERY_NODE = ("use_sim_time", "start_type_description_service")
+_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
 class SimulatorParameters(Section):
-    time_scale: float = Field(0.0, ge=0)
-    startup_timeout_s: float = Field(60.0, gt=0)
+    time_scale: float = Field(0.0, ge=0, strict=True)
+    startup_timeout_s: float = Field(60.0, gt=0, strict=True)
 
 
 class OrchestratorParameters(Section):
-    silence_s: float = Field(120.0, gt=0)
+    silence_s: float = Field(120.0, gt=0, strict=True)
 
 
 _MODELS: dict[str, type[Section]] = {
@@ -38,43 +34,47 @@ _MODELS: dict[str, type[Section]] = {
 }
 
 
-def read_parameters(file: str | None = None) -> dict[str, dict[str, Any]]:
-    """By node: from this file, or the environment's, or else the package's `config/nodes.yaml`."""
-    file = file or os.environ.get(_VARIABLE) or _shipped_file()
+def parameter_file_flags(file: str | None, namespace: str) -> list[str]:
+    """For this file, or the environment's, or else the package's `config/nodes.yaml`."""
+    file = file or os.environ.get("TOURNAMENT_PARAMS_FILE") or _shipped_file()
     if file is None:
-        return {node: {} for node in _MODELS}
-    tree = load_yaml(decode(read_file(file, _LIMIT_BYTES), file), file)
-    # A node's own section wins over a wildcard's, wherever it stands.
-    sections = sorted(_sections(tree or {}, "", file), key=lambda section: section[0] != "*")
-    parameters: dict[str, dict[str, Any]] = {node: {} for node in _MODELS}
-    for owner, values in sections:
-        nodes = [node for node in _MODELS if owner in (node, "*")]
-        known = {key: node for node in nodes for key in _MODELS[node].model_fields}
-        for key, value in values.items():
-            if key in known:
-                parameters[known[key]][key] = value
-            elif nodes and key != "use_sim_time":  # ROS ignores these, but it may be a typo.
-                _log.warning(
-                    "%s: the parameter %s is ignored.%s", file, key, did_you_mean(key, known)
-                )
-    return {
-        node: validate(model, parameters[node], f"{file}: {node}").model_dump(exclude_unset=True)
-        for node, model in _MODELS.items()
-    }
+        return []
+    if not Path(file).is_file():
+        raise InputError(f"{file} does not exist, or is not a file. Check the path.")
+    given = read_with_rcl(file, namespace)
+    for node, model in _MODELS.items():
+        values = {key: value for key, value in given[node].items() if key in model.model_fields}
+        validate(model, values, f"{file}: {node}")
+    known = [key for model in _MODELS.values() for key in model.model_fields]
+    for key in sorted(set().union(*given.values()) - {*known, *_OF_EVERY_NODE}):
+        _log.warning("%s: the parameter %s is ignored.%s", file, key, did_you_mean(key, known))
+    return ["--params-file", str(Path(file).absolute())]
 
 
-def _sections(tree: object, name: str, file: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each node's name without its namespace, `*` for any node, and its parameters."""
-    if not isinstance(tree, dict):
-        raise InputError(
-            f"{file}: {name or 'the content'} is not under a node's `{_KEY}:`. "
-            "See config/nodes.yaml for the form."
-        )
-    for key, value in tree.items():
-        if key == _KEY and name and isinstance(value or {}, dict):
-            yield name.rpartition("/")[2].replace("**", "*"), value or {}
-        else:
-            yield from _sections(value, key, file)
+def read_with_rcl(file: str, namespace: str) -> dict[str, dict[str, Any]]:
+    """By node. rcl tells only a node its parameters, so this makes one that nobody can discover."""
+    import rclpy
+    from rclpy.logging import LoggingSeverity, set_logger_level
+
+    set_logger_level("rcl", LoggingSeverity.FATAL)  # It would print what it also raises.
+    context = rclpy.Context()
+    options = {"context": context, "automatically_declare_parameters_from_overrides": True}
+    reach, os.environ[_RANGE] = os.environ.get(_RANGE), "OFF"
+    try:
+        context.init(["--ros-args", "--params-file", file], initialize_logging=False)
+        nodes = [rclpy.create_node(name, namespace=namespace, **options) for name in _MODELS]
+        found = {node.get_name(): node.get_parameters_by_prefix("") for node in nodes}
+        for node in nodes:
+            node.destroy_node()
+    except RuntimeError as error:
+        if cause := re.search(r"params file.*Error: (.*?)\s*, at /", str(error), re.DOTALL):
+            raise InputError(f"{file}: {cause[1]}. See config/nodes.yaml for the form.") from error
+        raise InputError(f"ROS 2 cannot start: {error}") from error
+    finally:
+        context.try_shutdown()
+        del os.environ[_RANGE]
+        os.environ.update({_RANGE: reach} if reach else {})
+    return {node: {key: one.value for key, one in found[node].items()} for node in found}
 
 
 def _shipped_file() -> str | None:

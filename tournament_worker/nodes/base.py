@@ -1,11 +1,14 @@
 """What all five nodes share: payloads, a heartbeat, and how they start and stop."""
 
 import contextlib
+import itertools
+import json
 import os
+import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import psutil
@@ -13,6 +16,7 @@ import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
@@ -42,7 +46,7 @@ class GraphNode:
     """Owns an rclpy node and spins it on the main thread, between pieces of its own work."""
 
     def __init__(self, name: str, wakes_each_step: bool = False) -> None:
-        self.node = Node(name)
+        self.node = Node(name, parameter_overrides=list(_command_line_parameters()))
         self.cars = names.car_names(self.parameter("cars", 2, "The most cars in any heat"))
         self._spinner = Spinner(self.node, eager=wakes_each_step)
         self._spun = time.monotonic()
@@ -110,6 +114,15 @@ class GraphNode:
     def close(self) -> None:
         self._spinner.close()
         self.node.destroy_node()
+
+
+def _command_line_parameters() -> Iterator[Parameter]:
+    """These must win over the parameter file, but rcl may prefer a section that names the node."""
+    for flag, word in itertools.pairwise(sys.argv):
+        if flag == "-p":
+            name, _, value = word.partition(":=")
+            with contextlib.suppress(ValueError, TypeError):  # Other YAML is left to rcl.
+                yield Parameter(name, value=json.loads(value))
 
 
 def run_node(make: Callable[[], GraphNode], *, is_orchestrator: bool = False) -> int:
