@@ -105,9 +105,9 @@ def test_a_misspelt_key_warns_and_other_nodes_are_left_alone(tmp_path, caplog):
     [
         ("time_scale: 1", "Cannot have a value before ros__parameters at line 1"),
         ("- simulator", "Sequences cannot be key"),
-        ("simulator: {ros__parameters: {time_scale: fast}}", "simulator: time_scale: .*'fast'"),
-        ("simulator: {ros__parameters: {time_scale: '1'}}", "simulator: time_scale: .*'1'"),
-        ("/**: {ros__parameters: {silence_s: 0}}", "orchestrator: silence_s: .*0"),
+        ("simulator: {ros__parameters: {time_scale: fast}}", "simulator: time_scale.*'fast'"),
+        ("simulator: {ros__parameters: {time_scale: '1'}}", "simulator: time_scale.*'1'"),
+        ("/**: {ros__parameters: {silence_s: 0}}", "orchestrator: silence_s.*greater than 0"),
     ],
 )
 def test_a_mistake_in_the_file_gets_one_message(tmp_path, text, message):

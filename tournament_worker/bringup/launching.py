@@ -1,10 +1,12 @@
 """The launch file's logic. It lives here, where it runs and is tested without `launch`."""
 
-import contextlib
-import math
 from collections.abc import Mapping
 
+from pydantic import NonNegativeFloat
+
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.parsing.validation import validate
+from tournament_worker.base.section import Section
 from tournament_worker.bringup.graph import Graph, describe_graph
 
 ARGUMENTS = {
@@ -18,21 +20,19 @@ ARGUMENTS = {
 """Each one's default, if it has one, and its description."""
 
 
+class _Pace(Section):
+    time_scale: NonNegativeFloat | None
+
+
 def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
     """In domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
-    scale = _time_scale(arguments["time_scale"]) if arguments["time_scale"] else None
+    given = {"time_scale": arguments["time_scale"] or None}
+    scale = validate(_Pace, given, "the launch file's arguments").time_scale
     allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
     if allow_code is None:
         raise InputError(f"allow_code is {arguments['allow_code']!r}; use true or false")
     config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
     return describe_graph(config, out, scale, allow_code, namespace, 0, arguments["params_file"])
-
-
-def _time_scale(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    raise InputError(f"time_scale: {text!r} is not a number from 0 up")
 
 
 def require_success(status: int) -> None:
