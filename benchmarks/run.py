@@ -144,7 +144,10 @@ def video(folder: Path) -> Rows:
         return len(frames) / (time.perf_counter() - started)
 
     path = folder / "video.mp4"
-    works = (lambda: encode(film(record, trials, 1, "pip"), path), lambda: encode(frames, path))
+    works = (
+        lambda: encode(film(record, trials, 1, "pip"), path, 15),
+        lambda: encode(frames, path, 15),
+    )
     turns = [[per_s(work) for work in works] for _ in range(25)]  # The machine's speed drifts.
     made, bare = map(statistics.harmonic_mean, zip(*turns, strict=True))
     yield (

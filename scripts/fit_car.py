@@ -1,11 +1,12 @@
-"""Fit the car profiles to DeepRacer's simtraces, and print the table of docs/fidelity.md.
+"""Fit the cars' dynamics to DeepRacer's simtraces, and print the table of docs/fidelity.md.
 
 scripts/python scripts/fit_car.py ../shared/data/simtrace [--write]
 """
 
 import argparse
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,8 @@ from tournament_worker.base.arrays import Floats
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.sim.builtin.dynamics import replay
-from tournament_worker.sim.profiles import PROFILES_FILE, CarProfile
+from tournament_worker.vehicles.library import BUILT_IN, builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 TRACES = {
     "v4": [
@@ -54,53 +56,65 @@ class Sample:
     def __init__(self, path: Path) -> None:
         self.name = path.parent.name
         self.trace = read_trace(str(path))
-        self.script = script_of(self.trace)
+        self.script = script_of(self.trace, builtin_vehicle().limits)
         self.every_start = window_starts(self.trace, stride=1)
 
-    def residuals(self, profile: CarProfile) -> Floats:
-        miss = misses(self.trace, replay(profile, self.script), self.every_start)
+    def residuals(self, vehicle: Vehicle) -> Floats:
+        miss = misses(self.trace, vehicle.body, replay(vehicle, self.script), self.every_start)
         loss = np.log1p(np.abs(miss / OUTLIER_M) ** 2) / max(len(miss), FULL_WEIGHT_WINDOWS)
         return np.asarray(np.exp(1j * np.angle(miss)) * np.sqrt(loss)).view(np.float64)
 
-    def errors_m(self, profile: CarProfile) -> Floats:
-        return np.abs(misses(self.trace, replay(profile, self.script), window_starts(self.trace)))
+    def errors_m(self, vehicle: Vehicle) -> Floats:
+        return np.abs(
+            misses(
+                self.trace, vehicle.body, replay(vehicle, self.script), window_starts(self.trace)
+            )
+        )
 
 
-def fit(samples: Sequence[Sample]) -> CarProfile:
-    def profile(scores: Floats) -> CarProfile:
-        return CarProfile(**dict(zip(PRIORS, CENTRES * np.exp(scores * SPREADS), strict=True)))
+def fit(car: str, samples: Sequence[Sample]) -> Vehicle:
+    def vehicle(values: Iterable[float]) -> Vehicle:
+        shipped = builtin_vehicle(car)
+        dynamics = shipped.dynamics.model_copy(update=dict(zip(PRIORS, values, strict=True)))
+        return shipped.model_copy(update={"dynamics": dynamics})
 
     def residuals(scores: Floats) -> Floats:
-        car = profile(scores)
-        return np.concatenate([*(each.residuals(car) for each in samples), PRIOR_WEIGHT * scores])
+        tried = vehicle(CENTRES * np.exp(scores * SPREADS))
+        return np.concatenate([*(each.residuals(tried) for each in samples), PRIOR_WEIGHT * scores])
 
-    best = profile(least_squares(residuals, np.zeros(len(PRIORS)), ftol=1e-5, max_nfev=60).x)
-    return CarProfile(**{name: float(f"{getattr(best, name):.3g}") for name in PRIORS})
+    best = least_squares(residuals, np.zeros(len(PRIORS)), ftol=1e-5, max_nfev=60).x
+    return vehicle(float(f"{value:.3g}") for value in CENTRES * np.exp(best * SPREADS))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds a folder for each trace")
-    parser.add_argument("--write", action="store_true", help=f"replace {PROFILES_FILE.name}")
+    parser.add_argument("--write", action="store_true", help="put the figures in the vehicle files")
     parser.add_argument("--quick", action="store_true", help="skip the fits that leave one out")
     arguments = parser.parse_args()
     figures, fitted, unseen = {}, [], []
     print("| Trace | Car | Windows | Fitted | Left out |\n|---|---|--:|--:|--:|")
     for car, names in TRACES.items():
         samples = [Sample(arguments.folder / name / "0-iteration.csv") for name in names]
-        profile = fit(samples)
-        figures[car] = {name: getattr(profile, name) for name in PRIORS}
+        vehicle = fit(car, samples)
+        figures[car] = vehicle.dynamics.model_dump(include=set(PRIORS))
+        if arguments.write:
+            _write(BUILT_IN[car], figures[car])
         for sample in samples:
-            fitted.append(sample.errors_m(profile))
+            fitted.append(sample.errors_m(vehicle))
             others = [other for other in samples if other is not sample]
-            unseen.append(np.empty(0) if arguments.quick else sample.errors_m(fit(others)))
+            unseen.append(np.empty(0) if arguments.quick else sample.errors_m(fit(car, others)))
             print(_row(f"`{sample.name}`", car, fitted[-1], unseen[-1]), flush=True)
     print(_row("All", "", np.concatenate(fitted), np.concatenate(unseen)))
-    text = json.dumps(figures, indent=2) + "\n"
-    if arguments.write:
-        PROFILES_FILE.write_text(text)
-    else:
-        print(text)
+    print(json.dumps(figures, indent=2))
+
+
+def _write(path: Path, figures: dict[str, float]) -> None:
+    """In place, so that the file keeps its comments."""
+    text = path.read_text()
+    for name, value in figures.items():
+        text = re.sub(rf"(?m)^  {name}: .*", f"  {name}: {value}", text)
+    path.write_text(text)
 
 
 def _row(name: str, car: str, fitted: Floats, unseen: Floats) -> str:

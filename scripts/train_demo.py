@@ -156,7 +156,7 @@ def drive(
     arenas, slots = np.divmod(np.arange(2 * ARENAS), 2)
     slow = (slots == 0) & (arenas % 2 == 0)
     slow_mps = random.uniform(0.7, 1.2, slow.sum())
-    teacher, wobble_deg = Centerline(pupil.top_mps), np.zeros(len(arenas))
+    teacher, wobble_deg = Centerline(batch.vehicle, pupil.top_mps), np.zeros(len(arenas))
     for seat in range(len(arenas)):
         teacher.begin(seat, 0)
     for _ in range(STEPS):

@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 import yaml
 from deepracer.logs import AnalysisUtils, DeepRacerLog
+from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
 from support.runs import Run, digests, results
-
-from tournament_worker.vehicles.car import STEP_S
 
 DEMO = ROOT / "config" / "demo.yaml"
 
@@ -85,7 +84,7 @@ def test_deepracer_utils_reads_an_entrants_folder_and_agrees_on_lap_times(demo):
         for heat, car in cars_of(out):
             if car["name"] == folder.name:
                 theirs = laps[laps["stream"] == heat["id"]]["time"].tolist()
-                assert theirs == pytest.approx(car["lap_times_s"], abs=STEP_S)
+                assert theirs == pytest.approx(car["lap_times_s"], abs=V5.step_s)
                 compared += 1
     assert compared == 24
 
@@ -131,7 +130,7 @@ def test_each_car_has_a_video_that_a_browser_can_play(demo):
                 stream.average_rate,
             )
             assert form == ("h264", "yuv420p", 640, 480, 15)
-            assert stream.frames * STEP_S == pytest.approx(car["total_time_s"], abs=1)
+            assert stream.frames * V5.step_s == pytest.approx(car["total_time_s"], abs=1)
     with av.open(path) as container:
         frames = [
             frame.to_ndarray(format="gray").astype(int) for frame in container.decode(video=0)

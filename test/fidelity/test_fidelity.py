@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
 from support.traces import CARS, errors_m, misses_m
@@ -14,9 +15,9 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.cli import fidelity
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
-from tournament_worker.sim.builtin.dynamics import Fleet, replay
-from tournament_worker.sim.profiles import CarProfile, car_profile
-from tournament_worker.sim.protocol import BODY, CONTROL
+from tournament_worker.sim.builtin.dynamics import replay
+from tournament_worker.sim.script import SCRIPT
+from tournament_worker.vehicles.library import builtin_vehicle
 
 HEADER = (
     "episode,steps,X,Y,yaw,steer,throttle,action,reward,done,all_wheels_on_track,progress,"
@@ -26,21 +27,18 @@ HEADER = (
 
 def logged(rows=61, statuses=(), speed_scale=1.0):
     """The simtrace of a v5 car with uneven stamps, and commands that need clamping."""
-    random, lines = np.random.default_rng(0), [HEADER]
-    fleet, bodies, stamp = Fleet(car_profile("v5"), 1), np.zeros((1, 1), BODY), 1.6e9
-    bodies[0, 0] = (3, -2, 3, 0, 0, True)
-    for row in range(rows):
-        status = {0: "prepare", **dict(statuses)}.get(row, "in_progress")
-        steer, speed, dt_s = random.uniform([-40, 0, 0.04], [40, 2, 0.09])
-        control = (
-            status not in ("prepare", "pause"),
-            np.radians(np.clip(steer, -30, 30)),
-            max(speed, 0.1) * speed_scale,
-            0,
-        )
-        fleet.step(bodies, np.array([[control]], CONTROL), dt_s)
-        x, y, yaw = bodies[0, 0].tolist()[:3]
-        stamp += dt_s
+    names = [{0: "prepare", **dict(statuses)}.get(row, "in_progress") for row in range(rows)]
+    draws = np.random.default_rng(0).uniform([-40, 0, 0.04], [40, 2, 0.09], (rows, 3))
+    script = np.zeros(rows, SCRIPT)
+    script["duration_s"], script["driving"] = draws[:, 2], ~np.isin(names, ("prepare", "pause"))
+    script["steering_rad"] = np.radians(draws[:, 0].clip(-30, 30))
+    script["speed_mps"] = draws[:, 1].clip(0.1) * speed_scale
+    poses, stamps, lines = replay(V5, script), 1.6e9 + np.cumsum(draws[:, 2]), [HEADER]
+    for row, (status, stamp, (steer, speed, _)) in enumerate(
+        zip(names, stamps, draws, strict=True)
+    ):
+        place, yaw = 3 - 2j + complex(*poses[row, :2]) * np.exp(3j), poses[row, 2] + 3
+        x, y = place.real, place.imag
         lines.append(
             f"0,{row + 1}.0,{x + 0.14 * np.cos(yaw)},{y + 0.14 * np.sin(yaw)},{np.degrees(yaw)},"
             f"{steer},{speed},[{steer} {speed}],1.0,False,True,1.5,2,17.7,{stamp},{status},0.0"
@@ -98,8 +96,9 @@ def test_the_script_fits_cars_that_move_as_the_committed_ones(shared):
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     figures = json.loads(printed[printed.index("{") :])
     for name, car in CARS.items():
-        fitted = misses_m(folder, name, replay, CarProfile(**figures[car]))
-        committed = misses_m(folder, name, replay, car_profile(car))
+        dynamics = builtin_vehicle(car).dynamics.model_copy(update=figures[car])
+        fitted = misses_m(folder, name, replay, V5.model_copy(update={"dynamics": dynamics}))
+        committed = misses_m(folder, name, replay, builtin_vehicle(car))
         assert np.median(np.abs(fitted - committed)) <= 0.015, name
 
 
@@ -125,7 +124,7 @@ def test_a_prediction_uses_no_later_pose(saved):
     trace = read_trace(saved(logged()))
     later = np.arange(61) > 20
     moved = dataclasses.replace(trace, x=trace.x + 0.5 * later, yaw_rad=trace.yaw_rad + later)
-    miss = misses(moved, replay(car_profile("v5"), script_of(moved)), np.array([20]))
+    miss = misses(moved, V5.body, replay(V5, script_of(moved, V5.limits)), np.array([20]))
     assert abs(miss[0]) == pytest.approx(0.5, abs=1e-4)
 
 

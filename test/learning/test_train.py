@@ -8,6 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 import torch
+from support.car import V5
 from support.command import COMMAND
 from support.entrants import RECORDED
 from support.runs import write_tournament
@@ -21,7 +22,7 @@ from tournament_worker.learning.training import checkpoints
 from tournament_worker.learning.training.algorithms import ALGORITHMS
 from tournament_worker.learning.training.batches import Batches
 from tournament_worker.learning.training.courses import courses_of, share_out
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.storage.locations import open_store
@@ -35,7 +36,7 @@ def train(*words, status=0):
 
 def entrant_of(folder, checkpoint):
     entry = EntrantSpec(model=str(folder), checkpoint=checkpoint)
-    return resolve_entrants([entry], ".", allow_code=False, wait_s=0, unloadable="refuse")[0]
+    return resolve_entrants([entry], ".", allow_code=False)[0]
 
 
 def logged(folder, tag):
@@ -150,7 +151,7 @@ def test_the_entrant_acts_as_the_trained_policy_does(tmp_path, name, sensor, act
             parameter.data += torch.randn_like(parameter) / (2 * parameter.shape[-1])
         checkpoints.save(open_store(str(tmp_path)), "last", algorithm, config.metadata)
         entrant, seats, seen = entrant_of(tmp_path, "last"), np.arange(2), env.reset()
-        policy = load_policy(entrant)
+        policy = load_policy(entrant, V5)
         for _ in range(5):
             chosen = algorithm.model.predict(seen, deterministic=True)[0]
             sensed = {one: practice.batch.observe(one, seats, 0 * seats) for one in entrant.sensors}

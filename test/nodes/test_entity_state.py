@@ -12,7 +12,6 @@ from support.runs import Run, pace_cars, write_tournament
 
 from tournament_worker.nodes.entities import Entities, RefusedError, State, pose_of, yaw_of
 from tournament_worker.outputs.stored import StoredOutput
-from tournament_worker.race.batch import world_spec_of
 from tournament_worker.race.heat import Heat
 from tournament_worker.storage.locations import open_store
 from tournament_worker.track.projection import pose_at
@@ -26,7 +25,7 @@ class World:
         self.order = order_of(pace_car(1.0), pace_car(1.2), **ORDER)
         self.batch = batch_of(self.order)
         cars = ["racecar_0", "racecar_1", "racecar_2"]
-        self.entities = Entities(self.batch, cars, world_spec_of(self.order).kinds)
+        self.entities = Entities(self.batch, cars)
 
     def step(self, steps=1):
         for _ in range(steps):

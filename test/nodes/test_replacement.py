@@ -20,11 +20,11 @@ DIE_ONCE_THEN_KEEP_QUIET = """
 import os, pathlib, time
 from tournament_worker.nodes import base, conversions
 
-def dying(tick, stamp_of=conversions.stamp_of):
+def dying(tick, rate_hz, stamp_of=conversions.stamp_of):
     if tick == 10:
         died.touch()
         os.kill(os.getpid(), 9)
-    return stamp_of(tick)
+    return stamp_of(tick, rate_hz)
 
 def late(self, beat=base._Heartbeat._beat):
     time.sleep(5)

@@ -11,6 +11,7 @@ import pytest
 import yaml
 from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import LaserScan
+from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
 from support.observer import Observer
@@ -29,7 +30,6 @@ from tournament_worker.nodes.conversions import actions_of_twist
 from tournament_worker.nodes.outside import Command
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.storage.locations import open_store
-from tournament_worker.vehicles.car import WHEELBASE_M
 
 DOMAIN = 221
 IN_DOMAIN = os.environ | {"ROS_DOMAIN_ID": str(DOMAIN)}
@@ -154,8 +154,8 @@ def test_a_node_that_is_already_running_is_looked_for_in_the_default_domain(tmp_
 @pytest.mark.parametrize(
     ("speed", "yaw_rate", "steering_deg"),
     [
-        (2.0, 2.0 * math.tan(math.radians(20)) / WHEELBASE_M, 20.0),
-        (1.0, -math.tan(math.radians(5)) / WHEELBASE_M, -5.0),
+        (2.0, 2.0 * math.tan(math.radians(20)) / V5.body.wheelbase_m, 20.0),
+        (1.0, -math.tan(math.radians(5)) / V5.body.wheelbase_m, -5.0),
         (0.0, 0.0, 0.0),
         (1.0, math.inf, math.nan),
     ],
@@ -164,4 +164,4 @@ def test_a_twist_becomes_the_steering_that_gives_its_yaw_rate(speed, yaw_rate, s
     command = TwistStamped()
     command.twist.linear.x, command.twist.angular.z = speed, yaw_rate
     expected = pytest.approx([steering_deg, speed], nan_ok=True)
-    assert actions_of_twist(command).commands[0].tolist() == expected
+    assert actions_of_twist(command, V5).commands[0].tolist() == expected

@@ -11,6 +11,7 @@ import yaml
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
 from std_msgs.msg import String
+from support.car import V5
 from support.needs import ROOT
 from support.observer import Observer
 from support.racing import batch_of, order_of, pace_car
@@ -18,15 +19,16 @@ from support.runs import Run, results, write_tournament
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tournament_worker.nodes.base import LATCHED
-from tournament_worker.nodes.conversions import sensor_messages
+from tournament_worker.nodes.conversions import sensor_messages, stamp_of
 from tournament_worker.nodes.entities import Entities
 from tournament_worker.nodes.markers import body_markers, track_marker
-from tournament_worker.nodes.mounts import MOUNTS, camera_info, sensor_transforms
+from tournament_worker.nodes.mounts import camera_info, sensor_transforms
 from tournament_worker.nodes.visualization import body_transforms
 from tournament_worker.race.batch import world_spec_of
-from tournament_worker.vehicles import car
+from tournament_worker.spec.race import BOX_HEIGHT_M, BOX_LENGTH_M, BOX_WIDTH_M
 
 DOMAIN = 223
+STAMP = stamp_of(1, 15)
 FIRST = np.array([0])
 CARS = ["racecar_0", "racecar_1"]
 
@@ -46,8 +48,8 @@ class Scene:
         order = order_of(pace_car(), obstacles=1)
         self.batch = batch_of(order)
         self.batch.bodies[["x", "y", "yaw"]][0] = [(0.0, 0.0, 0.3), obstacle]
-        self.entities = Entities(self.batch, CARS, world_spec_of(order).kinds)
-        frames = [*body_transforms(self.entities, 1), *sensor_transforms(CARS[0])]
+        self.entities = Entities(self.batch, CARS)
+        frames = [*body_transforms(self.entities, STAMP), *sensor_transforms(V5, CARS[0])]
         self._frames = {frame.child_frame_id: frame for frame in frames}
 
     def to_world(self, frame):
@@ -66,12 +68,12 @@ class Scene:
 def test_camera_info_and_transforms_put_an_obstacle_where_the_picture_has_it(sensor, eye):
     scene = Scene()
     seen = scene.sense(sensor)
-    image = sensor_messages(sensor, seen, 1, CARS[0])[eye]
-    info = camera_info(MOUNTS[sensor][eye], 1, CARS[0])
+    image = sensor_messages(V5, sensor, seen, STAMP, CARS[0])[eye]
+    info = camera_info(*list(V5.devices(sensor).items())[eye], STAMP, CARS[0])
     assert (info.header, info.width, info.height) == (image.header, image.width, image.height)
 
-    half_x, half_y = car.BOX_LENGTH_M / 2, car.BOX_WIDTH_M / 2
-    sides = (-half_x, half_x), (-half_y, half_y), (0, car.BOX_HEIGHT_M), (1,)
+    half_x, half_y = BOX_LENGTH_M / 2, BOX_WIDTH_M / 2
+    sides = (-half_x, half_x), (-half_y, half_y), (0, BOX_HEIGHT_M), (1,)
     corners = np.array(np.meshgrid(*sides)).reshape(4, -1)
     placed = np.linalg.inv(scene.to_world(info.header.frame_id))
     u, v, depth = (
@@ -87,13 +89,13 @@ def test_camera_info_and_transforms_put_an_obstacle_where_the_picture_has_it(sen
 
 
 def test_the_right_eye_carries_the_baseline():
-    left, right = (camera_info(mount, 1, CARS[0]).p for mount in MOUNTS["stereo"])
-    assert (left[3], -right[3] / right[0]) == pytest.approx((0, car.STEREO_BASELINE_M))
+    left, right = (camera_info(*eye, STAMP, CARS[0]).p for eye in V5.devices("stereo").items())
+    assert (left[3], -right[3] / right[0]) == pytest.approx((0, 0.06))
 
 
 def test_the_lidar_frame_puts_a_scan_on_the_obstacle():
     scene = Scene(obstacle=(-0.1, 0.6, 0.3))
-    (scan,) = sensor_messages("lidar", scene.sense("lidar"), 1, CARS[0])
+    (scan,) = sensor_messages(V5, "lidar", scene.sense("lidar"), STAMP, CARS[0])
     ray = int(np.argmin(scan.ranges))
     angle, distance = scan.angle_min + ray * scan.angle_increment, scan.ranges[ray]
     hit = [distance * math.cos(angle), distance * math.sin(angle), 0, 1]
@@ -115,8 +117,7 @@ def test_the_track_marker_covers_the_road_and_faces_up(reverse):
 def test_a_car_that_is_out_loses_its_markers():
     scene = Scene()
     scene.batch.bodies["shown"][0, 0] = False
-    entities = scene.entities
-    markers = body_markers(entities.names, entities.kinds, entities.states(), ["Ada"])
+    markers = body_markers(scene.entities, ["Ada"])
     assert [m.action for m in markers] == [Marker.DELETE, Marker.DELETE, Marker.ADD]
 
 

@@ -12,6 +12,7 @@ from support.command import tournament
 from support.league import erratic, event, numbered, play
 from support.needs import need
 
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import compete
 from tournament_worker.outputs.report import write_report
 from tournament_worker.outputs.stored import StoredOutput
@@ -160,6 +161,10 @@ def test_it_works_when_raced_into_s3_rescored_there_and_downloaded(browser, mini
         expect(page.locator("#replay")).to_contain_text("1/1")
 
 
+def plan_of(tournament):
+    return Plan(tournament=tournament, base=".", entrants=(), tracks={}, rewards={})
+
+
 class Simulated:
     """An output of made-up results, which borrows a real heat's track."""
 
@@ -177,7 +182,7 @@ def test_every_format_shows_at_any_point(browser, out, tmp_path, kind):
     whole, results = play(cup, names, erratic)
     for raced in (0, 5, len(results)):
         some = {fixture.id: results[fixture.id] for fixture in whole.fixtures[:raced]}
-        write_report(Simulated(out, tmp_path), cup, compete(cup, names, some), some)
+        write_report(Simulated(out, tmp_path), plan_of(cup), compete(cup, names, some), some)
         with opened(browser, tmp_path) as page:
             expect(page.locator("#stage-1")).to_contain_text("car 03")
             expect(page.locator("#standings .notice")).to_have_count(int(raced < len(results)))
@@ -186,7 +191,7 @@ def test_every_format_shows_at_any_point(browser, out, tmp_path, kind):
 
 def test_five_thousand_heats_make_a_small_page(browser, out, tmp_path):
     league = event()
-    write_report(Simulated(out, tmp_path), league, *play(league, numbered(72), erratic))
+    write_report(Simulated(out, tmp_path), plan_of(league), *play(league, numbered(72), erratic))
     assert (tmp_path / "report.html").stat().st_size < 1_500_000
     with opened(browser, tmp_path, "#replay/s1-m2000-h2") as page:
         expect(page.locator("#replay .heat")).to_have_text("s1-m2000-h2")

@@ -10,10 +10,11 @@ import zipfile
 
 import numpy as np
 import pytest
+from support.car import V5
 from support.entrants import RECORDED, act_together, resolve, resolve_all, write_index
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.sources import archives
 from tournament_worker.policies.sources.globs import expand
 from tournament_worker.storage.locations import open_store
@@ -237,7 +238,7 @@ def test_baselines():
     assert act_together(straight, **nothing).commands.tolist() == [[0, 2]] * 3
     drawn = act_together(random, **nothing).commands
     assert len(set(drawn[:, 0])) == 3
-    alone = load_policy(random)
+    alone = load_policy(random, V5)
     alone.begin(0, seed=2)
     assert alone.act(np.arange(1), {}, 1).commands.tolist() == [drawn[2].tolist()]
 
@@ -249,4 +250,4 @@ def test_a_ros_entrant_needs_the_ros_engine_and_its_command_needs_permission():
     [entrant] = resolve_all(entry)
     assert (entrant.sensors, entrant.options["command"]) == (("lidar",), ["drive", "--name", "A B"])
     with pytest.raises(InputError, match="--engine ros"):
-        load_policy(entrant)
+        load_policy(entrant, V5)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.car import V5
 from support.needs import ROOT
 from support.racing import EXACT, batch_of, entrant, order_of, pace_car, race
 
@@ -8,7 +9,6 @@ from tournament_worker.race.heat import Heat
 from tournament_worker.race.steps import Status, pack, unpack
 from tournament_worker.sim.builtin.simulator import BuiltinSimulator
 from tournament_worker.spec.conditions import Conditions
-from tournament_worker.vehicles.car import STEP_S
 
 CAMERA_ENTRANTS = ["falcon", "heron"]
 
@@ -105,7 +105,7 @@ def test_finishers_rank_first_then_the_others_by_distance_then_forfeits():
         ("dnf", 3),
         ("forfeit", 4),
     ]
-    assert heat.record.decisions == 2 * 210 + np.ceil(heat.record.cars[1].total_time_s / STEP_S)
+    assert heat.record.decisions == 2 * 210 + np.ceil(heat.record.cars[1].total_time_s / V5.step_s)
 
 
 @pytest.mark.parametrize("car", ["v4", "v5", "v6"])
@@ -124,7 +124,7 @@ def test_bots_keep_their_speed_and_change_arenas():
     bots = {"count": 1, "speed_mps": 0.6, "lane_change": True}
     (heat,) = race(order_of(pace_car(0.2), bots=bots, time_limit_s=20))
     path = heat.trials[0].traffic[:, 0, :2]
-    assert np.median(np.hypot(*np.diff(path, axis=0).T)) / STEP_S == pytest.approx(0.6, rel=0.02)
+    assert np.median(np.hypot(*np.diff(path, axis=0).T)) / V5.step_s == pytest.approx(0.6, rel=0.02)
     batch, sides = batch_of(heat.record.order), []
     for _ in range(300):
         batch.step(np.array([[[0, 0.1]]]), np.array([[-1]]))

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.car import V5
 from support.racing import Puppets, order_of, pace_car, race
 
 from tournament_worker.race.heat import Heat
 from tournament_worker.race.steps import Status
-from tournament_worker.vehicles.car import FRONT_POINT_M
 
 TRACKS = {
     "2020_aws_testmodel": "Belille",
@@ -24,7 +24,10 @@ TRACKS = {
 def replay(puppets, episode):
     """Our row for each of theirs. Their resets are followed, so that only rulings are compared."""
     yaw = np.radians(episode["yaw"])
-    x, y = episode["X"] - FRONT_POINT_M * np.cos(yaw), episode["Y"] - FRONT_POINT_M * np.sin(yaw)
+    x, y = (
+        episode["X"] - V5.body.front_point_m * np.cos(yaw),
+        episode["Y"] - V5.body.front_point_m * np.sin(yaw),
+    )
     batch, rows = puppets.batch, []
     batch.begin(0, Heat(puppets.order).trial(0))
     for pose, status in zip(zip(x, y, yaw, strict=True), episode["episode_status"], strict=True):

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from shapely import affinity, box
+from support.car import V5
 from support.racing import Puppets
 
 from tournament_worker.race.contact import overlap
 from tournament_worker.race.steps import Status
 from tournament_worker.sim.protocol import BODY
-from tournament_worker.vehicles.car import FRONT_POINT_M, LENGTH_M, STEP_S, WIDTH_M
 
 LANES = (-0.5, 0.5)
 
@@ -22,9 +22,9 @@ def test_a_lap_is_timed_within_the_step():
         step += 1
         puppets.put(puppets.at(0.11 * step))
     car = puppets.record().cars[0]
-    speed = 0.11 / STEP_S
+    speed = 0.11 / V5.step_s
     assert car.lap_times_s == pytest.approx(
-        [(lap_m - FRONT_POINT_M) / speed, lap_m / speed], abs=1e-5
+        [(lap_m - V5.body.front_point_m) / speed, lap_m / speed], abs=1e-5
     )
     assert car.total_time_s == pytest.approx(sum(car.lap_times_s))
 
@@ -34,7 +34,7 @@ def test_backing_over_the_line_and_crossing_it_again_is_no_lap():
     puppets.drive((0, -0.9))
     (row,) = puppets.drive((-0.9, 1))
     assert (row["lap"], row["status"]) == (0, Status.IN_PROGRESS)
-    assert row["distance_m"] == pytest.approx(1 + FRONT_POINT_M)
+    assert row["distance_m"] == pytest.approx(1 + V5.body.front_point_m)
 
 
 def test_off_track_needs_all_four_wheels_off():
@@ -52,7 +52,7 @@ def test_a_reset_holds_the_car_in_the_nearer_lane_and_gains_no_ground():
     assert [row["status"] for row in rows] == [Status.PAUSE] * 30 + [Status.IN_PROGRESS]
     assert (rows[0]["x"], rows[0]["y"], rows[0]["yaw"]) == pytest.approx(puppets.at(0.3, 0.5))
     assert rows[0]["distance_m"] == pytest.approx(before["distance_m"])
-    assert [rows[0]["pause_s"], rows[29]["pause_s"]] == pytest.approx([2 - STEP_S, 0])
+    assert [rows[0]["pause_s"], rows[29]["pause_s"]] == pytest.approx([2 - V5.step_s, 0])
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_after_hitting_an_obstacle_the_car_restarts_behind_it_in_the_other_lane(
     puppets.drive((0, obstacle_m - 0.5))
     assert puppets.put(puppets.at(obstacle_m - 0.35, inner))[0]["status"] == Status.CRASHED
     (held,) = puppets.put()
-    expected = puppets.at(obstacle_m - 1 - FRONT_POINT_M, -inner)
+    expected = puppets.at(obstacle_m - 1 - V5.body.front_point_m, -inner)
     assert (held["x"], held["y"]) == pytest.approx(expected[:2], abs=1e-3)
     assert puppets.record().incidents[0].hit == "obstacle"
 
@@ -130,7 +130,7 @@ def test_bots_stop_when_one_runs_into_a_car_and_the_car_goes_free():
 
 def test_cars_park_in_finishing_order_even_within_one_step():
     puppets = Puppets(cars=3, park_positions=[[50, 0], [51, 0]], time_limit_s=30)
-    line_m = puppets.track.length_m - FRONT_POINT_M
+    line_m = puppets.track.length_m - V5.body.front_point_m
     stretches = (0, line_m - 0.09), (-0.75, line_m - 0.01), (-1.5, 5)
     puppets.drive(*stretches, across=(*LANES, -0.5))
     puppets.put(puppets.at(line_m + 0.01, -0.5), puppets.at(line_m + 0.09, 0.5))
@@ -160,14 +160,18 @@ def test_progress_stays_continuous_where_a_track_crosses_itself(tmp_path):
 def test_overlap_agrees_with_shapely(x, y, yaw, other_yaw):
     bodies = np.array([(0, 0, yaw, 0, 0, True), (x, y, other_yaw, 0, 0, True)], BODY)
     car = affinity.rotate(
-        box(-LENGTH_M / 2, -WIDTH_M / 2, LENGTH_M / 2, WIDTH_M / 2), yaw, use_radians=True
+        box(-V5.body.length_m / 2, -V5.body.width_m / 2, V5.body.length_m / 2, V5.body.width_m / 2),
+        yaw,
+        use_radians=True,
     )
     other = affinity.translate(
         affinity.rotate(box(-0.25, -0.2, 0.25, 0.2), other_yaw, use_radians=True), x, y
     )
-    assert overlap(bodies[0], bodies[1], 0.5, 0.4) == (car.intersection(other).area > 0)
+    assert overlap(V5.figures()[0], bodies[0], bodies[1], 0.5, 0.4) == (
+        car.intersection(other).area > 0
+    )
 
 
 def test_cars_that_lie_across_each_other_overlap_though_no_corner_is_inside():
     bodies = np.array([(0, 0, 0, 0, 0, True), (0, 0, math.pi / 2, 0, 0, True)], BODY)
-    assert overlap(bodies[0], bodies[1], LENGTH_M, WIDTH_M)
+    assert overlap(V5.figures()[0], bodies[0], bodies[1], V5.body.length_m, V5.body.width_m)

@@ -5,14 +5,15 @@ import math
 
 import numpy as np
 import pytest
-from support.gazebo import need_gazebo, venue_on
+from support.car import CAMERA, LIDAR, V5
+from support.gazebo import need_gazebo, world_on
 
 from tournament_worker.sim.builtin.scenery import walls_of
 from tournament_worker.sim.factory import make_simulator
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
-from tournament_worker.vehicles import car
+from tournament_worker.spec.race import BOX_LENGTH_M
 
 SHAPES = {
     "camera": (120, 160, 3),
@@ -63,7 +64,7 @@ class Stage:
 def built(request):
     if request.param == "gazebo":
         need_gazebo()
-    world_spec = venue_on("oval", Kind.CAR, Kind.CAR, Kind.BOX, Kind.BOT)
+    world_spec = world_on("oval", Kind.CAR, Kind.CAR, Kind.BOX, Kind.BOT)
     with contextlib.closing(
         make_simulator(request.param, world_spec, 1, frozenset(SHAPES))
     ) as simulator:
@@ -204,12 +205,12 @@ def test_the_camera_shows_the_palette(stage):
 
 
 def test_the_camera_has_deepracers_pose_and_lens_and_is_never_a_step_late(stage):
-    empty, lens = stage.sense("camera"), car.CAMERA
+    empty, lens = stage.sense("camera"), CAMERA
     for distance_m in (0.8, 1.4):
         stage.put(BOX, distance_m, -0.2)
         stage.step()
         rows, columns = changed(empty, stage.sense("camera"))
-        below_rad = math.atan2(lens.up_m, distance_m - car.BOX_LENGTH_M / 2 - lens.ahead_m)
+        below_rad = math.atan2(lens.up_m, distance_m - BOX_LENGTH_M / 2 - lens.ahead_m)
         foot = 60 + lens.focal_px * math.tan(below_rad - lens.pitch_rad)
         assert (rows.max() + 1, columns.min()) == pytest.approx((foot, 80), abs=1)
 
@@ -240,7 +241,7 @@ def test_stereo_has_the_left_eye_first(stage):
     stage.put(BOX, 0.8, -0.2)
     stage.step()
     left, right = (changed(*eye)[1].min() for eye in zip(empty, stage.sense("stereo"), strict=True))
-    assert left - right == pytest.approx(car.CAMERA.focal_px * 0.06 / 0.5, abs=2.5)
+    assert left - right == pytest.approx(CAMERA.focal_px * 0.06 / 0.5, abs=2.5)
 
 
 def test_the_top_view_points_up_with_the_car_in_its_lower_half(stage):
@@ -258,7 +259,7 @@ def test_the_lidar_faces_backwards_and_measures_walls_and_bodies(stage):
     bearings = stage.yaw + np.radians(np.linspace(30, 330, 64))
     rays = np.column_stack([np.cos(bearings), np.sin(bearings)])
     box = walls_of(stage.world_spec.track, Palette()).box
-    at = stage.origin + car.LIDAR_AHEAD_M * np.array([math.cos(stage.yaw), math.sin(stage.yaw)])
+    at = stage.origin + LIDAR.ahead_m * np.array([math.cos(stage.yaw), math.sin(stage.yaw)])
     walls_m = ((np.where(rays > 0, box[2:], box[:2]) - at) / rays).min(axis=1)
     assert stage.sense("lidar") == pytest.approx(walls_m.clip(0, 12), abs=0.05, rel=0.02)
 
@@ -266,5 +267,5 @@ def test_the_lidar_faces_backwards_and_measures_walls_and_bodies(stage):
     stage.put(BOX, 0, 0.3)
     stage.step()
     ranges = stage.sense("lidar")
-    assert ranges[31:33] == pytest.approx(0.7 + car.LIDAR_AHEAD_M - car.LENGTH_M / 2, abs=0.04)
-    assert ranges[11:15] == pytest.approx(car.LIDAR_MIN_M)
+    assert ranges[31:33] == pytest.approx(0.7 + LIDAR.ahead_m - V5.body.length_m / 2, abs=0.04)
+    assert ranges[11:15] == pytest.approx(LIDAR.min_m)

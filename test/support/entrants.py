@@ -5,8 +5,9 @@ from contextlib import closing
 
 import numpy as np
 
+from support.car import V5
 from support.needs import ROOT
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.spec.entrant import EntrantSpec
@@ -41,13 +42,11 @@ def bad_entrant(fault, **options):
     return {"name": fault, "model": model, "options": {"fault": fault, **options}}
 
 
-def resolve_all(*entries, base=".", allow_code=True, wait_s=0, unloadable="refuse"):
+def resolve_all(*entries, base=".", allow_code=True, **options):
     entries = [
         EntrantSpec(**e) if isinstance(e, dict) else EntrantSpec(model=str(e)) for e in entries
     ]
-    return resolve_entrants(
-        entries, str(base), allow_code=allow_code, wait_s=wait_s, unloadable=unloadable
-    )
+    return resolve_entrants(entries, str(base), allow_code=allow_code, **options)
 
 
 def resolve(model, checkpoint="best", **options):
@@ -74,7 +73,7 @@ def rows_of(observations, rows):
 def act_together(entrant, **observations):
     """One step of as many seats as there are rows."""
     seats = np.arange(len(next(iter(observations.values()))))
-    with closing(load_policy(entrant)) as policy:
+    with closing(load_policy(entrant, V5)) as policy:
         for seat in seats.tolist():
             policy.begin(seat, seed=seat)
         return policy.act(seats, observations, 60)
@@ -82,7 +81,7 @@ def act_together(entrant, **observations):
 
 def act_in_turn(entrant, **observations):
     """The commands of one seat, with each row as a step of one trial."""
-    with closing(load_policy(entrant)) as policy:
+    with closing(load_policy(entrant, V5)) as policy:
         policy.begin(0, seed=0)
         steps = range(len(next(iter(observations.values()))))
         answers = [policy.act(np.arange(1), rows_of(observations, [s]), 60) for s in steps]

@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import psutil
 
+from support.car import V5
 from support.needs import need
 from tournament_worker.sim.factory import make_simulator
 from tournament_worker.sim.gazebo.installation import find_gazebo
@@ -25,8 +26,8 @@ def in_gazebo(order):
     return order.model_copy(update={"simulator": "gazebo"})
 
 
-def venue_on(track, *kinds):
-    return WorldSpec(load_track(resolve_track(str(track), ".", None)), Palette(), "v5", kinds)
+def world_on(track, *kinds):
+    return WorldSpec(load_track(resolve_track(str(track), ".", None)), Palette(), V5, kinds)
 
 
 def gazebos_under(pid=None):
@@ -40,7 +41,7 @@ def gazebos_under(pid=None):
 
 def tour(name, track, poses):
     """What one simulator's camera sees at seeded poses all over the road."""
-    world_spec, random = venue_on(track, Kind.CAR), np.random.default_rng(0)
+    world_spec, random = world_on(track, Kind.CAR), np.random.default_rng(0)
     bodies, frames = np.zeros((1, 1), BODY), []
     with contextlib.closing(
         make_simulator(name, world_spec, 1, frozenset(["camera"]))

@@ -21,7 +21,7 @@ EXACT = Conditions(start_along_m=0, start_across_m=0, start_yaw_deg=0, command_j
 
 def entrant(model, name=None, **options):
     entry = EntrantSpec(model=str(model), name=name, options=options)
-    return resolve_entrants([entry], ".", allow_code=True, wait_s=0, unloadable="refuse")[0]
+    return resolve_entrants([entry], ".", allow_code=True)[0]
 
 
 def pace_car(speed=1.0):

@@ -4,7 +4,7 @@ import numpy as np
 
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
-from tournament_worker.sim.profiles import car_profile
+from tournament_worker.vehicles.library import builtin_vehicle
 
 CARS = {
     "2020_aws_testmodel": "v4",
@@ -18,10 +18,11 @@ CARS = {
 }
 
 
-def misses_m(folder, name, replay, profile):
+def misses_m(folder, name, replay, vehicle):
     trace = read_trace(str(folder / name / "0-iteration.csv"))
-    return misses(trace, replay(profile, script_of(trace)), window_starts(trace))
+    poses = replay(vehicle, script_of(trace, vehicle.limits))
+    return misses(trace, vehicle.body, poses, window_starts(trace))
 
 
 def errors_m(folder, name, replay, car=None):
-    return np.abs(misses_m(folder, name, replay, car_profile(car or CARS[name])))
+    return np.abs(misses_m(folder, name, replay, builtin_vehicle(car or CARS[name])))

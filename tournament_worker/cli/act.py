@@ -10,12 +10,13 @@ import numpy as np
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
+from tournament_worker.policies.network.description import FRAME_HEIGHT, FRAME_WIDTH
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.storage.locations import read_file
-from tournament_worker.vehicles.car import CAMERA
+from tournament_worker.vehicles.library import builtin_vehicle
 
 _FRAMES_LIMIT_BYTES = 2**30
 
@@ -32,7 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
     entrant = _resolve(arguments)
     seat, timeout_s = np.zeros(1, np.int64), Race().decision_timeout_s
     commands = []
-    with closing(load_policy(entrant)) as policy:
+    with closing(load_policy(entrant, builtin_vehicle())) as policy:
         policy.begin(0, seed=0)
         for index, frame in enumerate(frames):  # In order, as the steps of one trial.
             # A network takes grey as it is: made grey a second time, it would lose a level.
@@ -49,9 +50,7 @@ def _resolve(arguments: argparse.Namespace) -> Entrant:
     if not arguments.model:
         raise InputError("MODEL is empty. Name a folder, an archive or a file.")
     entry = EntrantSpec(model=arguments.model, checkpoint=arguments.checkpoint)
-    entrant, *others = resolve_entrants(
-        [entry], ".", allow_code=arguments.allow_code, wait_s=0, unloadable="refuse"
-    )
+    entrant, *others = resolve_entrants([entry], ".", allow_code=arguments.allow_code)
     if others:
         raise InputError(f"{entry.model} holds {1 + len(others)} entrants. Name just one.")
     if missing := sorted(set(entrant.sensors) - {"camera"}):
@@ -70,10 +69,10 @@ def _read_frames(location: str) -> Pixels:
         raise InputError(
             f"{location} is not a whole .npy file. Write it with numpy.save."
         ) from error
-    size = (CAMERA.height, CAMERA.width)
+    size = (FRAME_HEIGHT, FRAME_WIDTH)
     if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1)):
         raise InputError(
             f"{location} holds {frames.dtype} of the shape {frames.shape}. "
-            f"Save grey frames as uint8, N x {CAMERA.height} x {CAMERA.width} x 1."
+            f"Save grey frames as uint8, N x {FRAME_HEIGHT} x {FRAME_WIDTH} x 1."
         )
     return frames.reshape(-1, *size, 1)

@@ -20,18 +20,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.learning.config import make_config
+    from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config
     from tournament_worker.learning.practice import Practice
-    from tournament_worker.learning.window import WHOLE_RANGE, drive
+    from tournament_worker.learning.window import drive, with_whole_range
 
     config = make_config(
         track=arguments.track,
         opponent=arguments.opponent,
-        model_metadata={"action_space": WHOLE_RANGE, "version": 5},
+        model_metadata={"action_space": DEFAULT_ACTIONS, "version": 5},
         race={"continuous": True} | ({"laps": arguments.laps} if arguments.laps else {}),
         tournament=arguments.tournament,
         allow_code=arguments.allow_code,
     )
-    with contextlib.closing(Practice(config)) as practice:
+    with contextlib.closing(Practice(with_whole_range(config))) as practice:
         drive(practice, arguments.seed, lambda line: print(line, flush=True))
     return 0

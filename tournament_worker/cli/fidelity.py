@@ -7,13 +7,16 @@ from typing import get_args
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Table
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.policies.metadata import read_metadata
-from tournament_worker.sim.profiles import car_profile
-from tournament_worker.spec.race import CarName
+from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import SimulatorName
+from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import read_file
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 _MAX_METADATA_BYTES = 2**20
 
@@ -23,8 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--car",
         required=True,
-        choices=get_args(CarName),
-        help="the car profile: v4 for model versions up to 4, else the model's version",
+        help="v4 for model versions up to 4, v5, v6, or a vehicle file",
     )
     parser.add_argument("--simulator", choices=get_args(SimulatorName), default="builtin")
     parser.add_argument(
@@ -35,12 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    car = validate(Race, {"car": arguments.car}, "--car").car
+    vehicle = read_own_vehicle(car, ".") or builtin_vehicle(car)
     trace = read_trace(arguments.trace)
     starts = window_starts(trace)
-    script = script_of(trace, _speed_scale(arguments.metadata))
-    errors_m = np.abs(misses(trace, _replay(arguments.simulator, arguments.car, script), starts))
+    script = script_of(trace, vehicle.limits, _speed_scale(arguments.metadata))
+    poses = _replay(arguments.simulator, vehicle, script)
+    errors_m = np.abs(misses(trace, vehicle.body, poses, starts))
     result = {
-        "car": arguments.car,
+        "car": car,
         "simulator": arguments.simulator,
         "windows": len(starts),
         "median_error_m": round(float(np.median(errors_m)), 6),
@@ -60,10 +65,10 @@ def _speed_scale(metadata: str | None) -> float:
     )
 
 
-def _replay(simulator: SimulatorName, car: CarName, script: Table) -> Floats:
+def _replay(simulator: SimulatorName, vehicle: Vehicle, script: Table) -> Floats:
     if simulator == "gazebo":
         from tournament_worker.sim.gazebo.drivetrain import replay
     else:
         from tournament_worker.sim.builtin.dynamics import replay
 
-    return replay(car_profile(car), script)
+    return replay(vehicle, script)

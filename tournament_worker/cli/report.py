@@ -53,7 +53,7 @@ def main(arguments: argparse.Namespace) -> int:
         progress = plan.progress(results)
         progress = rescore(progress, _changes(arguments), arguments.stage)
         _restore_replays(stored, results)
-        write_report(stored, plan.tournament, progress, results)
+        write_report(stored, plan, progress, results)
         write_results(stored.store, plan.tournament, progress, results, plan.entrants)
     print(standings_text(plan.tournament, progress, results))
     if not progress.complete:

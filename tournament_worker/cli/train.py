@@ -8,7 +8,7 @@ from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli import options
-from tournament_worker.vehicles.car import MAX_SPEED_MPS
+from tournament_worker.vehicles.library import DEFAULT, builtin_vehicle
 
 _SENSORS = {
     "state": "STATE",
@@ -79,7 +79,6 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
     """The sensor, the car and the actions, with early DeepRacer versions' speeds in true m/s."""
     from tournament_worker.learning.config import load_metadata
     from tournament_worker.policies.metadata import METADATA_FILE
-    from tournament_worker.spec.race import Race
 
     source = arguments.model_metadata
     if arguments.continue_from:
@@ -90,7 +89,7 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
             )
         source = posixpath.join(arguments.continue_from, METADATA_FILE)
     metadata = load_metadata(source)
-    car = metadata.named_car or (Race().car if arguments.continue_from else None)
+    car = metadata.named_car or (DEFAULT if arguments.continue_from else None)
     if "neural_network" in metadata.model_fields_set or "sensor" not in metadata.model_fields_set:
         metadata = metadata.with_deepracers_default()  # DeepRacer wrote this file.
     sensors = [_SENSORS[arguments.sensor]] if arguments.sensor else list(metadata.feeds())
@@ -98,8 +97,9 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
         raise InputError(f"{source}: sensor lists several, but train reads one. Add --sensor.")
     kept = metadata.model_dump(include={"action_space", "lidar_config"}, exclude_unset=True)
     if isinstance(metadata.action_space, list) and metadata.speed_scale != 1:
+        most_mps = builtin_vehicle().limits.max_speed_mps
         for action in kept["action_space"]:
-            action["speed"] = round(min(action["speed"], MAX_SPEED_MPS) * metadata.speed_scale, 6)
+            action["speed"] = round(min(action["speed"], most_mps) * metadata.speed_scale, 6)
     return kept | {"sensor": sensors, "car": car}
 
 

@@ -3,7 +3,10 @@
 import functools
 import logging
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
+
+from pydantic import Field
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.section import Section
@@ -18,14 +21,23 @@ from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.tournament import Tournament
+from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import join, parent
 from tournament_worker.track.ref import TrackRef
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 _log = logging.getLogger(__name__)
 
-_DECIDE_NOTHING = (
-    *("entrants", "checkpoint_wait_s", "gui", "sweep", "track_dir", "track_open", "unloadable"),
-)
+_DECIDE_NOTHING = {
+    "entrants",
+    "checkpoint_wait_s",
+    "gui",
+    "sweep",
+    "track_dir",
+    "track_open",
+    "unloadable",
+}
 """Keys that a resumed run may change. Entrants are compared as resolved, in any order."""
 _FROM_THE_TRANSLATOR = {"asset", "speed_scale", "trained_on"}
 """These may change with our version, while a network's `inputs_sha256` does not."""
@@ -43,6 +55,8 @@ class Plan(Section):
     """By name or path, as written."""
     rewards: dict[str, str]
     """The asset of each reward function, by path."""
+    own_vehicles: dict[str, Vehicle] = Field(default_factory=dict)
+    """The content of each vehicle file, by path."""
     rules_version: int = RULES_VERSION
 
     @property
@@ -52,6 +66,9 @@ class Plan(Section):
     @functools.cached_property
     def _by_name(self) -> dict[str, Entrant]:
         return {entrant.name: entrant for entrant in self.entrants}
+
+    def vehicle(self, car: str) -> Vehicle:
+        return self.own_vehicles.get(car) or builtin_vehicle(car)
 
     def progress(self, results: HeatSummaries) -> Progress:
         unloadable = frozenset(entrant.name for entrant in self.entrants if entrant.unloadable)
@@ -66,6 +83,7 @@ class Plan(Section):
             track=self.tracks[fixture.track],
             entrants=tuple(self._by_name[name] for name in fixture.names),
             race=fixture.race,
+            own_vehicle=self.own_vehicles.get(fixture.race.car),
             conditions=tournament.conditions,
             palette=tournament.palette,
             simulator=tournament.simulator,
@@ -111,6 +129,7 @@ class Plan(Section):
             "entrants": entrants,
             "the content of track": {name: track.asset for name, track in self.tracks.items()},
             "the content of reward function": self.rewards,
+            "the content of vehicle": {car: v.model_dump() for car, v in self.own_vehicles.items()},
         }
 
 
@@ -142,12 +161,14 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
     races = tournament.stage_races
     paths = sorted({race.reward_function for race in races if race.reward_function})
     rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
+    own_vehicles = {car: own for car in tournament.cars if (own := read_own_vehicle(car, base))}
     entrants = resolve_entrants(
         tournament.entrants,
         base,
         allow_code=allow_code,
         wait_s=tournament.checkpoint_wait_s,
         unloadable=tournament.unloadable,
+        vehicles=[own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars],
     )
     if tournament.device != "cpu":
         from tournament_worker.policies.network.session import require_device
@@ -158,7 +179,12 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
         race = with_the_fields_car(tournament.race, entrants)
         tournament = tournament.model_copy(update={"race": race})
     plan = Plan(
-        tournament=tournament, base=base, entrants=tuple(entrants), tracks=tracks, rewards=rewards
+        tournament=tournament,
+        base=base,
+        entrants=tuple(entrants),
+        tracks=tracks,
+        rewards=rewards,
+        own_vehicles=own_vehicles,
     )
     plan.progress({})
     _check_stages(plan)
@@ -202,7 +228,7 @@ def _check_gazebo(gui: bool) -> None:
 
 
 def _warn_of_other_cars(plan: Plan) -> None:
-    cars = set(plan.tournament.cars)
+    cars = {PurePosixPath(car).name for car in plan.tournament.cars}
     for entrant in plan.entrants:
         for car in sorted(cars - {entrant.trained_on}) if entrant.trained_on else ():
             _log.warning(

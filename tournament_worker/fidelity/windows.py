@@ -13,12 +13,7 @@ from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.fidelity.trace import Trace
 from tournament_worker.sim.script import SCRIPT
-from tournament_worker.vehicles.car import (
-    FRONT_POINT_M,
-    MAX_SPEED_MPS,
-    MAX_STEERING_DEG,
-    MIN_SPEED_MPS,
-)
+from tournament_worker.vehicles.vehicle import Body, Limits
 
 WINDOW_ROWS = 15
 LEAD_ROWS = 3
@@ -45,23 +40,25 @@ def window_starts(trace: Trace, stride: int = STRIDE_ROWS) -> Ints:
     return starts
 
 
-def script_of(trace: Trace, speed_scale: float = 1.0) -> Table:
+def script_of(trace: Trace, limits: Limits, speed_scale: float = 1.0) -> Table:
     """One row of `SCRIPT` for each row of the trace, which ends at that row's stamp."""
     script = np.zeros(len(trace.status), SCRIPT)
     script["duration_s"][1:] = np.diff(trace.stamps_s).clip(0, LONGEST_ROW_S)
     # Old traces have no `prepare` rows: only the step count tells that the car was put back.
     script["driving"][1:] = ~np.isin(trace.status[1:], _HELD) & (np.diff(trace.steps) >= 0)
     script["steering_rad"] = np.radians(
-        trace.steering_deg.clip(-MAX_STEERING_DEG, MAX_STEERING_DEG)
+        trace.steering_deg.clip(-limits.max_steering_deg, limits.max_steering_deg)
     )
-    script["speed_mps"] = trace.speed_mps.clip(MIN_SPEED_MPS, MAX_SPEED_MPS) * speed_scale
+    script["speed_mps"] = (
+        trace.speed_mps.clip(limits.min_speed_mps, limits.max_speed_mps) * speed_scale
+    )
     return script
 
 
-def misses(trace: Trace, poses: Floats, starts: Ints) -> NDArray[np.complex128]:
+def misses(trace: Trace, body: Body, poses: Floats, starts: Ints) -> NDArray[np.complex128]:
     """Predicted less logged position at each window's end: metres ahead + i metres left."""
     x, y, yaw = poses.T
-    simulated = x + 1j * y + FRONT_POINT_M * np.exp(1j * yaw)
+    simulated = x + 1j * y + body.front_point_m * np.exp(1j * yaw)
     logged = trace.x + 1j * trace.y
     ends = starts + WINDOW_ROWS
     predicted = (simulated[ends] - simulated[starts]) * np.exp(-1j * yaw[starts])

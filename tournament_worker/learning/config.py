@@ -3,17 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.learning.senses import Sources, sensors_of
-from tournament_worker.policies.car_choice import with_the_fields_car
+from tournament_worker.policies.car_choice import missing_sensor, with_the_fields_car
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.metadata import Metadata, read_metadata
-from tournament_worker.policies.network.description import RoadFeed
+from tournament_worker.policies.network.description import RoadFeed, feeds_misfit
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.reward import resolve_reward
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
@@ -24,10 +23,13 @@ from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import MAX_CARS, Race
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
+from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
 from tournament_worker.track.library import load_track, resolve_track
 from tournament_worker.track.ref import TrackRef
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.sensors import STATE
+from tournament_worker.vehicles.vehicle import Vehicle
 
 Location: TypeAlias = str | os.PathLike[str]
 Keys: TypeAlias = Mapping[str, Any]
@@ -81,7 +83,13 @@ def make_config(
         speed_scale=metadata.speed_scale,
         trained_on=metadata.named_car,
     )
-    grid = _grid(learner, learners, slot, _opponents(opponent, allow_code))
+    base = parent(os.fspath(tournament)) if tournament and "car" not in (race or {}) else "."
+    own_vehicle = read_own_vehicle(heat_rules.car, base)
+    vehicle = own_vehicle or builtin_vehicle(heat_rules.car)
+    feeds = [source for source in sources.values() if not isinstance(source, str)]
+    if problem := missing_sensor(learner.sensors, vehicle) or feeds_misfit(feeds, vehicle):
+        raise InputError(f"sensors: {problem}")
+    grid = _grid(learner, learners, slot, _opponents(opponent, allow_code, vehicle))
     heat_rules = with_the_fields_car(heat_rules, grid)
     check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {
@@ -90,6 +98,7 @@ def make_config(
         "track": track,
         "entrants": grid,
         "race": heat_rules,
+        "own_vehicle": own_vehicle,
         "conditions": changed(rules.conditions, conditions, "conditions"),
         "palette": rules.palette,
         "simulator": simulator or rules.simulator,
@@ -133,25 +142,19 @@ def changed(conditions: Conditions, keys: Keys | None, source: str) -> Condition
 
 
 def _plain(sensors: str | Sequence[str]) -> Sources:
-    known: dict[str, Sensor] = {name: name for name in get_args(Sensor)}
-    names = [sensors] if isinstance(sensors, str) else list(sensors)
-    for name in names or [""]:
-        if name not in known:
-            raise InputError(
-                f"sensors: there is no sensor {name!r}.{did_you_mean(str(name), known)}"
-            )
-    return {name: RoadFeed() if name == "state" else known[name] for name in names}
+    names = [sensors] if isinstance(sensors, str) else list(map(str, sensors))
+    return {name: RoadFeed() if name == STATE else name for name in names or [""]}
 
 
-def _opponents(given: Opponent | Sequence[Opponent] | None, allow_code: bool) -> list[Entrant]:
+def _opponents(
+    given: Opponent | Sequence[Opponent] | None, allow_code: bool, vehicle: Vehicle
+) -> list[Entrant]:
     entrants = []
     for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given or ():
         keys = dict(one) if isinstance(one, Mapping) else {"model": os.fspath(one)}
         entry = validate(EntrantSpec, keys, "opponent")
         # One at a time, since opponents may share a name.
-        entrants += resolve_entrants(
-            [entry], ".", allow_code=allow_code, wait_s=0, unloadable="refuse"
-        )
+        entrants += resolve_entrants([entry], ".", allow_code=allow_code, vehicles=[vehicle])
     if any(entrant.kind == "ros" for entrant in entrants):
         raise InputError("opponent: a ROS node races only in `tournament run`. Choose a model.")
     return entrants

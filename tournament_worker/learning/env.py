@@ -9,9 +9,8 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.learning.config import changed, make_config
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of
-from tournament_worker.vehicles.car import STEP_S
 
-RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": round(1 / STEP_S)}
+RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"]}
 
 
 def checked_render_mode(mode: str | None) -> str | None:
@@ -28,6 +27,7 @@ class RaceEnv(gymnasium.Env[Observation, Any]):
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
         self.render_mode = checked_render_mode(render_mode)
         self._practice = Practice(make_config(**arguments))
+        self.metadata = self.metadata | self._practice.rendering
         self.observation_space = self._practice.senses.space()
         self.action_space = self._practice.actions.space()
 

@@ -27,6 +27,7 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
     def __init__(self, learners: int = 2, render_mode: str | None = None, **arguments: Any) -> None:
         self.render_mode = checked_render_mode(render_mode)
         self._practice = Practice(make_config(learners, **arguments))
+        self.metadata = self.metadata | self._practice.rendering
         self.possible_agents = [f"racecar_{slot}" for slot in self._practice.config.slots]
         self.agents: list[str] = []
         self._rows = {agent: row for row, agent in enumerate(self.possible_agents)}

@@ -55,7 +55,8 @@ class Practice:
                 "or for vectorization_mode='async'."
             )
         self.config = config
-        self.actions, self.senses = ActionSpace(config.metadata), Senses(config.sources)
+        self.actions = ActionSpace(config.metadata)
+        self.senses = Senses(config.sources, config.order.vehicle)
         self._simulators = SimulatorCache()
         self.batch = new_batch([config.order] * arenas, self._simulators)
         self._arenas = np.repeat(np.arange(arenas), len(config.slots))
@@ -72,6 +73,11 @@ class Practice:
         """What the learners' cars logged last, as `CAR_STEP`. The next step may overwrite it."""
         slots = self.config.slots
         return self.batch.rows[:, slots[0] : slots[-1] + 1].reshape(-1)
+
+    @property
+    def rendering(self) -> dict[str, int]:
+        """For an environment's `metadata`."""
+        return {"render_fps": self.batch.vehicle.control_rate_hz}
 
     def begin(self, arena: int, seed: int, conditions: Conditions | None = None) -> None:
         """Start the first trial of the heat with this seed."""

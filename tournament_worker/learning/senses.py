@@ -8,34 +8,36 @@ from gymnasium import spaces
 
 from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.policies.network import road_view
-from tournament_worker.policies.network.description import Feed, ImageFeed, LidarFeed, RoadFeed
+from tournament_worker.policies.network.description import (
+    Feed,
+    ImageFeed,
+    LidarFeed,
+    RoadFeed,
+    sensors_read,
+)
 from tournament_worker.policies.network.feeds import Feeder
 from tournament_worker.race.batch import Batch
-from tournament_worker.vehicles import car
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.sensors import Lidar
+from tournament_worker.vehicles.vehicle import Vehicle
 
-Sources: TypeAlias = Mapping[str, Sensor | ImageFeed | LidarFeed | RoadFeed]
+Sources: TypeAlias = Mapping[str, str | ImageFeed | LidarFeed | RoadFeed]
 """By key of the observation. A sensor's name stands for its readings as they are."""
 
 Observation: TypeAlias = Table | dict[str, Table]
 """One source's array, or a dict of several."""
 
-_PICTURES = {
-    "camera": (car.CAMERA.height, car.CAMERA.width, 3),
-    "stereo": (2, car.CAMERA.height, car.CAMERA.width, 3),
-    "topdown": (car.TOPDOWN.height, car.TOPDOWN.width, 3),
-}
-
 
 class Senses:
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sources, vehicle: Vehicle) -> None:
+        self._sources, self._vehicle = sources, vehicle
         self._sensors = sensors_of(sources)
         feeds: dict[str, Feed] = {k: s for k, s in sources.items() if not isinstance(s, str)}
-        self._feeder = Feeder(feeds)
+        self._feeder = Feeder(feeds, vehicle)
 
     def space(self) -> spaces.Space[Any]:
-        boxes: dict[str, spaces.Space[Any]] = {k: _box(s) for k, s in self._sources.items()}
+        boxes: dict[str, spaces.Space[Any]] = {
+            k: _box(s, self._vehicle) for k, s in self._sources.items()
+        }
         return spaces.Dict(boxes) if len(boxes) > 1 else next(iter(boxes.values()))
 
     def read(self, batch: Batch, arenas: Ints, slots: Ints) -> Observation:
@@ -50,8 +52,9 @@ class Senses:
         return parts if len(parts) > 1 else next(iter(parts.values()))
 
 
-def sensors_of(sources: Sources) -> tuple[Sensor, ...]:
-    return tuple(sorted({_sensor(source) for source in sources.values()}))
+def sensors_of(sources: Sources) -> tuple[str, ...]:
+    read = ([one] if isinstance(one, str) else sensors_read(one) for one in sources.values())
+    return tuple(sorted({name for names in read for name in names}))
 
 
 def row_of(observation: Observation, row: int) -> Observation:
@@ -60,18 +63,7 @@ def row_of(observation: Observation, row: int) -> Observation:
     return np.asarray(observation[row])
 
 
-def _sensor(source: Sensor | ImageFeed | LidarFeed | RoadFeed) -> Sensor:
-    match source:
-        case ImageFeed():
-            return source.sensor
-        case LidarFeed():
-            return "lidar"
-        case RoadFeed():
-            return "state"
-    return source
-
-
-def _box(source: Sensor | ImageFeed | LidarFeed | RoadFeed) -> spaces.Box:
+def _box(source: str | ImageFeed | LidarFeed | RoadFeed, vehicle: Vehicle) -> spaces.Box:
     match source:
         case ImageFeed():
             return spaces.Box(0, 255, source.shape, np.uint8)
@@ -79,6 +71,7 @@ def _box(source: Sensor | ImageFeed | LidarFeed | RoadFeed) -> spaces.Box:
             return spaces.Box(0.0, 1.0, source.shape, np.float32)
         case RoadFeed():
             return spaces.Box(-road_view.LIMIT, road_view.LIMIT, source.shape, np.float32)
-        case "lidar":
-            return spaces.Box(0.0, car.LIDAR_MAX_M, (car.LIDAR_RAYS,), np.float32)
-    return spaces.Box(0, 255, _PICTURES[source], np.uint8)
+    sensor = vehicle.sensors[source]
+    if isinstance(sensor, Lidar):
+        return spaces.Box(0.0, sensor.max_m, sensor.shape, np.float32)
+    return spaces.Box(0, 255, sensor.shape, np.uint8)

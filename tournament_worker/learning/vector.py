@@ -26,6 +26,7 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
             raise InputError(f"num_envs is {num_envs}. Ask for at least one.")
         self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
         self._practice = Practice(make_config(**arguments), num_envs)
+        self.metadata = self.metadata | self._practice.rendering
         self.single_observation_space = self._practice.senses.space()
         self.single_action_space = self._practice.actions.space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -2,29 +2,18 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import TournamentError
+from tournament_worker.learning.config import EnvConfig, load_metadata
 from tournament_worker.learning.dashboard import SIZE_PX, Dashboard
 from tournament_worker.learning.practice import Practice
-from tournament_worker.vehicles.car import (
-    MAX_SPEED_MPS,
-    MAX_STEERING_DEG,
-    MIN_SPEED_MPS,
-    STEP_S,
-)
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
-
-WHOLE_RANGE = {
-    "steering_angle": {"low": -MAX_STEERING_DEG, "high": MAX_STEERING_DEG},
-    "speed": {"low": MIN_SPEED_MPS, "high": MAX_SPEED_MPS},
-}
-"""The action space that `Controls` moves in."""
 
 _FASTER, _SLOWER = (pygame.K_UP, pygame.K_w), (pygame.K_DOWN, pygame.K_s)
 _LEFT, _RIGHT = (pygame.K_LEFT, pygame.K_a), (pygame.K_RIGHT, pygame.K_d)
@@ -49,6 +38,16 @@ class Controls:
         self.steering += min(max(wanted - self.steering, -rate), rate)
         self.speed += _ACCELERATE * held(_FASTER) - _BRAKE * held(_SLOWER)
         self.speed = min(max(self.speed, -1.0), 1.0)
+
+
+def with_whole_range(config: EnvConfig) -> EnvConfig:
+    """With the action space that `Controls` moves in: all that the car can do."""
+    limits = config.order.vehicle.limits
+    actions = {
+        "steering_angle": {"low": -limits.max_steering_deg, "high": limits.max_steering_deg},
+        "speed": {"low": max(limits.min_speed_mps, 0), "high": limits.max_speed_mps},
+    }
+    return replace(config, metadata=load_metadata({"action_space": actions}))
 
 
 def drive(practice: Practice, seed: int, say: Callable[[str], None]) -> None:
@@ -106,7 +105,7 @@ def _race(
             practice.step([controls.steering, controls.speed])
             dashboard.follow()
         _show(screen, dashboard.picture(notice if paused else ""))
-        clock.tick(1 / STEP_S)
+        clock.tick(practice.batch.vehicle.control_rate_hz)
 
 
 def _show(screen: pygame.Surface, picture: Pixels) -> None:

@@ -13,21 +13,24 @@ from sensor_msgs.msg import CameraInfo, JointState
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import RELIABLE, GraphNode
 from tournament_worker.nodes.conversions import (
-    SENSOR_TYPES,
     Message,
     actions_of,
     actions_of_twist,
     odometry,
     sensor_messages,
+    sensor_topics,
+    stamp_of,
     tick_of,
 )
-from tournament_worker.nodes.mounts import MOUNTS, camera_info
+from tournament_worker.nodes.mounts import all_devices, camera_info
 from tournament_worker.nodes.outside import Deadline, is_outside
 from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Fault
 from tournament_worker.race.batch import Batch
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.sensors import Camera
+from tournament_worker.vehicles.vehicle import Vehicle
 
 _log = logging.getLogger(__name__)
 
@@ -49,15 +52,10 @@ class CarLink:
         """Only for an entrant's own node. A policy node times its policy itself."""
         self._cmd_vel: Any = None
 
-        self._sensors = {
-            sensor: [own.publisher(SENSOR_TYPES[sensor], f"{self.name}/{t}") for t in topics]
-            for sensor, topics in names.SENSOR_TOPICS.items()
-        }
-        self._camera_infos = [
-            (own.publisher(CameraInfo, f"{self.name}/{names.camera_info(topic)}"), mount)
-            for sensor, mounts in MOUNTS.items()
-            for topic, mount in zip(names.SENSOR_TOPICS[sensor], mounts, strict=True)
-        ]
+        self._publisher = functools.cache(
+            lambda kind, name: own.publisher(kind, f"{self.name}/{name}")
+        )
+        self._fit(builtin_vehicle())  # So that the usual topics are there before the first heat.
         self._odometry = own.publisher(Odometry, f"{self.name}/{names.ODOM}")
         self._send_seat = own.sender(f"{self.name}/{names.SEAT_ORDER}")
         own.receive(f"{self.name}/{names.SEAT_REPORT}", PolicyReport, self._on_report)
@@ -66,11 +64,12 @@ class CarLink:
 
     def seat(self, seat: LoadPolicy) -> None:
         self._seat, self.ready, self._fault = seat, seat.entrant is None, None
+        self._fit(seat.vehicle)
         self._send_seat(seat)
         if seat.entrant and is_outside(seat.entrant):
             self._expect_outside_node(seat.entrant)
 
-    def publish(self, batch: Batch, tick: int, asking: bool, available: Collection[Sensor]) -> None:
+    def publish(self, batch: Batch, tick: int, asking: bool, available: Collection[str]) -> None:
         """The sensors that the policy reads, and any other that someone else listens to."""
         self._tick, self.answer, self._asked, self._deadline = tick, self._fault, [], None
         if asking and self._seat and self._seat.entrant:
@@ -80,7 +79,9 @@ class CarLink:
                 allowed_s = self._startup_timeout_s if first else self._seat.timeout_s
                 self._deadline = Deadline(allowed_s, starting=first)
         if self._odometry.get_subscription_count():
-            self._odometry.publish(odometry(batch.bodies[0, self.slots[0]], tick, self.name))
+            self._odometry.publish(
+                odometry(batch.bodies[0, self.slots[0]], self._stamp(), self.name)
+            )
 
     def ask_again(self) -> None:
         """A message that is sent while two nodes are still discovering each other is lost.
@@ -98,9 +99,24 @@ class CarLink:
             self._give_up(fault)
             self._send_seat(self._seat.model_copy(update={"entrant": None}))  # Stops its command.
 
+    def _fit(self, vehicle: Vehicle) -> None:
+        """Have a publisher for each of the vehicle's sensors."""
+        self._vehicle = vehicle
+        self._sensors = {
+            sensor: [self._publisher(kind, topic) for topic, kind in topics.items()]
+            for sensor, topics in sensor_topics(vehicle).items()
+        }
+        self._camera_infos = [
+            (self._publisher(CameraInfo, names.camera_info(name, device)), name, device)
+            for name, device in all_devices(vehicle).items()
+            if isinstance(device, Camera)
+        ]
+
     def _expect_outside_node(self, entrant: Entrant) -> None:
         if self._cmd_vel is None:  # Not before: each subscription slows every step of every heat.
-            on_twist = functools.partial(self._on_answer, actions_of_twist)
+            on_twist = functools.partial(
+                self._on_answer, lambda twist: actions_of_twist(twist, self._vehicle)
+            )
             self._cmd_vel = self._own.node.create_subscription(  # This warns of a wrong QoS.
                 TwistStamped, f"{self.name}/{names.CMD_VEL}", on_twist, RELIABLE
             )
@@ -108,17 +124,21 @@ class CarLink:
             _log.info("The node of %s is to drive %s", entrant.name, self._own.absolute(self.name))
 
     def _publish_sensors(
-        self, batch: Batch, needed: Collection[Sensor], available: Collection[Sensor]
+        self, batch: Batch, needed: Collection[str], available: Collection[str]
     ) -> None:
-        for publisher, mount in self._camera_infos:
+        stamp = self._stamp()
+        for publisher, name, camera in self._camera_infos:
             if publisher.get_subscription_count():
-                self._send(publisher, camera_info(mount, self._tick, self.name), again=True)
+                self._send(publisher, camera_info(name, camera, stamp, self.name), again=True)
         for sensor, publishers in self._sensors.items():
             if sensor in needed or (sensor in available and _has_audience(publishers)):
                 reading = batch.observe(sensor, ONLY_ARENA, self.slots)
-                messages = sensor_messages(sensor, reading, self._tick, self.name)
+                messages = sensor_messages(self._vehicle, sensor, reading, stamp, self.name)
                 for publisher, message in zip(publishers, messages, strict=True):
                     self._send(publisher, message, again=sensor in needed)
+
+    def _stamp(self) -> Message:
+        return stamp_of(self._tick, self._vehicle.control_rate_hz)
 
     def _send(self, publisher: Any, message: Message, again: bool) -> None:
         publisher.publish(message)
@@ -126,8 +146,8 @@ class CarLink:
             self._asked.append((publisher, message))
 
     def _on_answer(self, read: Callable[[Message], Actions], message: Message) -> None:
-        header = message.header
-        if self.answer is None and tick_of(header.stamp) == self._tick and self._is_driver(header):
+        header, tick = message.header, tick_of(message.header.stamp, self._vehicle.control_rate_hz)
+        if self.answer is None and tick == self._tick and self._is_driver(header):
             self.answer = read(message)
 
     def _is_driver(self, header: Message) -> bool:

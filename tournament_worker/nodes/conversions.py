@@ -14,83 +14,81 @@ from sensor_msgs.msg import Image, JointState, LaserScan
 from std_msgs.msg import Header, String
 
 from tournament_worker.base.arrays import Pixels, Row
-from tournament_worker.nodes.names import SIGNATURE
+from tournament_worker.nodes.names import SIGNATURE, device_topic
 from tournament_worker.policies.protocol import Actions
 from tournament_worker.policies.states import States
-from tournament_worker.vehicles import car
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.sensors import STATE, Lidar
+from tournament_worker.vehicles.vehicle import Vehicle
 
 Message: TypeAlias = Any
 
-SENSOR_TYPES: dict[Sensor, Any] = {
-    "camera": Image,
-    "stereo": Image,
-    "topdown": Image,
-    "lidar": LaserScan,
-    "state": String,
-}
 WORLD_FRAME = "world"
-FRAMES: dict[Sensor, tuple[str, ...]] = {
-    "camera": ("camera",),
-    "stereo": ("left_camera", "right_camera"),
-    "topdown": ("topdown",),
-    "lidar": ("lidar",),
-}
-"""Under a car's name, one for each of the sensor's topics."""
-
-_TICKS_PER_S = round(1 / car.STEP_S)
 
 
-def stamp_of(tick: int) -> Message:
+def stamp_of(tick: int, rate_hz: int) -> Message:
     """A tick is one control step of `/clock`."""
-    seconds, rest = divmod(tick, _TICKS_PER_S)
-    return Time(sec=seconds, nanosec=rest * 10**9 // _TICKS_PER_S)
+    seconds, rest = divmod(tick, rate_hz)
+    return Time(sec=seconds, nanosec=rest * 10**9 // rate_hz)
 
 
-def tick_of(stamp: Message) -> int:
-    return int(stamp.sec * _TICKS_PER_S + round(stamp.nanosec * _TICKS_PER_S / 10**9))
+def tick_of(stamp: Message, rate_hz: int) -> int:
+    return int(stamp.sec * rate_hz + round(stamp.nanosec * rate_hz / 10**9))
 
 
-def sensor_messages(sensor: Sensor, reading: Any, tick: int, car_name: str) -> list[Message]:
+def sensor_topics(vehicle: Vehicle) -> dict[str, dict[str, Any]]:
+    """By sensor: each of its topics under a car's name, with its type of message."""
+    return {STATE: {STATE: String}} | {
+        sensor: {
+            device_topic(name, device): LaserScan if isinstance(device, Lidar) else Image
+            for name, device in vehicle.devices(sensor).items()
+        }
+        for sensor in vehicle.sensors
+    }
+
+
+def sensor_messages(
+    vehicle: Vehicle, sensor: str, reading: Any, stamp: Message, car_name: str
+) -> list[Message]:
     """One car's reading, as a message for each of the sensor's topics."""
-    stamp = stamp_of(tick)
-    if sensor == "state":
+    if sensor == STATE:
         state = {"stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec}, "params": reading.params(0)}
         return [String(data=json.dumps(state))]
-    convert = _scan if sensor == "lidar" else _image
-    parts = reading[0] if sensor == "stereo" else reading
-    return [
-        convert(part, Header(stamp=stamp, frame_id=f"{car_name}/{frame}"))
-        for part, frame in zip(parts, FRAMES[sensor], strict=True)
-    ]
+    devices, messages = vehicle.devices(sensor), []
+    for name, part in zip(devices, reading[0] if len(devices) > 1 else reading, strict=True):
+        header, device = Header(stamp=stamp, frame_id=f"{car_name}/{name}"), devices[name]
+        if isinstance(device, Lidar):
+            messages.append(_scan(part, header, device, vehicle.step_s))
+        else:
+            messages.append(_image(part, header))
+    return messages
 
 
-def sensor_part(sensor: Sensor, message: Message) -> tuple[int, Any]:
-    """A sensor message's tick and content."""
-    if sensor == "state":
+def sensor_part(message: Message) -> tuple[Message, Any]:
+    """A sensor message's stamp and content."""
+    if isinstance(message, String):
         state = json.loads(message.data)
-        return tick_of(Time(**state["stamp"])), state["params"]
-    if sensor == "lidar":
-        return tick_of(message.header.stamp), np.array(message.ranges, np.float32)
+        return Time(**state["stamp"]), state["params"]
+    if isinstance(message, LaserScan):
+        return message.header.stamp, np.array(message.ranges, np.float32)
     picture = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
-    return tick_of(message.header.stamp), picture
+    return message.header.stamp, picture
 
 
-def reading_of(sensor: Sensor, parts: Sequence[Any]) -> Any:
+def reading_of(sensor: str, parts: Sequence[Any]) -> Any:
     """The inverse of `sensor_messages`, from the content of each."""
-    if sensor == "state":
+    if sensor == STATE:
         return States.from_params(parts)
-    return np.stack(parts)[None] if sensor == "stereo" else parts[0][None]
+    return np.stack(parts)[None] if len(parts) > 1 else parts[0][None]
 
 
-def command_message(actions: Actions, tick: int, entrant_name: str) -> Message:
+def command_message(actions: Actions, stamp: Message, entrant_name: str) -> Message:
     """A discrete policy adds its action's index as a third joint's position, for the simtrace."""
     steering_deg, speed_mps = actions.commands[0].tolist()
     joints = [("steering", math.radians(steering_deg), 0.0), ("drive", 0.0, speed_mps)]
     if actions.choices is not None:
         joints.append(("action", float(actions.choices[0]), 0.0))
     name, position, velocity = map(list, zip(*joints, strict=True))
-    header = Header(stamp=stamp_of(tick), frame_id=SIGNATURE + entrant_name)
+    header = Header(stamp=stamp, frame_id=SIGNATURE + entrant_name)
     return JointState(header=header, name=name, position=position, velocity=velocity)
 
 
@@ -104,11 +102,12 @@ def actions_of(command: Message) -> Actions:
     return Actions(np.array([[steering_deg, velocity.get("drive", math.nan)]]), choices)
 
 
-def actions_of_twist(command: Message) -> Actions:
+def actions_of_twist(command: Message, vehicle: Vehicle) -> Actions:
     """The steering that gives this yaw rate without slip, at the speed that the car will take."""
     speed_mps, yaw_rate = command.twist.linear.x, command.twist.angular.z
-    taken_mps = min(max(speed_mps, car.MIN_SPEED_MPS), car.MAX_SPEED_MPS)
-    steering_deg = math.degrees(math.atan(yaw_rate * car.WHEELBASE_M / taken_mps))
+    taken_mps = min(max(speed_mps, vehicle.limits.min_speed_mps), vehicle.limits.max_speed_mps)
+    tangent = yaw_rate * vehicle.body.wheelbase_m / taken_mps if taken_mps else 0.0
+    steering_deg = math.degrees(math.atan(tangent))
     return Actions(np.array([[steering_deg if math.isfinite(yaw_rate) else math.nan, speed_mps]]))
 
 
@@ -116,9 +115,9 @@ def yaw_quaternion(yaw: float) -> Message:
     return Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
 
 
-def odometry(body: Row, tick: int, car_name: str) -> Message:
+def odometry(body: Row, stamp: Message, car_name: str) -> Message:
     message = Odometry(child_frame_id=f"{car_name}/base_link")
-    message.header = Header(stamp=stamp_of(tick), frame_id=WORLD_FRAME)
+    message.header = Header(stamp=stamp, frame_id=WORLD_FRAME)
     pose, twist = message.pose.pose, message.twist.twist
     pose.position.x, pose.position.y = float(body["x"]), float(body["y"])
     pose.orientation = yaw_quaternion(body["yaw"])
@@ -134,15 +133,15 @@ def _image(picture: Pixels, header: Message) -> Message:
     return message
 
 
-def _scan(ranges: Any, header: Message) -> Message:
-    """Angles are in the lidar's own frame, which faces backwards."""
+def _scan(ranges: Any, header: Message, lidar: Lidar, step_s: float) -> Message:
+    """Angles are in the lidar's own frame. DeepRacer's faces backwards."""
     return LaserScan(
         header=header,
-        angle_min=-car.LIDAR_HALF_SWEEP_RAD,
-        angle_max=car.LIDAR_HALF_SWEEP_RAD,
-        angle_increment=2 * car.LIDAR_HALF_SWEEP_RAD / (car.LIDAR_RAYS - 1),
-        scan_time=car.STEP_S,
-        range_min=car.LIDAR_MIN_M,
-        range_max=car.LIDAR_MAX_M,
+        angle_min=-lidar.sweep_rad / 2,
+        angle_max=lidar.sweep_rad / 2,
+        angle_increment=lidar.sweep_rad / (lidar.rays - 1),
+        scan_time=step_s,
+        range_min=lidar.min_m,
+        range_max=lidar.max_m,
         ranges=array.array("f", ranges.astype(np.float32).tobytes()),
     )

@@ -10,7 +10,6 @@ from tournament_worker.nodes.conversions import WORLD_FRAME, Message, yaw_quater
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.grid import Pose
 from tournament_worker.sim.protocol import Kind
-from tournament_worker.track.geometry import WALL_MARGIN_M
 
 _STEMS = {Kind.BOX: "obstacle", Kind.BOT: "bot_car"}
 
@@ -29,13 +28,13 @@ class State(NamedTuple):
 
 
 class Entities:
-    def __init__(self, batch: Batch, cars: list[str], kinds: tuple[Kind, ...]) -> None:
-        self._batch, self.kinds = batch, kinds
+    def __init__(self, batch: Batch, cars: list[str]) -> None:
+        self._batch, self.world_spec = batch, batch.world_spec
         self._moves: dict[int, Pose] = {}
         self.names = cars[: batch.cars]
         """In the order of the batch's bodies."""
         counts: Counter[Kind] = Counter()
-        for kind in kinds[batch.cars :]:
+        for kind in self.world_spec.kinds[batch.cars :]:
             self.names.append(f"{_STEMS[kind]}_{counts[kind]}")
             counts[kind] += 1
 
@@ -65,9 +64,7 @@ class Entities:
             raise RefusedError(f"{name} is not a car that is racing")
         ahead, left = _turned(*pose[:2], origin.yaw)
         x, y, yaw = origin.x + ahead, origin.y + left, origin.yaw + pose[2]
-        x0, y0, x1, y1 = self._batch.track.bounds
-        margin = WALL_MARGIN_M
-        if not (x0 - margin <= x <= x1 + margin and y0 - margin <= y <= y1 + margin):
+        if not self._batch.track.contains(x, y):
             raise RefusedError(f"({x:g}, {y:g}) is outside the walls")
         if not math.isfinite(yaw):
             raise RefusedError("the orientation is not a number")

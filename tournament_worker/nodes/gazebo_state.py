@@ -7,7 +7,7 @@ from gazebo_msgs.srv import GetEntityState, SetEntityState
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
-from tournament_worker.nodes.conversions import Message, stamp_of
+from tournament_worker.nodes.conversions import Message
 from tournament_worker.nodes.entities import Entities, RefusedError, pose_of, twist_of, yaw_of
 
 _log = logging.getLogger(__name__)
@@ -16,13 +16,13 @@ _log = logging.getLogger(__name__)
 class GazeboState:
     def __init__(self, own: GraphNode) -> None:
         self._entities: Entities | None = None
-        self._tick = 0
+        self._stamp: Message = None
         self._states = own.publisher(ModelStates, names.MODEL_STATES)
         own.node.create_service(GetEntityState, names.GET_ENTITY_STATE, self._get)
         own.node.create_service(SetEntityState, names.SET_ENTITY_STATE, self._set)
 
-    def show(self, entities: Entities, tick: int) -> None:
-        self._entities, self._tick = entities, tick
+    def show(self, entities: Entities, stamp: Message) -> None:
+        self._entities, self._stamp = entities, stamp
         if self._states.get_subscription_count():
             states = entities.states()
             poses, twists = map(pose_of, states.values()), map(twist_of, states.values())
@@ -41,7 +41,7 @@ class GazeboState:
         except RefusedError as error:
             _log.warning("get_entity_state: %s", error)
             return response
-        response.header.stamp = stamp_of(self._tick)
+        response.header.stamp = self._stamp
         response.header.frame_id = response.state.reference_frame = request.reference_frame
         response.state.name, response.success = request.name, True
         response.state.pose, response.state.twist = pose_of(state), twist_of(state)

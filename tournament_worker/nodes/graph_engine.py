@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import uuid
 from collections.abc import Generator, Iterator, Sequence
@@ -12,7 +13,7 @@ from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.monitor import LostHeatError, NodeMonitor
 from tournament_worker.nodes.payloads import RunTrial, TrialReport
 from tournament_worker.nodes.pending_heats import PendingHeats
-from tournament_worker.race.batch import TrialResult, whole_steps
+from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.order import HeatOrder, TrialOrder
 from tournament_worker.race.record import HeatRecord
@@ -34,6 +35,7 @@ class GraphEngine:
         self._cars, self._namespace = own.cars, own.node.get_namespace()
         self._monitor, self._pending = NodeMonitor(own), PendingHeats(own, out)
         self._tick = 1  # To ROS, a clock at zero has not started.
+        self._rate_hz = 0
         self._report = TrialReport(token="")
         self._order_trial = own.sender(names.TRIAL_ORDER)
         own.receive(names.TRIAL_REPORT, TrialReport, self._on_report)
@@ -75,7 +77,9 @@ class GraphEngine:
         filmed = self._cars[: len(order.entrants)] if order.views else []
         for car in filmed:
             self._monitor.call(f"{car}/{names.SUBSCRIBE_MP4}")
-        first_tick = self._tick
+        rate_hz = order.vehicle.control_rate_hz  # Stages may differ, and the clock runs on.
+        first_tick = self._tick = math.ceil(self._tick * rate_hz / (self._rate_hz or rate_hz))
+        self._rate_hz = rate_hz
         heat = yield from self._run_trials(order, instance_ids)
         if heat.timed_out and not alone:
             return False
@@ -99,7 +103,8 @@ class GraphEngine:
         self, trial: TrialOrder, heat_token: str, instance_ids: dict[str, str]
     ) -> Steps[TrialResult]:
         token, first_tick = f"{heat_token}/{trial.index}", self._tick
-        self._tick += whole_steps(trial.time_limit_s) + 2  # Should it be lost, stamps still rise.
+        # Should the trial be lost, stamps still rise.
+        self._tick += trial.heat.vehicle.whole_steps(trial.time_limit_s) + 2
         self._order_trial(
             RunTrial(
                 token=token,

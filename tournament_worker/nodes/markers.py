@@ -1,6 +1,6 @@
 """The track and the bodies as RViz markers. All are in the world's frame, so they need no TF."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
@@ -9,12 +9,10 @@ from visualization_msgs.msg import Marker
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.nodes.conversions import WORLD_FRAME, Message
-from tournament_worker.nodes.entities import State, pose_of
-from tournament_worker.sim.protocol import Kind
-from tournament_worker.sim.shapes import BOT_COLOUR, BOX_COLOUR, SLOT_COLOURS
+from tournament_worker.nodes.entities import Entities, State, pose_of
+from tournament_worker.sim.shapes import colour_of, sizes_m
 from tournament_worker.spec.looks import Colour
 from tournament_worker.track.geometry import LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, Track
-from tournament_worker.vehicles import car
 
 _WHITE: Colour = (240, 240, 240)
 _ROAD: Colour = (70, 72, 78)
@@ -39,19 +37,15 @@ def track_marker(track: Track) -> Message:
     return marker
 
 
-def body_markers(
-    names: Sequence[str], kinds: Sequence[Kind], states: Mapping[str, State], labels: Sequence[str]
-) -> list[Message]:
+def body_markers(entities: Entities, labels: Sequence[str]) -> list[Message]:
     """A box for each body that is on the track, and over each car its entrant's name."""
-    markers = []
-    for index, (name, kind) in enumerate(zip(names, kinds, strict=True)):
-        size, colour = (car.LENGTH_M, car.WIDTH_M, car.HEIGHT_M), BOT_COLOUR
-        if kind == Kind.BOX:
-            size, colour = (car.BOX_LENGTH_M, car.BOX_WIDTH_M, car.BOX_HEIGHT_M), BOX_COLOUR
-        elif kind == Kind.CAR:
-            colour = SLOT_COLOURS[index]
+    markers, states, world_spec = [], entities.states(), entities.world_spec
+    for index, (name, size) in enumerate(
+        zip(entities.names, sizes_m(world_spec).tolist(), strict=True)
+    ):
+        colour = colour_of(world_spec, index)
         parts = [(_marker("bodies", index, Marker.CUBE, size, colour), size[2] / 2)]
-        if kind == Kind.CAR:
+        if index < world_spec.cars:
             label = _marker("names", index, Marker.TEXT_VIEW_FACING, (0.0, 0.0, _LABEL_M), _WHITE)
             label.text = labels[index]
             parts.append((label, size[2] + _LABEL_M))

@@ -1,6 +1,6 @@
 """The graph's topics and services. All are relative, so a namespace moves the whole graph."""
 
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.sensors import STATE, Lidar, Sensor
 
 CLOCK = "clock"
 DIAGNOSTICS = "diagnostics"
@@ -18,15 +18,11 @@ SIGNATURE = "entrant:"
 COMMAND, CMD_VEL, ODOM = "command", "cmd_vel", "odom"
 SUBSCRIBE_MP4 = "save_mp4/subscribe_to_save_mp4"
 UNSUBSCRIBE_MP4 = "save_mp4/unsubscribe_from_save_mp4"
-SENSOR_TOPICS: dict[Sensor, tuple[str, ...]] = {
-    "camera": ("camera/zed/rgb/image_rect_color",),
-    "stereo": (
-        "camera/zed_left/rgb/image_rect_color_left",
-        "camera/zed_right/rgb/image_rect_color_right",
-    ),
-    "topdown": ("camera/topdown/image",),
-    "lidar": ("scan",),
-    "state": ("state",),
+_DEEPRACERS_TOPICS = {
+    "camera": "camera/zed/rgb/image_rect_color",
+    "left_camera": "camera/zed_left/rgb/image_rect_color_left",
+    "right_camera": "camera/zed_right/rgb/image_rect_color_right",
+    "lidar": "scan",
 }
 
 # Between the nodes, and free to change from one version to the next.
@@ -48,11 +44,17 @@ def policy_names(cars: int) -> list[str]:
     return ["policy"] if cars == 1 else [f"policy_{slot}" for slot in range(cars)]
 
 
-def camera_info(image_topic: str) -> str:
+def device_topic(name: str, device: Sensor) -> str:
+    """Under a car's name."""
+    own = f"lidar/{name}/scan" if isinstance(device, Lidar) else f"camera/{name}/image"
+    return _DEEPRACERS_TOPICS.get(name, own)
+
+
+def camera_info(name: str, camera: Sensor) -> str:
     """Beside the image, where `image_transport` looks for it."""
-    return f"{image_topic.rpartition('/')[0]}/camera_info"
+    return f"{device_topic(name, camera).rpartition('/')[0]}/camera_info"
 
 
-def sensors_sent(read: tuple[Sensor, ...]) -> tuple[Sensor, ...]:
+def sensors_sent(read: tuple[str, ...]) -> tuple[str, ...]:
     """A policy that reads no sensor still needs a message to answer."""
-    return read or ("state",)
+    return read or (STATE,)

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field
 from tournament_worker.base.section import Section
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import TrialOrder
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class Payload(Section):
@@ -56,6 +57,7 @@ class LoadPolicy(Payload):
     instance_id: str
     entrant: Entrant | None
     """None leaves the car empty."""
+    vehicle: Vehicle
     seed: int = 0
     timeout_s: float = 0.0
     first_tick: int = 0
@@ -77,6 +79,7 @@ class FilmJob(Payload):
     heat: str
     first_tick: int
     rows: int
+    rate_hz: int
     recorder: str
     """The instance_id of the recorder that saw the heat. No other knows what was subscribed to."""
     spans: Spans | None = None

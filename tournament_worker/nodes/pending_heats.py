@@ -33,7 +33,11 @@ class PendingHeats:
         rows = sum(len(trial.cars) for trial in heat.trials)
         self._heats[str(upload.folder)] = (upload, heat)
         self.filming[str(upload.folder)] = FilmJob(
-            heat=heat.record.order.id, first_tick=first_tick, rows=rows, recorder=recorder
+            heat=heat.record.order.id,
+            first_tick=first_tick,
+            rows=rows,
+            rate_hz=heat.record.order.vehicle.control_rate_hz,
+            recorder=recorder,
         )
         self._order_films(Film(jobs=self.filming))
 

@@ -12,18 +12,21 @@ from sensor_msgs.msg import JointState
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.conversions import (
-    SENSOR_TYPES,
     Message,
     command_message,
     reading_of,
     sensor_part,
+    sensor_topics,
+    stamp_of,
+    tick_of,
 )
 from tournament_worker.nodes.outside import Command, is_outside
 from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, Policy
 from tournament_worker.race.drivers import PolicyCache, checked
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 _SEAT = 0
 
@@ -45,10 +48,12 @@ class PolicyNode(GraphNode):
         self._commands = self.publisher(JointState, f"{car}/{names.COMMAND}")
         self._report = self.sender(f"{car}/{names.SEAT_REPORT}")
         self.receive(f"{car}/{names.SEAT_ORDER}", LoadPolicy, self._on_seat)
-        for sensor, topics in names.SENSOR_TOPICS.items():
-            for topic in topics:
-                callback = functools.partial(self._on_sensor, sensor, topic)
-                self.subscribe(SENSOR_TYPES[sensor], f"{car}/{topic}", callback)
+        self._listen = functools.cache(
+            lambda kind, topic: self.subscribe(
+                kind, f"{car}/{topic}", functools.partial(self._on_sensor, topic)
+            )
+        )
+        self._fit(builtin_vehicle())
 
     def work(self) -> None:
         reported = None  # A command that has ended is not started again within its heat.
@@ -64,6 +69,13 @@ class PolicyNode(GraphNode):
         self._cache.close()
         super().close()
 
+    def _fit(self, vehicle: Vehicle) -> None:
+        """Subscribe to each of the vehicle's sensors."""
+        self._topics = sensor_topics(vehicle)
+        for topics in self._topics.values():
+            for topic, kind in topics.items():
+                self._listen(kind, topic)
+
     def _on_seat(self, seat: LoadPolicy) -> None:
         if seat.instance_id != self.instance_id:
             return
@@ -71,10 +83,12 @@ class PolicyNode(GraphNode):
         if not (same_heat and seat.entrant):
             self._vacate()
         self._seat, self._answered, self._answer = seat, seat.first_tick - 1, None
+        self._parts = {}
+        self._fit(seat.vehicle)
         if seat.entrant and is_outside(seat.entrant):
             self._command = self._command or self._start_command(seat.entrant)
         elif seat.entrant:
-            self._policy = self._policy or self._cache.take(seat.entrant)
+            self._policy = self._policy or self._cache.take(seat.entrant, seat.vehicle)
             self._policy.begin(_SEAT, seat.seed)
         self._report(PolicyReport(token=seat.token))
 
@@ -97,15 +111,18 @@ class PolicyNode(GraphNode):
             self._cache.give_back(self._policy)
         self._command = self._policy = None
 
-    def _on_sensor(self, sensor: Sensor, topic: str, message: Message) -> None:
+    def _on_sensor(self, topic: str, message: Message) -> None:
         seat = self._seat
         if not (seat and seat.entrant and self._policy):
             return
-        sent = names.sensors_sent(seat.entrant.sensors)
-        if sensor not in sent:
+        topics = [
+            t for name in names.sensors_sent(seat.entrant.sensors) for t in self._topics[name]
+        ]
+        if topic not in topics:
             return
-        tick, _ = self._parts[topic] = sensor_part(sensor, message)
-        topics = [topic for sensor in sent for topic in names.SENSOR_TOPICS[sensor]]
+        stamp, content = sensor_part(message)
+        tick = tick_of(stamp, seat.vehicle.control_rate_hz)
+        self._parts[topic] = tick, content
         if tick > self._answered and all(self._parts.get(t, (-1,))[0] == tick for t in topics):
             self._answered = tick
             self._answer = self._act(self._policy, seat, seat.entrant)
@@ -114,14 +131,15 @@ class PolicyNode(GraphNode):
 
     def _act(self, policy: Policy, seat: LoadPolicy, entrant: Entrant) -> Message | None:
         observations = {
-            sensor: reading_of(sensor, [self._parts[t][1] for t in names.SENSOR_TOPICS[sensor]])
+            sensor: reading_of(sensor, [self._parts[t][1] for t in self._topics[sensor]])
             for sensor in entrant.sensors
         }
         actions = checked(policy.act(np.array([_SEAT]), observations, seat.timeout_s))
         if fault := actions.faults.get(0):
             self._report_fault(seat, fault)
             return None
-        return command_message(actions, self._answered, entrant.name)
+        stamp = stamp_of(self._answered, seat.vehicle.control_rate_hz)
+        return command_message(actions, stamp, entrant.name)
 
     def _report_fault(self, seat: LoadPolicy, fault: Fault) -> None:
         self._report(PolicyReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out))

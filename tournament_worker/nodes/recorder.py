@@ -17,20 +17,20 @@ from rosgraph_msgs.msg import Clock
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
-from tournament_worker.nodes.conversions import Message, tick_of
+from tournament_worker.nodes.conversions import Message
 from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, FilmResult, Spans
 from tournament_worker.outputs.heat_files import add_videos, read_draft
 from tournament_worker.outputs.outbox import Upload
 
-_FOR_EVER = 2**62
+_FOR_EVER = 1e15
 
 
 class RecorderNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("recorder", wakes_each_step=True)
-        self._tick = 0
-        self._windows: list[list[tuple[int, int]]] = [[] for _ in self.cars]
-        """By slot: from which tick until which it was subscribed to."""
+        self._clock_s = 0.0
+        self._windows: list[list[tuple[float, float]]] = [[] for _ in self.cars]
+        """By slot: from which second of `/clock` until which it was subscribed to."""
         self._results: dict[str, FilmResult] = {}
         self._jobs: queue.SimpleQueue[tuple[str, str, Spans]] = queue.SimpleQueue()
         self._filmed: queue.SimpleQueue[tuple[str, FilmResult]] = queue.SimpleQueue()
@@ -58,18 +58,18 @@ class RecorderNode(GraphNode):
         return max(super().busy_s(), time.monotonic() - self._filming_since)
 
     def _on_clock(self, message: Message) -> None:
-        self._tick = tick_of(message.clock)
+        self._clock_s = message.clock.sec + message.clock.nanosec / 1e9
 
     def _subscribed(self, slot: int) -> bool:
         return bool(self._windows[slot]) and self._windows[slot][-1][1] == _FOR_EVER
 
     def _subscribe(self, slot: int) -> None:
         if not self._subscribed(slot):
-            self._windows[slot].append((self._tick, _FOR_EVER))
+            self._windows[slot].append((self._clock_s, _FOR_EVER))
 
     def _unsubscribe(self, slot: int) -> None:
         if self._subscribed(slot):
-            self._windows[slot][-1] = (self._windows[slot][-1][0], self._tick)
+            self._windows[slot][-1] = (self._windows[slot][-1][0], self._clock_s)
 
     def _on_order(self, order: Film) -> None:
         self._results = {key: done for key, done in self._results.items() if key in order.jobs}
@@ -86,8 +86,9 @@ class RecorderNode(GraphNode):
     def _take_spans(self, job: FilmJob) -> Spans:
         spans: Spans = {}
         for slot, windows in enumerate(self._windows):
-            for start, stop in windows:
-                first, last = max(start - job.first_tick, 0), min(stop - job.first_tick, job.rows)
+            for window in windows:
+                start, stop = (round(time_s * job.rate_hz) - job.first_tick for time_s in window)
+                first, last = max(start, 0), min(stop, job.rows)
                 if first < last:
                     spans.setdefault(slot, []).append((first, last))
             windows[:] = [window for window in windows if window[1] == _FOR_EVER]

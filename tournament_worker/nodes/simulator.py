@@ -20,10 +20,8 @@ from tournament_worker.race.heat_runner import new_batch
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.race.steps import pack
-from tournament_worker.race.traffic import body_kinds
 from tournament_worker.sim.factory import SimulatorCache
-from tournament_worker.vehicles.car import STEP_S
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.sensors import STATE
 
 _ASK_AGAIN_S = 0.5
 
@@ -108,12 +106,12 @@ class _TopicDrivers:
     def __init__(self, own: SimulatorNode, order: RunTrial, batch: Batch) -> None:
         self._own, self._order, self._track = own, order, batch.track
         self._tick, self._due = order.first_tick, 0.0
-        heat = order.trial.heat
+        heat, self._vehicle = order.trial.heat, batch.vehicle
         self._links = own.links[: len(heat.entrants)]
-        self._entities = Entities(batch, own.cars, body_kinds(heat.race, batch.cars))
-        self._available: set[Sensor] = {"state", *(s for e in heat.entrants for s in e.sensors)}
+        self._entities = Entities(batch, own.cars)
+        self._available: set[str] = {STATE, *(s for e in heat.entrants for s in e.sensors)}
         if heat.simulator == "builtin":  # Gazebo has only the sensors that it was started with.
-            self._available = set(names.SENSOR_TOPICS)
+            self._available = {STATE, *heat.vehicle.sensors}
 
     def begin(self, arena: int, trial: TrialOrder) -> None:
         self._own.visualization.begin(trial, self._track)
@@ -125,6 +123,7 @@ class _TopicDrivers:
                 heat_token=self._order.heat_token,
                 instance_id=self._order.instance_ids[policies[slot]],
                 entrant=None if slot in trial.forfeits else entrants.get(slot),
+                vehicle=self._vehicle,
                 seed=policy_seed(trial, slot),
                 timeout_s=trial.heat.race.decision_timeout_s,
                 first_tick=self._tick,
@@ -149,8 +148,9 @@ class _TopicDrivers:
     def publish(self, batch: Batch) -> None:
         for link, asking in zip(self._links, batch.asking[0].tolist(), strict=True):
             link.publish(batch, self._tick, asking, self._available)
-        self._own.clock.publish(Clock(clock=stamp_of(self._tick)))
-        self._own.visualization.show(self._entities, self._tick)
+        stamp = stamp_of(self._tick, self._vehicle.control_rate_hz)
+        self._own.clock.publish(Clock(clock=stamp))
+        self._own.visualization.show(self._entities, stamp)
 
     def _wait_for_answers(self, asked: list[CarLink]) -> None:
         again = time.monotonic() + _ASK_AGAIN_S
@@ -166,7 +166,9 @@ class _TopicDrivers:
     def _keep_pace(self) -> None:
         """Hold the step back until it is due, and while paused. Lost time is not made up."""
         if self._own.time_scale:
-            self._due = max(self._due + STEP_S / self._own.time_scale, time.monotonic())
+            self._due = max(
+                self._due + self._vehicle.step_s / self._own.time_scale, time.monotonic()
+            )
             while (early_s := self._due - time.monotonic()) > 0:
                 self._own.wait(early_s)
         while self._own.paused:

@@ -10,13 +10,15 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import LATCHED, GraphNode
-from tournament_worker.nodes.conversions import WORLD_FRAME, Message, stamp_of, yaw_quaternion
+from tournament_worker.nodes.conversions import WORLD_FRAME, Message, yaw_quaternion
 from tournament_worker.nodes.entities import Entities
 from tournament_worker.nodes.markers import body_markers, track_marker
 from tournament_worker.nodes.mounts import sensor_transforms
 from tournament_worker.race.drivers import policy_seed
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.track.geometry import Track
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from tournament_worker.nodes.gazebo_state import GazeboState
@@ -47,20 +49,22 @@ class Visualization:
         ]
         grid = {"heat": trial.heat.id, "trial": trial.index, "cars": cars}
         self._grid.publish(String(data=json.dumps(grid)))
+        if self._frames:
+            self._frames.fit(trial.heat.vehicle)
         if track is not self._track:
             self._track = track
             self._track_marker.publish(track_marker(track))
 
-    def show(self, entities: Entities, tick: int) -> None:
+    def show(self, entities: Entities, stamp: Message) -> None:
         if self._body_markers.get_subscription_count():
-            markers = body_markers(entities.names, entities.kinds, entities.states(), self._labels)
+            markers = body_markers(entities, self._labels)
             if self._stale_markers:
                 markers.insert(0, Marker(header=markers[0].header, action=Marker.DELETEALL))
             self._body_markers.publish(MarkerArray(markers=markers))
             self._stale_markers = False
         for part in (self._frames, self._gazebo):
             if part:
-                part.show(entities, tick)
+                part.show(entities, stamp)
 
 
 class _Frames:
@@ -72,16 +76,20 @@ class _Frames:
         self._message = TFMessage
         self._moving = own.publisher(TFMessage, names.TF)
         self._fixed = own.publisher(TFMessage, names.TF_STATIC, LATCHED)
-        mounts = [transform for car in own.cars for transform in sensor_transforms(car)]
-        self._fixed.publish(TFMessage(transforms=mounts))
+        self._cars = own.cars
+        self.fit(builtin_vehicle())
 
-    def show(self, entities: Entities, tick: int) -> None:
+    def fit(self, vehicle: Vehicle) -> None:
+        mounts = [transform for car in self._cars for transform in sensor_transforms(vehicle, car)]
+        self._fixed.publish(self._message(transforms=mounts))
+
+    def show(self, entities: Entities, stamp: Message) -> None:
         if self._moving.get_subscription_count():
-            self._moving.publish(self._message(transforms=body_transforms(entities, tick)))
+            self._moving.publish(self._message(transforms=body_transforms(entities, stamp)))
 
 
-def body_transforms(entities: Entities, tick: int) -> list[Message]:
-    header, transforms = Header(stamp=stamp_of(tick), frame_id=WORLD_FRAME), []
+def body_transforms(entities: Entities, stamp: Message) -> list[Message]:
+    header, transforms = Header(stamp=stamp, frame_id=WORLD_FRAME), []
     for name, state in entities.states().items():
         message = TransformStamped(header=header, child_frame_id=f"{name}/base_link")
         message.transform.translation.x, message.transform.translation.y = state.x, state.y

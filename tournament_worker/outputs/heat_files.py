@@ -63,7 +63,11 @@ def _film(
     from tournament_worker.outputs.video.encoder import encode
     from tournament_worker.outputs.video.film import WHOLE_HEAT, film
 
-    encode(film(record, trials, slot, view, spans or WHOLE_HEAT), path)
+    encode(
+        film(record, trials, slot, view, spans or WHOLE_HEAT),
+        path,
+        record.order.vehicle.control_rate_hz,
+    )
 
 
 def seal_heat(
@@ -96,7 +100,9 @@ def derived_files(record: HeatRecord, trials: Sequence[TrialSteps]) -> dict[str,
     order, files = record.order, replay_files(record, trials)
     lap_m = load_track(order.track, order.race.reverse).length_m
     for slot, car in enumerate(record.cars):
-        files[layout.simtrace_key(car.name, order.id)] = simtrace(trials, slot, lap_m)
+        files[layout.simtrace_key(car.name, order.id)] = simtrace(
+            trials, slot, lap_m, order.vehicle
+        )
         files[layout.metrics_key(car.name, order.id)] = metrics(record, trials, slot)
     return files
 

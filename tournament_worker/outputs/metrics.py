@@ -9,7 +9,6 @@ from tournament_worker.base.arrays import Table
 from tournament_worker.race.record import CarTrial, HeatRecord
 from tournament_worker.race.scoring import last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps, first_rows
-from tournament_worker.vehicles.car import STEP_S
 
 _LABELS = {
     Status.LAP_COMPLETE: "Lap complete",
@@ -32,10 +31,11 @@ _COUNTS = {
 def metrics(record: HeatRecord, trials: Sequence[TrialSteps], slot: int) -> bytes:
     """An item for each completed lap of a continuous race, or for each trial of any other."""
     unfinished_too = not record.order.race.continuous or len(trials) > 1
+    step_s = record.order.vehicle.step_s
     items = [
         item
         for result, steps, first in zip(record.trials, trials, first_rows(trials), strict=True)
-        for item in _items(result.cars[slot], steps.cars[:, slot], first * STEP_S, unfinished_too)
+        for item in _items(result.cars[slot], steps.cars[:, slot], first * step_s, unfinished_too)
     ]
     numbered = [item | {"trial": number} for number, item in enumerate(items, start=1)]
     return json.dumps({"metrics": numbered}).encode()

@@ -6,7 +6,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.race.steps import Status, TrialSteps, first_rows
-from tournament_worker.vehicles.car import FRONT_POINT_M, STEP_S
+from tournament_worker.vehicles.vehicle import Vehicle
 
 HEADER = (
     "episode,steps,X,Y,yaw,steer,throttle,action,reward,done,all_wheels_on_track,progress,"
@@ -17,27 +17,27 @@ HEADER = (
 _STATUS_NAMES = np.array(["pause" if s == Status.MOVED else s.name.lower() for s in Status], object)
 
 
-def simtrace(trials: Sequence[TrialSteps], slot: int, lap_m: float) -> bytes:
+def simtrace(trials: Sequence[TrialSteps], slot: int, lap_m: float, vehicle: Vehicle) -> bytes:
     lines = [HEADER]
     for index, (trial, first) in enumerate(zip(trials, first_rows(trials), strict=True)):
         rows = trial.cars[:, slot]
         rows = rows[rows["status"] != Status.GONE]
         # Laps count as episodes in a continuous race, and trials do in any other.
         episodes = rows["lap"] if len(trials) == 1 else np.full(len(rows), index)
-        lines += _lines(rows, episodes, first, trial.wall_clock, lap_m)
+        lines += _lines(rows, episodes, first, trial.wall_clock, lap_m, vehicle)
     return "".join(lines).encode()
 
 
 def _lines(
-    rows: Table, episodes: Table, first: int, wall_clock: Table, lap_m: float
+    rows: Table, episodes: Table, first: int, wall_clock: Table, lap_m: float, vehicle: Vehicle
 ) -> Iterator[str]:
     commands = rows[["steering_deg", "throttle_mps", "choice"]].copy()
     commands[:1] = commands[1:2] if len(rows) > 1 else commands  # As DeepRacer: the first answer.
     columns = (
         episodes,
         np.arange(1, len(rows) + 1),
-        rows["x"] + FRONT_POINT_M * np.cos(rows["yaw"]),
-        rows["y"] + FRONT_POINT_M * np.sin(rows["yaw"]),
+        rows["x"] + vehicle.body.front_point_m * np.cos(rows["yaw"]),
+        rows["y"] + vehicle.body.front_point_m * np.sin(rows["yaw"]),
         np.degrees(rows["yaw"]),
         commands["steering_deg"],
         commands["throttle_mps"],
@@ -47,7 +47,7 @@ def _lines(
         rows["all_wheels_on_track"],
         rows["progress"],
         rows["closest_waypoint"],
-        ((first + np.arange(len(rows))) * STEP_S).round(6),
+        ((first + np.arange(len(rows))) * vehicle.step_s).round(6),
         _STATUS_NAMES[rows["status"]],
         rows["pause_s"].round(6),
         rows["obstacle_resets"],

@@ -1,12 +1,16 @@
-"""Which car a field races, where nobody has named one."""
+"""Which car a field races where nobody has named one, and whether a car suits an entrant."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.sources.files import listing
 from tournament_worker.spec.race import Race
+from tournament_worker.vehicles.library import BUILT_IN
+from tournament_worker.vehicles.sensors import STATE
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 def with_the_fields_car(race: Race, entrants: Sequence[Entrant]) -> Race:
@@ -24,6 +28,21 @@ def with_the_fields_car(race: Race, entrants: Sequence[Entrant]) -> Race:
             "all of them are to drive. For a DeepRacer job, set it in the file that "
             "`tournament import` prints."
         )
-    chosen = race.model_copy(update={"car": next(iter(names))})
+    (car,) = names
+    if car not in BUILT_IN:
+        raise InputError(
+            f"{listing(names[car])} trained on the vehicle file {car}. Set race.car to its path, "
+            "in a tournament file."
+        )
+    chosen = race.model_copy(update={"car": car})
     chosen.model_fields_set.discard("car")  # It still counts as not named by the user.
     return chosen
+
+
+def missing_sensor(names: Iterable[str], vehicle: Vehicle) -> str | None:
+    """A sentence about the first of these sensors that the vehicle lacks."""
+    known = [*vehicle.sensors, STATE]
+    for name in names:
+        if name not in known:
+            return f"the car has no sensor {name[:80]!r}.{did_you_mean(name, known)}"
+    return None

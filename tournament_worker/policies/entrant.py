@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from tournament_worker.base.section import Section
-from tournament_worker.vehicles.sensors import Sensor
 
 
 class Entrant(Section):
@@ -25,7 +24,7 @@ class Entrant(Section):
     asset: str | None = None
     """The cache's key for the files that the loader reads."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
-    sensors: tuple[Sensor, ...] = ()
+    sensors: tuple[str, ...] = ()
     device: Literal["cpu", "cuda"] = "cpu"
     speed_scale: float = 1.0
     """Factor on the clamped speed: early DeepRacer versions assumed other wheel sizes."""

@@ -15,10 +15,15 @@ from pydantic import (
 from tournament_worker.base.parsing.validation import parse_json, validate
 from tournament_worker.base.suggestions import NEAR_MISS, closest
 from tournament_worker.policies.layers import Layer, shape_after
-from tournament_worker.policies.network.description import Control, ImageFeed, LidarFeed, RoadFeed
+from tournament_worker.policies.network.description import (
+    LIDAR_RAYS,
+    Control,
+    ImageFeed,
+    LidarFeed,
+    RoadFeed,
+)
 from tournament_worker.policies.pictures import Colour, White
-from tournament_worker.spec.race import CarName
-from tournament_worker.vehicles.car import LIDAR_RAYS
+from tournament_worker.vehicles.library import CarName
 
 METADATA_FILE = "model_metadata.json"
 
@@ -110,7 +115,7 @@ class Metadata(_Part):
     pixels: White | None = None
     colour: Colour | None = None
 
-    @field_validator("action_space_type", "training_algorithm", "car", mode="before")
+    @field_validator("action_space_type", "training_algorithm", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value

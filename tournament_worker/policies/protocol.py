@@ -5,14 +5,14 @@ One policy object drives every car that its entrant has in a batch of heats. Eac
 may depend only on its own seed and observations, never on the other seats.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tournament_worker.base.arrays import Floats, Ints
-from tournament_worker.vehicles.sensors import Sensor
 
-Observations: TypeAlias = Mapping[Sensor, Any]
+Observations: TypeAlias = Mapping[str, Any]
 """By sensor, one row a seat: arrays as `Simulator.sense` gives them, and `States` for `state`."""
 
 
@@ -40,16 +40,18 @@ class Actions:
     """By row. The commands of these rows are ignored."""
 
 
-class Policy(Protocol):
+class Policy(ABC):
     """An entrant's mistakes come back as `Actions.faults`. An exception means that we failed."""
 
-    def begin(self, seat: int, seed: int) -> None:
+    def begin(self, seat: int, seed: int) -> None:  # noqa: B027
         """A trial starts for this seat. Loading belongs here, outside the decision timeout."""
 
+    @abstractmethod
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
         """Answer one observation for each seat, allowing each `timeout_s` of wall clock."""
 
-    def end(self, seat: int) -> None:
+    def end(self, seat: int) -> None:  # noqa: B027
         """The seat's heat is over. Keep nothing of it."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:  # noqa: B027
+        """Release whatever it holds."""

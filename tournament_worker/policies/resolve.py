@@ -1,5 +1,6 @@
 """From the `entrants` list as written to entrants that any process can load."""
 
+import functools
 import logging
 import time
 import unicodedata
@@ -7,26 +8,37 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.code.resolve import resolve_code
+from tournament_worker.policies.car_choice import missing_sensor
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.modelless import resolve_builtin, resolve_ros
-from tournament_worker.policies.network.resolve import resolve_network
-from tournament_worker.policies.permission import NotAllowedError, require_permission
+from tournament_worker.policies.kind import PolicyKind, Submission
+from tournament_worker.policies.kinds import KINDS, kind_of
+from tournament_worker.policies.permission import NotAllowedError
+from tournament_worker.policies.sources import archives
 from tournament_worker.policies.sources.files import NotReadyError, open_model
 from tournament_worker.policies.sources.globs import default_name, expand, is_glob
 from tournament_worker.spec.entrant import EntrantSpec
+from tournament_worker.vehicles.library import BUILT_IN, DEFAULT, builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 _POLL_S = 1.0
+_SUFFIXES = (*archives.SUFFIXES, *(suffix for kind in KINDS for suffix in kind.suffixes))
 
 logger = logging.getLogger(__name__)
 
 
 def resolve_entrants(
-    entries: Sequence[EntrantSpec], base: str, *, allow_code: bool, wait_s: float, unloadable: str
+    entries: Sequence[EntrantSpec],
+    base: str,
+    *,
+    allow_code: bool,
+    wait_s: float = 0,
+    unloadable: str = "refuse",
+    vehicles: Sequence[Vehicle] = (),
 ) -> list[Entrant]:
     """Find, check and cache every model. Paths start at the folder `base`.
 
     Checkpoints that are not ready get `wait_s` between them, once all the others have been checked.
+    Each entrant must suit all of `vehicles`, or without any the built-in car that it was made for.
     """
     singles = [single for entry in entries for single in _expanded(entry, base)]
     resolved: dict[int, list[Entrant]] = {}
@@ -35,16 +47,18 @@ def resolve_entrants(
     while pending := [index for index in range(len(singles)) if index not in resolved]:
         for index in pending:
             entry = singles[index]
+            # A model without files was typed by the organiser, whose slip is nobody's forfeit.
+            policy = "refuse" if _by_prefix(entry) else unloadable
             try:
                 found = _resolve(entry, base, allow_code)
             except InputError as error:
                 if not isinstance(error, NotReadyError) or time.monotonic() >= deadline:
-                    resolved[index] = [_given_up(entry, error, unloadable, wait_s)]
+                    resolved[index] = [_given_up(entry, error, policy, wait_s)]
                 elif index not in announced:
                     announced.add(index)
                     logger.warning("waiting up to %g s for %s: %s", wait_s, _name(entry), error)
             else:
-                resolved[index] = [_admitted(entrant, unloadable) for entrant in found]
+                resolved[index] = [_admitted(_fitted(one, vehicles), policy) for one in found]
         if len(resolved) < len(singles):
             time.sleep(min(_POLL_S, max(deadline - time.monotonic(), 0)))
     entrants = [entrant for index in sorted(resolved) for entrant in resolved[index]]
@@ -52,43 +66,51 @@ def resolve_entrants(
     return entrants
 
 
-def _scheme(entry: EntrantSpec) -> str | None:
-    scheme, colon, _ = entry.model.lower().partition(":")
-    return scheme if colon and scheme in ("builtin", "ros") else None
+def _by_prefix(entry: EntrantSpec) -> PolicyKind | None:
+    model = entry.model.lower()
+    return next((kind for kind in KINDS if kind.prefix and model.startswith(kind.prefix)), None)
 
 
 def _name(entry: EntrantSpec) -> str:
-    return entry.name or (entry.model if _scheme(entry) else default_name(entry.model))
+    return entry.name or (
+        entry.model if _by_prefix(entry) else default_name(entry.model, _SUFFIXES)
+    )
 
 
 def _expanded(entry: EntrantSpec, base: str) -> list[EntrantSpec]:
     with _about(entry):
-        if _scheme(entry) or not is_glob(entry.model, base):
+        if _by_prefix(entry) or not is_glob(entry.model, base):
             return [entry]
         prefix = f"{entry.name} " if entry.name else ""
         return [
             entry.model_copy(update={"model": model, "name": prefix + name})
-            for model, name in expand(entry.model, base).items()
+            for model, name in expand(entry.model, base, _SUFFIXES).items()
         ]
 
 
 def _resolve(entry: EntrantSpec, base: str, allow_code: bool) -> list[Entrant]:
-    match _scheme(entry):
-        case "builtin":
-            return [resolve_builtin(entry)]
-        case "ros":
-            return [resolve_ros(entry, allow_code)]
-    files = open_model(entry.model, base)
-    if files.named and files.named.lower().endswith(".py"):
-        require_permission(allow_code, entry.model)
-        return resolve_code(entry, files, files.named)
-    return [resolve_network(entry, _name(entry), files)]
+    files = functools.cache(lambda: open_model(entry.model, base, _SUFFIXES))
+    if not (kind := _by_prefix(entry)):
+        file = (files().named or "").lower()
+        kind = next((kind for kind in KINDS if file.endswith(kind.suffixes)), KINDS[-1])
+    return kind.resolve(Submission(entry, _name(entry), files, allow_code))
+
+
+def _fitted(entrant: Entrant, vehicles: Sequence[Vehicle]) -> Entrant:
+    """Unloadable, if it cannot drive one of the vehicles."""
+    own = entrant.trained_on if entrant.trained_on in BUILT_IN else DEFAULT
+    for vehicle in () if entrant.unloadable else vehicles or [builtin_vehicle(own)]:
+        if why := missing_sensor(entrant.sensors, vehicle) or kind_of(entrant).misfit(
+            entrant, vehicle
+        ):
+            return entrant.model_copy(update={"unloadable": why, "sensors": ()})
+    return entrant
 
 
 def _given_up(entry: EntrantSpec, error: InputError, unloadable: str, waited_s: float) -> Entrant:
     if isinstance(error, NotReadyError) and waited_s:
         error = InputError(f"{error} Waited {waited_s:g} s for it (checkpoint_wait_s).")
-    if _scheme(entry) or isinstance(error, NotAllowedError):
+    if isinstance(error, NotAllowedError):
         with _about(entry):
             raise error
     absent = Entrant(name=_name(entry), kind="unloadable", model=entry.model, unloadable=str(error))

@@ -3,7 +3,7 @@
 from tournament_worker.base.cache import put_asset
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.policies.code.child import LOAD_TIMEOUT_S, Child, gather
-from tournament_worker.policies.code.resolve import functions_in
+from tournament_worker.policies.code.kind import functions_in
 from tournament_worker.policies.permission import require_permission
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
 from tournament_worker.policies.states import States

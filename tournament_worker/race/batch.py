@@ -4,7 +4,6 @@ Trials in a batch share their track, rules and number of cars, and nothing else:
 another, so a result never depends on what shares its batch.
 """
 
-import math
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -28,12 +27,10 @@ from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
 from tournament_worker.track.projection import gap_m
-from tournament_worker.vehicles.car import (
-    FRONT_POINT_M,
-    STEP_S,
-)
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.vehicle import Vehicle
 
+_PATIENCE_S, _STILL_MPS = 1.0, 0.0045
+"""A car that is this slow for this long is immobilized."""
 _DELAY_DRAWS = 1024
 """Each car's command delays are drawn at the start of a trial, and repeat after this many steps."""
 
@@ -51,11 +48,7 @@ class TrialResult:
 def world_spec_of(order: HeatOrder) -> WorldSpec:
     track = load_track(order.track, order.race.reverse)
     kinds = body_kinds(order.race, len(order.entrants))
-    return WorldSpec(track, order.palette, order.race.car, kinds)
-
-
-def whole_steps(seconds: float) -> int:
-    return math.ceil(seconds / STEP_S - 1e-9)
+    return WorldSpec(track, order.palette, order.vehicle, kinds)
 
 
 class Batch:
@@ -65,12 +58,13 @@ class Batch:
         self, world_spec: WorldSpec, race: Race, simulator: Simulator, arenas: int
     ) -> None:
         self.track, self.race, self.simulator = world_spec.track, race, simulator
+        self.world_spec, self.vehicle = world_spec, world_spec.vehicle
         self.size, self.cars = arenas, world_spec.cars
         bodies = len(world_spec.kinds)
         self.bodies: Table = np.zeros((arenas, bodies), BODY)
         self.rows: Table = np.zeros((arenas, self.cars), CAR_STEP)
         """What each car logged in the last step."""
-        self._rules = _rules(self.track, race)
+        self._rules = _rules(self.track, race, self.vehicle)
         self._arenas = np.zeros(arenas, ARENA)
         self._racers = np.zeros((arenas, self.cars), RACER)
         self._traffic = np.zeros((arenas, bodies - self.cars), TRAFFIC)
@@ -97,7 +91,7 @@ class Batch:
         for table in (self._arenas, self._racers, self.bodies, self.rows, self._touching):
             table[arena] = 0
         state = self._arenas[arena]
-        state["laps"], state["last_step"] = trial.laps, whole_steps(trial.time_limit_s)
+        state["laps"], state["last_step"] = trial.laps, self.vehicle.whole_steps(trial.time_limit_s)
         state["park_poses"][: self.cars] = trial.park_poses
         self._forfeits[arena] = dict(trial.forfeits)
         for slot, entrant in enumerate(trial.heat.entrants):
@@ -106,19 +100,21 @@ class Batch:
             self.bodies[arena, slot] = (*pose, 0.0, 0.0, racing)
             racer["phase"] = Phase.RUNNING if racing else Phase.GONE
             along_m = grid_distance_m(self.track, self.race, slot, self.cars)
-            racer["along_m"] = along_m + FRONT_POINT_M
+            racer["along_m"] = along_m + self.vehicle.body.front_point_m
             racer["speed_scale"] = entrant.speed_scale
             self._delays_s[arena, slot] = generator(seed, trial.index, slot, "delay").normal(
                 drawn.command_delay_s, drawn.command_jitter_s, _DELAY_DRAWS
             )
-        self._traffic[arena] = lay_out(self.track, self.race, self.cars, seed, trial.index)
+        self._traffic[arena] = lay_out(
+            self.track, self.race, self.vehicle.body, self.cars, seed, trial.index
+        )
         place_traffic(self.track.ribbon, self._traffic[arena], self.bodies[arena, self.cars :])
         self.simulator.begin(arena, self.bodies, drawn, derive_seed(seed, trial.index, "sensors"))
         self.rows["choice"][arena] = -1
         self._log.clear(arena)
         self._judge(np.array([arena]))
 
-    def observe(self, sensor: Sensor, arenas: Ints, slots: Ints) -> Any:
+    def observe(self, sensor: str, arenas: Ints, slots: Ints) -> Any:
         if sensor != "state":
             return self.simulator.sense(sensor, self.bodies, arenas, slots)
         cars = np.zeros(len(arenas), CAR_STATE)
@@ -171,13 +167,16 @@ class Batch:
         )
 
 
-def _rules(track: Track, race: Race) -> Table:
+def _rules(track: Track, race: Race, vehicle: Vehicle) -> Table:
     rules = np.zeros(1, RULES)
+    rules["vehicle"] = vehicle.figures()
+    rules["patience_steps"] = vehicle.whole_steps(_PATIENCE_S)
+    rules["still_m"] = _STILL_MPS * vehicle.step_s
     rules["start_m"] = race.start_offset * track.length_m
     rules["max_resets"] = min(2**62 if race.max_resets is None else race.max_resets, 2**62)
-    rules["off_track_steps"] = whole_steps(race.off_track_penalty_s)
-    rules["collision_steps"] = whole_steps(race.collision_penalty_s)
-    rules["bot_stop_steps"] = whole_steps(race.bots.penalty_s)
+    rules["off_track_steps"] = vehicle.whole_steps(race.off_track_penalty_s)
+    rules["collision_steps"] = vehicle.whole_steps(race.collision_penalty_s)
+    rules["bot_stop_steps"] = vehicle.whole_steps(race.bots.penalty_s)
     rules["reset_behind_m"] = race.reset_behind_m
     rules["reset_ahead_m"] = race.reset_ahead_m
     rules["mercy_resets"] = race.mercy_resets or 0

@@ -1,9 +1,8 @@
 """Whether a race's rules can be run on a track."""
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.spec.race import Race, Traffic
+from tournament_worker.spec.race import BOX_CRASH_LENGTH_M, Race, Traffic
 from tournament_worker.track.geometry import Track
-from tournament_worker.vehicles.car import BOX_CRASH_LENGTH_M
 
 CLEAR_OF_LINE_M = 1.0
 """Traffic stays this far before the finish line, or before the last row of the grid."""

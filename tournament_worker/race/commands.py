@@ -6,7 +6,6 @@ from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.race.tables import Phase
 from tournament_worker.race.traffic import move_bots
-from tournament_worker.vehicles.car import MAX_SPEED_MPS, MAX_STEERING_DEG, MIN_SPEED_MPS
 
 
 @compiled
@@ -24,7 +23,7 @@ def apply_commands(
     controls: Table,
 ) -> None:
     """Tell the simulator what each body is to do in this step."""
-    cars = racers.shape[1]
+    vehicle, cars = rules[0].vehicle, racers.shape[1]
     for arena in range(len(arenas)):
         if arenas[arena].racing:
             arenas[arena].step += 1
@@ -43,8 +42,10 @@ def apply_commands(
                 continue
             row.steering_deg, row.throttle_mps = commands[arena, slot, 0], commands[arena, slot, 1]
             row.choice = choices[arena, slot]
-            steering_deg = min(max(row.steering_deg, -MAX_STEERING_DEG), MAX_STEERING_DEG)
-            speed_mps = min(max(row.throttle_mps, MIN_SPEED_MPS), MAX_SPEED_MPS)
+            steering_deg = min(
+                max(row.steering_deg, -vehicle.max_steering_deg), vehicle.max_steering_deg
+            )
+            speed_mps = min(max(row.throttle_mps, vehicle.min_speed_mps), vehicle.max_speed_mps)
             control.steering_rad = math.radians(steering_deg)
             control.speed_mps = speed_mps * racer.speed_scale
             control.delay_s = delays_s[arena, slot, arenas[arena].step % delays_s.shape[2]]

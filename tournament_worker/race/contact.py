@@ -4,19 +4,23 @@ import math
 
 from tournament_worker.base.arrays import Row
 from tournament_worker.base.compiled import compiled
-from tournament_worker.vehicles.car import LENGTH_M, WIDTH_M
 
 
 @compiled
-def overlap(car: Row, other: Row, other_length_m: float, other_width_m: float) -> bool:
+def overlap(
+    vehicle: Row, car: Row, other: Row, other_length_m: float, other_width_m: float
+) -> bool:
     """By separating axes. A test of corners alone misses two cars that lie across each other."""
     dx, dy = other.x - car.x, other.y - car.y
-    if dx * dx + dy * dy > (LENGTH_M + other_length_m) ** 2:
+    if (
+        dx * dx + dy * dy
+        > ((vehicle.length_m + vehicle.width_m + other_length_m + other_width_m) / 2) ** 2
+    ):
         return False
     cos, sin = abs(math.cos(other.yaw - car.yaw)), abs(math.sin(other.yaw - car.yaw))
     for yaw, length, width, far_length, far_width in (
-        (car.yaw, LENGTH_M, WIDTH_M, other_length_m, other_width_m),
-        (other.yaw, other_length_m, other_width_m, LENGTH_M, WIDTH_M),
+        (car.yaw, vehicle.length_m, vehicle.width_m, other_length_m, other_width_m),
+        (other.yaw, other_length_m, other_width_m, vehicle.length_m, vehicle.width_m),
     ):
         ahead = dx * math.cos(yaw) + dy * math.sin(yaw)
         aside = dy * math.cos(yaw) - dx * math.sin(yaw)

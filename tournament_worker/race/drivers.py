@@ -9,13 +9,15 @@ import numpy as np
 from tournament_worker.base.arrays import Floats, Ints
 from tournament_worker.base.seeds import derive_seed
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.protocol import Actions, Fault, Policy
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.order import TrialOrder
+from tournament_worker.vehicles.vehicle import Vehicle
 
 _LARGEST_COMMAND = 1e6
 _DECIMALS = 6
+_SPARE_POLICIES = 8
 
 
 @dataclass
@@ -72,14 +74,13 @@ def policy_seed(trial: TrialOrder, slot: int) -> int:
 class PolicyCache:
     """Loads policies, and keeps a few that are not in use in case they race again soon."""
 
-    def __init__(self, spare: int = 8) -> None:
-        self._spare = spare
+    def __init__(self) -> None:
         self._policies: dict[str, Policy] = {}
         self._users: dict[Policy, int] = defaultdict(int)
 
-    def take(self, entrant: Entrant) -> Policy:
-        key = entrant.model_dump_json()
-        policy = self._policies.pop(key, None) or load_policy(entrant)
+    def take(self, entrant: Entrant, vehicle: Vehicle) -> Policy:
+        key = entrant.model_dump_json() + vehicle.model_dump_json()
+        policy = self._policies.pop(key, None) or load_policy(entrant, vehicle)
         self._policies[key] = policy  # The most recently taken come last.
         self._users[policy] += 1
         return policy
@@ -87,7 +88,7 @@ class PolicyCache:
     def give_back(self, policy: Policy) -> None:
         self._users[policy] -= 1
         idle = [key for key, other in self._policies.items() if not self._users[other]]
-        for key in idle[: max(len(idle) - self._spare, 0)]:
+        for key in idle[: max(len(idle) - _SPARE_POLICIES, 0)]:
             del self._users[self._policies[key]]
             self._policies.pop(key).close()
 
@@ -111,7 +112,8 @@ class LocalDrivers:
             if slot in trial.forfeits or slot in without:
                 continue
             if seat not in self._seated:
-                self._seated[seat], self._groups = (entrant, self._cache.take(entrant)), None
+                policy = self._cache.take(entrant, trial.heat.vehicle)
+                self._seated[seat], self._groups = (entrant, policy), None
             self._seated[seat][1].begin(seat, policy_seed(trial, slot))
 
     def decide(self, batch: Batch) -> Decisions:

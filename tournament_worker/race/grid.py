@@ -8,11 +8,11 @@ from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import locate, pose_at, width_at
-from tournament_worker.vehicles.car import LENGTH_M, WIDTH_M
+from tournament_worker.vehicles.vehicle import Body
 
 Pose = tuple[float, float, float]
 
-_PARK_GAP_M = LENGTH_M + 0.18
+_PARK_SPARE_M = 0.18
 _PARK_VERGE_M = 0.45
 
 
@@ -35,20 +35,22 @@ def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, 
     )
 
 
-def park_poses(track: Track, race: Race, cars: int) -> tuple[Pose, ...]:
+def park_poses(track: Track, race: Race, body: Body, cars: int) -> tuple[Pose, ...]:
     """In finishing order: the user's positions, then places on the verge past the start line."""
     poses = [(x, y, _heading_near(track, x, y)) for x, y in race.park_positions[:cars]]
-    start_m = race.start_offset * track.length_m
-    for along_m in np.arange(start_m + _PARK_GAP_M, start_m + track.length_m, _PARK_GAP_M).tolist():
+    start_m, gap_m = race.start_offset * track.length_m, body.length_m + _PARK_SPARE_M
+    verge_m = max(_PARK_VERGE_M, 2 * body.width_m)
+    for along_m in np.arange(start_m + gap_m, start_m + track.length_m, gap_m).tolist():
         if len(poses) == cars:
             break
         x, y, yaw = pose_at(track.ribbon, along_m, 2 * track.lane("outer"))
-        left = math.copysign(_PARK_VERGE_M, track.lane("outer"))
+        left = math.copysign(verge_m, track.lane("outer"))
         x, y = x - left * math.sin(yaw), y + left * math.cos(yaw)
-        if _is_clear(track, x, y) and all(math.dist((x, y), p[:2]) > LENGTH_M for p in poses):
+        is_free = all(math.dist((x, y), pose[:2]) > body.length_m for pose in poses)
+        if is_free and _distance_from_road_m(track, x, y) > 1.5 * body.width_m:
             poses.append((x, y, yaw))
     least_x, least_y, _, _ = track.bounds  # Outside its bounds there is certainly no road.
-    poses += [(least_x + i * _PARK_GAP_M, least_y - _PARK_VERGE_M, 0.0) for i in range(cars)]
+    poses += [(least_x + i * gap_m, least_y - verge_m, 0.0) for i in range(cars)]
     return tuple(poses[:cars])
 
 
@@ -62,6 +64,6 @@ def _heading_near(track: Track, x: float, y: float) -> float:
     return pose_at(track.ribbon, nearest_distance_m(track, x, y), 0.0)[2]
 
 
-def _is_clear(track: Track, x: float, y: float) -> bool:
+def _distance_from_road_m(track: Track, x: float, y: float) -> float:
     along_m, offset_m = locate(track.ribbon, x, y, nearest_distance_m(track, x, y))
-    return abs(offset_m) > width_at(track.ribbon, along_m) / 2 + 1.5 * WIDTH_M
+    return abs(offset_m) - width_at(track.ribbon, along_m) / 2

@@ -10,7 +10,6 @@ from tournament_worker.race.record import HeatRecord, TrialRecord
 from tournament_worker.race.scoring import classify, find_incidents, score_car
 from tournament_worker.race.steps import TrialSteps, digest
 from tournament_worker.track.library import load_track
-from tournament_worker.vehicles.car import STEP_S
 
 SLOWEST_MPS = 0.25
 _SPARE_S = 60.0
@@ -51,7 +50,7 @@ class Heat:
             laps=self._laps,
             time_limit_s=self.order.race.time_limit_s or default_limit_s,
             conditions=self.order.conditions.draw(self.order.seed, index, cars),
-            park_poses=park_poses(self._track, self.order.race, cars),
+            park_poses=park_poses(self._track, self.order.race, self.order.vehicle.body, cars),
             forfeits=self._forfeits(),
         )
 
@@ -64,7 +63,7 @@ class Heat:
         record = HeatRecord(
             order=self.order,
             digest=digest(steps),
-            sim_seconds=round(sum(trial.steps for trial in trials) * STEP_S, 6),
+            sim_seconds=round(sum(trial.steps for trial in trials) * self.order.vehicle.step_s, 6),
             decisions=sum(car.steps for trial in trials for car in trial.cars),
             cars=tuple(classify(self.order, trials, self._track.length_m)),
             trials=tuple(trials),
@@ -86,12 +85,12 @@ class Heat:
 
     def _score(self, index: int, result: TrialResult) -> TrialRecord:
         rows, lap_m = result.steps.cars, self._track.length_m
-        cars = range(rows.shape[1])
+        cars, step_s = range(rows.shape[1]), self.order.vehicle.step_s
         return TrialRecord(
             conditions=self.order.conditions.draw(self.order.seed, index, len(cars)),
             steps=len(rows) - 1,
             cars=tuple(
-                score_car(rows[:, slot], lap_m, self._laps, result.forfeits.get(slot))
+                score_car(rows[:, slot], step_s, lap_m, self._laps, result.forfeits.get(slot))
                 for slot in cars
             ),
         )

@@ -9,6 +9,8 @@ from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import SimulatorName, View
 from tournament_worker.track.ref import TrackRef
+from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class HeatOrder(Section):
@@ -20,6 +22,8 @@ class HeatOrder(Section):
     entrants: tuple[Entrant, ...]
     """In slot order."""
     race: Race = Race()
+    own_vehicle: Vehicle | None = None
+    """The content of the file, if `race.car` names one."""
     conditions: Conditions = Conditions()
     palette: Palette = Palette()
     simulator: SimulatorName = "builtin"
@@ -28,6 +32,10 @@ class HeatOrder(Section):
     """The cache's key for the user's `reward_function.py`."""
     views: tuple[View, ...] = ()
     """The videos to make of each car."""
+
+    @property
+    def vehicle(self) -> Vehicle:
+        return self.own_vehicle or builtin_vehicle(self.race.car)
 
     @property
     def assets(self) -> set[str]:

@@ -18,33 +18,11 @@ from tournament_worker.track.projection import (
     segment_at,
     width_at,
 )
-from tournament_worker.vehicles.car import (
-    FRONT_AXLE_M,
-    FRONT_POINT_M,
-    FRONT_TRACK_M,
-    LENGTH_M,
-    REAR_AXLE_M,
-    REAR_TRACK_M,
-    STEP_S,
-    WIDTH_M,
-)
 
-PATIENCE_STEPS = 15
-"""Steps in a row of standing still that make an incident."""
-STILL_M = 0.0003
 OBSTACLE_NEAR_M = 1.0
 _SHORT_OF_LINE_M = 0.01
 _SAME_STRETCH_M = 1.5
 """Cars that touch while further apart than this along the track are at a crossing."""
-
-_WHEELS = np.array(
-    [
-        (FRONT_AXLE_M, FRONT_TRACK_M / 2),
-        (FRONT_AXLE_M, -FRONT_TRACK_M / 2),
-        (REAR_AXLE_M, REAR_TRACK_M / 2),
-        (REAR_AXLE_M, -REAR_TRACK_M / 2),
-    ]
-)
 
 
 @compiled
@@ -80,7 +58,7 @@ def _judge(
 ) -> None:
     for slot in range(len(racers)):
         if racers[slot].phase not in (Phase.GONE, Phase.PARKED):
-            _follow(ribbon, racers[slot], bodies[slot])
+            _follow(ribbon, rules, racers[slot], bodies[slot])
     for slot in range(len(racers)):
         _find_crash(ribbon, rules, arena, racers, traffic, bodies, touching, slot)
     for slot in range(len(racers)):
@@ -109,14 +87,14 @@ def _stop_the_others(racers: Table, rows: Table) -> None:
 
 
 @compiled
-def _follow(ribbon: Floats, racer: Row, body: Row) -> None:
-    front_x = body.x + FRONT_POINT_M * math.cos(body.yaw)
-    front_y = body.y + FRONT_POINT_M * math.sin(body.yaw)
+def _follow(ribbon: Floats, rules: Row, racer: Row, body: Row) -> None:
+    front_x = body.x + rules.vehicle.front_point_m * math.cos(body.yaw)
+    front_y = body.y + rules.vehicle.front_point_m * math.sin(body.yaw)
     racer.last_along_m = racer.along_m
     racer.along_m, racer.offset_m = locate(ribbon, front_x, front_y, racer.along_m)
     running = racer.phase == Phase.RUNNING
     backward = running and racer.along_m < racer.last_along_m
-    still = running and math.hypot(body.x - racer.last_x, body.y - racer.last_y) <= STILL_M
+    still = running and math.hypot(body.x - racer.last_x, body.y - racer.last_y) <= rules.still_m
     racer.backward_steps = racer.backward_steps + 1 if backward else 0
     racer.still_steps = racer.still_steps + 1 if still else 0
     racer.last_x, racer.last_y = body.x, body.y
@@ -135,15 +113,17 @@ def _find_crash(
 ) -> None:
     """Only the start of an overlap is a crash: after its penalty a car may drive clear."""
     racer, body, cars = racers[slot], bodies[slot], len(racers)
-    racer.hit = -1
+    vehicle, racer.hit = rules.vehicle, -1
     for other in range(len(bodies)):
         if other < cars:
-            touches = other != slot and overlap(body, bodies[other], LENGTH_M, WIDTH_M)
+            touches = other != slot and overlap(
+                vehicle, body, bodies[other], vehicle.length_m, vehicle.width_m
+            )
             solid, front_m = racers[other].phase == Phase.RUNNING, racers[other].along_m
         else:
             thing = traffic[other - cars]
-            touches = overlap(body, bodies[other], thing.length_m, thing.width_m)
-            solid, front_m = True, thing.along_m + FRONT_POINT_M
+            touches = overlap(vehicle, body, bodies[other], thing.length_m, thing.width_m)
+            solid, front_m = True, thing.along_m + vehicle.front_point_m
         begins = touches and not touching[slot, other]
         touching[slot, other] = touches
         if not (begins and solid and racer.phase == Phase.RUNNING and arena.step > 0):
@@ -180,12 +160,12 @@ def _describe(ribbon: Floats, rules: Row, racer: Row, body: Row, row: Row) -> No
 
 
 @compiled
-def _wheels_on_road(ribbon: Floats, racer: Row, body: Row) -> int:
+def _wheels_on_road(ribbon: Floats, places: Floats, racer: Row, body: Row) -> int:
     cos, sin = math.cos(body.yaw), math.sin(body.yaw)
     wheels = np.empty((4, 2))
     for i in range(4):
-        wheels[i, 0] = body.x + _WHEELS[i, 0] * cos - _WHEELS[i, 1] * sin
-        wheels[i, 1] = body.y + _WHEELS[i, 0] * sin + _WHEELS[i, 1] * cos
+        wheels[i, 0] = body.x + places[i, 0] * cos - places[i, 1] * sin
+        wheels[i, 1] = body.y + places[i, 0] * sin + places[i, 1] * cos
     return count_on_road(ribbon, wheels, racer.along_m)
 
 
@@ -205,13 +185,13 @@ def _rule(
         row.progress = 0.0
         row.all_wheels_on_track, row.done = False, True
         return
-    wheels = _wheels_on_road(ribbon, racer, body)
+    wheels = _wheels_on_road(ribbon, rules.vehicle.wheels, racer, body)
     row.all_wheels_on_track = wheels == 4
     if arena.step == 0:
         row.status = Status.PREPARE
         racer.still_steps = racer.backward_steps = 0
     elif racer.phase != Phase.RUNNING:
-        _serve(racer, row)
+        _serve(rules, racer, row)
     else:
         row.status = _status(rules, racer, wheels)
         row.reward = _centre_line_reward(abs(racer.offset_m) / width_at(ribbon, racer.along_m))
@@ -225,10 +205,10 @@ def _rule(
 
 
 @compiled
-def _serve(racer: Row, row: Row) -> None:
+def _serve(rules: Row, racer: Row, row: Row) -> None:
     row.status = Status.MOVED if racer.phase == Phase.MOVED else Status.PAUSE
     racer.held_steps = max(racer.held_steps - 1, 0)
-    row.pause_s = racer.held_steps * STEP_S
+    row.pause_s = racer.held_steps * rules.vehicle.step_s
     racer.phase = Phase.HELD if racer.held_steps else Phase.RUNNING
 
 
@@ -238,7 +218,7 @@ def _status(rules: Row, racer: Row, wheels_on_road: int) -> Status:
         return Status.CRASHED
     if wheels_on_road == 0:
         return Status.OFF_TRACK
-    if racer.still_steps >= PATIENCE_STEPS:
+    if racer.still_steps >= rules.patience_steps:
         return Status.IMMOBILIZED
     if racer.backward_steps >= rules.reverse_steps:
         return Status.REVERSED
@@ -268,7 +248,7 @@ def _penalise(
         racer.held_steps = rules.collision_steps
     elif row.status == Status.IMMOBILIZED:
         racer.held_steps = 0
-    row.pause_s = racer.held_steps * STEP_S
+    row.pause_s = racer.held_steps * rules.vehicle.step_s
 
     if racer.hit >= 0 and (racer.hit < cars or traffic[racer.hit - cars].is_bot):
         racer.hold_x, racer.hold_y, racer.hold_yaw = body.x, body.y, body.yaw
@@ -277,8 +257,8 @@ def _penalise(
     row.obstacle_resets = racer.obstacle_resets
     # The front point goes back to where it was, not the origin: only mercy may gain ground.
     x, y, yaw = pose_at(ribbon, front_m, across)
-    racer.hold_x = x - FRONT_POINT_M * math.cos(yaw)
-    racer.hold_y = y - FRONT_POINT_M * math.sin(yaw)
+    racer.hold_x = x - rules.vehicle.front_point_m * math.cos(yaw)
+    racer.hold_y = y - rules.vehicle.front_point_m * math.sin(yaw)
     racer.hold_yaw, racer.along_m = yaw, front_m
 
 

@@ -9,7 +9,6 @@ from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import CarResult, CarTrial, Incident, Outcome, Rule, TrialRecord
 from tournament_worker.race.steps import Status, TrialSteps
-from tournament_worker.vehicles.car import STEP_S
 
 RULES: dict[int, Rule] = {
     Status.OFF_TRACK: "off_track",
@@ -23,13 +22,13 @@ _DECIMALS = 6
 """Times and distances that agree to a microsecond or a micrometre are a draw."""
 
 
-def crossing_times_s(rows: Table, lap_m: float) -> Floats:
+def _crossing_times_s(rows: Table, step_s: float, lap_m: float) -> Floats:
     """When one car ended each of its laps, within the step."""
     crossed = np.flatnonzero(rows["progress"] >= 100)
     before, after = rows["distance_m"][crossed - 1], rows["distance_m"][crossed]
     line_m = (rows["lap"][crossed] + 1) * lap_m
     share = np.clip((line_m - before) / np.maximum(after - before, 1e-12), 0, 1)
-    return np.asarray((crossed - 1 + share) * STEP_S).round(_DECIMALS)
+    return np.asarray((crossed - 1 + share) * step_s).round(_DECIMALS)
 
 
 def last_racing_row(rows: Table) -> int:
@@ -37,15 +36,15 @@ def last_racing_row(rows: Table) -> int:
     return int(racing[-1]) if len(racing) else 0
 
 
-def score_car(rows: Table, lap_m: float, laps: int, forfeit: str | None) -> CarTrial:
-    crossings, last = crossing_times_s(rows, lap_m), last_racing_row(rows)
+def score_car(rows: Table, step_s: float, lap_m: float, laps: int, forfeit: str | None) -> CarTrial:
+    crossings, last = _crossing_times_s(rows, step_s, lap_m), last_racing_row(rows)
     status: Outcome = "forfeit" if forfeit else "finished" if len(crossings) == laps else "dnf"
     finished = status == "finished"
     return CarTrial(
         status=status,
         reason=forfeit or (None if finished else _why_it_stopped(int(rows["status"][last]))),
         lap_times_s=np.diff(crossings, prepend=0).round(_DECIMALS).tolist(),
-        time_s=crossings[-1] if finished else round(last * STEP_S, _DECIMALS),
+        time_s=crossings[-1] if finished else round(last * step_s, _DECIMALS),
         distance_m=round(laps * lap_m if finished else float(rows["distance_m"][last]), _DECIMALS),
         steps=last,
         reward=float(rows["reward"].sum()),
@@ -69,7 +68,7 @@ def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Inci
             Incident(
                 trial=trial,
                 step=step,
-                time_s=round(step * STEP_S, _DECIMALS),
+                time_s=round(step * order.vehicle.step_s, _DECIMALS),
                 slot=slot,
                 rule=RULES[int(row["status"])],
                 x=round(float(row["x"]), 4),

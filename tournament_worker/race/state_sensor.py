@@ -8,9 +8,6 @@ from tournament_worker.race.steps import Status
 from tournament_worker.race.tables import Phase
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.track.projection import is_closed, locate, segment_at, width_at
-from tournament_worker.vehicles.car import CAMERA, FRONT_POINT_M, STEP_S
-
-_HALF_FIELD_RAD = CAMERA.field_rad / 2
 
 
 @compiled
@@ -31,7 +28,7 @@ def read_states(
         arena, slot = which_arenas[i], which_slots[i]
         _own(ribbon, rules[0], arenas[arena], rows[arena, slot], cars[i])
         count = _others(ribbon, racers[arena], traffic[arena], bodies[arena], slot, objects[i])
-        _closest(ribbon, cars[i], objects[i, :count])
+        _closest(ribbon, rules[0].vehicle.camera_field_rad, cars[i], objects[i, :count])
 
 
 @compiled
@@ -41,13 +38,13 @@ def _on_lap(ribbon: Floats, along_m: float) -> float:
 
 @compiled
 def _own(ribbon: Floats, rules: Row, arena: Row, row: Row, car: Row) -> None:
-    car.x = row.x + FRONT_POINT_M * math.cos(row.yaw)
-    car.y = row.y + FRONT_POINT_M * math.sin(row.yaw)
+    car.x = row.x + rules.vehicle.front_point_m * math.cos(row.yaw)
+    car.y = row.y + rules.vehicle.front_point_m * math.sin(row.yaw)
     along_m, offset_m = locate(ribbon, car.x, car.y, row.distance_m + rules.start_m)
     segment = segment_at(ribbon, along_m)[0]
     car.heading = math.degrees(row.yaw)
     car.steering_angle, car.speed, car.progress = row.steering_deg, row.throttle_mps, row.progress
-    car.steps, car.sim_time = arena.step + 1, arena.step * STEP_S
+    car.steps, car.sim_time = arena.step + 1, arena.step * rules.vehicle.step_s
     car.distance_from_center, car.is_left_of_center = abs(offset_m), offset_m > 0
     car.projection_distance = _on_lap(ribbon, along_m)
     car.track_width, car.track_length = width_at(ribbon, along_m), ribbon[-1, ALONG]
@@ -81,7 +78,7 @@ def _describe(ribbon: Floats, body: Row, near_m: float, thing: Row) -> None:
 
 
 @compiled
-def _closest(ribbon: Floats, car: Row, objects: Table) -> None:
+def _closest(ribbon: Floats, field_rad: float, car: Row, objects: Table) -> None:
     least, most = math.inf, -1.0
     for i in range(len(objects)):
         ahead_m = (objects[i].distance - car.projection_distance) % ribbon[-1, ALONG]
@@ -92,4 +89,4 @@ def _closest(ribbon: Floats, car: Row, objects: Table) -> None:
     if len(objects):
         place = objects[car.closest_objects[1]].location
         bearing = math.atan2(place[1] - car.y, place[0] - car.x) - math.radians(car.heading)
-        car.object_in_camera = math.cos(bearing) > math.cos(_HALF_FIELD_RAD)
+        car.object_in_camera = math.cos(bearing) > math.cos(field_rad / 2)

@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from tournament_worker.spec.race import MAX_CARS
+from tournament_worker.vehicles.vehicle import FIGURES
 
 LANE_CHANGE_WAITS = 64
 
@@ -19,6 +20,7 @@ class Phase(IntEnum):
 
 RULES = np.dtype(
     [
+        ("vehicle", FIGURES),
         ("start_m", "f8"),  # The start line's distance along the track.
         ("max_resets", "i8"),
         ("off_track_steps", "i8"),
@@ -28,6 +30,8 @@ RULES = np.dtype(
         ("reset_ahead_m", "f8"),
         ("mercy_resets", "i8"),  # 0 for no mercy.
         ("reverse_steps", "i8"),
+        ("patience_steps", "i8"),  # Of standing still in a row, that make an incident.
+        ("still_m", "f8"),  # A car that moves no further in a step is standing still.
         ("lane_change_m", "f8"),
         ("reverse", "?"),
         ("first_ends", "?"),  # The first car that is done ends the trial for all.

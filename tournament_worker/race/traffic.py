@@ -10,16 +10,10 @@ from tournament_worker.base.seeds import generator
 from tournament_worker.race.checks import CLEAR_OF_LINE_M
 from tournament_worker.race.tables import LANE_CHANGE_WAITS, TRAFFIC
 from tournament_worker.sim.protocol import Kind
-from tournament_worker.spec.race import Race, Traffic
+from tournament_worker.spec.race import BOX_CRASH_LENGTH_M, BOX_WIDTH_M, Race, Traffic
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import point_at, pose_at
-from tournament_worker.vehicles.car import (
-    BOX_CRASH_LENGTH_M,
-    BOX_WIDTH_M,
-    LENGTH_M,
-    STEP_S,
-    WIDTH_M,
-)
+from tournament_worker.vehicles.vehicle import Body
 
 
 def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:
@@ -35,11 +29,11 @@ def stretch_m(track: Track, race: Race, traffic: Traffic, cars: int) -> tuple[fl
     return first_m, max(track.length_m - CLEAR_OF_LINE_M - behind_m, first_m)
 
 
-def lay_out(track: Track, race: Race, cars: int, seed: int, trial: int) -> Table:
+def lay_out(track: Track, race: Race, body: Body, cars: int, seed: int, trial: int) -> Table:
     """One trial's obstacles, then its bots, as `TRAFFIC`."""
     table = np.zeros(race.obstacles.number + race.bots.number, TRAFFIC)
     obstacles, bots = table[: race.obstacles.number], table[race.obstacles.number :]
-    table["length_m"], table["width_m"], table["waits_s"] = LENGTH_M, WIDTH_M, math.inf
+    table["length_m"], table["width_m"], table["waits_s"] = body.length_m, body.width_m, math.inf
     if race.obstacles.shape == "box":
         obstacles["length_m"], obstacles["width_m"] = BOX_CRASH_LENGTH_M, BOX_WIDTH_M
     bots["is_bot"], bots["speed_mps"] = True, race.bots.speed_mps
@@ -104,11 +98,11 @@ def _drive(ribbon: Floats, rules: Row, bot: Row, body: Row) -> None:
     behind_x, behind_y = point_at(ribbon, bot.along_m - span_m, bot.across)
     ahead_x, ahead_y = point_at(ribbon, bot.along_m + span_m, bot.across)
     stretch = math.hypot(ahead_x - behind_x, ahead_y - behind_y) / (2 * span_m)
-    bot.along_m += bot.speed_mps * STEP_S / max(stretch, 0.2)
+    bot.along_m += bot.speed_mps * rules.vehicle.step_s / max(stretch, 0.2)
 
-    bot.waited_s += STEP_S
+    bot.waited_s += rules.vehicle.step_s
     if bot.waited_s >= bot.waits_s[bot.changes % LANE_CHANGE_WAITS]:
-        bot.changed += bot.speed_mps * STEP_S / rules.lane_change_m
+        bot.changed += bot.speed_mps * rules.vehicle.step_s / rules.lane_change_m
     if bot.changed >= 1:
         bot.lane, bot.changed, bot.waited_s = -bot.lane, 0.0, 0.0
         bot.changes += 1

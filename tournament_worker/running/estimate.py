@@ -16,7 +16,6 @@ from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.track.library import load_track
-from tournament_worker.vehicles.car import STEP_S
 
 _START_UP_S = 3.0
 _LONGEST_LOAD_S = 5.0
@@ -47,7 +46,8 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     decision_s = max(long_s - short_s, 0) / max(decisions * (1 - _WARM_UP_S / _COST_PROBE_S), 1)
 
     race_s = sum(map(_race_s, paced)) / len(paced)
-    heat_s = short_s / len(sample) + race_s / STEP_S * (decision_s + _output_s(heats[0]))
+    steps = race_s * sample[0].vehicle.control_rate_hz
+    heat_s = short_s / len(sample) + steps * (decision_s + _output_s(heats[0]))
     if plan.tournament.simulator == "gazebo":
         heat_s += race_s / len(sample[0].entrants) / _GAZEBO_SPEED
     return _START_UP_S + min(load_s, _LONGEST_LOAD_S) + heat_s * progress.expected_heats / workers

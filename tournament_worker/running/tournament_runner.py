@@ -68,7 +68,7 @@ class TournamentRunner:
                     bar.expect(progress.expected_heats)
             self._uploader.delivered(wait=True)  # Or it might overwrite the final results.
             failures = self._remake(opened.damaged | self._missing_files())
-            write_report(stored, tournament, progress, self.results)
+            write_report(stored, self.plan, progress, self.results)
             export_job(stored, tournament, progress, self.results)
             self._write_results(progress)
             self._outbox.remove()

@@ -4,20 +4,17 @@ A command arrives after a delay. Each actuator then follows it with a first-orde
 drive has a top speed and a limit to its acceleration. Arrivals are exact, not rounded to a step.
 """
 
-import dataclasses
 import math
-
-import numpy as np
 
 from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.profiles import CarProfile
+from tournament_worker.vehicles.vehicle import Dynamics
 
-QUEUE = 32
-"""Commands on their way: two seconds of them, which is far more than the longest delay."""
+QUEUE = 128
+"""Commands on their way: at the highest control rate, they cover the longest delay."""
 
 CAR_FIELDS = [
-    *((field.name, "f8") for field in dataclasses.fields(CarProfile)),
+    *((name, "f8") for name in Dynamics.model_fields),
     ("steering_rad", "f8"),
     ("rim_mps", "f8"),
     ("clock_s", "f8"),
@@ -27,11 +24,11 @@ CAR_FIELDS = [
     ("angles_rad", "f8", (QUEUE,)),
     ("speeds_mps", "f8", (QUEUE,)),
 ]
-"""A car's profile and the state of its actuators. A simulator may add fields of its own."""
+"""A car's dynamics and the state of its actuators. A simulator may add fields of its own."""
 
 
-def set_profile(cars: Table, profile: CarProfile) -> None:
-    for name, value in vars(profile).items():
+def set_dynamics(cars: Table, dynamics: Dynamics) -> None:
+    for name, value in dynamics:
         cars[name] = value
 
 
@@ -52,7 +49,9 @@ def command(car: Row, steering_rad: float, speed_mps: float, extra_delay_s: floa
     place = car.newest % QUEUE
     car.arrivals_s[place] = arrival_s
     car.angles_rad[place] = steering_rad * car.steering_gain
-    car.speeds_mps[place] = min(speed_mps * car.speed_gain, car.top_speed_mps)
+    car.speeds_mps[place] = min(
+        max(speed_mps * car.speed_gain, -car.top_speed_mps), car.top_speed_mps
+    )
 
 
 @compiled
@@ -75,7 +74,3 @@ def _follow(car: Row, until_s: float) -> None:
     car.steering_rad += turn
     car.rim_mps += min(max(gain, -limit), limit)
     car.clock_s += span_s
-
-
-def actuator_table(count: int) -> Table:
-    return np.zeros(count, np.dtype(CAR_FIELDS, align=True))

@@ -7,14 +7,9 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.base.seeds import generator
+from tournament_worker.base.seeds import derive_seed, generator
 from tournament_worker.spec.conditions import DrawnConditions
-from tournament_worker.vehicles.car import (
-    LIDAR_MAX_M,
-    LIDAR_MIN_M,
-    LIDAR_NOISE_M,
-    LIDAR_RESOLUTION_M,
-)
+from tournament_worker.vehicles.sensors import Lidar
 
 
 class SensorEffects:
@@ -53,9 +48,14 @@ class SensorEffects:
                 rows[:] = np.clip(np.rint(rows + noise), 0, 255)
         return pictures
 
-    def on_ranges(self, ranges: Floats, arenas: Ints, slots: Ints) -> Table:
+    def on_ranges(
+        self, name: str, lidar: Lidar, ranges: Floats, arenas: Ints, slots: Ints
+    ) -> Table:
         """Exact ranges as the lidar reports them: noisy, rounded and within its limits."""
-        return _measured(ranges, arenas, slots, self._seeds, self._steps, self._noise)
+        stream = 0 if name == "lidar" else derive_seed(name) << 16  # Each has noise of its own.
+        figures = (lidar.noise_m, lidar.min_m, lidar.max_m, lidar.resolution_m)
+        keys = (self._seeds[arenas] << 31) ^ (self._steps[arenas] << 4) ^ slots ^ stream
+        return _measured(ranges, keys, self._noise[arenas], *figures)
 
 
 def tint(conditions: DrawnConditions, seed: int) -> Floats:
@@ -86,15 +86,19 @@ def _normal(key: np.uint64) -> float:
 
 @compiled
 def _measured(
-    ranges: Floats, arenas: Ints, slots: Ints, seeds: Ints, steps: Ints, noise: Floats
+    ranges: Floats,
+    keys: Ints,
+    added_noise_m: Floats,
+    noise_m: float,
+    min_m: float,
+    max_m: float,
+    resolution_m: float,
 ) -> Table:
     measured = np.empty(ranges.shape, np.float32)
-    for i in range(len(arenas)):
-        arena = arenas[i]
-        key = _scramble(np.uint64((seeds[arena] << 31) ^ (steps[arena] << 4) ^ slots[i]))
-        deviation_m = math.hypot(LIDAR_NOISE_M, noise[arena])
+    for i in range(len(ranges)):
+        key, deviation_m = _scramble(np.uint64(keys[i])), math.hypot(noise_m, added_noise_m[i])
         for ray in range(ranges.shape[1]):
             noisy = ranges[i, ray] + deviation_m * _normal(key + np.uint64(ray))
-            limited = min(max(noisy, LIDAR_MIN_M), LIDAR_MAX_M)
-            measured[i, ray] = np.rint(limited / LIDAR_RESOLUTION_M) * LIDAR_RESOLUTION_M
+            limited = min(max(noisy, min_m), max_m)
+            measured[i, ray] = np.rint(limited / resolution_m) * resolution_m
     return measured

@@ -2,14 +2,13 @@
 
 from tournament_worker.sim.protocol import Simulator, WorldSpec
 from tournament_worker.spec.tournament import SimulatorName
-from tournament_worker.vehicles.sensors import Sensor
 
 
 def make_simulator(
     name: SimulatorName,
     world_spec: WorldSpec,
     arenas: int,
-    sensors: frozenset[Sensor],
+    sensors: frozenset[str],
     gui: bool = False,
 ) -> Simulator:
     if name == "gazebo":
@@ -27,14 +26,14 @@ class SimulatorCache:
     def __init__(self) -> None:
         self._simulator: Simulator | None = None
         self._built_for: object = None
-        self._sensors: frozenset[Sensor] = frozenset()
+        self._sensors: frozenset[str] = frozenset()
 
     def get(
         self,
         name: SimulatorName,
         world_spec: WorldSpec,
         arenas: int,
-        sensors: frozenset[Sensor],
+        sensors: frozenset[str],
         gui: bool,
     ) -> Simulator:
         wanted = (name, world_spec, arenas, gui)

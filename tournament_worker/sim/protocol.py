@@ -15,7 +15,7 @@ from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import Track
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class Kind(IntEnum):
@@ -53,8 +53,7 @@ class WorldSpec:
 
     track: Track
     palette: Palette
-    car: str
-    """The name of the car profile."""
+    vehicle: Vehicle
     kinds: tuple[Kind, ...]
     """One for each body of an arena."""
 
@@ -76,11 +75,10 @@ class Simulator(Protocol):
         is put where its row says; a car put somewhere is at rest and forgets its commands.
         """
 
-    def sense(self, sensor: Sensor, bodies: Table, arenas: Ints, slots: Ints) -> Table:
+    def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         """Read one sensor of n cars, as of the last `begin` or `step`.
 
-        `camera` is (n, 120, 160, 3) RGB, `stereo` (n, 2, 120, 160, 3) with the left eye first,
-        `topdown` (n, 96, 96, 3), and `lidar` (n, 64) float32 metres. `state` is the referee's.
+        Each reading has the sensor's `shape`: uint8 RGB, or float32 metres.
         """
 
     def close(self) -> None: ...

@@ -1,14 +1,13 @@
 """What cars and obstacles look like: a few flat faces each, in the body's own frame."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.sim.protocol import Kind
+from tournament_worker.sim.protocol import Kind, WorldSpec
 from tournament_worker.spec.looks import Colour
-from tournament_worker.vehicles import car
+from tournament_worker.spec.race import BOX_HEIGHT_M, BOX_LENGTH_M, BOX_WIDTH_M
 
 SLOT_COLOURS: tuple[Colour, ...] = (
     (140, 70, 210),
@@ -21,9 +20,11 @@ SLOT_COLOURS: tuple[Colour, ...] = (
     (235, 110, 180),
 )
 """By slot, never by entrant: what a camera sees must not depend on who is driving."""
-BOT_COLOUR: Colour = (60, 100, 190)
+_BOT_COLOUR: Colour = (60, 100, 190)
 BOX_COLOUR: Colour = (178, 140, 92)
 
+SHELL_M = (0.32352, 0.1961, 0.194)
+"""The size at which the shell is drawn below. It is stretched to each vehicle's."""
 _TYRE: Colour = (22, 22, 24)
 _CHALK: Colour = (240, 240, 240)
 _GLASS: Colour = (30, 36, 46)
@@ -55,20 +56,46 @@ class Block(NamedTuple):
         return [(x0, y0, z), (x1, y0, z), (x1, y1, z), (x0, y1, z)]
 
 
-def blocks_of(kinds: Sequence[Kind], body: int) -> list[Block]:
-    if kinds[body] == Kind.BOX:
-        half = car.BOX_LENGTH_M / 2
-        return [Block(-half, half, car.BOX_WIDTH_M, 0, car.BOX_HEIGHT_M, BOX_COLOUR, BOX_COLOUR)]
-    paint = SLOT_COLOURS[body] if kinds[body] == Kind.CAR else BOT_COLOUR
-    half, radius = car.LENGTH_M / 2, car.WHEEL_RADIUS_M
-    hull = Block(-half, half, 0.17, 0.035, 0.115, paint, paint, top_inset_m=(0.005, 0.03, 0.005))
-    cabin = Block(-0.145, 0.1, 0.155, 0.115, car.HEIGHT_M, _GLASS, paint, 0.0, (0.03, 0.08, 0.02))
-    wheels = [
-        Block(x - radius, x + radius, car.WHEEL_WIDTH_M, 0, 2 * radius, _TYRE, _TYRE, side * y / 2)
-        for x, y in ((car.FRONT_AXLE_M, car.FRONT_TRACK_M), (car.REAR_AXLE_M, car.REAR_TRACK_M))
-        for side in (-1, 1)
+def sizes_m(world_spec: WorldSpec) -> Floats:
+    """Each body's length, width and height."""
+    car, box = world_spec.vehicle.body, (BOX_LENGTH_M, BOX_WIDTH_M, BOX_HEIGHT_M)
+    own = (car.length_m, car.width_m, car.height_m)
+    return np.array([box if kind == Kind.BOX else own for kind in world_spec.kinds])
+
+
+def colour_of(world_spec: WorldSpec, body: int) -> Colour:
+    if world_spec.kinds[body] == Kind.CAR:
+        return SLOT_COLOURS[body]
+    return BOX_COLOUR if world_spec.kinds[body] == Kind.BOX else _BOT_COLOUR
+
+
+def blocks_of(world_spec: WorldSpec, body: int) -> list[Block]:
+    paint, size_m = colour_of(world_spec, body), sizes_m(world_spec)[body]
+    length_m, width_m, height_m = size_m.tolist()
+    half = length_m / 2
+    if world_spec.kinds[body] == Kind.BOX:
+        return [Block(-half, half, width_m, 0, height_m, paint, paint)]
+    x, y, z = (size_m / SHELL_M).tolist()
+    hull_inset, cabin_inset = (0.005 * x, 0.03 * x, 0.005 * y), (0.03 * x, 0.08 * x, 0.02 * y)
+    car = world_spec.vehicle.body
+    radius = car.wheel_radius_m
+    return [
+        Block(-half, half, 0.17 * y, 0.035 * z, 0.115 * z, paint, paint, 0.0, hull_inset),
+        Block(-0.145 * x, 0.1 * x, 0.155 * y, 0.115 * z, height_m, _GLASS, paint, 0.0, cabin_inset),
+        *(
+            Block(
+                ahead - radius,
+                ahead + radius,
+                car.wheel_width_m,
+                0,
+                2 * radius,
+                _TYRE,
+                _TYRE,
+                -left,
+            )
+            for ahead, left in car.wheels
+        ),
     ]
-    return [hull, cabin, *wheels]
 
 
 def start_line(width_m: float) -> list[Block]:

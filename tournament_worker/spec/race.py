@@ -1,15 +1,18 @@
 """The `race` section: the rules of one heat."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from tournament_worker.base.section import Section
+from tournament_worker.vehicles.library import DEFAULT, CarName
 
 MAX_CARS = 8
 MAX_OBJECTS = 100
 
-CarName: TypeAlias = Literal["v4", "v5", "v6"]
+BOX_LENGTH_M, BOX_WIDTH_M, BOX_HEIGHT_M = 0.3, 0.4, 0.25
+BOX_CRASH_LENGTH_M = 0.5
+"""DeepRacer rules on a longer rectangle than the obstacle it draws."""
 
 
 class Placement(Section):
@@ -68,8 +71,8 @@ class Bots(Traffic):
 
 class Race(Section):
     laps: int = Field(3, ge=1, le=1000)
-    car: CarName = "v5"
-    """A file that names none gets the car that its networks were made for: see `plan.py`."""
+    car: CarName = DEFAULT
+    """A file that names none gets the car that its networks were made for: see `car_choice.py`."""
     reverse: bool = False
     obstacles: Obstacles = Obstacles()
     bots: Bots = Bots()

@@ -1,5 +1,6 @@
 """A track as a ribbon: a centre line between two borders, measured by distance along it."""
 
+import functools
 import math
 from typing import Self
 
@@ -55,6 +56,22 @@ class Track:
         points = self.waypoints.reshape(-1, 2)
         (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
         return x0, y0, x1, y1
+
+    @functools.cached_property
+    def wall_box(self) -> Floats:
+        """The least x and y, then the greatest, of the four walls round the road."""
+        return np.asarray(self.bounds + WALL_MARGIN_M * np.array([-1, -1, 1, 1]))
+
+    def contains(self, x: float, y: float) -> bool:
+        """Whether a point is inside the walls."""
+        x0, y0, x1, y1 = self.wall_box.tolist()
+        return bool(x0 <= x <= x1 and y0 <= y <= y1)
+
+    def cast_rays(self, poses: Floats, directions: Floats) -> Floats:
+        """(n, rays) distances to the walls, from n poses along unit vectors in their frames."""
+        from tournament_worker.track.walls import cast_rays  # It needs Numba.
+
+        return cast_rays(self.wall_box, poses, directions)
 
     def lane(self, name: str) -> float:
         """A lane's place across the road, from -1 at the right border to 1 at the left."""

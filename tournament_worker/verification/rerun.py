@@ -14,7 +14,6 @@ from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import DIGESTED, TrialSteps
 from tournament_worker.running.engines.local import race_heats
 from tournament_worker.spec.entrant import EntrantSpec
-from tournament_worker.vehicles.car import STEP_S
 from tournament_worker.verification.audit import differing_results
 
 
@@ -32,18 +31,19 @@ def plan_again(then: Plan, base: str, allow_code: bool) -> Plan:
             )
         raise InputError(f"{error} ({hint})") from error
     found = {entrant.name: entrant for entrant in now.entrants}
-    entrants = (_as_raced(raced, found.get(raced.name), base) for raced in then.entrants)
+    entrants = (_as_raced(raced, found.get(raced.name), now) for raced in then.entrants)
     return now.model_copy(update={"entrants": tuple(filter(None, entrants))})
 
 
-def _as_raced(raced: Entrant, found: Entrant | None, base: str) -> Entrant | None:
+def _as_raced(raced: Entrant, found: Entrant | None, plan: Plan) -> Entrant | None:
     if raced.unloadable:
         return raced
     if found is None or raced.checkpoint in (None, found.checkpoint):
         return found
     entry = EntrantSpec.model_validate(raced.model_dump(include=set(EntrantSpec.model_fields)))
+    vehicles = [plan.vehicle(car) for car in plan.tournament.cars]
     try:
-        (again,) = resolve_entrants([entry], base, allow_code=False, wait_s=0, unloadable="refuse")
+        (again,) = resolve_entrants([entry], plan.base, allow_code=False, vehicles=vehicles)
     except InputError:  # That checkpoint is gone, which the comparison of the plans will say.
         return found
     return again.model_copy(update={"device": found.device})
@@ -69,9 +69,9 @@ def _first_difference(
         differs = np.stack([then.cars[f][:rows] != now.cars[f][:rows] for f in DIGESTED], axis=2)
         if differs.any():
             step, slot, column = np.argwhere(differs)[0].tolist()
-            name = DIGESTED[column]
+            name, time_s = DIGESTED[column], step * record.order.vehicle.step_s
             return (
-                f"first differs at step {step} ({step * STEP_S:.2f} s) of trial {index + 1}: "
+                f"first differs at step {step} ({time_s:.2f} s) of trial {index + 1}: "
                 f"{name} of {record.cars[slot].name!r} was {then.cars[name][step, slot]} "
                 f"and is {now.cars[name][step, slot]}"
             )

@@ -8,11 +8,12 @@ from contextlib import closing
 import numpy as np
 import psutil
 import pytest
+from support.car import V5
 from support.entrants import act_in_turn, act_together, bad_entrant, resolve, resolve_all, states
 from support.needs import ROOT
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.reward import RewardError, RewardFunction, resolve_reward
 
 TEMPLATE = """import os, pathlib, random, subprocess, sys, time
@@ -56,7 +57,7 @@ def seen(count):
 )
 def test_a_fault_takes_its_own_seat_alone(name, reason):
     (entrant,) = resolve_all(bad_entrant(name, at_step=2))
-    with closing(load_policy(entrant)) as policy:
+    with closing(load_policy(entrant, V5)) as policy:
         policy.begin(5, seed=0)
         assert not policy.act(np.array([5]), seen(1), 30).faults
         policy.begin(3, seed=0)
@@ -130,8 +131,8 @@ def test_nothing_outlives_a_killed_parent(tmp_path):
         tmp_path, 'subprocess.Popen(["sleep", "600"], start_new_session=True)\nreturn 0, 1'
     )
     program = f"""
-from support.entrants import load_policy, np, resolve, states
-policy = load_policy(resolve({str(path)!r}))
+from support.entrants import V5, load_policy, np, resolve, states
+policy = load_policy(resolve({str(path)!r}), V5)
 policy.begin(0, 0)
 seen = dict(state=states(1), camera=np.zeros((1, 1)))
 print(policy.act(np.arange(1), seen, 60).faults, flush=True)

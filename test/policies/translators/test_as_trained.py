@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
+from support.car import V5
 from support.command import tournament
 from support.entrants import RECORDED, UNIT_RANGES, act_in_turn, act_together, resolve
 
@@ -44,7 +45,10 @@ def network(folder, steps=(), channels=1, metadata=None, outputs=("action",), pi
 
 def fed(entrant, **observations):
     """What the first input gets in each step of one trial."""
-    feeder, (sensor, frames) = Feeder(read_description(entrant.asset).feeds), *observations.items()
+    feeder, (sensor, frames) = (
+        Feeder(read_description(entrant.asset).feeds, V5),
+        *observations.items(),
+    )
     steps = [feeder.inputs(np.arange(1), {sensor: frame[None]}) for frame in frames]
     return np.concatenate([next(iter(step.values())) for step in steps])
 

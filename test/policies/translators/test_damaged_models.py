@@ -6,6 +6,7 @@ import shutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.car import V5
 from support.entrants import (
     RECORDED,
     TORCH_METADATA,
@@ -16,7 +17,7 @@ from support.entrants import (
 )
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 
 UNITY = {
     "sensors": [["lidar", "speed"]],
@@ -49,7 +50,7 @@ def loads_or_is_refused(path, content, model, options):
     except InputError as error:
         assert model.name in str(error)  # noqa: PT017
     else:
-        load_policy(entrant).close()
+        load_policy(entrant, V5).close()
     finally:
         path.write_bytes(whole)
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from support.car import V5
 from support.entrants import (
     RECORDED,
     TORCH_METADATA,
@@ -27,7 +28,7 @@ from support.entrants import (
 from torch import nn
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.load import load_policy
+from tournament_worker.policies.kinds import load_policy
 
 FRAMES = (
     np.random.default_rng(0).integers(0, 256, (6, 15, 20, 3), np.uint8).repeat(8, 1).repeat(8, 2)
@@ -55,9 +56,9 @@ def test_a_translated_model_needs_neither_torch_nor_onnx_again(tmp_path):
     entrant = resolve(tmp_path)
     program = f"""
 import sys
-from support.entrants import load_policy, resolve
+from support.entrants import V5, load_policy, resolve
 entrant = resolve({str(tmp_path)!r})
-load_policy(entrant)
+load_policy(entrant, V5)
 print(entrant.asset, sorted({{"torch", "onnx", "boto3", "tensorboard"}} & set(sys.modules)))"""
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=RECORDED.parents[1], capture_output=True, check=True
@@ -125,7 +126,7 @@ def test_a_recurrent_unity_model_carries_each_seats_memory_through_a_trial():
     assert (entrant.kind, entrant.sensors) == ("mlagents", ("camera", "lidar", "state"))
     expected = UNITY["unity_recurrent"]
     np.testing.assert_allclose(act_in_turn(entrant, **UNITY_SEEN), expected, atol=1e-4)
-    policy = load_policy(entrant)
+    policy = load_policy(entrant, V5)
     policy.act(np.array([4, 2]), rows_of(UNITY_SEEN, [0, 3]), 60)
     policy.begin(2, seed=0)
     actions = policy.act(np.array([2, 4]), rows_of(UNITY_SEEN, [0, 1]), 60)

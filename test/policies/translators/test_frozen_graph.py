@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from support.car import V5
 from support.entrants import RECORDED, act_in_turn, act_together, resolve
 from tensorboard.compat.proto.graph_pb2 import GraphDef
 from tensorboard.compat.proto.node_def_pb2 import NodeDef
@@ -29,7 +30,7 @@ def raw_output(entrant, observations):
     description = read_description(entrant.asset)
     session = Session((asset_folder(entrant.asset) / GRAPH_FILE).read_bytes(), description)
     count = len(observations["camera"])
-    inputs = Feeder(description.feeds).inputs(np.arange(count), observations)
+    inputs = Feeder(description.feeds, V5).inputs(np.arange(count), observations)
     return session.run(inputs, count)["action"]
 
 

@@ -3,13 +3,13 @@ import math
 
 import numpy as np
 import pytest
+from support.car import V5
 
 from tournament_worker.sim.builtin.dynamics import Fleet, replay
-from tournament_worker.sim.profiles import car_profile
 from tournament_worker.sim.protocol import BODY, CONTROL
 from tournament_worker.sim.script import SCRIPT
 from tournament_worker.spec.conditions import LIMITS
-from tournament_worker.vehicles.car import STEP_S, WHEELBASE_M
+from tournament_worker.vehicles.library import builtin_vehicle
 
 every_car = pytest.mark.parametrize("name", ["v4", "v5", "v6"])
 LOCK = math.radians(30)
@@ -17,8 +17,9 @@ LOCK = math.radians(30)
 
 def drive(name, commands, grip=1.0, mass=1.0, motor=1.0, fleet=None):
     """The car's row after each (steering, speed, delay)."""
-    fleet = fleet or Fleet(car_profile(name), 1)
-    fleet.set_handling(0, grip, mass, motor)
+    if fleet is None:
+        fleet = Fleet(builtin_vehicle(name), 1)
+        fleet.reset(0, grip, mass, motor)
     bodies, path = np.zeros((1, 1), BODY), np.zeros(len(commands), BODY)
     for step, command in enumerate(commands):
         fleet.step(bodies, np.array([[(True, *command)]], CONTROL))
@@ -62,7 +63,7 @@ def test_left_and_right_mirror_each_other(name):
 @every_car
 def test_scrubbing_tyres_turn_wider_than_a_bicycle_but_inside_a_metre(name):
     end = drive(name, [(LOCK, 1, 0)] * 90)[-1]
-    assert WHEELBASE_M / math.tan(LOCK) < end["speed"] / end["yaw_rate"] < 0.75
+    assert V5.body.wheelbase_m / math.tan(LOCK) < end["speed"] / end["yaw_rate"] < 0.75
 
 
 @every_car
@@ -77,7 +78,7 @@ def test_it_is_stable_at_every_limit_of_the_conditions(name):
     for grip, mass, motor, delay_s in itertools.product(*limits):
         path = drive(name, wild_commands(2, delay_s=delay_s), grip, mass, motor)
         moves_m = np.hypot(np.diff(path["x"]), np.diff(path["y"]))
-        assert moves_m.max() <= 1.1 * 3.6 * motor * STEP_S
+        assert moves_m.max() <= 1.1 * 3.6 * motor * V5.step_s
         assert np.abs(path["yaw"]).max() <= math.pi
         steady = drive(name, [(0, 1, delay_s)] * 150, grip, mass, motor)
         assert (np.diff(steady["speed"]) > -1e-9).all()  # No chatter, however stiff the tyres.
@@ -104,8 +105,9 @@ def test_delay_acts_smoothly_and_stops_at_zero(name):
 
 def test_a_car_forgets_everything_when_it_is_reset_or_held():
     expected = drive("v4", wild_commands(3))
-    fleet = Fleet(car_profile("v4"), 1)
-    drive("v4", wild_commands(4, delay_s=0.4), grip=0.3, fleet=fleet)
+    fleet = Fleet(builtin_vehicle("v4"), 1)
+    fleet.reset(0, grip=0.3)
+    drive("v4", wild_commands(4, delay_s=0.4), fleet=fleet)
     fleet.reset(0)
     assert (drive("v4", wild_commands(3), fleet=fleet) == expected).all()
 
@@ -116,8 +118,8 @@ def test_a_car_forgets_everything_when_it_is_reset_or_held():
 
 
 def test_a_car_moves_the_same_in_any_batch_and_leaves_other_bodies_alone():
-    fleet, bodies = Fleet(car_profile("v5"), 6), np.zeros((3, 3), BODY)
-    fleet.set_handling(3, 0.7, 1.0, 1.0)
+    fleet, bodies = Fleet(builtin_vehicle("v5"), 6), np.zeros((3, 3), BODY)
+    fleet.reset(3, grip=0.7)
     bodies["speed"][:, 2] = 0.2
     for commands in zip(*(wild_commands(car) for car in range(6)), strict=True):
         fleet.step(bodies, np.array([(True, *each) for each in commands], CONTROL).reshape(3, 2))
@@ -127,14 +129,14 @@ def test_a_car_moves_the_same_in_any_batch_and_leaves_other_bodies_alone():
 
 
 def test_tables_of_the_wrong_size_are_refused():
-    with pytest.raises(ValueError, match="do not fit 2 cars"):
-        Fleet(car_profile("v5"), 2).step(np.zeros((1, 1), BODY), np.zeros((1, 2), CONTROL))
+    with pytest.raises(ValueError, match="do not fit"):
+        Fleet(builtin_vehicle("v5"), 2).step(np.zeros((1, 1), BODY), np.zeros((1, 2), CONTROL))
 
 
 def test_a_replay_is_the_car_that_races():
     commands = wild_commands(5) * [1, 1, 0]
-    script = np.array([(STEP_S, True, *command[:2]) for command in commands], SCRIPT)
+    script = np.array([(V5.step_s, True, *command[:2]) for command in commands], SCRIPT)
     path = drive("v6", commands)
-    assert replay(car_profile("v6"), script).tolist() == [
+    assert replay(builtin_vehicle("v6"), script).tolist() == [
         list(pose) for pose in path[["x", "y", "yaw"]].tolist()
     ]

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 import pytest
+from support.car import CAMERA, V5
 from support.racing import EXACT, batch_of, order_of, pace_car
 
 from tournament_worker.sim.builtin.road_paint import paint_ground
@@ -12,7 +13,6 @@ from tournament_worker.sim.shapes import SLOT_COLOURS
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import pose_at
-from tournament_worker.vehicles import car
 
 FIRST = np.array([0])
 
@@ -27,7 +27,7 @@ def share_of(picture, colour, tolerance=25):
 
 def pixel_of(ahead_m, left_m):
     """Where DeepRacer's lens shows a point of the ground, by OpenCV's own projection."""
-    lens, sin, cos = car.CAMERA, math.sin(car.CAMERA.pitch_rad), math.cos(car.CAMERA.pitch_rad)
+    lens, sin, cos = CAMERA, math.sin(CAMERA.pitch_rad), math.cos(CAMERA.pitch_rad)
     turn = np.array([[0, -1, 0], [-sin, 0, -cos], [cos, 0, -sin]], float)
     matrix = np.array([[lens.focal_px, 0, 80], [0, lens.focal_px, 60], [0, 0, 1]])
     point = np.array([[ahead_m - lens.ahead_m, left_m, -lens.up_m]])
@@ -118,7 +118,7 @@ def test_the_lidar_sweeps_from_the_left_round_the_rear():
     batch.bodies[["x", "y", "yaw"]][0] = [(0, 2, 0), (0.029, 2.6, 0)]
     ranges = look(batch, "lidar")
     assert np.argmin(ranges) == pytest.approx(63 * 60 / 300, abs=3)
-    assert ranges.min() == pytest.approx(0.6 - car.WIDTH_M / 2, abs=0.04)
+    assert ranges.min() == pytest.approx(0.6 - V5.body.width_m / 2, abs=0.04)
     rear_wall_m = 0.029 - (batch.track.bounds[0] - 1)
     assert ranges[31:33] == pytest.approx(rear_wall_m, abs=0.04)
 

@@ -13,7 +13,7 @@ from unittest.mock import Mock
 import numpy as np
 import psutil
 import pytest
-from support.gazebo import gazebos_under, need_gazebo, venue_on
+from support.gazebo import gazebos_under, need_gazebo, world_on
 
 from tournament_worker.base.errors import InputError, SimulatorError
 from tournament_worker.sim.gazebo import installation, server
@@ -28,7 +28,7 @@ AHEAD = np.array([[(True, 0, 1, 0)]], CONTROL)
 def racing():
     need_gazebo()
     bodies = np.zeros((1, 1), BODY)
-    with contextlib.closing(GazeboSimulator(venue_on("oval", Kind.CAR), frozenset())) as simulator:
+    with contextlib.closing(GazeboSimulator(world_on("oval", Kind.CAR), frozenset())) as simulator:
         simulator.begin(0, bodies, DrawnConditions(), 0)
         simulator.step(bodies, AHEAD)
         yield simulator, bodies
@@ -64,7 +64,7 @@ def test_a_window_needs_a_display(monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     with pytest.raises(InputError, match="gui: true needs a display"):
-        GazeboSimulator(venue_on("oval", Kind.CAR), frozenset(), gui=True)
+        GazeboSimulator(world_on("oval", Kind.CAR), frozenset(), gui=True)
 
 
 def test_it_listens_on_loopback_and_its_death_is_an_error(racing):

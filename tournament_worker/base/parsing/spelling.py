@@ -91,6 +91,9 @@ class Speller:
         if isinstance(tree, Scalar):
             return self._scalar(tree, kinds, place)
         fields = {name: kind for model in _models(kinds) for name, kind in fields_of(model).items()}
+        named = [get_args(kind)[1] for kind in kinds if get_origin(kind) is dict]
+        if isinstance(tree, dict) and named and _models(_kinds(named[0])):  # Users name these.
+            fields = {key.strip().lower(): named[0] for key in tree}
         if isinstance(tree, dict) and fields:
             return self.section(tree, fields, place)
         return typed(tree)

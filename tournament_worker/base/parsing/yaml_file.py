@@ -1,5 +1,7 @@
 """Reads a YAML file that a person wrote as one model."""
 
+from typing import Any
+
 from pydantic import ValidationError
 
 from tournament_worker.base.errors import InputError
@@ -10,11 +12,16 @@ from tournament_worker.base.parsing.validation import Model
 from tournament_worker.base.parsing.yaml_text import parse_yaml
 
 
-def read_yaml_file(model: type[Model], content: bytes, source: str) -> Model:
-    """Keys may be in any letter case. An error names the line and the key."""
-    tree, fields = parse_yaml(decode(content, source), source), fields_of(model)
+def parse_mapping(content: bytes, source: str) -> dict[str, Any]:
+    tree = parse_yaml(decode(content, source), source)
     if not isinstance(tree, dict):
-        raise InputError(f"{source} is not a mapping of keys. The keys here: {', '.join(fields)}.")
+        raise InputError(f"{source} holds no keys. Write each on a line, as `key: value`.")
+    return tree
+
+
+def read_tree(model: type[Model], tree: dict[str, Any], source: str) -> Model:
+    """Keys may be in any letter case. An error names the line and the key."""
+    fields = fields_of(model)
     speller = Speller(source, fields)
     try:
         return model.model_validate(speller.section(tree, fields, Place()))

@@ -12,8 +12,8 @@ from tournament_worker.sim.gazebo.installation import require_gazebo
 from tournament_worker.sim.protocol import BODY, Kind, WorldSpec
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.looks import Palette
-from tournament_worker.spec.race import Race
 from tournament_worker.track.library import load_track, resolve_track
+from tournament_worker.vehicles.library import builtin_vehicle
 
 _LEAST_CONTRAST = 5.0
 """Grey levels of standard deviation. A broken renderer gives a frame of one colour."""
@@ -39,7 +39,7 @@ def check_gazebo() -> Finding:
 
 def _render() -> Pixels:
     track = load_track(resolve_track("oval", ".", None))
-    world_spec, only = WorldSpec(track, Palette(), Race().car, (Kind.CAR,)), np.array([0])
+    world_spec, only = WorldSpec(track, Palette(), builtin_vehicle(), (Kind.CAR,)), np.array([0])
     bodies = np.zeros((1, 1), BODY)
     bodies["x"], bodies["y"] = track.centre[0]
     with contextlib.closing(

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tournament_worker.cli.diagnosis.finding import Finding
-from tournament_worker.vehicles.car import CHASE
+from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 
 _FRAMES = 5
 _REMEDY = (
@@ -22,11 +22,11 @@ def check_video() -> Finding:
         from tournament_worker.outputs.video.encoder import encode
     except ImportError as error:
         return Finding("FAILED", str(error), _REMEDY)
-    frames = [np.full((CHASE.height, CHASE.width, 4), 40 * n, np.uint8) for n in range(_FRAMES)]
+    frames = [np.full((HEIGHT, WIDTH, 4), 40 * n, np.uint8) for n in range(_FRAMES)]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "probe.mp4")
         try:
-            encode(frames, path)
+            encode(frames, path, rate_hz=15)
             with av.open(str(path)) as container:
                 decoded = sum(1 for _ in container.decode(video=0))
         except (av.FFmpegError, ValueError) as error:  # An unknown codec is a ValueError.

@@ -35,7 +35,8 @@ class Saved(NamedTuple):
 
 def as_it_will_race(config: EnvConfig) -> EnvConfig:
     """Training sees the pictures that a torch entrant is fed, and its metadata names the car."""
-    metadata = config.metadata.model_copy(update={"car": config.order.race.car, "layers": []})
+    car = posixpath.basename(config.order.race.car)
+    metadata = config.metadata.model_copy(update={"car": car, "layers": []})
     return dataclasses.replace(config, metadata=metadata, sources=metadata.feeds())
 
 

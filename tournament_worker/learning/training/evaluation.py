@@ -10,7 +10,6 @@ from tournament_worker.base.seeds import derive_seed
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.rewards import is_incident
 from tournament_worker.race.steps import Status
-from tournament_worker.vehicles.car import STEP_S
 
 
 class Score(NamedTuple):
@@ -38,7 +37,10 @@ def _race(model: BaseAlgorithm, practice: Practice, seed: int) -> list[Score]:
         last = int(rows["done"].argmax())
         # A car that retires gains nothing in the time that is left.
         finished = rows["status"][last] == Status.LAP_COMPLETE
-        time_s = max(last * STEP_S, 0.0 if finished else practice.batch.race.time_limit_s or 0.0)
+        time_s = max(
+            last * practice.batch.vehicle.step_s,
+            0.0 if finished else practice.batch.race.time_limit_s or 0.0,
+        )
         gained_m = rows["distance_m"][last] - rows["distance_m"][0]
         scores.append(Score(gained_m / time_s, is_incident(rows[: last + 1]).sum()))
     return scores

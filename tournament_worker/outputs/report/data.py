@@ -8,15 +8,16 @@ import numpy as np
 from tournament_worker.competition.duel import match_points
 from tournament_worker.competition.fixtures import Fixture, Match, StageContext
 from tournament_worker.competition.formats import FORMATS, grand_prix
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HITS, RULES, HeatSummaries, HeatSummary
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.outputs.results import SCORE_TITLES
 from tournament_worker.race.steps import Status
-from tournament_worker.spec.tournament import Tournament
+from tournament_worker.spec.race import BOX_LENGTH_M, BOX_WIDTH_M
 from tournament_worker.track.geometry import ALONG
-from tournament_worker.vehicles import car
+from tournament_worker.vehicles.vehicle import Vehicle
 
 if TYPE_CHECKING:
     from tournament_worker.outputs.stored import StoredOutput
@@ -31,9 +32,9 @@ Course = tuple[str, bool, float]
 
 
 def report_data(
-    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: HeatSummaries
+    stored: "StoredOutput", plan: Plan, progress: Progress, results: HeatSummaries
 ) -> dict[str, object]:
-    table = standings(progress, results)
+    tournament, table = plan.tournament, standings(progress, results)
     entrants = {row.name: index for index, row in enumerate(table)}
     finished = [fixture for fixture in progress.fixtures if fixture.id in results]
     heats = {fixture.id: index for index, fixture in enumerate(finished)}
@@ -51,7 +52,10 @@ def report_data(
         "notes": progress.notes,
         "ratedSeeds": progress.ratings.seeds if progress.ratings else 0,
         "standings": [row._asdict() for row in table],
-        "stages": [_stage(stage, entrants, heats) for stage in progress.stages],
+        "stages": [
+            _stage(stage, entrants, heats) | _car(plan.vehicle(stage.context.race.car))
+            for stage in progress.stages
+        ],
         "tracks": [_track(stored, fixture) for fixture in examples.values()],
         "heats": [
             _heat(fixture, results[fixture.id], courses[_course(fixture)], entrants)
@@ -61,9 +65,7 @@ def report_data(
         "rules": RULES,
         "hits": HITS,
         "statuses": {status.value: status.name.lower() for status in Status},
-        "stepS": car.STEP_S,
-        "carM": (car.LENGTH_M, car.WIDTH_M),
-        "boxM": (car.BOX_LENGTH_M, car.BOX_WIDTH_M),
+        "boxM": (BOX_LENGTH_M, BOX_WIDTH_M),
     }
 
 
@@ -99,6 +101,10 @@ def _stage(
             for match in stage.matches
         ],
     }
+
+
+def _car(vehicle: Vehicle) -> dict[str, object]:
+    return {"stepS": vehicle.step_s, "carM": (vehicle.body.length_m, vehicle.body.width_m)}
 
 
 def _points(context: StageContext, match: Match) -> list[float]:

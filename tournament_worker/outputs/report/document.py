@@ -6,11 +6,11 @@ from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING
 
+from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.report.data import report_data
 from tournament_worker.outputs.results import standings_text
-from tournament_worker.spec.tournament import Tournament
 
 if TYPE_CHECKING:
     from tournament_worker.outputs.stored import StoredOutput
@@ -32,13 +32,13 @@ _SCRIPTS = (
 
 
 def write_report(
-    stored: "StoredOutput", tournament: Tournament, progress: Progress, results: HeatSummaries
+    stored: "StoredOutput", plan: Plan, progress: Progress, results: HeatSummaries
 ) -> None:
     """Reads one record for each track, and no steps."""
-    data = json.dumps(report_data(stored, tournament, progress, results), separators=(",", ":"))
+    data = json.dumps(report_data(stored, plan, progress, results), separators=(",", ":"))
     page = Template(_asset("report.html")).substitute(
-        title=html.escape(tournament.name),
-        plain=html.escape(standings_text(tournament, progress, results)),
+        title=html.escape(plan.tournament.name),
+        plain=html.escape(standings_text(plan.tournament, progress, results)),
         style=_asset("report.css"),
         data=data.replace("<", "\\u003c"),  # No name can close the element that holds it.
         script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),

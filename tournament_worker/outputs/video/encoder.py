@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from tournament_worker.base.arrays import Pixels
-from tournament_worker.vehicles.car import CHASE, STEP_S
+from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 
 _X264 = {"preset": "ultrafast", "crf": "28", "g": "150", "colorspace": "smpte170m"}
 """OpenCV converts by BT.601, which is `smpte170m`; untagged, some players would assume BT.709."""
@@ -16,11 +16,11 @@ _RUN_FRAMES = 48
 """Drawn, then encoded. Taking turns frame by frame, each would push the other out of the cache."""
 
 
-def encode(frames: Iterable[Pixels], path: Path) -> None:
+def encode(frames: Iterable[Pixels], path: Path, rate_hz: int) -> None:
     """Write RGBA frames, one for each step. The index comes first, so playing can start at once."""
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
-        stream = container.add_stream("libx264", rate=round(1 / STEP_S), options=_X264)
-        stream.width, stream.height, stream.pix_fmt = CHASE.width, CHASE.height, "yuv420p"
+        stream = container.add_stream("libx264", rate=rate_hz, options=_X264)
+        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         stream.codec_context.thread_count = 1
         for run in _converted_runs(frames):
             for planes in run:  # x264 keeps a copy.
@@ -31,7 +31,7 @@ def encode(frames: Iterable[Pixels], path: Path) -> None:
 
 def _converted_runs(frames: Iterable[Pixels]) -> Iterator[Pixels]:
     """As YUV planes, in a buffer that the next run overwrites."""
-    buffer = np.empty((_RUN_FRAMES, CHASE.height * 3 // 2, CHASE.width), np.uint8)
+    buffer = np.empty((_RUN_FRAMES, HEIGHT * 3 // 2, WIDTH), np.uint8)
     waiting = iter(frames)
     while run := [
         cv2.cvtColor(frame, cv2.COLOR_RGBA2YUV_I420, dst=planes)

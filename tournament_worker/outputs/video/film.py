@@ -13,7 +13,7 @@ from tournament_worker.spec.tournament import View
 
 WHOLE_HEAT = (range(2**62),)
 
-_LINGER_STEPS = 12
+_LINGER_S = 0.8
 """The car's last frame of each trial stays this long, so that its result can be read."""
 
 
@@ -25,7 +25,7 @@ def film(
     spans: Sequence[range] = WHOLE_HEAT,
 ) -> Iterator[Pixels]:
     """The frames of the steps in `spans`, which count rows from the start of the heat."""
-    views = Views(record.order)
+    views, linger = Views(record.order), record.order.vehicle.whole_steps(_LINGER_S)
     for index, (steps, first) in enumerate(zip(trials, first_rows(trials), strict=True)):
         last = last_racing_row(steps.cars[:, slot])
         overlay = Overlay(record, index, steps, slot, views.track)
@@ -34,4 +34,4 @@ def film(
             frames = views.top(steps, rows) if view == "top" else views.chase(steps, slot, rows)
             for row, frame in zip(rows, frames, strict=True):
                 shown = overlay.draw(frame, row) if view == "pip" else frame
-                yield from itertools.repeat(shown, _LINGER_STEPS if row == last else 1)
+                yield from itertools.repeat(shown, linger if row == last else 1)

@@ -5,12 +5,12 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Pixels
 from tournament_worker.outputs.video.lettering import fitted, write
+from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.scoring import RULES, last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.shapes import BOX_COLOUR, SLOT_COLOURS
 from tournament_worker.track.geometry import Track
-from tournament_worker.vehicles.car import CHASE, STEP_S
 
 _BAR_PX = 58
 _STRIPE_PX = 6
@@ -39,7 +39,7 @@ class Overlay:
         self._steps, self._slot, self._trial = steps, slot, trial
         self._rows = steps.cars[:, slot]
         self._result = record.trials[trial].cars[slot]
-        self._laps = record.order.race.laps
+        self._laps, self._step_s = record.order.race.laps, record.order.vehicle.step_s
         self._last = last_racing_row(self._rows)
         self._labels = _labels(record.cars[slot].name, slot)
         self._positions = _positions(record, trial, steps)[:, slot]
@@ -47,7 +47,7 @@ class Overlay:
 
     def draw(self, frame: Pixels, row: int) -> Pixels:
         now = self._rows[min(row, self._last)]
-        clock_s = self._result.time_s if row >= self._last else row * STEP_S
+        clock_s = self._result.time_s if row >= self._last else row * self._step_s
         bar = frame[:_BAR_PX]
         _darken(bar)
         bar[:, :_STRIPE_PX] = 0
@@ -92,7 +92,7 @@ class _Map:
         cv2.polylines(self._road, line, False, (110, 110, 110), width, cv2.LINE_AA, _SUBPIXEL_BITS)
 
     def draw(self, frame: Pixels, row: int, own: int) -> None:
-        top, left = CHASE.height - _MARGIN_PX - _MAP_PX[1], CHASE.width - _MARGIN_PX - _MAP_PX[0]
+        top, left = HEIGHT - _MARGIN_PX - _MAP_PX[1], WIDTH - _MARGIN_PX - _MAP_PX[0]
         panel = frame[top : top + _MAP_PX[1], left : left + _MAP_PX[0]]
         _darken(panel)
         cv2.add(panel, self._road, dst=panel)
@@ -114,7 +114,7 @@ class _Map:
 
 def _labels(name: str, slot: int) -> Pixels:
     """The part of the bar that never changes, on black."""
-    bar = np.zeros((_BAR_PX, CHASE.width, 4), np.uint8)
+    bar = np.zeros((_BAR_PX, WIDTH, 4), np.uint8)
     bar[:, :_STRIPE_PX, :3] = SLOT_COLOURS[slot]
     write(bar, fitted(name, 26, 290), (18, 38), 26)
     for label, right in _READINGS.items():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Pixels, Table
+from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.race.batch import world_spec_of
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.scoring import last_racing_row
@@ -14,38 +15,43 @@ from tournament_worker.sim.builtin.camera import video_frame
 from tournament_worker.sim.builtin.scenery import scenery_of
 from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.protocol import BODY
-from tournament_worker.sim.shapes import start_line
+from tournament_worker.sim.shapes import SHELL_M, start_line
 from tournament_worker.track.projection import pose_at, width_at
-from tournament_worker.vehicles.car import CHASE, Camera
+from tournament_worker.vehicles.sensors import Camera
 
 _FOLLOWING = 0.25
 """The share of the car's turn that the chase camera makes up in each step."""
 _BLINK_STEPS = 4
-_TOP_FIELD_RAD = 0.5
+_CHASE = Camera(
+    width=WIDTH, height=HEIGHT, field_rad=1.13, ahead_m=-1.5, up_m=1, pitch_rad=math.radians(18)
+)
+_TOP = Camera(width=WIDTH, height=HEIGHT, field_rad=0.5, up_m=1, pitch_rad=math.pi / 2)
 
 
 class Views:
     def __init__(self, order: HeatOrder) -> None:
         world_spec = world_spec_of(order)
-        self.track = world_spec.track
+        self.track, scale = world_spec.track, order.vehicle.body.length_m / SHELL_M[0]
+        place = {"ahead_m": _CHASE.ahead_m * scale, "up_m": _CHASE.up_m * scale}
+        self._chase = _CHASE.model_copy(update=place)
         start_m = order.race.start_offset * self.track.length_m
         self._start_line = pose_at(self.track.ribbon, start_m, 0.0)
-        self._solids = solids_of(world_spec.kinds, start_line(width_at(self.track.ribbon, start_m)))
+        self._solids = solids_of(world_spec, start_line(width_at(self.track.ribbon, start_m)))
         self._scenery = scenery_of(self.track, order.palette)
 
     def chase(self, steps: TrialSteps, slot: int, rows: range) -> Iterator[Pixels]:
-        scenery = self._scenery.widened(-CHASE.ahead_m)
+        scenery = self._scenery.widened(-self._chase.ahead_m)
         bodies, mounts = self._bodies(steps), _chase_mounts(steps.cars[:, slot])
         for row in rows:
-            yield video_frame(CHASE, mounts[row], scenery, self._solids, bodies[row])
+            yield video_frame(self._chase, mounts[row], scenery, self._solids, bodies[row])
 
     def top(self, steps: TrialSteps, rows: range) -> Iterator[Pixels]:
         x0, y0, x1, y1 = self.track.bounds
         wide = x1 - x0 >= y1 - y0
         long_m, short_m = max(x1 - x0, y1 - y0) + 1.5, min(x1 - x0, y1 - y0) + 1.5
-        across_m = max(long_m, short_m * CHASE.width / CHASE.height)
-        up_m = across_m / 2 / math.tan(_TOP_FIELD_RAD / 2)
-        camera = Camera(CHASE.width, CHASE.height, _TOP_FIELD_RAD, 0.0, up_m, math.pi / 2)
+        across_m = max(long_m, short_m * WIDTH / HEIGHT)
+        up_m = across_m / 2 / math.tan(_TOP.field_rad / 2)
+        camera = _TOP.model_copy(update={"up_m": up_m})
         mount = np.array([(x0 + x1) / 2, (y0 + y1) / 2, math.pi / 2 if wide else 0.0])
         scenery, bodies = self._scenery.widened(across_m), self._bodies(steps)
         for row in rows:

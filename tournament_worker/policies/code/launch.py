@@ -15,14 +15,16 @@ class Launch(NamedTuple):
     file: str
     factory: str
 
-    def arguments(self, options: dict[str, Any]) -> tuple[str, dict[str, Any], dict[str, float]]:
+    def arguments(
+        self, options: dict[str, Any], step_s: float
+    ) -> tuple[str, dict[str, Any], dict[str, float]]:
         """For the entrant process's `make`."""
         if self.factory == NATIVE_FACTORY:
             return self.factory, options, {}
         course = validate(CourseOptions, options, "options")
         figures = {
             "steering_deg": STEERING_DEG,
-            "pedal_mps": course.pedal_mps,
+            "pedal_mps": course.acceleration * step_s,
             "max_speed_mps": course.max_speed,
         }
         return self.factory, {}, figures

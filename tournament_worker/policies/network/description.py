@@ -3,26 +3,28 @@
 This is stored beside each translated graph. Heat records name it by hash, so keys only get added.
 """
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
 from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.section import Section
-from tournament_worker.vehicles import car
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.vehicle import Vehicle
 
 GRAPH_FILE = "graph.onnx"
 DESCRIPTION_FILE = "description.json"
+FRAME_HEIGHT, FRAME_WIDTH, LIDAR_RAYS = 120, 160, 64
+"""The sizes of DeepRacer's inputs. A camera's frames are resized to fit; a scan must fit."""
 
 
 class ImageFeed(Section):
     """Pixels from 0 to 255, times `scale`."""
 
     kind: Literal["image"] = "image"
-    sensor: Literal["camera", "stereo", "topdown"]
-    height: int = car.CAMERA.height
-    width: int = car.CAMERA.width
+    sensor: str
+    height: int = FRAME_HEIGHT
+    width: int = FRAME_WIDTH
     colour: bool = False
     channels_first: bool = True
     stack: int = 1
@@ -53,7 +55,7 @@ class LidarFeed(Section):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (car.LIDAR_RAYS if self.encoding == "ranges" else self.sectors * self.levels,)
+        return (LIDAR_RAYS if self.encoding == "ranges" else self.sectors * self.levels,)
 
 
 class VectorFeed(Section):
@@ -64,7 +66,7 @@ class VectorFeed(Section):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (sum(car.LIDAR_RAYS if value == "lidar" else 1 for value in self.values),)
+        return (sum(LIDAR_RAYS if value == "lidar" else 1 for value in self.values),)
 
 
 class RoadFeed(Section):
@@ -121,8 +123,10 @@ class Description(Section):
     """What else the translator took to be true, for `tournament check` to show."""
 
     @property
-    def sensors(self) -> tuple[Sensor, ...]:
-        return tuple(sorted({sensor for feed in self.feeds.values() for sensor in _needs(feed)}))
+    def sensors(self) -> tuple[str, ...]:
+        return tuple(
+            sorted({sensor for feed in self.feeds.values() for sensor in sensors_read(feed)})
+        )
 
     @property
     def outputs(self) -> list[str]:
@@ -134,7 +138,18 @@ def read_description(asset: str) -> Description:
     return Description.model_validate_json((asset_folder(asset) / DESCRIPTION_FILE).read_bytes())
 
 
-def _needs(feed: Feed) -> list[Sensor]:
+def feeds_misfit(feeds: Iterable[Feed], vehicle: Vehicle) -> str | None:
+    """Why the vehicle's sensors cannot fill these feeds."""
+    for feed in feeds:
+        lidar = vehicle.lidars.get("lidar")
+        if isinstance(feed, ImageFeed) and feed.sensor in vehicle.lidars:
+            return f"it reads {feed.sensor} as a picture, but on this car that is a lidar."
+        if "lidar" in sensors_read(feed) and lidar and lidar.rays != LIDAR_RAYS:
+            return f"it reads {LIDAR_RAYS} rays, but this car's lidars.lidar.rays is {lidar.rays}."
+    return None
+
+
+def sensors_read(feed: Feed) -> list[str]:
     match feed:
         case ImageFeed():
             return [feed.sensor]

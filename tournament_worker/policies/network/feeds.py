@@ -17,22 +17,24 @@ from tournament_worker.policies.network.description import (
     VectorFeed,
 )
 from tournament_worker.policies.protocol import Observations
-from tournament_worker.vehicles import car
+from tournament_worker.vehicles.vehicle import Vehicle
 
+_NEAREST_M = 0.15
+"""DeepRacer clips ranges to this."""
 Tensor: TypeAlias = NDArray[np.float32]
 
 
 class Feeder:
     """Prepares inputs, and keeps each seat's past for the feeds that have one."""
 
-    def __init__(self, feeds: dict[str, Feed]) -> None:
+    def __init__(self, feeds: dict[str, Feed], vehicle: Vehicle) -> None:
         self._feeds = feeds
         self._memories = {n: feed for n, feed in feeds.items() if isinstance(feed, MemoryFeed)}
         self._past: dict[int, dict[str, Tensor]] = {}
         if any(isinstance(feed, RoadFeed) for feed in feeds.values()):
             from tournament_worker.policies.network.road_view import RoadView  # It needs Numba.
 
-            self._road = RoadView()
+            self._road = RoadView(vehicle)
 
     def forget(self, seat: int) -> None:
         self._past.pop(seat, None)
@@ -109,7 +111,7 @@ def _grey(feed: ImageFeed, rgb: Pixels) -> Table:
 
 def _lidar(feed: LidarFeed, ranges_m: Tensor) -> Tensor:
     if feed.encoding == "ranges":
-        return np.asarray(np.clip(ranges_m, car.LIDAR_MIN_M, feed.reach_m), np.float32)
+        return np.asarray(np.clip(ranges_m, _NEAREST_M, feed.reach_m), np.float32)
     nearest_m = ranges_m.reshape(len(ranges_m), feed.sectors, -1).min(axis=2).astype(np.float64)
     levels = np.floor(nearest_m / (feed.reach_m / feed.levels))
     # A sector with nothing in reach has a level past the last, and so stays all zeros.

@@ -11,18 +11,19 @@ from tournament_worker.policies.network.controls import decode
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
 from tournament_worker.policies.network.feeds import Feeder, Tensor
 from tournament_worker.policies.network.session import GraphError, Session, row_of
-from tournament_worker.policies.protocol import Actions, Fault, Observations, too_slow
+from tournament_worker.policies.protocol import Actions, Fault, Observations, Policy, too_slow
+from tournament_worker.vehicles.vehicle import Vehicle
 
 # ONNX Runtime's own message is left out: it names source lines that differ between its builds.
 _FAILED = Fault("the network failed on its observation")
 
 
-class NetworkPolicy:
-    def __init__(self, asset: str, device: str = "cpu") -> None:
+class NetworkPolicy(Policy):
+    def __init__(self, asset: str, vehicle: Vehicle, device: str) -> None:
         self._description = read_description(asset)
         graph = (asset_folder(asset) / GRAPH_FILE).read_bytes()
         self._session = Session(graph, self._description, device)
-        self._feeder = Feeder(self._description.feeds)
+        self._feeder = Feeder(self._description.feeds, vehicle)
 
     def begin(self, seat: int, seed: int) -> None:
         self._feeder.forget(seat)
@@ -42,9 +43,6 @@ class NetworkPolicy:
 
     def end(self, seat: int) -> None:
         self._feeder.forget(seat)
-
-    def close(self) -> None:
-        pass
 
     def _alone(self, seats: Ints, inputs: dict[str, Tensor], timeout_s: float) -> Actions:
         started = time.monotonic()

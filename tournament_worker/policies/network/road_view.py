@@ -15,7 +15,7 @@ from tournament_worker.policies.network.description import RoadFeed
 from tournament_worker.policies.states import States
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import gap_m, pose_at
-from tournament_worker.vehicles.car import FRONT_POINT_M, MAX_STEERING_DEG, STEP_S
+from tournament_worker.vehicles.vehicle import Vehicle
 
 (WIDTH,) = RoadFeed().shape
 LIMIT = 4.0
@@ -24,15 +24,14 @@ LIMIT = 4.0
 _AHEAD_M = np.array([0.2, 0.5, 0.8, 1.2, 1.6, 2.1, 2.7, 3.4])
 _BEARINGS, _BENDS, _AHEAD, _BEHIND = 8, 16, 24, 27
 _SIGHT_M = 3.0
-_JUMP_M = 0.4
-"""Further than any car drives in a step."""
 _PAST = np.dtype([("steps", "f8"), ("pose", "f8", 3), ("motion", "f8", 3)], align=True)
 
 
 class RoadView:
     """`params` has no measured speed, so this keeps each seat's pose of the step before."""
 
-    def __init__(self) -> None:
+    def __init__(self, vehicle: Vehicle) -> None:
+        self._figures = vehicle.figures()
         self._past = np.zeros(0, _PAST)
         self._track: Track | None = None
         self._waypoints: Floats | None = None
@@ -45,24 +44,27 @@ class RoadView:
             if self._track is None or not np.array_equal(self._track.centre, states.waypoints):
                 self._track = Track(np.tile(states.waypoints, 3))
             self._waypoints = states.waypoints
-        return _read(self._track.ribbon, states.cars, states.objects, self._past, seats)
+        return _read(
+            self._track.ribbon, self._figures, states.cars, states.objects, self._past, seats
+        )
 
 
 @compiled
 def _read(
-    ribbon: Floats, cars: Table, objects: Table, past: Table, seats: Ints
+    ribbon: Floats, figures: Table, cars: Table, objects: Table, past: Table, seats: Ints
 ) -> NDArray[np.float32]:
-    views = np.zeros((len(cars), WIDTH))
+    vehicle, views = figures[0], np.zeros((len(cars), WIDTH))
     for i in range(len(cars)):
         car, view = cars[i], views[i]
         offset_m = car.distance_from_center * (1 if car.is_left_of_center else -1)
-        forward_mps, left_mps, turn_radps = _motion(car, past[seats[i]])
+        forward_mps, left_mps, turn_radps = _motion(vehicle, car, past[seats[i]])
         view[0], view[1], view[2] = forward_mps - 1, left_mps, turn_radps / 2
-        view[3], view[4] = car.steering_angle / MAX_STEERING_DEG, car.speed / 2
+        view[3], view[4] = car.steering_angle / vehicle.max_steering_deg, car.speed / 2
         view[5] = 2 * offset_m / max(car.track_width, 0.01)
         view[6], view[7] = abs(view[5]), car.track_width - 1
         _road(ribbon, car, view)
-        _neighbours(ribbon, car, objects[i], offset_m, forward_mps, view)
+        along_m = car.projection_distance - vehicle.front_point_m
+        _neighbours(ribbon, along_m, objects[i], offset_m, forward_mps, view)
     return np.clip(views, -LIMIT, LIMIT).astype(np.float32)
 
 
@@ -72,18 +74,21 @@ def _turn(from_rad: float, to_rad: float) -> float:
 
 
 @compiled
-def _motion(car: Row, past: Row) -> tuple[float, float, float]:
+def _motion(vehicle: Row, car: Row, past: Row) -> tuple[float, float, float]:
     """Forward and leftward speed, and yaw rate. All are 0 at the start, and after a jump."""
     yaw = math.radians(car.heading)
-    x, y = car.x - FRONT_POINT_M * math.cos(yaw), car.y - FRONT_POINT_M * math.sin(yaw)
+    x, y = (
+        car.x - vehicle.front_point_m * math.cos(yaw),
+        car.y - vehicle.front_point_m * math.sin(yaw),
+    )
     dx, dy, turned = x - past.pose[0], y - past.pose[1], _turn(past.pose[2], yaw)
-    if car.steps == 1 or math.hypot(dx, dy) > _JUMP_M:
+    if car.steps == 1 or math.hypot(dx, dy) > vehicle.jump_m:
         past.motion[:] = 0.0
     elif car.steps != past.steps:
         midway = yaw - turned / 2
-        past.motion[0] = (dx * math.cos(midway) + dy * math.sin(midway)) / STEP_S
-        past.motion[1] = (dy * math.cos(midway) - dx * math.sin(midway)) / STEP_S
-        past.motion[2] = turned / STEP_S
+        past.motion[0] = (dx * math.cos(midway) + dy * math.sin(midway)) / vehicle.step_s
+        past.motion[1] = (dy * math.cos(midway) - dx * math.sin(midway)) / vehicle.step_s
+        past.motion[2] = turned / vehicle.step_s
     past.steps, past.pose[0], past.pose[1], past.pose[2] = car.steps, x, y, yaw
     return past.motion[0], past.motion[1], past.motion[2]
 
@@ -102,11 +107,11 @@ def _road(ribbon: Floats, car: Row, view: Floats) -> None:
 
 @compiled
 def _neighbours(
-    ribbon: Floats, car: Row, objects: Table, offset_m: float, speed_mps: float, view: Floats
+    ribbon: Floats, along_m: float, objects: Table, offset_m: float, speed_mps: float, view: Floats
 ) -> None:
     """The nearest thing each way. Its numbers fade to 0 at the edge of sight."""
     for thing in objects:
-        gap = gap_m(ribbon, car.projection_distance - FRONT_POINT_M, thing.distance)
+        gap = gap_m(ribbon, along_m, thing.distance)
         nearness, first = 1 - abs(gap) / _SIGHT_M, _AHEAD if gap >= 0 else _BEHIND
         if thing.present and nearness > view[first]:
             its_m = thing.distance_from_center * (1 if thing.left_of_center else -1)

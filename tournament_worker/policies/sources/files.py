@@ -74,11 +74,12 @@ class ModelFiles:
         return (InputError if final else NotReadyError)(message)
 
 
-def open_model(model: str, base: str) -> ModelFiles:
+def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:
+    """On S3, only `suffixes` tell a file from a folder."""
     location = join(base, model)
     name = posixpath.basename(location.rstrip("/"))
     if is_s3(location):
-        is_file = name.lower().endswith((*WEIGHT_SUFFIXES, *archives.SUFFIXES, ".py"))
+        is_file = name.lower().endswith(suffixes)
     elif _exists(location):
         is_file = not Path(location).is_dir()
     else:

@@ -7,12 +7,10 @@ import re
 from pathlib import Path, PurePosixPath
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.sources.archives import SUFFIXES
-from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES, without_litter
+from tournament_worker.policies.sources.files import without_litter
 from tournament_worker.storage.locations import is_s3, join, open_store
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
-_MODEL_SUFFIXES = (*SUFFIXES, *WEIGHT_SUFFIXES, ".py")
 _IMPERSONAL = {"model", "agent", "output", "carfile", "policy", "algorithm_state"}
 
 
@@ -24,7 +22,7 @@ def is_glob(model: str, base: str) -> bool:
     return not (open_store(location).sizes() if is_s3(location) else os.path.lexists(location))
 
 
-def expand(model: str, base: str) -> dict[str, str]:
+def expand(model: str, base: str, suffixes: tuple[str, ...]) -> dict[str, str]:
     """The name of each match, by its path as the user would have written it."""
     parts = model.rstrip("/").split("/")
     first = next(
@@ -36,9 +34,7 @@ def expand(model: str, base: str) -> dict[str, str]:
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
     matches = [
-        path
-        for path in without_litter(found)
-        if found[path] or path.lower().endswith(_MODEL_SUFFIXES)
+        path for path in without_litter(found) if found[path] or path.lower().endswith(suffixes)
     ]
     if not matches:
         raise InputError(f"{model} matches no model. Paths start at the tournament file's folder.")
@@ -46,16 +42,19 @@ def expand(model: str, base: str) -> dict[str, str]:
     cuts = [cut for cut, part in enumerate(reversed(pattern)) if _WILDCARD.search(part)]
     if not all(found[match] for match in matches):  # In `teams/*/*.onnx` the folder comes first.
         cuts.sort(key=lambda cut: cut == 0)
-    choices = [[default_name(fixed + path.rsplit("/", cut)[0]) for path in matches] for cut in cuts]
+    choices = [
+        [default_name(fixed + path.rsplit("/", cut)[0], suffixes) for path in matches]
+        for cut in cuts
+    ]
     choices.append([path.split("/")[0] for path in matches])
     names = next((names for names in choices if len(set(names)) == len(names)), matches)
     return {fixed + match: name for match, name in zip(matches, names, strict=True)}
 
 
-def default_name(model: str) -> str:
+def default_name(model: str, suffixes: tuple[str, ...]) -> str:
     """The last part of the path that says whose model it is: `ada` for `ada/model.tar.gz`."""
     names = [part for part in PurePosixPath(model).parts if part not in ("/", "..")] or ["model"]
-    suffix = next((s for s in _MODEL_SUFFIXES if names[-1].lower().endswith(s)), "")
+    suffix = next((s for s in suffixes if names[-1].lower().endswith(s)), "")
     names[-1] = names[-1][: len(names[-1]) - len(suffix)] or names[-1]
     return next((name for name in reversed(names) if name.lower() not in _IMPERSONAL), names[-1])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
+from tournament_worker.policies.course_controls import NETWORK_RATE_HZ, STEERING_DEG, CourseOptions
 from tournament_worker.policies.network.description import (
     Control,
     Description,
@@ -17,11 +17,8 @@ from tournament_worker.policies.network.description import (
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 from tournament_worker.policies.translators.request import Request, Translation
 from tournament_worker.policies.translators.state_dicts import parameter
-from tournament_worker.vehicles.car import TOPDOWN
 
-_FRAMES = ImageFeed(
-    sensor="topdown", height=TOPDOWN.height, width=TOPDOWN.width, stack=4, scale=1 / 255
-)
+_FRAMES = ImageFeed(sensor="topdown", height=96, width=96, stack=4, scale=1 / 255)
 _CONVOLUTIONS = [f"conv{number}" for number in range(1, 6)]
 
 
@@ -56,7 +53,7 @@ def translate(request: Request, state: Mapping[str, Table]) -> Translation:
 
     # The commanded speed is the graph's memory, as a share of the top speed.
     zero, one, minus_one = map(graph.constant, (0, 1, -1))
-    gain = graph.constant(options.pedal_mps / options.max_speed)
+    gain = graph.constant(options.acceleration * (1 / NETWORK_RATE_HZ) / options.max_speed)
     change = graph.add("Mul", graph.add("Clip", pedal, minus_one, one), gain)
     share = graph.add("Clip", graph.add("Add", graph.input("share", [1]), change), zero, one)
     description = Description(

@@ -1,7 +1,7 @@
 """`options.sensors` and `options.action_space`, for networks that were not trained in DeepRacer."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import Discriminator, Field, Tag, field_validator
 
@@ -14,7 +14,7 @@ from tournament_worker.policies.pictures import Colour, PictureOptions
 from tournament_worker.policies.states import CAR_STATE
 from tournament_worker.policies.translators.inputs import Shape, fits
 
-_PICTURES: tuple[Literal["camera", "stereo", "topdown"], ...] = ("camera", "stereo", "topdown")
+_USUAL_CAMERAS = ("camera", "stereo", "topdown")
 _NUMBERS = ("lidar", *(key for key in CAR_STATE.names or () if not CAR_STATE[key].shape))
 _SIDE_LIMIT = 2048
 _STACK_LIMIT = 64
@@ -68,16 +68,6 @@ class Wiring(PictureOptions):
         items = value if isinstance(value, list) else [value]
         return [item if isinstance(item, list) else [item] for item in items]
 
-    @field_validator("sensors")
-    @classmethod
-    def _known_names(cls, items: list[list[str]]) -> list[list[str]]:
-        for names in items:
-            known = (*_NUMBERS, *_PICTURES) if len(names) == 1 else _NUMBERS
-            for name in names or [""]:
-                if name not in known:
-                    raise ValueError(f"{name!r} cannot stand here.{did_you_mean(name, known)}")
-        return items
-
     def feeds(self, inputs: dict[str, Shape | None], source: str) -> dict[str, Feed]:
         if len(inputs) != len(self.sensors):
             raise InputError(
@@ -86,7 +76,7 @@ class Wiring(PictureOptions):
             )
         feeds: dict[str, Feed] = {}
         for (name, declared), values in zip(inputs.items(), self.sensors, strict=True):
-            feed = _feed(values, declared, self.colour)
+            feed = _feed(values, declared, self.colour, source)
             if feed is None or not fits(declared, feed.shape):
                 raise InputError(
                     f"{source}: options.sensors: {', '.join(values)} does not fit the input "
@@ -155,11 +145,15 @@ def read_wiring(kind: type[Wired], options: Any, source: str, about: str) -> Wir
 
 
 def _feed(
-    values: Sequence[str], declared: Shape | None, stated: Colour | None
+    values: Sequence[str], declared: Shape | None, stated: Colour | None, source: str
 ) -> ImageFeed | VectorFeed | None:
     """A picture takes its size and its stack of frames from the input's shape."""
-    sensor = next((picture for picture in _PICTURES if picture == values[0]), None)
-    if sensor is None:
+    sensor = values[0] if len(values) == 1 and values[0] not in _NUMBERS else ""
+    if sensor not in _USUAL_CAMERAS and not (sensor and len(declared or ()) == 3):
+        for name in values or [""]:
+            if name not in _NUMBERS:
+                hint = did_you_mean(name, (*_NUMBERS, *_USUAL_CAMERAS) if sensor else _NUMBERS)
+                raise InputError(f"{source}: options.sensors: {name!r} cannot stand here.{hint}")
         return VectorFeed(values=values)
     sizes = [size for size in declared or () if size and size <= _SIDE_LIMIT]
     if len(sizes) != 3:

@@ -1,9 +1,6 @@
 """Loads a baked world as the built-in simulator's ground."""
 
 import itertools
-import json
-from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -17,16 +14,12 @@ from tournament_worker.sim.builtin.ground import (
     Painter,
     build_ground,
 )
-from tournament_worker.track.world.asset import GROUND_FILE, LAYOUT_FILE
+from tournament_worker.track.world.asset import GROUND_FILE, WorldTrack
 
 
-def baked_layout(folder: Path) -> dict[str, Any]:
-    return dict(json.loads((folder / LAYOUT_FILE).read_text()))
-
-
-def baked_ground(folder: Path) -> Ground:
-    layout = baked_layout(folder)
-    with Image.open(folder / GROUND_FILE) as file:
+def baked_ground(track: WorldTrack) -> Ground:
+    layout = track.layout
+    with Image.open(track.folder / GROUND_FILE) as file:
         picture = np.asarray(file)
     rim = np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
     beyond = np.median(rim, axis=0).astype(np.uint8)

@@ -14,9 +14,9 @@ from tournament_worker.sim.builtin.backdrop import Eye, draw_backdrop
 from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.solids import Solids, draw_solids
-from tournament_worker.vehicles.car import Camera
+from tournament_worker.vehicles.sensors import Camera
 
-Lens: TypeAlias = tuple[float, float, float, float, float]
+Lens: TypeAlias = tuple[float, float, float, float, float, float]
 
 _CHUNK_PIXELS = 80_000
 """Pictures are drawn a few at a time, so that they are converted while still in the cache."""
@@ -67,7 +67,14 @@ def video_frame(
 
 
 def _lens(camera: Camera) -> Lens:
-    return camera.ahead_m, camera.left_m, camera.up_m, camera.pitch_rad, camera.focal_px
+    return (
+        camera.ahead_m,
+        camera.left_m,
+        camera.up_m,
+        camera.yaw_rad,
+        camera.pitch_rad,
+        camera.focal_px,
+    )
 
 
 @functools.lru_cache(maxsize=32)
@@ -88,11 +95,12 @@ def _draw(
     arenas: Ints,
     hidden: Ints,
 ) -> None:
-    ahead_m, left_m, up_m, pitch, focal_px = lens
+    ahead_m, left_m, up_m, yaw, pitch, focal_px = lens
     for i in range(len(canvases)):
         cos, sin = math.cos(mounts[i, 2]), math.sin(mounts[i, 2])
         x = mounts[i, 0] + ahead_m * cos - left_m * sin
         y = mounts[i, 1] + ahead_m * sin + left_m * cos
+        cos, sin = math.cos(mounts[i, 2] + yaw), math.sin(mounts[i, 2] + yaw)
         eye = Eye(x, y, up_m, cos, sin, math.cos(pitch), math.sin(pitch), focal_px)
         draw_backdrop(canvases[i], eye, scenery.ground, scenery.walls)
         draw_solids(canvases[i], nearness, eye, solids, bodies[arenas[i]], hidden[i])

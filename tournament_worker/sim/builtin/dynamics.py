@@ -10,88 +10,85 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.actuators import CAR_FIELDS, actuate, command, release, set_profile
-from tournament_worker.sim.profiles import CarProfile
-from tournament_worker.vehicles.car import (
-    FRONT_AXLE_M,
-    FRONT_TRACK_M,
-    REAR_AXLE_M,
-    REAR_TRACK_M,
-    STEP_S,
-)
+from tournament_worker.sim.actuators import CAR_FIELDS, actuate, command, release, set_dynamics
+from tournament_worker.vehicles.vehicle import Vehicle
 
 GRAVITY_MPS2 = 9.8
-SUBSTEP_S = STEP_S / 10
 
+_MOTION = ("x", "y", "yaw", "cos", "sin", "ahead_mps", "left_mps", "yaw_rate")
 _CAR = np.dtype(
-    [*CAR_FIELDS, ("ahead_mps", "f8"), ("left_mps", "f8"), ("yaw_rate", "f8")], align=True
+    [*CAR_FIELDS, *((name, "f8") for name in _MOTION), ("wheels", "f8", (4, 2))], align=True
 )
 
 
 class Fleet:
-    """Cars that share nothing but their profile. Car `arena * cars + slot` races in that place."""
+    """Cars of one kind. Car `arena * cars + slot` races in that place."""
 
-    def __init__(self, profile: CarProfile, count: int) -> None:
-        self._profile = profile
-        self._cars = np.zeros(count, _CAR)
-        set_profile(self._cars, profile)
+    def __init__(self, vehicle: Vehicle, count: int) -> None:
+        self._vehicle, self._cars = vehicle, _new_cars(vehicle, count)
 
-    def set_handling(self, car: int, grip: float, mass: float, motor: float) -> None:
-        """Apply factors to one car's profile, in place of any earlier ones."""
-        set_profile(self._cars[car : car + 1], self._profile.scaled(grip, mass, motor))
-
-    def reset(self, car: int) -> None:
-        """Bring one car to rest, and have it forget its commands."""
+    def reset(self, car: int, grip: float = 1.0, mass: float = 1.0, motor: float = 1.0) -> None:
+        """Bring one car to rest with no commands, under these factors on its dynamics."""
         _rest(self._cars[car])
+        set_dynamics(self._cars[car : car + 1], self._vehicle.dynamics.scaled(grip, mass, motor))
 
-    def step(self, bodies: Table, controls: Table, dt_s: float = STEP_S) -> None:
+    def step(self, bodies: Table, controls: Table) -> None:
         """Move the driving cars' rows of `bodies` and rest the others, as `Simulator.step` does."""
-        if (
-            controls.size != len(self._cars)
-            or bodies[:, : controls.shape[1]].shape != controls.shape
-        ):
-            raise ValueError(
-                f"{bodies.shape} and {controls.shape} do not fit {len(self._cars)} cars"
-            )
-        _step(self._cars, bodies, controls, dt_s)
+        if bodies[:, : controls.shape[1]].shape != controls.shape:
+            raise ValueError(f"bodies {bodies.shape} do not fit controls {controls.shape}")
+        cars, vehicle = self._cars.reshape(controls.shape), self._vehicle
+        _step(cars, bodies, controls, vehicle.step_s, vehicle.physics_substeps)
 
 
-def replay(profile: CarProfile, script: Table) -> Floats:
+def replay(vehicle: Vehicle, script: Table) -> Floats:
     """(n, 3) poses of one car that follows n rows of `SCRIPT` from the origin."""
-    cars = np.zeros(1, _CAR)
-    set_profile(cars, profile)
-    return _replay(cars[0], script)
+    return _replay(_new_cars(vehicle, 1)[0], script, vehicle.step_s / vehicle.physics_substeps)
+
+
+def _new_cars(vehicle: Vehicle, count: int) -> Table:
+    cars = np.zeros(count, _CAR)
+    cars["wheels"] = vehicle.body.wheels
+    set_dynamics(cars, vehicle.dynamics)
+    return cars
 
 
 @compiled
-def _step(cars: Table, bodies: Table, controls: Table, dt_s: float) -> None:
-    arenas, slots = controls.shape
+def _step(cars: Table, bodies: Table, controls: Table, step_s: float, substeps: int) -> None:
+    """An arena's cars take each substep together, so that a force could act between them."""
+    arenas, slots = cars.shape
     for arena in range(arenas):
         for slot in range(slots):
-            car, body, control = (
-                cars[arena * slots + slot],
-                bodies[arena, slot],
-                controls[arena, slot],
-            )
+            car, body, control = cars[arena, slot], bodies[arena, slot], controls[arena, slot]
             if control.driving:
                 command(car, control.steering_rad, control.speed_mps, control.delay_s)
-                body.x, body.y, body.yaw = _drive(car, body.x, body.y, body.yaw, dt_s)
+                _place(car, body.x, body.y, body.yaw)
             else:
                 _rest(car)
+        for _ in range(substeps):
+            for slot in range(slots):
+                if controls[arena, slot].driving:
+                    _advance(cars[arena, slot], step_s / substeps)
+        for slot in range(slots):
+            car, body = cars[arena, slot], bodies[arena, slot]
+            if controls[arena, slot].driving:
+                body.x, body.y, body.yaw = car.x, car.y, math.atan2(car.sin, car.cos)
             body.speed, body.yaw_rate = car.ahead_mps, car.yaw_rate
 
 
 @compiled
-def _replay(car: Row, script: Table) -> Floats:
+def _replay(car: Row, script: Table, longest_substep_s: float) -> Floats:
     poses = np.empty((len(script), 3))
-    x = y = yaw = 0.0
     for index, row in enumerate(script):
         if row.driving:
             command(car, row.steering_rad, row.speed_mps, 0.0)
-            x, y, yaw = _drive(car, x, y, yaw, row.duration_s)
+            _place(car, car.x, car.y, car.yaw)
+            substeps = max(1, math.ceil(row.duration_s / longest_substep_s - 1e-6))
+            for _ in range(substeps):
+                _advance(car, row.duration_s / substeps)
+            car.yaw = math.atan2(car.sin, car.cos)
         else:
             _rest(car)
-        poses[index, 0], poses[index, 1], poses[index, 2] = x, y, yaw
+        poses[index, 0], poses[index, 1], poses[index, 2] = car.x, car.y, car.yaw
     return poses
 
 
@@ -102,31 +99,29 @@ def _rest(car: Row) -> None:
 
 
 @compiled
-def _drive(car: Row, x: float, y: float, yaw: float, dt_s: float) -> tuple[float, float, float]:
-    substeps = max(1, math.ceil(dt_s / SUBSTEP_S - 1e-6))
-    substep_s = dt_s / substeps
-    cos, sin = math.cos(yaw), math.sin(yaw)
-    for _ in range(substeps):
-        actuate(car, substep_s)
-        _apply_friction(car, substep_s)
-        east = car.ahead_mps * cos - car.left_mps * sin
-        north = car.ahead_mps * sin + car.left_mps * cos
-        x += east * substep_s
-        y += north * substep_s
-        yaw += car.yaw_rate * substep_s
-        # The body has turned under its velocity, which only the tyres can change.
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        car.ahead_mps, car.left_mps = east * cos + north * sin, north * cos - east * sin
-    return x, y, math.atan2(sin, cos)
+def _place(car: Row, x: float, y: float, yaw: float) -> None:
+    car.x, car.y, car.yaw, car.cos, car.sin = x, y, yaw, math.cos(yaw), math.sin(yaw)
+
+
+@compiled
+def _advance(car: Row, dt_s: float) -> None:
+    actuate(car, dt_s)
+    _apply_friction(car, dt_s)
+    east = car.ahead_mps * car.cos - car.left_mps * car.sin
+    north = car.ahead_mps * car.sin + car.left_mps * car.cos
+    _place(car, car.x + east * dt_s, car.y + north * dt_s, car.yaw + car.yaw_rate * dt_s)
+    # The body has turned under its velocity, which only the tyres can change.
+    car.ahead_mps = east * car.cos + north * car.sin
+    car.left_mps = north * car.cos - east * car.sin
 
 
 @compiled
 def _apply_friction(car: Row, dt_s: float) -> None:
     cos, sin = math.cos(car.steering_rad), math.sin(car.steering_rad)
-    a = _tyre(car, FRONT_AXLE_M, FRONT_TRACK_M / 2, cos, sin, dt_s)
-    b = _tyre(car, FRONT_AXLE_M, -FRONT_TRACK_M / 2, cos, sin, dt_s)
-    c = _tyre(car, REAR_AXLE_M, REAR_TRACK_M / 2, 1.0, 0.0, dt_s)
-    d = _tyre(car, REAR_AXLE_M, -REAR_TRACK_M / 2, 1.0, 0.0, dt_s)
+    a = _tyre(car, 0, cos, sin, dt_s)
+    b = _tyre(car, 1, cos, sin, dt_s)
+    c = _tyre(car, 2, 1.0, 0.0, dt_s)
+    d = _tyre(car, 3, 1.0, 0.0, dt_s)
     # Summed by axle, so that left and right turns mirror each other to the last bit.
     car.ahead_mps += (a[0] + b[0]) + (c[0] + d[0])
     car.left_mps += (a[1] + b[1]) + (c[1] + d[1])
@@ -134,10 +129,9 @@ def _apply_friction(car: Row, dt_s: float) -> None:
 
 
 @compiled
-def _tyre(
-    car: Row, x: float, y: float, cos: float, sin: float, dt_s: float
-) -> tuple[float, float, float]:
-    """The impulse and its moment, for each kilogram of car, from the tyre at x, y."""
+def _tyre(car: Row, wheel: int, cos: float, sin: float, dt_s: float) -> tuple[float, float, float]:
+    """The impulse and its moment, for each kilogram of car, from one tyre."""
+    x, y = car.wheels[wheel, 0], car.wheels[wheel, 1]
     ahead, left = car.ahead_mps - car.yaw_rate * y, car.left_mps + car.yaw_rate * x
     sliding = ahead * cos + left * sin - car.rim_mps
     drifting = left * cos - ahead * sin

@@ -1,58 +1,70 @@
 """The lidar: rays in a level plane against the walls and the other bodies' rectangles."""
 
+import functools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.protocol import Kind
-from tournament_worker.vehicles.car import (
-    BOX_LENGTH_M,
-    BOX_WIDTH_M,
-    LENGTH_M,
-    LIDAR_AHEAD_M,
-    LIDAR_HALF_SWEEP_RAD,
-    LIDAR_RAYS,
-    WIDTH_M,
-)
-
-_BEARINGS = math.pi + np.linspace(-LIDAR_HALF_SWEEP_RAD, LIDAR_HALF_SWEEP_RAD, LIDAR_RAYS)
-_COS, _SIN = np.cos(_BEARINGS), np.sin(_BEARINGS)
+from tournament_worker.track.geometry import Track
+from tournament_worker.vehicles.sensors import Lidar
 
 
-def half_sizes(kinds: Sequence[Kind]) -> Floats:
-    sizes = [(BOX_LENGTH_M, BOX_WIDTH_M) if k == Kind.BOX else (LENGTH_M, WIDTH_M) for k in kinds]
-    return np.asarray(np.array(sizes) / 2)
-
-
-@compiled
-def scan(walls: Floats, halves: Floats, bodies: Table, arenas: Ints, slots: Ints) -> Floats:
-    """Exact ranges, (n, rays). `walls` holds the least x and y, then the greatest."""
-    ranges = np.empty((len(arenas), LIDAR_RAYS))
-    for i in range(len(arenas)):
-        car = bodies[arenas[i], slots[i]]
-        cos, sin = math.cos(car.yaw), math.sin(car.yaw)
-        x, y = car.x + LIDAR_AHEAD_M * cos, car.y + LIDAR_AHEAD_M * sin
-        for ray in range(LIDAR_RAYS):
-            dx, dy = cos * _COS[ray] - sin * _SIN[ray], sin * _COS[ray] + cos * _SIN[ray]
-            to_x = abs(((walls[2] if dx > 0 else walls[0]) - x) / dx)
-            ranges[i, ray] = min(to_x, abs(((walls[3] if dy > 0 else walls[1]) - y) / dy))
-        for other in range(bodies.shape[1]):
-            if other != slots[i] and bodies[arenas[i], other].shown:
-                _shorten(ranges[i], x, y, car.yaw, bodies[arenas[i], other], halves[other])
+def scan(
+    lidar: Lidar, track: Track, halves: Floats, bodies: Table, arenas: Ints, slots: Ints
+) -> Floats:
+    """Exact ranges, (n, rays). `halves` holds half of each body's length and width."""
+    poses = _poses(bodies, arenas, slots, lidar.ahead_m, lidar.left_m)
+    directions = _directions(lidar.yaw_rad, lidar.sweep_rad, lidar.rays)
+    ranges = track.cast_rays(poses, directions)
+    _meet_bodies(ranges, poses, directions, halves, bodies, arenas, slots)
     return ranges
 
 
+@functools.cache
+def _directions(yaw_rad: float, sweep_rad: float, rays: int) -> Floats:
+    bearings = yaw_rad + np.linspace(-sweep_rad / 2, sweep_rad / 2, rays)
+    return np.array([np.cos(bearings), np.sin(bearings)])
+
+
 @compiled
-def _shorten(ranges: Floats, x: float, y: float, yaw: float, body: Row, half: Floats) -> None:
+def _poses(bodies: Table, arenas: Ints, slots: Ints, ahead_m: float, left_m: float) -> Floats:
+    poses = np.empty((len(arenas), 3))
+    for i in range(len(arenas)):
+        car = bodies[arenas[i], slots[i]]
+        cos, sin = math.cos(car.yaw), math.sin(car.yaw)
+        x, y = car.x + ahead_m * cos - left_m * sin, car.y + ahead_m * sin + left_m * cos
+        poses[i, 0], poses[i, 1], poses[i, 2] = x, y, car.yaw
+    return poses
+
+
+@compiled
+def _meet_bodies(
+    ranges: Floats,
+    poses: Floats,
+    directions: Floats,
+    halves: Floats,
+    bodies: Table,
+    arenas: Ints,
+    slots: Ints,
+) -> None:
+    for i in range(len(arenas)):
+        for other in range(bodies.shape[1]):
+            if other != slots[i] and bodies[arenas[i], other].shown:
+                _shorten(ranges[i], poses[i], directions, bodies[arenas[i], other], halves[other])
+
+
+@compiled
+def _shorten(ranges: Floats, pose: Floats, directions: Floats, body: Row, half: Floats) -> None:
     """Cut short the rays that meet one rectangle, working in its frame."""
     cos, sin = math.cos(body.yaw), math.sin(body.yaw)
-    x, y = (x - body.x) * cos + (y - body.y) * sin, (y - body.y) * cos - (x - body.x) * sin
-    cos, sin = math.cos(yaw - body.yaw), math.sin(yaw - body.yaw)
-    for ray in range(LIDAR_RAYS):
-        dx, dy = cos * _COS[ray] - sin * _SIN[ray], sin * _COS[ray] + cos * _SIN[ray]
+    east, north = pose[0] - body.x, pose[1] - body.y
+    x, y = east * cos + north * sin, north * cos - east * sin
+    cos, sin = math.cos(pose[2] - body.yaw), math.sin(pose[2] - body.yaw)
+    for ray in range(len(ranges)):
+        ahead, left = directions[0, ray], directions[1, ray]
+        dx, dy = cos * ahead - sin * left, sin * ahead + cos * left
         x0, x1 = (-half[0] - x) / dx, (half[0] - x) / dx
         y0, y1 = (-half[1] - y) / dy, (half[1] - y) / dy
         enters, leaves = max(min(x0, x1), min(y0, y1)), min(max(x0, x1), max(y0, y1))

@@ -10,7 +10,7 @@ from tournament_worker.base.arrays import Bools, Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import Eye
 from tournament_worker.sim.builtin.pixels import Canvas, Word, pixel
-from tournament_worker.sim.protocol import Kind
+from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import Block, blocks_of
 
 _NEAR_M = 0.02
@@ -31,9 +31,9 @@ class Solids(NamedTuple):
     """By body: no corner is further from its origin."""
 
 
-def solids_of(kinds: Sequence[Kind], extra: Sequence[Block] = ()) -> Solids:
-    """With `extra` blocks there is one more body after those of `kinds`."""
-    by_body = [blocks_of(kinds, body) for body in range(len(kinds))]
+def solids_of(world_spec: WorldSpec, extra: Sequence[Block] = ()) -> Solids:
+    """With `extra` blocks there is one more body after the world's own."""
+    by_body = [blocks_of(world_spec, body) for body in range(len(world_spec.kinds))]
     by_body += [list(extra)] if extra else []
     blocks = [block for body in by_body for block in body]
     corners = np.concatenate([block.faces() for block in blocks])

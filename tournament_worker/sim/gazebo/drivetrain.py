@@ -6,25 +6,25 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.actuators import actuate, actuator_table, command, release, set_profile
-from tournament_worker.sim.gazebo.chassis import ITERATION_S, ITERATIONS, physics_world
+from tournament_worker.sim.actuators import CAR_FIELDS, actuate, command, release, set_dynamics
+from tournament_worker.sim.gazebo.chassis import iteration_s, iterations
 from tournament_worker.sim.gazebo.server import Server
-from tournament_worker.sim.profiles import CarProfile
 from tournament_worker.sim.protocol import CONTROL
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class Drivetrain:
     """One trial's cars. They stand still at the origin until they are driven."""
 
-    def __init__(self, server: Server, profile: CarProfile, cars: int) -> None:
-        self._server = server
-        self._actuators = actuator_table(cars)
-        set_profile(self._actuators, profile)
-        server.load("begin", physics_world(profile, cars), cars)
+    def __init__(self, server: Server, vehicle: Vehicle, cars: int) -> None:
+        self._server, self._vehicle = server, vehicle
+        self._actuators = np.zeros(cars, np.dtype(CAR_FIELDS, align=True))
+        set_dynamics(self._actuators, vehicle.dynamics)
+        server.load("begin", vehicle, cars)
 
-    def advance(self, controls: Table, iterations: int = ITERATIONS) -> Floats:
-        """Each car's motion ahead, left and round, from where it was; then speed and yaw rate."""
-        targets = _targets(self._actuators, controls, iterations)
+    def advance(self, controls: Table, count: int) -> Floats:
+        """Run `count` iterations of physics, and return what `PhysicsWorld.advance` does."""
+        targets = _targets(self._actuators, controls, count, iteration_s(self._vehicle))
         return np.asarray(self._server.call("advance", targets))
 
 
@@ -36,14 +36,14 @@ def moved(poses: Floats, motions: Floats) -> Floats:
     return np.column_stack([x + ahead * cos - left * sin, y + ahead * sin + left * cos, heading])
 
 
-def replay(profile: CarProfile, script: Table) -> Floats:
+def replay(vehicle: Vehicle, script: Table) -> Floats:
     """(n, 3) poses of one car that follows n rows of `SCRIPT` from the origin."""
     # Each row ends at the iteration nearest to its time, so that rounding never adds up.
-    ends = np.rint(np.cumsum(script["duration_s"] * script["driving"]) / ITERATION_S)
-    counts = np.where(script["driving"], np.diff(ends, prepend=0), ITERATIONS).astype(int)
+    ends = np.rint(np.cumsum(script["duration_s"] * script["driving"]) / iteration_s(vehicle))
+    counts = np.where(script["driving"], np.diff(ends, prepend=0), iterations(vehicle)).astype(int)
     poses, pose = np.empty((len(script), 3)), np.zeros((1, 3))
     with contextlib.closing(Server()) as server:
-        drivetrain = Drivetrain(server, profile, 1)
+        drivetrain = Drivetrain(server, vehicle, 1)
         for index, (row, count) in enumerate(zip(script, counts.tolist(), strict=True)):
             control = (row["driving"], row["steering_rad"], row["speed_mps"], 0.0)
             if count:
@@ -54,15 +54,15 @@ def replay(profile: CarProfile, script: Table) -> Floats:
 
 
 @compiled
-def _targets(cars: Table, controls: Table, iterations: int) -> Floats:
-    targets = np.full((iterations, len(cars), 2), np.nan)
+def _targets(cars: Table, controls: Table, count: int, dt_s: float) -> Floats:
+    targets = np.full((count, len(cars), 2), np.nan)
     for slot in range(len(cars)):
         car, control = cars[slot], controls[slot]
         if not control.driving:
             release(car)
             continue
         command(car, control.steering_rad, control.speed_mps, control.delay_s)
-        for iteration in range(iterations):
-            actuate(car, ITERATION_S)
+        for iteration in range(count):
+            actuate(car, dt_s)
             targets[iteration, slot, 0], targets[iteration, slot, 1] = car.steering_rad, car.rim_mps
     return targets

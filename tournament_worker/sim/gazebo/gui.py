@@ -10,7 +10,6 @@ from xml.etree.ElementTree import Element
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.processes import start_child, stop_children
 from tournament_worker.sim.gazebo.sdf import tag
-from tournament_worker.vehicles.car import STEP_S
 
 # `gz` leaves the window to a grandchild, which would outlive us. So a subshell waits for our end of
 # a pipe to close, however that happens, and then ends the whole process group.
@@ -29,8 +28,8 @@ def require_display() -> None:
 class Window:
     """A client of the server that has these transport settings. Closing it disturbs nothing."""
 
-    def __init__(self, network: dict[str, str]) -> None:
-        self._shown_at_s = 0.0
+    def __init__(self, network: dict[str, str], step_s: float) -> None:
+        self._step_s, self._shown_at_s = step_s, 0.0
         self._process = start_child(
             ["sh", "-c", _CLIENT],
             env=os.environ | network,
@@ -44,7 +43,7 @@ class Window:
 
     def wait_a_step(self) -> None:
         """Hold the caller to real time."""
-        time.sleep(max(self._shown_at_s + STEP_S - time.monotonic(), 0.0))
+        time.sleep(max(self._shown_at_s + self._step_s - time.monotonic(), 0.0))
         self._shown_at_s = time.monotonic()
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.sim.gazebo.installation import load_bindings
 from tournament_worker.sim.gazebo.physics_world import PhysicsWorld
 from tournament_worker.sim.gazebo.scene_world import SceneWorld
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class Host:
@@ -27,14 +28,14 @@ class Host:
         assert self._scene is not None
         return self._scene.has_viewer()
 
-    def begin(self, description: bytes, cars: int) -> None:
+    def begin(self, vehicle: Vehicle, cars: int) -> None:
         """Load the physics world anew: nothing in the solver can outlive a trial."""
         if self._physics is not None:
             self._physics.close()
         if self._scene is not None:
             self._scene.forget()
         with _partition_of_its_own():
-            self._physics = PhysicsWorld(self._gz, description, cars)
+            self._physics = PhysicsWorld(self._gz, vehicle, cars)
 
     def advance(self, targets: Floats) -> Floats:
         assert self._physics is not None

@@ -8,13 +8,14 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import SimulatorError
-from tournament_worker.sim.gazebo.chassis import ITERATION_S, STEERED, WHEELS
+from tournament_worker.sim.gazebo.chassis import STEERED, WHEELS, iteration_s, physics_world
 from tournament_worker.sim.gazebo.installation import Bindings
-from tournament_worker.vehicles.car import MASS_KG, WHEEL_RADIUS_M
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class _Car:
-    def __init__(self, gz: Bindings, ecm: Any, slot: int) -> None:
+    def __init__(self, gz: Bindings, ecm: Any, vehicle: Vehicle, slot: int) -> None:
+        self._body, self._dt_s = vehicle.body, iteration_s(vehicle)
         world = gz.sim.World(gz.sim.world_entity(ecm))
         self._math = gz.math
         self._model = model = gz.sim.Model(world.model_by_name(ecm, f"racecar_{slot}"))
@@ -28,10 +29,10 @@ class _Car:
 
     def drive(self, ecm: Any, steering_rad: float, rim_mps: float) -> None:
         for axle in self._axles:
-            axle.set_velocity(ecm, [rim_mps / WHEEL_RADIUS_M])
+            axle.set_velocity(ecm, [rim_mps / self._body.wheel_radius_m])
         for hinge in self._hinges:
             (angle_rad,) = hinge.position(ecm) or [0.0]
-            hinge.set_velocity(ecm, [(steering_rad - angle_rad) / ITERATION_S])
+            hinge.set_velocity(ecm, [(steering_rad - angle_rad) / self._dt_s])
 
     def hold(self, ecm: Any) -> None:
         """Put the car back in the middle of the ground, and cancel its momentum."""
@@ -41,8 +42,8 @@ class _Car:
         spin = self._chassis.world_angular_velocity(ecm).z()
         self._chassis.add_world_wrench(
             ecm,
-            self._chassis.world_linear_velocity(ecm) * (-MASS_KG / ITERATION_S),
-            self._math.Vector3d(0, 0, -yaw_inertia * spin / ITERATION_S),
+            self._chassis.world_linear_velocity(ecm) * (-self._body.mass_kg / self._dt_s),
+            self._math.Vector3d(0, 0, -yaw_inertia * spin / self._dt_s),
         )
         pose = self._chassis.world_pose(ecm)
         home = self._math.Pose3d(self._math.Vector3d(0, 0, pose.z()), pose.rot())
@@ -60,13 +61,13 @@ class _Car:
 
 
 class PhysicsWorld:
-    def __init__(self, gz: Bindings, description: bytes, cars: int) -> None:
-        self._gz, self._count = gz, cars
+    def __init__(self, gz: Bindings, vehicle: Vehicle, cars: int) -> None:
+        self._gz, self._vehicle, self._count = gz, vehicle, cars
         self._cars: list[_Car] = []
         self._targets: list[list[list[float]]] = []
         self._motions: list[tuple[float, ...]] = []
         with tempfile.NamedTemporaryFile(suffix=".sdf") as file:
-            file.write(description)
+            file.write(physics_world(vehicle, cars))
             file.flush()
             self._fixture = gz.sim.TestFixture(file.name)
             self._fixture.on_pre_update(self._before)
@@ -91,7 +92,9 @@ class PhysicsWorld:
     def _before(self, info: Any, ecm: Any) -> None:
         if info.paused:
             return
-        self._cars = self._cars or [_Car(self._gz, ecm, slot) for slot in range(self._count)]
+        self._cars = self._cars or [
+            _Car(self._gz, ecm, self._vehicle, slot) for slot in range(self._count)
+        ]
         for car, (steering_rad, rim_mps) in zip(self._cars, self._targets.pop(), strict=True):
             if math.isnan(rim_mps):
                 car.hold(ecm)

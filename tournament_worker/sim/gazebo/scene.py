@@ -8,17 +8,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from tournament_worker.base.cache import asset_folder, put_asset
-from tournament_worker.sim.builtin.lidar import half_sizes
 from tournament_worker.sim.gazebo.gui import gui_layout
 from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual
 from tournament_worker.sim.gazebo.rigs import FRAME_S, OUTLINE_SHIFT, body_bit, rig
 from tournament_worker.sim.gazebo.sdf import system, tag, world
 from tournament_worker.sim.gazebo.track_model import track_elements
 from tournament_worker.sim.protocol import Kind, WorldSpec
-from tournament_worker.sim.shapes import blocks_of
+from tournament_worker.sim.shapes import blocks_of, sizes_m
 from tournament_worker.track.world.asset import SCENE_FILE, WorldTrack
-from tournament_worker.vehicles.car import LIDAR_UP_M
-from tournament_worker.vehicles.sensors import Sensor
 
 _NO_EDITING_AIDS = {"scene": {"grid": False, "origin_visual": False}, "light": {"visualize": False}}
 
@@ -30,7 +27,7 @@ def model_names(world_spec: WorldSpec) -> list[str]:
     return bodies + [f"rig_{slot}" for slot in range(world_spec.cars)]
 
 
-def write_scene(world_spec: WorldSpec, sensors: frozenset[Sensor], gui: bool) -> Path:
+def write_scene(world_spec: WorldSpec, sensors: frozenset[str], gui: bool) -> Path:
     """Put the world file, its meshes and its textures in the cache, and return the first."""
     files: dict[str, bytes] = {}
     if isinstance(world_spec.track, WorldTrack):
@@ -40,7 +37,7 @@ def write_scene(world_spec: WorldSpec, sensors: frozenset[Sensor], gui: bool) ->
     for part in parts:
         part.extend(tag(part.tag, **_NO_EDITING_AIDS.get(part.tag, {})))
     parts += [_shell(world_spec, body, files) for body in range(len(world_spec.kinds))]
-    parts += [rig(slot, sensors) for slot in range(world_spec.cars)]
+    parts += [rig(world_spec.vehicle, slot, sensors) for slot in range(world_spec.cars)]
     # Nothing here collides or falls. The physics system is what carries out a change of pose.
     parts += [system("physics"), system("sensors", render_engine="ogre2")]
     if gui:
@@ -59,7 +56,7 @@ def _own_scenery(folder: Path) -> list[Element]:
 def _shell(world_spec: WorldSpec, body: int, files: dict[str, bytes]) -> Element:
     name, bit = model_names(world_spec)[body], body_bit(body if body < world_spec.cars else None)
     by_colour = defaultdict(list)
-    for block in blocks_of(world_spec.kinds, body):
+    for block in blocks_of(world_spec, body):
         top, *sides = block.faces()
         by_colour[block.top].append(top)
         by_colour[block.sides] += sides
@@ -71,13 +68,15 @@ def _shell(world_spec: WorldSpec, body: int, files: dict[str, bytes]) -> Element
         )
         ElementTree.SubElement(visuals[-1], "visibility_flags").text = str(bit)
     # Lidars see the body's whole rectangle, where the shell at their height is only a roof.
-    length_m, width_m = 2 * half_sizes(world_spec.kinds)[body]
+    length_m, width_m, _ = sizes_m(world_spec)[body]
+    heights_m = [lidar.up_m for lidar in world_spec.vehicle.lidars.values() if lidar] or [0.0]
+    low_m, high_m = min(heights_m), max(heights_m)
     outline = tag(
         "visual",
-        tag("geometry", tag("box", size=(length_m, width_m, 0.04))),
+        tag("geometry", tag("box", size=(length_m, width_m, high_m - low_m + 0.04))),
         name="outline",
         transparency=1,  # To Gazebo's window, which knows no masks.
-        pose=(0, 0, LIDAR_UP_M, 0, 0, 0),
+        pose=(0, 0, (low_m + high_m) / 2, 0, 0, 0),
         visibility_flags=bit << OUTLINE_SHIFT,
     )
     return tag("model", tag("link", *visuals, outline, name="shell"), name=name, static=True)

@@ -68,12 +68,12 @@ class SceneWorld:
         for topic in fresh:
             with self._arrival:
                 self._readings[topic] = None
-            kind = self._gz.scans.LaserScan if topic.endswith("lidar") else self._gz.images.Image
+            kind = self._gz.scans.LaserScan if topic.endswith("/scan") else self._gz.images.Image
             self._node.subscribe(kind, topic, functools.partial(self._receive, topic))
         return bool(fresh)
 
     def _receive(self, topic: str, message: Any) -> None:
-        if topic.endswith("lidar"):
+        if topic.endswith("/scan"):
             values: Table = np.array(message.ranges)
         else:
             values = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)

@@ -6,15 +6,15 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.sim.effects import SensorEffects
+from tournament_worker.sim.gazebo import rigs
+from tournament_worker.sim.gazebo.chassis import iterations
 from tournament_worker.sim.gazebo.drivetrain import Drivetrain, moved
 from tournament_worker.sim.gazebo.gui import Window, require_display
-from tournament_worker.sim.gazebo.rigs import DEVICES, topic
 from tournament_worker.sim.gazebo.scene import model_names, write_scene
 from tournament_worker.sim.gazebo.server import Server
-from tournament_worker.sim.profiles import car_profile
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
-from tournament_worker.vehicles.sensors import Sensor
+from tournament_worker.vehicles.sensors import Lidar
 
 _HIDDEN_Z_M = -1000.0
 """Beyond every sensor's range."""
@@ -24,12 +24,10 @@ _WINDOW_WAIT_S = 60.0
 class GazeboSimulator:
     """Gazebo runs only while one of these methods does, so not calling them is a true pause."""
 
-    def __init__(
-        self, world_spec: WorldSpec, sensors: frozenset[Sensor], gui: bool = False
-    ) -> None:
+    def __init__(self, world_spec: WorldSpec, sensors: frozenset[str], gui: bool = False) -> None:
         if gui:
             require_display()
-        self._world_spec = world_spec
+        self._world_spec, self._vehicle = world_spec, world_spec.vehicle
         self._effects = SensorEffects(1)
         self._drivetrain: Drivetrain | None = None
         self._unsent: Floats | None = None
@@ -37,10 +35,10 @@ class GazeboSimulator:
         self._window: Window | None = None
         self.server = Server()
         self._topics = [
-            topic(slot, device)
+            topic
             for slot in range(world_spec.cars)
             for sensor in sorted(sensors)
-            for device in DEVICES[sensor]
+            for topic in rigs.topics(world_spec.vehicle, slot, sensor)
         ]
         try:
             if self._topics or gui:
@@ -53,16 +51,16 @@ class GazeboSimulator:
             raise
 
     def begin(self, arena: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
-        profile = car_profile(self._world_spec.car)
-        profile = profile.scaled(conditions.grip, conditions.mass, conditions.motor)
-        self._drivetrain = Drivetrain(self.server, profile, self._world_spec.cars)
+        dynamics = self._vehicle.dynamics.scaled(conditions.grip, conditions.mass, conditions.motor)
+        vehicle = self._vehicle.model_copy(update={"dynamics": dynamics})
+        self._drivetrain = Drivetrain(self.server, vehicle, self._world_spec.cars)
         self._effects.begin(arena, conditions, seed)
         self._place(bodies[arena])
 
     def step(self, bodies: Table, controls: Table) -> None:
         assert self._drivetrain is not None, "begin comes first"
         cars, driving = bodies[0, : self._world_spec.cars], controls[0]["driving"]
-        motions = self._drivetrain.advance(controls[0])
+        motions = self._drivetrain.advance(controls[0], iterations(self._vehicle))
         poses = moved(np.column_stack([cars["x"], cars["y"], cars["yaw"]]), motions)
         for field, values in zip(("x", "y", "yaw"), poses.T, strict=True):
             cars[field][driving] = values[driving]
@@ -73,15 +71,15 @@ class GazeboSimulator:
             self._read([])
             self._window.wait_a_step()
 
-    def sense(self, sensor: Sensor, bodies: Table, arenas: Ints, slots: Ints) -> Table:
-        topics = [topic(slot, device) for slot in slots.tolist() for device in DEVICES[sensor]]
+    def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
+        topics = [t for slot in slots.tolist() for t in rigs.topics(self._vehicle, slot, sensor)]
         if not set(topics) <= set(self._topics):
             raise ValueError(f"this simulator was built without the sensor {sensor}")
         readings = np.array(self._read(topics))
-        if sensor == "lidar":
-            return self._effects.on_ranges(readings, arenas, slots)
-        if sensor == "stereo":
-            readings = readings.reshape(len(slots), 2, *readings.shape[1:])
+        device = self._vehicle.sensors[sensor]
+        if isinstance(device, Lidar):
+            return self._effects.on_ranges(sensor, device, readings, arenas, slots)
+        readings = readings.reshape(len(slots), *device.shape)
         return self._effects.on_pictures(sensor, readings, arenas, slots)
 
     def close(self) -> None:
@@ -101,7 +99,8 @@ class GazeboSimulator:
 
     def _open_window(self) -> None:
         """Wait until it has the scene, so that the watcher does not miss the start."""
-        self._window, deadline = Window(self.server.network), time.monotonic() + _WINDOW_WAIT_S
+        self._window = Window(self.server.network, self._vehicle.step_s)
+        deadline = time.monotonic() + _WINDOW_WAIT_S
         while self._window.is_open and time.monotonic() < deadline:
             if self.server.call("has_viewer"):
                 return

@@ -1,7 +1,11 @@
 """What the cache holds for a track that came as a world, besides its waypoints."""
 
+import functools
+import json
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.track.geometry import Track
@@ -20,6 +24,14 @@ class WorldTrack(Track):
     def __init__(self, waypoints: Floats, name: str, folder: Path) -> None:
         super().__init__(waypoints, name)
         self.folder = folder
+
+    @functools.cached_property
+    def layout(self) -> dict[str, Any]:
+        return dict(json.loads((self.folder / LAYOUT_FILE).read_text()))
+
+    @functools.cached_property
+    def wall_box(self) -> Floats:
+        return np.array(self.layout["box"], np.float64)
 
     def reversed(self) -> Self:
         return type(self)(self.waypoints[::-1], self.name, self.folder)

@@ -11,7 +11,6 @@ from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.lighting import Lighting, encoded, linear
 from tournament_worker.track.world.raster import Raster, View, rasterise
 from tournament_worker.track.world.surfaces import Surface
-from tournament_worker.vehicles.car import CAMERA, LIDAR_MAX_M
 
 _FINEST_TEXEL_M = 0.005
 _MOST_TEXELS = 16e6
@@ -21,6 +20,10 @@ _VERGE_M = 4.0
 """The ground's picture reaches no further than this from the road."""
 _SAMPLES = np.array([[1, 3], [3, -1], [-1, -3], [-3, 1]]) / 8
 """Where each texel is looked at, so that the edges of painted lines come out smooth."""
+_LOWEST_WALL_M = 0.1303
+"""DeepRacer's camera looks over anything lower."""
+_HORIZON_M = 24.0
+"""Where a missing wall is put: twice the range of DeepRacer's lidar."""
 _WALL_COLUMNS = 200
 _WALL_ROW_M = 0.02
 _WALL_ROWS = 250
@@ -70,8 +73,8 @@ class Survey:
         raster = rasterise(self._bundle, self._surfaces, view)
         covered = raster.faces >= 0
         rows = np.flatnonzero(covered.mean(axis=1) >= 0.5)
-        if not len(rows) or (rows[-1] + 1) * _WALL_ROW_M <= CAMERA.up_m:
-            return Wall(self._bounds[side] + outward * 2 * LIDAR_MAX_M, 0.0, sky)
+        if not len(rows) or (rows[-1] + 1) * _WALL_ROW_M <= _LOWEST_WALL_M:
+            return Wall(self._bounds[side] + outward * _HORIZON_M, 0.0, sky)
         return Wall(
             self._bounds[side] + outward * float(np.median(raster.depths[rows][covered[rows]])),
             (rows[-1] + 1) * _WALL_ROW_M,

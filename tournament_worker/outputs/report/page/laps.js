@@ -100,5 +100,5 @@ function bestLap(replay, { slot, lap }) {
   const frames = range(steps.rows).map((row) => steps.car(row, slot));
   const inLap = (each) => each.lap === lap && onTrack(each);
   const first = Math.max(0, frames.findIndex(inLap) - 1);
-  return { trial, start: first * data.stepS, frames: [frames[first], ...frames.filter(inLap)] };
+  return { trial, start: first * steps.stepS, frames: [frames[first], ...frames.filter(inLap)] };
 }

@@ -86,7 +86,7 @@ function player(heat, replay, trialIndex, startTime, live) {
   function seek(row) {
     position = Math.min(Math.max(row, 0), end);
     slider.value = position;
-    clock.value = seconds(position * data.stepS, 2);
+    clock.value = seconds(position * trial.stepS, 2);
     scene.draw(position);
     if (Math.floor(position) !== shownRow) show(live, runningOrder(heat, trial, (shownRow = Math.floor(position))));
   }
@@ -97,13 +97,13 @@ function player(heat, replay, trialIndex, startTime, live) {
     animation = playing ? requestAnimationFrame((now) => advance(now, now)) : 0;
   }
   function advance(before, now) {
-    seek(position + (rate * Math.min(now - before, 250)) / 1000 / data.stepS);
+    seek(position + (rate * Math.min(now - before, 250)) / 1000 / trial.stepS);
     if (position === end || !button.isConnected) setPlaying(false);
     else animation = requestAnimationFrame((next) => advance(now, next));
   }
 
-  seek(Math.round(startTime / data.stepS));
-  const scale = axis(0, end * data.stepS);
+  seek(Math.round(startTime / trial.stepS));
+  const scale = axis(0, end * trial.stepS);
   const ticks = el("div.scale", incidents.map(({ time, entrant }) => scale.point("", time, colour(entrant))));
   const rates = menu("Speed", [0.25, 0.5, 1, 2, 4, 8].map((each) => [each, `${each}×`]), (chosen) => { rate = chosen; }, 1);
   return el("div.card.padded", scene.map, el("div.controls.transport", button, el("div.scrubber", slider, ticks), clock, rates));
@@ -111,8 +111,9 @@ function player(heat, replay, trialIndex, startTime, live) {
 
 function buildScene(heat, trial, boxes, incidents) {
   const track = data.tracks[heat.track];
-  const zoom = Math.max(1, (3 * grain(track)) / data.carM[0]); // Cars stay visible on a long track.
-  const [ahead, aside] = data.carM.map((size) => (size * zoom) / 2);
+  const { carM } = data.stages[heat.stage];
+  const zoom = Math.max(1, (3 * grain(track)) / carM[0]); // Cars stay visible on a long track.
+  const [ahead, aside] = carM.map((size) => (size * zoom) / 2);
   const carShape = `${path([[-ahead, -aside], [ahead / 2, -aside], [ahead, 0], [ahead / 2, aside], [-ahead, aside]])}Z`;
   const boxShape = `M${-data.boxM[0] / 2},${-data.boxM[1] / 2}h${data.boxM[0]}v${data.boxM[1]}h${-data.boxM[0]}Z`;
   const traffic = trial.traffic(0).map((_, index) =>
@@ -134,7 +135,7 @@ function buildScene(heat, trial, boxes, incidents) {
       node.setAttribute("opacity", { gone: 0, park: 0.5, pause: 0.6, moved: 0.6 }[from.status] ?? 1);
       trails[slot].setAttribute("d", trail(trial, row, slot));
     });
-    marks.forEach((mark, index) => mark.setAttribute("display", incidents[index].time <= (position + 0.5) * data.stepS ? "inline" : "none"));
+    marks.forEach((mark, index) => mark.setAttribute("display", incidents[index].time <= (position + 0.5) * trial.stepS ? "inline" : "none"));
   }
   return { draw, map: trackMap(track, `Replay of heat ${heat.id}`, traffic, marks, trails, cars) };
 }

@@ -22,11 +22,11 @@ function unpackReplay(heat, replay) {
   return {
     boxes: replay.boxes,
     incidents: readIncidents(replay.incidents, [heat]),
-    trials: replay.trials.map((trial) => unpackTrial(trial, heat.cars.length)),
+    trials: replay.trials.map((trial) => unpackTrial(trial, heat.cars.length, data.stages[heat.stage].stepS)),
   };
 }
 
-function unpackTrial(trial, slots) {
+function unpackTrial(trial, slots, stepS) {
   const FRAME_SIZE = 23;
   const cars = bytesOf(trial.cars);
   const [still, moving] = [trial.still, trial.moving].map((poses) => new Float32Array(bytesOf(poses).buffer));
@@ -36,6 +36,7 @@ function unpackTrial(trial, slots) {
   });
   const perRow = moving.length / (trial.rows || 1);
   return {
+    stepS,
     rows: trial.rows,
     laps: trial.laps,
     traffic: (row) => [...poses(still), ...poses(moving.subarray(row * perRow, (row + 1) * perRow))],
@@ -43,7 +44,7 @@ function unpackTrial(trial, slots) {
       const at = (row * slots + slot) * FRAME_SIZE;
       const [x, y, yaw, speed, distance] = range(5).map((field) => cars.getFloat32(at + 4 * field, true));
       const status = data.statuses[cars.getUint8(at + 22)];
-      return { x, y, yaw, speed: Math.abs(speed), distance, lap: cars.getUint16(at + 20, true), status };
+      return { x, y, yaw, speed: Math.abs(speed), distance, lap: cars.getUint16(at + 20, true), status, stepS };
     },
   };
 }
@@ -52,4 +53,4 @@ const onTrack = ({ status }) => status !== "park" && status !== "gone";
 
 /** False where the referee lifted a car and put it down elsewhere. */
 const continuous = (from, to) =>
-  to.status !== "moved" && Math.hypot(to.x - from.x, to.y - from.y) <= (Math.max(from.speed, to.speed) + 1) * data.stepS;
+  to.status !== "moved" && Math.hypot(to.x - from.x, to.y - from.y) <= (Math.max(from.speed, to.speed) + 1) * to.stepS;

@@ -12,22 +12,31 @@ from tournament_worker import __version__
 from tournament_worker.base.cache import cache_folder, has_asset, put_asset
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
+from tournament_worker.policies.course_controls import NETWORK_RATE_HZ
 from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
-from tournament_worker.policies.network.description import read_description
+from tournament_worker.policies.network.description import feeds_misfit, read_description
+from tournament_worker.policies.protocol import Policy
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
-from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, TEXT_LIMIT_BYTES, ModelFiles
+from tournament_worker.policies.sources.files import (
+    MODEL_LIMIT_BYTES,
+    TEXT_LIMIT_BYTES,
+    WEIGHT_SUFFIXES,
+    ModelFiles,
+)
 from tournament_worker.policies.translators.request import Request
-from tournament_worker.spec.entrant import EntrantSpec
-from tournament_worker.spec.race import Race
+from tournament_worker.vehicles.library import DEFAULT
+from tournament_worker.vehicles.vehicle import Vehicle
 
 TRANSLATOR_VERSION = 3
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
 
 
-def resolve_network(entry: EntrantSpec, name: str, files: ModelFiles) -> Entrant:
-    files, file, checkpoint = find_checkpoint(files, entry.checkpoint)
+def _resolve(submission: Submission) -> list[Entrant]:
+    entry = submission.spec
+    files, file, checkpoint = find_checkpoint(submission.open(), entry.checkpoint)
     weights = files.read(file)
     metadata = None
     if not entry.options.keys() & {"sensors", "action_space"} and (
@@ -41,8 +50,8 @@ def resolve_network(entry: EntrantSpec, name: str, files: ModelFiles) -> Entrant
     description = read_description(asset)
     if metadata and description.from_deepracer:
         metadata = metadata.with_deepracers_default()
-    return Entrant(
-        name=name,
+    entrant = Entrant(
+        name=submission.name,
         kind=kind,
         model=entry.model,
         checkpoint=checkpoint,
@@ -52,8 +61,25 @@ def resolve_network(entry: EntrantSpec, name: str, files: ModelFiles) -> Entrant
         options=entry.options,
         sensors=description.sensors,
         speed_scale=metadata.speed_scale if metadata else 1.0,
-        trained_on=(metadata.named_car or Race().car) if metadata else None,
+        trained_on=(metadata.named_car or DEFAULT) if metadata else None,
     )
+    return [entrant]
+
+
+def _load(entrant: Entrant, vehicle: Vehicle) -> Policy:
+    from tournament_worker.policies.network.policy import NetworkPolicy  # It needs ONNX Runtime.
+
+    return NetworkPolicy(str(entrant.asset), vehicle, entrant.device)
+
+
+def _misfit(entrant: Entrant, vehicle: Vehicle) -> str | None:
+    if entrant.kind == "course" and vehicle.control_rate_hz != NETWORK_RATE_HZ:
+        return f"the course's network needs a car whose control_rate_hz is {NETWORK_RATE_HZ}."
+    return feeds_misfit(read_description(str(entrant.asset)).feeds.values(), vehicle)
+
+
+_NAMES = ("deepracer", "onnx", "mlagents", "torch", "course", "ars")
+KIND = PolicyKind(_NAMES, _resolve, _load, suffixes=WEIGHT_SUFFIXES, misfit=_misfit)
 
 
 def _rllib_params(files: ModelFiles, file: str) -> JsonValue:

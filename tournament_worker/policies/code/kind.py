@@ -3,26 +3,31 @@
 import hashlib
 import json
 from contextlib import closing
-from typing import Any, get_args
+from typing import Any
 
 from tournament_worker.base.cache import put_asset
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.code.bundle import bundle
 from tournament_worker.policies.code.child import Child
 from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, Launch
+from tournament_worker.policies.code.policy import CodePolicy
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.sources.files import ModelFiles
-from tournament_worker.policies.sources.globs import default_name
+from tournament_worker.policies.kind import PolicyKind, Submission
+from tournament_worker.policies.permission import require_permission
 from tournament_worker.spec.entrant import EntrantSpec
-from tournament_worker.vehicles.sensors import Sensor
+
+_USUAL_SENSORS = ("camera", "stereo", "lidar", "topdown", "state")
+"""Outputs store an entrant's sensors in this order, and a resumed run compares them."""
 
 
-def resolve_code(entry: EntrantSpec, files: ModelFiles, file: str) -> list[Entrant]:
+def _resolve(submission: Submission) -> list[Entrant]:
     """One entrant for `make_policy`, or else one for each `my_policy*` factory.
 
     A factory that fails gives an unloadable entrant, so that it does not take the others with it.
     """
+    entry, files = submission.spec, submission.open()
+    require_permission(submission.allow_code, entry.model)
+    file = str(files.named)
     contents = bundle(files, file, (v for v in entry.options.values() if isinstance(v, str)))
     code = put_asset(contents)
     factories = [
@@ -38,7 +43,7 @@ def resolve_code(entry: EntrantSpec, files: ModelFiles, file: str) -> list[Entra
     for factory in factories:
         launch = Launch(file, factory)
         entrant = Entrant(
-            name=_name(entry, factory, alone=len(factories) == 1),
+            name=_name(submission, factory, alone=len(factories) == 1),
             kind="python",
             model=entry.model,
             checkpoint=None if factory == NATIVE_FACTORY else factory,
@@ -62,18 +67,12 @@ def functions_in(asset: str, file: str, source: str) -> list[str]:
         return _names(child, child.call("load", file, 0), source)
 
 
-def _sensors(asset: str, launch: Launch, entry: EntrantSpec) -> tuple[Sensor, ...]:
-    arguments = launch.arguments(entry.options)
+def _sensors(asset: str, launch: Launch, entry: EntrantSpec) -> tuple[str, ...]:
+    arguments = launch.arguments(entry.options, step_s=0)
     with closing(Child(asset)) as child:
         child.call("load", launch.file, 0)
         asked = _names(child, child.call("make", *arguments), entry.model)
-    known: tuple[Sensor, ...] = get_args(Sensor)
-    for name in asked:
-        if name not in known:
-            raise InputError(
-                f"{entry.model}: there is no sensor {name!r}.{did_you_mean(name, known)}"
-            )
-    return tuple(sensor for sensor in known if sensor in asked)
+    return tuple(name for name in dict.fromkeys([*_USUAL_SENSORS, *asked]) if name in asked)
 
 
 def _names(child: Child, answer: Any, source: str) -> list[str]:
@@ -83,7 +82,10 @@ def _names(child: Child, answer: Any, source: str) -> list[str]:
     return [str(name) for name in answer]
 
 
-def _name(entry: EntrantSpec, factory: str, alone: bool) -> str:
-    if entry.name:
-        return entry.name if alone else f"{entry.name} {factory}"
-    return default_name(entry.model) if factory == NATIVE_FACTORY else factory
+def _name(submission: Submission, factory: str, alone: bool) -> str:
+    if submission.spec.name:
+        return submission.name if alone else f"{submission.name} {factory}"
+    return submission.name if factory == NATIVE_FACTORY else factory
+
+
+KIND = PolicyKind(["python"], _resolve, CodePolicy, suffixes=(".py",))

@@ -1,0 +1,3 @@
+"""The size of every video, in pixels."""
+
+WIDTH, HEIGHT = 640, 480

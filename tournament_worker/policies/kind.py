@@ -1,0 +1,35 @@
+"""What a kind of policy provides. `kinds.py` lists them; docs/extending.md shows how to add one."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.protocol import Policy
+from tournament_worker.policies.sources.files import ModelFiles
+from tournament_worker.spec.entrant import EntrantSpec
+from tournament_worker.vehicles.vehicle import Vehicle
+
+
+class Submission(NamedTuple):
+    """One item of `entrants`, or one match of its glob."""
+
+    spec: EntrantSpec
+    name: str
+    """As stated, or else taken from the path."""
+    open: Callable[[], ModelFiles]
+    allow_code: bool
+
+
+class PolicyKind(NamedTuple):
+    names: Collection[str]
+    """The values of `Entrant.kind` that `resolve` gives and `load` takes."""
+    resolve: Callable[[Submission], list[Entrant]]
+    """Check a submission once, and put what `load` needs in the cache. Raises `InputError`."""
+    load: Callable[[Entrant, Vehicle], Policy]
+    """Runs in each process that races it. Costly imports belong inside."""
+    prefix: str = ""
+    """It takes each `model` that starts so, and names no file."""
+    suffixes: tuple[str, ...] = ()
+    """It takes each file whose name ends so."""
+    misfit: Callable[[Entrant, Vehicle], str | None] = lambda entrant, vehicle: None
+    """Why it cannot drive a vehicle that has the sensors it reads."""
