@@ -14,6 +14,8 @@ from pathlib import Path
 import yaml
 from timing import Raced, raced, timed
 
+from tournament_worker.outputs.heat_files import WHOLE_HEAT
+
 Rows = Iterator[tuple[str, str, str, str]]
 """Work, its figure, the baseline with its figure, and the ratio."""
 
@@ -136,7 +138,7 @@ def video(folder: Path) -> Rows:
     ((record, trials),) = race_heats(
         [plan.order(compete(plan.tournament, plan.names, {}).pending[0])]
     )
-    frames = list(film(record, trials, 1, "pip"))
+    frames = list(film(record, trials, 1, "pip", WHOLE_HEAT))
 
     def per_s(work: Callable[[], None]) -> float:
         started = time.perf_counter()
@@ -145,7 +147,7 @@ def video(folder: Path) -> Rows:
 
     path = folder / "video.mp4"
     works = (
-        lambda: encode(film(record, trials, 1, "pip"), path, 15),
+        lambda: encode(film(record, trials, 1, "pip", WHOLE_HEAT), path, 15),
         lambda: encode(frames, path, 15),
     )
     turns = [[per_s(work) for work in works] for _ in range(25)]  # The machine's speed drifts.

@@ -14,7 +14,7 @@ from support.needs import need
 
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import compete
-from tournament_worker.outputs.report import write_report
+from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.storage.locations import open_store
 

@@ -1,7 +1,8 @@
 """The rules that DeepRacer's settings can switch on."""
 
+from types import SimpleNamespace
+
 import pytest
-from support.car import V5
 from support.racing import Puppets, entrant, order_of, pace_car, race
 
 from tournament_worker.outputs.simtrace import simtrace
@@ -32,7 +33,9 @@ def test_mercy_puts_a_car_past_the_obstacle_that_it_keeps_hitting(mercy, places_
     puppets = Puppets(obstacles={"positions": [(0.12, "inner")]}, collision_penalty_s=0, **mercy)
     at_m = 0.12 * puppets.track.length_m
     assert [crash(puppets, at_m) - at_m for _ in places_m] == pytest.approx(places_m, abs=0.02)
-    trace = simtrace([puppets.batch.result(0).steps], 0, puppets.track.length_m, V5).decode()
+    trace = simtrace(
+        SimpleNamespace(order=puppets.order), [puppets.batch.result(0).steps], 0
+    ).decode()
     rows = [line.split(",") for line in trace.splitlines() if ",crashed," in line]
     assert "".join(row[-2] for row in rows) == counts
 

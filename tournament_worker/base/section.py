@@ -1,6 +1,14 @@
-"""What every part of the tournament file has in common."""
+"""What every model of a user's file has in common."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated, TypeAlias, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+Item = TypeVar("Item")
+Several: TypeAlias = Annotated[
+    tuple[Item, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
+]
+"""A list, for which one item may stand alone."""
 
 
 class Section(BaseModel):

@@ -1,11 +1,14 @@
 """`tournament render`: make the videos of a stored heat."""
 
 import argparse
-from typing import get_args
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.suggestions import did_you_mean
-from tournament_worker.spec.tournament import View
+from tournament_worker.outputs.layout import video_key
+from tournament_worker.outputs.repair import remake
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.spec.tournament import VIEWS
+from tournament_worker.storage.locations import open_store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,17 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--view",
         action="append",
-        choices=get_args(View),
+        choices=VIEWS,
         help="pip (the default) is chase with the overlay; repeat it for several",
     )
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.outputs.layout import video_key
-    from tournament_worker.outputs.repair import remake
-    from tournament_worker.outputs.stored import StoredOutput
-    from tournament_worker.storage.locations import open_store
-
     stored = StoredOutput(open_store(arguments.out))
     stored.plan()
     if arguments.heat not in (heats := stored.heat_ids()):
@@ -35,10 +33,10 @@ def main(arguments: argparse.Namespace) -> int:
     record = stored.record(arguments.heat)
     views = arguments.view or ["pip"]
     wanted = [video_key(car.name, arguments.heat, view) for car in record.cars for view in views]
-    footage = remake(stored, record, wanted)
+    failures = remake(stored, record, wanted)
     for key in dict.fromkeys(wanted):
-        if any(key in made for made in footage.keys.values()):
+        if not any(failure.startswith(key) for failure in failures):
             print(f"{arguments.out.rstrip('/')}/{key}")
-    if footage.warnings:
-        raise TournamentError("; ".join(footage.warnings))
+    if failures:
+        raise TournamentError("; ".join(failures))
     return 0

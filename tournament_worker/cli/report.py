@@ -8,7 +8,7 @@ from typing import get_args
 from tournament_worker.cli import options
 from tournament_worker.competition.rescoring import rescore
 from tournament_worker.outputs.repair import remake
-from tournament_worker.outputs.report import REPORT_KEY, write_report
+from tournament_worker.outputs.report.document import REPORT_KEY, write_report
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput

@@ -3,13 +3,14 @@
 import argparse
 import random
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.cli import options
-
-if TYPE_CHECKING:
-    from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.running.engines.local import available_cores
+from tournament_worker.storage.locations import open_store
+from tournament_worker.verification.audit import Audit
+from tournament_worker.verification.rerun import plan_again, rerun_problems
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.outputs.stored import StoredOutput
-    from tournament_worker.storage.locations import open_store
-
     stored = StoredOutput(open_store(arguments.out))
     finished = sorted(stored.heat_ids())
     heats = list(dict.fromkeys(arguments.heat or finished))
@@ -51,12 +49,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _problems(
-    stored: "StoredOutput", heats: list[str], arguments: argparse.Namespace
+    stored: StoredOutput, heats: list[str], arguments: argparse.Namespace
 ) -> Iterator[str]:
-    from tournament_worker.running.engines.local import available_cores
-    from tournament_worker.verification.audit import Audit
-    from tournament_worker.verification.rerun import plan_again, rerun_problems
-
     then = stored.plan()
     audit = Audit(stored, then)
     yield from audit.problems()

@@ -144,14 +144,6 @@ def match_points(context: StageContext, match: Match) -> dict[str, float]:
     return {name: points * scale for name, points in _points(context, heats).items()}
 
 
-def league_points(context: StageContext, matches: Sequence[Match]) -> dict[str, float]:
-    won: dict[str, list[float]] = {name: [] for name in context.field}
-    for match in matches:
-        for name, points in match_points(context, match).items():
-            won[name].append(points)
-    return {name: math.fsum(points) for name, points in won.items()}
-
-
 def _points(context: StageContext, heats: Sequence[HeatSummary]) -> dict[str, float]:
     won = defaultdict(list)
     for heat in heats:

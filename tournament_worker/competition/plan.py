@@ -17,9 +17,8 @@ from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
-from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
-from tournament_worker.spec.stages import Stage
+from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import join, parent
@@ -210,9 +209,8 @@ def _check_stages(plan: Plan) -> None:
     from tournament_worker.track.library import load_track
 
     for context in stage_contexts(plan.tournament, plan.names, {}):
-        cars = 1 if context.format == "time_trial" else 2
+        cars = min(len(context.field), CARS_PER_HEAT[context.format])
         if context.format == "grand_prix":
-            cars = min(len(context.field), MAX_CARS)
             check_groups(context)
         for name in context.tracks:
             check_race(context.race, load_track(plan.tracks[name], context.race.reverse), cars)

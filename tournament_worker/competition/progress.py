@@ -14,6 +14,7 @@ from tournament_worker.competition.ranking import Placing, rank
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.competition.tally import tally
 from tournament_worker.race.record import RULES_VERSION
+from tournament_worker.spec.stages import CARS_PER_HEAT
 from tournament_worker.spec.tournament import Tournament
 
 if TYPE_CHECKING:
@@ -121,7 +122,7 @@ def compete(
 def most_heats(context: StageContext) -> int:
     """Also checks that the stage can be raced by a field of this size."""
     try:
-        if len(context.field) < 2 and context.format != "time_trial":
+        if len(context.field) < 2 and CARS_PER_HEAT[context.format] > 1:
             remedy = "raise `advance` in the stage before" if context.index else "add an entrant"
             raise InputError(
                 f"format {context.format} needs two entrants or more, and has one; "

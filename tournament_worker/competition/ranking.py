@@ -1,7 +1,7 @@
 """Puts entrants in order: by their format's score, then by the tie-breaks, last by lot."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -31,6 +31,14 @@ class Placing(NamedTuple):
 
 def points_scores(points: Mapping[str, float]) -> dict[str, Score]:
     return {name: Score((-exact(value),), exact(value)) for name, value in points.items()}
+
+
+def summed(field: Sequence[str], awards: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    """Each entrant's points from several matches."""
+    won: dict[str, list[float]] = {name: [] for name in field}
+    for name, points in (pair for award in awards for pair in award.items()):
+        won[name].append(points)
+    return {name: math.fsum(points) for name, points in won.items()}
 
 
 def rank(

@@ -15,7 +15,7 @@ from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.formats.time_trial import run_time_s
 from tournament_worker.competition.tally import lead
 from tournament_worker.spec.race import MAX_CARS
-from tournament_worker.spec.stages import Stage
+from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 
 MEAN_RATING = 1500.0
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -66,7 +66,7 @@ class Ratings:
     ) -> Iterator[Comparisons]:
         if len(context.field) < 2:
             return
-        if context.format == "time_trial":
+        if CARS_PER_HEAT[context.format] == 1:
             yield from self._by_clock(context, context.rules, matches)
             return
         yield from self._by_position(context, matches)

@@ -15,6 +15,7 @@ from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import CarSummary, HeatSummaries
 from tournament_worker.outputs import layout
+from tournament_worker.outputs.checksums import checksum
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.spec.job import REPORT_FILE, Job, JobOutputs
 from tournament_worker.spec.tournament import Tournament
@@ -135,7 +136,7 @@ def _write(location: str, content: bytes) -> None:
         return
     if earlier is not None:
         stem, suffix = posixpath.splitext(name)
-        kept = f"{stem}.earlier-{hashlib.sha256(earlier).hexdigest()[:12]}{suffix}"
+        kept = f"{stem}.earlier-{checksum(earlier)[:12]}{suffix}"
         store.write(kept, earlier)
         _log.info("%s was there already, and is kept as %s", location, kept)
     store.write(name, content)

@@ -1,21 +1,25 @@
 """Packs everything that is stored of one heat into an upload."""
 
 import errno
-from collections.abc import Mapping, Sequence
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import TypeAlias
 
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums
 from tournament_worker.outputs.metrics import metrics
 from tournament_worker.outputs.outbox import Upload
-from tournament_worker.outputs.report.replay import replay_files
+from tournament_worker.outputs.report.replay import replay_key, replay_script
 from tournament_worker.outputs.simtrace import simtrace
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps, pack, unpack
 from tournament_worker.spec.tournament import View
 from tournament_worker.storage.folder import explained
-from tournament_worker.track.library import load_track
+
+WHOLE_HEAT = (range(2**62),)
+Maker: TypeAlias = Callable[[HeatRecord, Sequence[TrialSteps]], bytes]
 
 
 @dataclass
@@ -35,39 +39,25 @@ def add_videos(
     spans: Mapping[int, Sequence[range]] | None = None,
 ) -> Footage:
     """Film every car, or only some spans of steps by slot. A failure costs that video alone."""
-    footage = Footage()
-    for slot in range(len(record.cars)) if spans is None else spans:
-        for view in dict.fromkeys(views):
-            key = layout.video_key(record.cars[slot].name, record.order.id, view)
-            try:
-                _film(upload.path(key), record, trials, slot, view, spans[slot] if spans else None)
-            except Exception as error:  # Whatever the codecs raise, or their import.
-                upload.path(key).unlink(missing_ok=True)
-                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-                    with explained(upload.folder):
-                        raise OSError(errno.ENOSPC, str(error)) from error
-                footage.warnings.append(f"{key} could not be made: {error}")
-            if upload.path(key).exists():  # With no frame to show there is no file.
-                footage.keys.setdefault(slot, []).append(key)
+    footage, order = Footage(), record.order
+    spans = dict.fromkeys(range(len(record.cars)), WHOLE_HEAT) if spans is None else spans
+    for slot, view in itertools.product(spans, dict.fromkeys(views)):
+        key = layout.video_key(record.cars[slot].name, order.id, view)
+        try:
+            from tournament_worker.outputs.video.encoder import encode
+            from tournament_worker.outputs.video.film import film
+
+            frames = film(record, trials, slot, view, spans[slot])
+            encode(frames, upload.path(key), order.vehicle.control_rate_hz)
+        except Exception as error:  # Whatever the codecs raise, or their import.
+            upload.path(key).unlink(missing_ok=True)
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                with explained(upload.folder):
+                    raise OSError(errno.ENOSPC, str(error)) from error
+            footage.warnings.append(f"{key} could not be made: {error}")
+        if upload.path(key).exists():  # With no frame to show there is no file.
+            footage.keys.setdefault(slot, []).append(key)
     return footage
-
-
-def _film(
-    path: Path,
-    record: HeatRecord,
-    trials: Sequence[TrialSteps],
-    slot: int,
-    view: View,
-    spans: Sequence[range] | None,
-) -> None:
-    from tournament_worker.outputs.video.encoder import encode
-    from tournament_worker.outputs.video.film import WHOLE_HEAT, film
-
-    encode(
-        film(record, trials, slot, view, spans or WHOLE_HEAT),
-        path,
-        record.order.vehicle.control_rate_hz,
-    )
 
 
 def seal_heat(
@@ -84,7 +74,9 @@ def seal_heat(
         cars.append(car.model_copy(update=keys))
     warnings = (*record.warnings, *footage.warnings)
     record = record.model_copy(update={"cars": tuple(cars), "warnings": warnings})
-    files, videos = derived_files(record, trials), [key for car in cars for key in car.videos]
+    makers = derived_files(heat, [car.name for car in cars])
+    files = {key: make(record, trials) for key, make in makers.items()}
+    videos = [key for car in cars for key in car.videos]
     sums = {key: checksum(content) for key, content in files.items()}
     sums |= {key: checksum(upload.path(key).read_bytes()) for key in videos}
     files[layout.sums_key(heat)] = dump_sums(sums)
@@ -95,16 +87,16 @@ def seal_heat(
     return record
 
 
-def derived_files(record: HeatRecord, trials: Sequence[TrialSteps]) -> dict[str, bytes]:
-    """The replay, and each car's simtrace and metrics."""
-    order, files = record.order, replay_files(record, trials)
-    lap_m = load_track(order.track, order.race.reverse).length_m
-    for slot, car in enumerate(record.cars):
-        files[layout.simtrace_key(car.name, order.id)] = simtrace(
-            trials, slot, lap_m, order.vehicle
-        )
-        files[layout.metrics_key(car.name, order.id)] = metrics(record, trials, slot)
-    return files
+def derived_files(heat: str, names: Sequence[str]) -> dict[str, Maker]:
+    """By key, what makes each file that follows from a heat's record and steps, but for videos.
+
+    Whatever is listed here is stored, checksummed, verified and, if it is lost, made again.
+    """
+    makers: dict[str, Maker] = {replay_key(heat): replay_script}
+    for slot, name in enumerate(names):
+        makers[layout.simtrace_key(name, heat)] = functools.partial(simtrace, slot=slot)
+        makers[layout.metrics_key(name, heat)] = functools.partial(metrics, slot=slot)
+    return makers
 
 
 def pack_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:

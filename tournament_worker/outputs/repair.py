@@ -2,27 +2,25 @@
 
 import io
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tournament_worker.competition.summary import CarSummary
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
-from tournament_worker.outputs.heat_files import Footage, add_videos, derived_files
+from tournament_worker.outputs.heat_files import WHOLE_HEAT, add_videos, derived_files
 from tournament_worker.outputs.outbox import Upload
-from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.record import CarResult, HeatRecord
 from tournament_worker.spec.tournament import VIEWS, View
 
 
 def due_files(
-    heat: str, cars: Iterable[CarResult | CarSummary], views: Sequence[View]
+    heat: str, cars: Sequence[CarResult | CarSummary], views: Sequence[View]
 ) -> list[str]:
     """What a heat must have beside its record and its steps. A video that failed is still due."""
-    keys = [replay_key(heat)]
+    keys = list(derived_files(heat, [car.name for car in cars]))
     for car in cars:
-        keys += [layout.simtrace_key(car.name, heat), layout.metrics_key(car.name, heat)]
         keys += [*car.videos, *(layout.video_key(car.name, heat, view) for view in views)]
     return list(dict.fromkeys(keys))
 
@@ -33,18 +31,16 @@ def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[s
     keys = due_files(heat, record.cars, record.order.views)
     keys += [key for key in _videos(record) if key in listed and key not in keys]
     sums = parse_sums(store.read(layout.sums_key(heat)))
-    derived: dict[str, bytes] = {}
+    makers = derived_files(heat, [car.name for car in record.cars])
 
     def is_whole(key: str, content: bytes) -> bool:
         if key in sums:
             return checksum(content) == sums[key]
         if key.endswith(".mp4"):
             return _has_all_its_frames(content)
-        if not derived:
-            stored.track(record.order)
-            derived.update(derived_files(record, stored.steps(heat)))
+        stored.track(record.order)
         # Their last digits may differ on another processor, but not the number of their values.
-        fresh = derived[key]
+        fresh = makers[key](record, stored.steps(heat))
         return content.count(b",") == fresh.count(b",") and content.endswith(fresh[-1:])
 
     damaged = [key for key in keys if not is_whole(key, store.read(key) or b"")]
@@ -54,32 +50,30 @@ def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[s
     return damaged
 
 
-def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> Footage:
-    """Store these files of a heat anew. The footage says which videos were made, and which not."""
+def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> list[str]:
+    """Store these files of a heat anew. Returns why each video that failed did so."""
     heat, store = record.order.id, stored.store
     stored.track(record.order)
-    trials, footage = stored.steps(heat), Footage()
+    trials, failures = stored.steps(heat), []
     sums = parse_sums(store.read(layout.sums_key(heat)))
-    for key, content in derived_files(record, trials).items():
+    for key, make in derived_files(heat, [car.name for car in record.cars]).items():
         if key in keys:
-            store.write(key, content)
+            store.write(key, content := make(record, trials))
             sums[key] = checksum(content)
     with tempfile.TemporaryDirectory() as folder:
         upload = Upload(Path(folder))
         for key, (slot, view) in _videos(record).items():
             if key in keys:
-                one = add_videos(upload, record, trials, [view], {slot: [range(2**62)]})
-                footage.warnings += one.warnings
-                if one.keys:
-                    sums[key] = checksum(upload.path(key).read_bytes())
-                    store.take(key, upload.path(key))
-                    footage.keys.setdefault(slot, []).append(key)
+                failures += add_videos(upload, record, trials, [view], {slot: WHOLE_HEAT}).warnings
+            if upload.path(key).exists():
+                sums[key] = checksum(upload.path(key).read_bytes())
+                store.take(key, upload.path(key))
     if layout.sums_key(heat) in keys:
         for key in {*due_files(heat, record.cars, VIEWS)} - sums.keys():
             if found := store.read(key):
                 sums[key] = checksum(found)
     store.write(layout.sums_key(heat), dump_sums(sums))
-    return footage
+    return failures
 
 
 def _videos(record: HeatRecord) -> dict[str, tuple[int, View]]:

@@ -3,7 +3,7 @@
 import itertools
 import logging
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
 
 from tournament_worker.base.errors import InputError
@@ -12,7 +12,7 @@ from tournament_worker.competition.summary import HeatSummary, summarize
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import damaged_files
-from tournament_worker.outputs.report import REPORT_KEY
+from tournament_worker.outputs.report.document import REPORT_KEY
 from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
 from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput
 from tournament_worker.race.fingerprint import differences
@@ -34,12 +34,6 @@ class Opened:
     results: dict[str, HeatSummary] = field(default_factory=dict)
     damaged: dict[str, list[str]] = field(default_factory=dict)
     """By heat, the files that must be made again."""
-
-
-@dataclass
-class _Survey:
-    results: dict[str, HeatSummary] = field(default_factory=dict)
-    damaged: dict[str, list[str]] = field(default_factory=dict)
     rules: dict[str, int] = field(default_factory=dict)
     """The version under which each heat was raced."""
     broken: list[str] = field(default_factory=list)
@@ -57,19 +51,19 @@ def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
     _refuse_changes(stored, plan, earlier)
     stored.save_tracks(plan)
     outbox.take_over(stored.store)
-    found = _survey(stored)
+    found = _survey(stored, plan)
     versions = {earlier.rules_version, *found.rules.values()}
     if len(versions) == 1 and not found.broken and earlier.progress(found.results).complete:
         _log.info("Resuming with %d heats already finished.", len(found.results))
         if versions == {RULES_VERSION}:
-            return Opened(plan, found.results, found.damaged)
+            return found
         _refuse_to_reread(stored, plan, earlier)
         _log.info(
             "This tournament was finished under version %d of the rules, and stands as raced. "
             "To race it under version %d, choose another --out.",
             *(earlier.rules_version, RULES_VERSION),
         )
-        return Opened(earlier, found.results, found.damaged)
+        return replace(found, plan=earlier)
     if max(versions) > RULES_VERSION:
         raise InputError(
             f"{stored.store.location} was begun under version {max(versions)} of the rules, and "
@@ -82,7 +76,7 @@ def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
     _log.info("Resuming with %d heats already finished.", len(found.results))
     if found.differences:
         _log.warning("this tournament will mix two fingerprints: %s", "; ".join(found.differences))
-    return Opened(plan, found.results, found.damaged)
+    return found
 
 
 def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
@@ -109,7 +103,7 @@ def _refuse_to_reread(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
         )
 
 
-def _survey(stored: StoredOutput) -> _Survey:
+def _survey(stored: StoredOutput, plan: Plan) -> Opened:
     listed = stored.listed_videos() | stored.store.sizes(layout.ENTRANTS).keys()
 
     def examine(heat: str) -> tuple[str, HeatRecord | None, list[str]]:
@@ -121,7 +115,7 @@ def _survey(stored: StoredOutput) -> _Survey:
             pass
         return heat, None, []
 
-    found = _Survey()
+    found = Opened(plan)
     with ThreadPool(_READERS) as readers:
         for heat, record, damaged in readers.imap(examine, stored.heat_ids()):
             if record is None:
@@ -136,7 +130,7 @@ def _survey(stored: StoredOutput) -> _Survey:
     return found
 
 
-def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: _Survey) -> None:
+def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: Opened) -> None:
     """Safe to repeat after a crash: a record leaves last, and the plan is replaced afterwards."""
     store = stored.store
     if found.broken:
@@ -166,7 +160,7 @@ def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: _Su
         _move_heats(store, found, heats, folder)
 
 
-def _move_heats(store: Store, found: _Survey, heats: list[str], folder: str) -> None:
+def _move_heats(store: Store, found: Opened, heats: list[str], folder: str) -> None:
     files = defaultdict(list)
     for key in store.sizes(layout.ENTRANTS) | store.sizes(layout.HEATS):
         files[layout.heat_of(key)].append(key)

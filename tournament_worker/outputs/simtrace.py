@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tournament_worker.base.arrays import Table
+from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import Status, TrialSteps, first_rows
+from tournament_worker.track.library import load_track
 from tournament_worker.vehicles.vehicle import Vehicle
 
 HEADER = (
@@ -17,8 +19,9 @@ HEADER = (
 _STATUS_NAMES = np.array(["pause" if s == Status.MOVED else s.name.lower() for s in Status], object)
 
 
-def simtrace(trials: Sequence[TrialSteps], slot: int, lap_m: float, vehicle: Vehicle) -> bytes:
-    lines = [HEADER]
+def simtrace(record: HeatRecord, trials: Sequence[TrialSteps], slot: int) -> bytes:
+    order, lines = record.order, [HEADER]
+    lap_m, vehicle = load_track(order.track, order.race.reverse).length_m, order.vehicle
     for index, (trial, first) in enumerate(zip(trials, first_rows(trials), strict=True)):
         rows = trial.cars[:, slot]
         rows = rows[rows["status"] != Status.GONE]

@@ -8,7 +8,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import Plan
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.outbox import Outbox
-from tournament_worker.outputs.report import REPORT_KEY
+from tournament_worker.outputs.report.document import REPORT_KEY
 from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.spec.job import REPORT_FILE

@@ -9,7 +9,6 @@ from tournament_worker.base.compiled import compiled
 from tournament_worker.policies.protocol import Actions, Observations, Policy
 from tournament_worker.policies.states import States
 from tournament_worker.spec.race import BOX_WIDTH_M
-from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import gap_m, pose_at
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -33,7 +32,6 @@ class Centerline(Policy):
     def __init__(self, vehicle: Vehicle, speed_mps: float) -> None:
         self._figures, self._speed_mps = vehicle.figures(), speed_mps
         self._memory = np.zeros(0, _MEMORY)
-        self._track: Track | None = None
 
     def begin(self, seat: int, seed: int) -> None:
         if seat >= len(self._memory):
@@ -42,9 +40,7 @@ class Centerline(Policy):
 
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
         states: States = observations["state"]
-        if self._track is None or not np.array_equal(self._track.centre, states.waypoints):
-            self._track = Track(np.tile(states.waypoints, 3))
-        tables = (self._track.ribbon, self._figures, states.cars, states.objects, self._memory)
+        tables = (states.ribbon, self._figures, states.cars, states.objects, self._memory)
         return Actions(_drive(*tables, seats, self._speed_mps))
 
 

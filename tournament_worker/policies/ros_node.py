@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.section import Section
+from tournament_worker.base.section import Section, Several
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
@@ -15,13 +15,8 @@ from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class _RosOptions(Section):
-    sensors: tuple[str, ...] = ("camera",)
+    sensors: Several[str] = ("camera",)
     command: list[str] | None = Field(None, min_length=1)
-
-    @field_validator("sensors", mode="before")
-    @classmethod
-    def _one_sensor_is_a_list(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("command", mode="before")
     @classmethod

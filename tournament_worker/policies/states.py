@@ -1,5 +1,6 @@
 """The `state` sensor: DeepRacer's reward `params`, for many cars at once."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Table
+from tournament_worker.track.geometry import Track
 
 CAR_STATE = np.dtype(
     [
@@ -65,6 +67,11 @@ class States:
     def __len__(self) -> int:
         return len(self.cars)
 
+    @property
+    def ribbon(self) -> Floats:
+        """The centre line, as `track.projection` reads it."""
+        return _ribbon(self.waypoints.tobytes())
+
     def params(self, row: int) -> dict[str, Any]:
         """One car's 27 keys, as plain Python values."""
         objects = self.objects[row][self.objects[row]["present"]]
@@ -86,3 +93,8 @@ class States:
                 for key in _OBJECT_KEYS:
                     objects[key][row, :count] = car[f"objects_{key}"]
         return cls(table, objects, np.array(cars[0]["waypoints"], np.float64))
+
+
+@functools.lru_cache(maxsize=16)
+def _ribbon(waypoints: bytes) -> Floats:
+    return Track(np.tile(np.frombuffer(waypoints).reshape(-1, 2), 3)).ribbon

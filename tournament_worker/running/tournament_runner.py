@@ -14,7 +14,7 @@ from tournament_worker.outputs import layout
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import due_files, remake
-from tournament_worker.outputs.report import write_report
+from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.results import results_files, standings_text, write_results
 from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.stored import StoredOutput
@@ -125,7 +125,7 @@ class TournamentRunner:
         _log.info("Making %d missing or damaged files.", sum(map(len, damaged.values())))
         failures = []
         for heat, keys in damaged.items():
-            failures += remake(self._stored, self._stored.record(heat), keys).warnings
+            failures += remake(self._stored, self._stored.record(heat), keys)
         self.results |= self._stored.with_rendered_videos({h: self.results[h] for h in damaged})
         return failures
 

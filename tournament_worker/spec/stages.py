@@ -1,11 +1,11 @@
 """The `format` and `stages` keys: who races whom, and how they are ranked."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from tournament_worker.base.section import Section
-from tournament_worker.spec.race import Race
+from tournament_worker.base.section import Section, Several
+from tournament_worker.spec.race import MAX_CARS, Race
 
 FormatName: TypeAlias = Literal[
     "time_trial", "round_robin", "knockout", "swiss", "gauntlet", "grand_prix"
@@ -14,8 +14,17 @@ TieBreak: TypeAlias = Literal["time", "head_to_head", "wins", "best_lap", "oppon
 RankBy: TypeAlias = Literal["total_time", "best_lap", "consecutive_laps"]
 Award: TypeAlias = Annotated[float, Field(ge=0, le=1e6)]
 
-_EVERY: tuple[FormatName, ...] = get_args(FormatName)
-_DUELS: tuple[FormatName, ...] = ("round_robin", "knockout", "swiss", "gauntlet")
+CARS_PER_HEAT: dict[FormatName, int] = {
+    "time_trial": 1,
+    "round_robin": 2,
+    "knockout": 2,
+    "swiss": 2,
+    "gauntlet": 2,
+    "grand_prix": MAX_CARS,
+}
+"""The most that each format puts on one grid."""
+_EVERY = tuple(CARS_PER_HEAT)
+_DUELS = tuple(name for name, cars in CARS_PER_HEAT.items() if cars == 2)
 
 FORMATS_BY_KEY: dict[str, tuple[FormatName, ...]] = {
     "format": _EVERY,
@@ -23,7 +32,7 @@ FORMATS_BY_KEY: dict[str, tuple[FormatName, ...]] = {
     "tie_breaks": _EVERY,
     "seeding": _EVERY,
     "until": _DUELS,
-    "points": (*_DUELS, "grand_prix"),
+    "points": tuple(name for name, cars in CARS_PER_HEAT.items() if cars > 1),
     "rank_by": ("time_trial",),
     "consecutive_laps": ("time_trial",),
     "best_of": ("knockout",),
@@ -46,7 +55,7 @@ class Stage(Section):
     name: str | None = Field(None, min_length=1, max_length=200)
     format: FormatName | None = None
     """By default a time trial for one entrant, and a round robin for more."""
-    track: tuple[str, ...] = ()
+    track: Several[str] = ()
     """Replaces the tournament's list."""
     race: dict[str, JsonValue] = Field(default_factory=dict)
     """Keys that replace those of the tournament's `race`."""
@@ -58,7 +67,7 @@ class Stage(Section):
     """Names, best first. The rest follow in the order of the stage before, or else by lot."""
     points: tuple[Award, ...] | None = Field(None, min_length=1)
     """By finishing position. For heats of two cars: a win, a loss, and optionally a draw."""
-    tie_breaks: tuple[TieBreak, ...] = ("time", "head_to_head", "wins", "best_lap")
+    tie_breaks: Several[TieBreak] = ("time", "head_to_head", "wins", "best_lap")
     rank_by: RankBy = "total_time"
     consecutive_laps: int = Field(3, ge=1)
     best_of: int = Field(1, ge=1, le=999)
@@ -67,11 +76,6 @@ class Stage(Section):
     challenger: str | None = None
     qualifying: bool | None = None
     """By default a grand prix qualifies unless `seeding` or a stage before it gives the grid."""
-
-    @field_validator("track", "tie_breaks", mode="before")
-    @classmethod
-    def _one_item_is_a_list(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("race")
     @classmethod
@@ -98,7 +102,11 @@ class Stage(Section):
             raise ValueError("until and best_of both say when a pairing ends; keep one")
         if self.until and self.until.max_repeats < self.repeats:
             raise ValueError(f"until.max_repeats is below repeats; make it {self.repeats} or more")
-        if self.points and self.format != "grand_prix" and not _valid_for_two(self.points):
+        if (
+            self.points
+            and (self.format or "round_robin") in _DUELS
+            and not _valid_for_two(self.points)
+        ):
             raise ValueError(
                 "points for heats of two cars is [win, loss] or [win, loss, draw], with a win "
                 "worth most and a loss least, such as [3, 0, 1]"

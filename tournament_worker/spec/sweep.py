@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tournament_worker.base.section import Section
+from tournament_worker.base.section import Section, Several
 from tournament_worker.spec.conditions import LIMITS
 
 MAX_BUCKETS = 1000
@@ -18,7 +18,7 @@ class Sweep(Section):
     max: float | None = None
     step: float | None = Field(None, gt=0)
     """The width of a bucket. The last one ends at `max`, and may be narrower."""
-    values: tuple[float, ...] = Field((), max_length=MAX_BUCKETS)
+    values: Several[float] = Field((), max_length=MAX_BUCKETS)
     """Exact values, in place of the three keys above."""
     episodes: int = Field(10, ge=1)
     """For each entrant and bucket."""
@@ -29,11 +29,6 @@ class Sweep(Section):
         if name not in LIMITS:
             raise ValueError(f"{name!r} is not a condition; use one of {', '.join(LIMITS)}")
         return name
-
-    @field_validator("values", mode="before")
-    @classmethod
-    def _one_item_is_a_list(cls, value: object) -> object:
-        return value if isinstance(value, list | tuple) else [value]
 
     @model_validator(mode="after")
     def _valid_range(self) -> Self:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, field_validator, model_validator
 
-from tournament_worker.base.section import Section
+from tournament_worker.base.section import Section, Several
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.job import Job
@@ -35,7 +35,7 @@ class ScaledTrack(Section):
 class Tournament(Section):
     name: str = Field("Tournament", max_length=200)
     seed: int = 0
-    track: tuple[str, ...] = Field(min_length=1, max_length=MAX_TRACKS)
+    track: Several[str] = Field(min_length=1, max_length=MAX_TRACKS)
     track_dir: str | None = None
     track_scale: float = Field(1.0, ge=1e-4, le=1e4)
     """Multiplies every length of every track."""
@@ -47,7 +47,7 @@ class Tournament(Section):
     """Where networks run."""
     stages: tuple[Stage, ...] = Field((Stage(),), min_length=1, max_length=MAX_STAGES)
     video: Literal["all", "final", "none"] = "all"
-    views: tuple[View, ...] = Field(("pip",), min_length=1)
+    views: Several[View] = Field(("pip",), min_length=1)
     race: Race = Race()
     conditions: Conditions = Conditions()
     palette: Palette = Palette()
@@ -73,11 +73,6 @@ class Tournament(Section):
     @classmethod
     def _expand_shorthand(cls, data: object) -> object:
         return lift_stage_keys(_lift_track_scale(data)) if isinstance(data, dict) else data
-
-    @field_validator("track", "views", mode="before")
-    @classmethod
-    def _one_item_is_a_list(cls, value: object) -> object:
-        return value if isinstance(value, list | tuple) else [value]
 
     @field_validator("entrants", mode="before")
     @classmethod

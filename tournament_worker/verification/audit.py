@@ -3,9 +3,7 @@
 import json
 import logging
 import math
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from tournament_worker.base.errors import InputError
@@ -13,8 +11,8 @@ from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.repair import damaged_files
-from tournament_worker.outputs.report import REPORT_KEY
-from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY, write_results
+from tournament_worker.outputs.report.document import REPORT_KEY
+from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY, results_files
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.batch import TrialResult
@@ -24,7 +22,6 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import digest
 from tournament_worker.spec.job import REPORT_FILE
-from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger(__name__)
 
@@ -110,10 +107,8 @@ class Audit:
             yield from (f"heat {heat}: its record is gone" for heat in gone)
             return
         plan, counted = self._plan, {heat: results[heat] for heat in listed}
-        with tempfile.TemporaryDirectory() as folder:
-            progress = plan.progress(counted)
-            write_results(open_store(folder), plan.tournament, progress, counted)
-            derived = json.loads(Path(folder, RESULTS_KEY).read_bytes())
+        files = results_files(plan.tournament, plan.progress(counted), counted, ())
+        derived = json.loads(files[RESULTS_KEY])
         for key in ("complete", "standings", "stages", "heats"):
             if not _agrees(published.get(key), derived[key]):
                 yield f"{RESULTS_KEY} has other {key} than the records give"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from tournament_worker.competition import duel
 from tournament_worker.competition.fixtures import Match, StageContext
 from tournament_worker.competition.formats import (
     gauntlet,
@@ -38,3 +39,8 @@ FORMATS: dict[FormatName, Format] = {
     "gauntlet": gauntlet,
     "grand_prix": grand_prix,
 }
+
+
+def match_points(context: StageContext, match: Match) -> dict[str, float]:
+    """What each entrant has won in a match. A format that is not made of duels has its own."""
+    return getattr(FORMATS[context.format], "match_points", duel.match_points)(context, match)

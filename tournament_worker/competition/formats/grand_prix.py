@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.seeds import derive_seed
 from tournament_worker.competition.fixtures import Draw, Match, StageContext, by_lot
-from tournament_worker.competition.ranking import Score, points_scores
+from tournament_worker.competition.ranking import Score, points_scores, summed
 from tournament_worker.competition.tally import points_won
 from tournament_worker.spec.race import MAX_CARS
 
@@ -105,8 +105,4 @@ def match_points(context: StageContext, match: Match) -> dict[str, float]:
 
 
 def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
-    won: dict[str, list[float]] = {name: [] for name in context.field}
-    for match in matches:
-        for name, points in match_points(context, match).items():
-            won[name].append(points)
-    return points_scores({name: math.fsum(points) for name, points in won.items()})
+    return points_scores(summed(context.field, (match_points(context, m) for m in matches)))

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from tournament_worker.competition.duel import duel, league_points, most_heats_per_duel
+from tournament_worker.competition.duel import duel, match_points, most_heats_per_duel
 from tournament_worker.competition.fixtures import Match, StageContext
-from tournament_worker.competition.ranking import Score, points_scores
+from tournament_worker.competition.ranking import Score, points_scores, summed
 
 SCORE = "points"
 
@@ -25,7 +25,7 @@ def schedule(context: StageContext) -> list[Match]:
 
 
 def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
-    return points_scores(league_points(context, matches))
+    return points_scores(summed(context.field, (match_points(context, m) for m in matches)))
 
 
 def circle_rounds(entrants: int) -> list[list[tuple[int, int]]]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.duel import (
     duel,
-    league_points,
+    match_points,
     most_heats_per_duel,
 )
 from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
 from tournament_worker.competition.formats.round_robin import circle_rounds
-from tournament_worker.competition.ranking import Score, points_scores
+from tournament_worker.competition.ranking import Score, points_scores, summed
 from tournament_worker.competition.tally import exact
 
 SCORE = "points"
@@ -62,13 +62,13 @@ def schedule(context: StageContext) -> list[Match]:
         # Later rounds are left out, so that their results can never change a pairing.
         ids = [fixture.id for fixture in fixtures_of(matches)]
         so_far = replace(context, results={heat: context.results[heat] for heat in ids})
-        won = league_points(so_far, current)
+        won = summed(field, (match_points(so_far, match) for match in current))
         points = [exact(before + won[name]) for before, name in zip(points, field, strict=True)]
     return matches
 
 
 def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
-    return points_scores(league_points(context, matches))
+    return points_scores(summed(context.field, (match_points(context, m) for m in matches)))
 
 
 def _points_of(pair: Pair, points: Sequence[float]) -> float:

@@ -36,6 +36,10 @@ def schedule(context: StageContext) -> list[Match]:
     return matches
 
 
+def match_points(context: StageContext, match: Match) -> dict[str, float]:
+    return {}
+
+
 def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
     return {match.names[0]: _score(context, match) for match in matches}
 

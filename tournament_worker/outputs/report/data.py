@@ -1,26 +1,22 @@
 """What the page shows, as compact JSON. Entrants go by their index in the standings."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tournament_worker.competition.duel import match_points
 from tournament_worker.competition.fixtures import Fixture, Match, StageContext
-from tournament_worker.competition.formats import FORMATS, grand_prix
+from tournament_worker.competition.formats import FORMATS, match_points
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HITS, RULES, HeatSummaries, HeatSummary
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.outputs.results import SCORE_TITLES
+from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.steps import Status
 from tournament_worker.spec.race import BOX_LENGTH_M, BOX_WIDTH_M
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.vehicles.vehicle import Vehicle
-
-if TYPE_CHECKING:
-    from tournament_worker.outputs.stored import StoredOutput
 
 MAX_INCIDENT_BYTES = 2_000_000
 """About 90,000 incidents. The rest are listed only in their own heats' replays."""
@@ -32,7 +28,7 @@ Course = tuple[str, bool, float]
 
 
 def report_data(
-    stored: "StoredOutput", plan: Plan, progress: Progress, results: HeatSummaries
+    stored: StoredOutput, plan: Plan, progress: Progress, results: HeatSummaries
 ) -> dict[str, object]:
     tournament, table = plan.tournament, standings(progress, results)
     entrants = {row.name: index for index, row in enumerate(table)}
@@ -108,10 +104,7 @@ def _car(vehicle: Vehicle) -> dict[str, object]:
 
 
 def _points(context: StageContext, match: Match) -> list[float]:
-    if context.format == "time_trial":
-        return []
-    award = grand_prix.match_points if context.format == "grand_prix" else match_points
-    points = award(context, match)
+    points = match_points(context, match)
     return [round(points[name], 2) for name in match.names] if points else []
 
 
@@ -143,7 +136,7 @@ def _incidents(heats: Sequence[HeatSummary]) -> bytes:
     return bytes(packed)
 
 
-def _track(stored: "StoredOutput", fixture: Fixture) -> dict[str, object]:
+def _track(stored: StoredOutput, fixture: Fixture) -> dict[str, object]:
     order = stored.record(fixture.id).order
     track = stored.track(order)
     ribbon = track.ribbon

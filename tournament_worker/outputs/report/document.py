@@ -4,16 +4,13 @@ import html
 import json
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING
 
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.report.data import report_data
 from tournament_worker.outputs.results import standings_text
-
-if TYPE_CHECKING:
-    from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.stored import StoredOutput
 
 REPORT_KEY = "report.html"
 
@@ -32,7 +29,7 @@ _SCRIPTS = (
 
 
 def write_report(
-    stored: "StoredOutput", plan: Plan, progress: Progress, results: HeatSummaries
+    stored: StoredOutput, plan: Plan, progress: Progress, results: HeatSummaries
 ) -> None:
     """Reads one record for each track, and no steps."""
     data = json.dumps(report_data(stored, plan, progress, results), separators=(",", ":"))

@@ -28,8 +28,8 @@ def replay_key(heat_id: str) -> str:
     return f"heats/{heat_id}/replay.js"
 
 
-def replay_files(record: HeatRecord, trials: Sequence[TrialSteps]) -> dict[str, bytes]:
-    """What the report needs of one heat's steps, by key from the output's root."""
+def replay_script(record: HeatRecord, trials: Sequence[TrialSteps]) -> bytes:
+    """What the report needs of one heat's steps."""
     race = record.order.race
     replay = {
         "id": record.order.id,
@@ -46,7 +46,7 @@ def replay_files(record: HeatRecord, trials: Sequence[TrialSteps]) -> dict[str, 
             for trial, steps in zip(record.trials, trials, strict=True)
         ],
     }
-    return {replay_key(record.order.id): f"tournamentReplay({json.dumps(replay)});\n".encode()}
+    return f"tournamentReplay({json.dumps(replay)});\n".encode()
 
 
 def encode(content: bytes) -> str:

@@ -11,18 +11,12 @@ from tournament_worker.race.scoring import last_racing_row
 from tournament_worker.race.steps import TrialSteps, first_rows
 from tournament_worker.spec.tournament import View
 
-WHOLE_HEAT = (range(2**62),)
-
 _LINGER_S = 0.8
 """The car's last frame of each trial stays this long, so that its result can be read."""
 
 
 def film(
-    record: HeatRecord,
-    trials: Sequence[TrialSteps],
-    slot: int,
-    view: View,
-    spans: Sequence[range] = WHOLE_HEAT,
+    record: HeatRecord, trials: Sequence[TrialSteps], slot: int, view: View, spans: Sequence[range]
 ) -> Iterator[Pixels]:
     """The frames of the steps in `spans`, which count rows from the start of the heat."""
     views, linger = Views(record.order), record.order.vehicle.whole_steps(_LINGER_S)

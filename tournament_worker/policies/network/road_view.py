@@ -13,7 +13,6 @@ from tournament_worker.base.arrays import Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.policies.network.description import RoadFeed
 from tournament_worker.policies.states import States
-from tournament_worker.track.geometry import Track
 from tournament_worker.track.projection import gap_m, pose_at
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -33,20 +32,12 @@ class RoadView:
     def __init__(self, vehicle: Vehicle) -> None:
         self._figures = vehicle.figures()
         self._past = np.zeros(0, _PAST)
-        self._track: Track | None = None
-        self._waypoints: Floats | None = None
 
     def read(self, seats: Ints, states: States) -> NDArray[np.float32]:
         """(n, `WIDTH`). A step may be read more than once."""
         if (missing := seats.max() + 1 - len(self._past)) > 0:
             self._past = np.append(self._past, np.zeros(missing, _PAST))
-        if self._track is None or states.waypoints is not self._waypoints:
-            if self._track is None or not np.array_equal(self._track.centre, states.waypoints):
-                self._track = Track(np.tile(states.waypoints, 3))
-            self._waypoints = states.waypoints
-        return _read(
-            self._track.ribbon, self._figures, states.cars, states.objects, self._past, seats
-        )
+        return _read(states.ribbon, self._figures, states.cars, states.objects, self._past, seats)
 
 
 @compiled

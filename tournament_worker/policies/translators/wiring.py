@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import Discriminator, Field, Tag, field_validator
+from pydantic import Discriminator, Field, Tag
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.section import Section
+from tournament_worker.base.section import Section, Several
 from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
 from tournament_worker.policies.pictures import Colour, PictureOptions
@@ -52,7 +52,7 @@ class _Axes(Section):
 
 
 class Wiring(PictureOptions):
-    sensors: list[list[str]] = Field(min_length=1)
+    sensors: Several[Several[str]] = Field(min_length=1)
     """One item for each input: a picture, or the numbers that make up a vector."""
     action_space: Annotated[
         Annotated[list[_Action], Field(min_length=1), Tag("(list)")]
@@ -61,12 +61,6 @@ class Wiring(PictureOptions):
     ]
     speed_first: bool = False
     """Whether the network gives the speed before the steering."""
-
-    @field_validator("sensors", mode="before")
-    @classmethod
-    def _one_name_is_a_list(cls, value: object) -> object:
-        items = value if isinstance(value, list) else [value]
-        return [item if isinstance(item, list) else [item] for item in items]
 
     def feeds(self, inputs: dict[str, Shape | None], source: str) -> dict[str, Feed]:
         if len(inputs) != len(self.sensors):

@@ -25,7 +25,7 @@ class Drivetrain:
     def advance(self, controls: Table, count: int) -> Floats:
         """Run `count` iterations of physics, and return what `PhysicsWorld.advance` does."""
         targets = _targets(self._actuators, controls, count, iteration_s(self._vehicle))
-        return np.asarray(self._server.call("advance", targets))
+        return np.asarray(self._server.call("physics.advance", targets))
 
 
 def moved(poses: Floats, motions: Floats) -> Floats:

@@ -2,12 +2,12 @@
 
 import atexit
 import contextlib
+import operator
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 
-from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.sim.gazebo.installation import load_bindings
 from tournament_worker.sim.gazebo.physics_world import PhysicsWorld
 from tournament_worker.sim.gazebo.scene_world import SceneWorld
@@ -17,33 +17,21 @@ from tournament_worker.vehicles.vehicle import Vehicle
 class Host:
     def __init__(self) -> None:
         self._gz = load_bindings()
-        self._physics: PhysicsWorld | None = None
-        self._scene: SceneWorld | None = None
+        self.physics: PhysicsWorld | None = None
+        self.scene: SceneWorld | None = None
 
     def open_scene(self, path: str, models: Sequence[str], topics: Sequence[str]) -> None:
-        self._scene = SceneWorld(self._gz, path, models)
-        self._scene.warm_up(topics)
-
-    def has_viewer(self) -> bool:
-        assert self._scene is not None
-        return self._scene.has_viewer()
+        self.scene = SceneWorld(self._gz, path, models)
+        self.scene.warm_up(topics)
 
     def begin(self, vehicle: Vehicle, cars: int) -> None:
         """Load the physics world anew: nothing in the solver can outlive a trial."""
-        if self._physics is not None:
-            self._physics.close()
-        if self._scene is not None:
-            self._scene.forget()
+        if self.physics is not None:
+            self.physics.close()
+        if self.scene is not None:
+            self.scene.forget()
         with _partition_of_its_own():
-            self._physics = PhysicsWorld(self._gz, vehicle, cars)
-
-    def advance(self, targets: Floats) -> Floats:
-        assert self._physics is not None
-        return self._physics.advance(targets)
-
-    def read(self, poses: Floats | None, topics: Sequence[str]) -> list[Table]:
-        assert self._scene is not None
-        return self._scene.read(poses, topics)
+            self.physics = PhysicsWorld(self._gz, vehicle, cars)
 
 
 @contextlib.contextmanager
@@ -60,7 +48,7 @@ def main() -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             method, arguments = parent.recv()
-            parent.send(getattr(host, method)(*arguments))
+            parent.send(operator.attrgetter(method)(host)(*arguments))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ _LOG_LINES = 4
 
 
 class Server:
-    """Calls the methods of `host.Host`. After a `SimulatorError` it is closed for good."""
+    """Calls methods of `host.Host` or of its worlds. A `SimulatorError` closes it for good."""
 
     def __init__(self) -> None:
         require_gazebo()

@@ -95,13 +95,13 @@ class GazeboSimulator:
 
     def _read(self, topics: list[str]) -> list[Table]:
         poses, self._unsent = self._unsent, None
-        return list(self.server.call("read", poses, topics))
+        return list(self.server.call("scene.read", poses, topics))
 
     def _open_window(self) -> None:
         """Wait until it has the scene, so that the watcher does not miss the start."""
         self._window = Window(self.server.network, self._vehicle.step_s)
         deadline = time.monotonic() + _WINDOW_WAIT_S
         while self._window.is_open and time.monotonic() < deadline:
-            if self.server.call("has_viewer"):
+            if self.server.call("scene.has_viewer"):
                 return
             self._window.wait_a_step()

@@ -4,11 +4,11 @@ const LARGEST_CROSS_TABLE = 120;
 
 function stageSection(stage) {
   const views = {
-    time_trial: () => null, round_robin: crossTable, knockout: bracket, swiss: swissRounds,
+    round_robin: crossTable, knockout: bracket, swiss: swissRounds,
     gauntlet: () => tieTiles(stage, [...stage.matches].reverse()), grand_prix: raceTable,
   };
-  const listed = stage.format === "time_trial" || (data.stages.length > 1 && !["knockout", "grand_prix"].includes(stage.format));
-  const parts = [listed && stageTable(stage), views[stage.format](stage)].filter(Boolean);
+  const listed = !views[stage.format] || (data.stages.length > 1 && !["knockout", "grand_prix"].includes(stage.format));
+  const parts = [listed && stageTable(stage), views[stage.format]?.(stage)].filter(Boolean);
   return [el("p.aside", rulesText(stage)), el("div.stack", parts)];
 }
 
