@@ -10,13 +10,15 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from tournament_worker.base.disk import sync
 from tournament_worker.base.errors import TournamentError
 
 
 def cache_folder(*parts: str) -> Path:
     """A folder under `$TOURNAMENT_CACHE`, by default `~/.cache/tournament_worker`."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tournament_worker"
+    default = user_cache_path("tournament_worker")
     folder = Path(os.environ.get("TOURNAMENT_CACHE") or default).absolute().joinpath(*parts)
     try:
         folder.mkdir(parents=True, exist_ok=True)
