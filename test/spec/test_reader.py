@@ -83,8 +83,9 @@ def test_a_dump_reads_back_equal(read, text):
         CLEAN.replace("true", "yes").replace("null", "None").replace("laps: 1", "Laps: 01"),
         CLEAN.replace("2.5", "2,5").replace("outer", "Outer"),
         CLEAN.replace("{laps: 1}", "{<<: &short {laps: 1}}") + "palette:\n",
+        CLEAN.replace("repeats: 2", "seeding: &n []\nrepeats: &n 2").replace("bots: 2", "bots: *n"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_files_as_people_save_them(read, saved):
     assert read(saved) == read(CLEAN)
@@ -149,6 +150,7 @@ def test_scale(read, keys):
         (LEAST + "seed:\xa01\nname: b", "non-breaking"),
         (LEAST + "name: !!python/name:os.getcwd", "tag"),
         (LEAST + "---\nname: b", "second document"),
+        (LEAST + "name: *cup", "line 3: not valid YAML: found undefined alias 'cup'"),
         (LEAST + "deepracer: {outputs: [{entrant: Bo}]}", "no entrant has that name"),
         ("Club night\n" + LEAST, "is a title, put # before it"),
         ("track: oval\nentrants:\n- name: Ada", "line 3: entrants[0] needs the key model"),
@@ -184,7 +186,9 @@ def test_limits(read):
         ("a0: &a0 x\n" + chain, "deeper than the limit"),
         ("a0: &a0 x\n" + laughs, "aliases expanded"),
         (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 100}]", "aliases expanded"),
-        ("a: &a [*a]", "no finished anchor"),
+        ("a: &a [*a]", "deeper than the limit"),
+        ("- " * 100_000, "deeper than the limit"),
+        (f"a: [{'1,' * 2_000_000}]", "over the limit of 200,000 values"),
         ("track: a\nentrants:\n" + "- a\n" * (MAX_ENTRANTS + 1), "limit of 2,000 items"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -40,7 +40,7 @@ class StoredOutput:
     def plan(self) -> Plan:
         content, where = self._read(layout.PLAN), self._where(layout.PLAN)
         try:
-            data = yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            data = yaml.load(content, yaml.CSafeLoader)
             _check_version(data.pop("format_version"), where)
             resolved = data.pop("resolved")
             plan = Plan.model_validate({"tournament": data, "rules_version": 1, **resolved})

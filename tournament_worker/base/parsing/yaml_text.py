@@ -18,7 +18,10 @@ MAX_VALUES = 200_000
 MAX_CHARACTERS = 8_000_000
 
 _TOO_DEEP = f"the nesting is deeper than the limit of {MAX_DEPTH} levels."
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TOO_LARGE = (
+    f"with its aliases expanded, the file is over the limit of {MAX_VALUES:,} values "
+    f"or {MAX_CHARACTERS:,} characters."
+)
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(
     r"[-+]?(((0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
@@ -73,7 +76,14 @@ def typed(tree: object) -> Any:
 def parse_yaml(text: str, source: str) -> Any:
     """Dicts, lists and `Scalar`s; None for an empty file."""
     try:
-        return _Builder(text, source).document()
+        documents = [node for node in yaml.compose_all(text, _Loader) if node.value != ""]
+        if len(documents) > 1:
+            raise _NodeError(documents[1], "a second document starts here. Remove its `---`.")
+        return _TreeBuilder().build(documents[0]) if documents else None
+    except _NodeError as error:
+        raise InputError(f"{source}, {error}") from error
+    except RecursionError as error:
+        raise InputError(f"{source}: {_TOO_DEEP}") from error
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_message(error, text, source)) from error
     except (yaml.YAMLError, UnicodeError) as error:
@@ -82,7 +92,7 @@ def parse_yaml(text: str, source: str) -> Any:
 
 
 def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
-    if "nesting depth" in str(error.problem):  # LibYAML's scanner reads ahead of our own count.
+    if "nesting depth" in str(error.problem):  # LibYAML has a limit of its own.
         return f"{source}: {_TOO_DEEP}"
     lines = text.split("\n")
     marks = [mark.line for mark in (error.context_mark, error.problem_mark) if mark] or [0]
@@ -102,102 +112,77 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     return f"{source}, line {marks[-1] + 1}: not valid YAML: {error.problem}{context}. {remedy}"
 
 
-class _Builder:
-    """Builds from the parser's events, so that a limit is met before the work is done."""
+class _NodeError(Exception):
+    def __init__(self, node: yaml.Node, problem: str) -> None:
+        super().__init__(f"line {node.start_mark.line + 1}: {problem}")
 
-    def __init__(self, text: str, source: str) -> None:
-        self._events = yaml.parse(text, _LOADER)
-        self._source = source
-        self._anchors: dict[str, object] = {}
-        self._values = self._characters = self._line = 0
 
-    def document(self) -> object:
-        trees = []
-        while not isinstance(event := self._next(), yaml.StreamEndEvent):
-            if isinstance(event, yaml.NodeEvent) and (tree := self._node(event, 1)) != "":
-                trees.append(tree)
-            if len(trees) > 1:
-                raise self._refusal("a second document ends here. Remove the `---` between them.")
-        return trees[0] if trees else None
+class _Loader(yaml.composer.Composer, yaml.CBaseLoader):
+    """Parses in C but composes in Python, where deep nesting cannot overflow the stack."""
 
-    def _next(self) -> yaml.Event:
-        event: yaml.Event = next(self._events)
-        self._line = event.start_mark.line + 1 if event.start_mark else 0
-        return event
+    def __init__(self, text: str) -> None:
+        yaml.CBaseLoader.__init__(self, text)
+        self.anchors, self._values = {}, 0
 
-    def _node(self, event: Any, depth: int) -> object:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        event: Any = self.peek_event()
+        self._values += 1
+        if self._values > MAX_VALUES:  # Before a huge file has filled the memory with nodes.
+            raise _NodeError(event, _TOO_LARGE)
         if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                raise self._refusal(
-                    f"the alias *{event.anchor} has no finished anchor above it. "
-                    "Quote a pattern that starts with *."
-                )
-            self._count_tree(self._anchors[event.anchor], depth)
-            return self._anchors[event.anchor]
-        if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
-            raise self._refusal(f"the tag {event.tag} is not supported. Remove it, or quote it.")
-        self._count(depth, len(getattr(event, "value", "")))
-        tree: object
-        if isinstance(event, yaml.ScalarEvent):
-            quoted = event.tag.endswith(("str", "!")) if event.tag else bool(event.style)
-            tree = Scalar(event.value, self._line, quoted)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            tree = self._items(depth)
-        else:
-            tree = self._mapping(self._items(depth), bool(event.flow_style))
-        if event.anchor:
-            self._anchors[event.anchor] = tree
-        return tree
+            return super().compose_node(parent, index)
+        self.anchors.pop(event.anchor, None)  # YAML lets an anchor's name be used again.
+        node = super().compose_node(parent, index)
+        node.tag = event.tag  # As written, in place of PyYAML's guess.
+        return node
 
-    def _items(self, depth: int) -> list[object]:
-        items = []
-        while not isinstance(event := self._next(), yaml.CollectionEndEvent):
-            items.append(self._node(event, depth + 1))
-        return items
 
-    def _mapping(self, items: list[object], in_braces: bool) -> dict[Scalar, object]:
+class _TreeBuilder:
+    """Turns nodes into dicts, lists and `Scalar`s. It counts an alias each time it is expanded."""
+
+    def __init__(self) -> None:
+        self._values = self._characters = 0
+
+    def build(self, node: yaml.Node, depth: int = 1) -> object:
+        self._values += 1
+        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if depth > MAX_DEPTH:
+            raise _NodeError(node, _TOO_DEEP)
+        if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
+            raise _NodeError(node, _TOO_LARGE)
+        if node.tag and not _STANDARD_TAG.fullmatch(node.tag):
+            raise _NodeError(node, f"the tag {node.tag} is not supported. Remove it, or quote it.")
+        if isinstance(node, yaml.ScalarNode):
+            quoted = node.tag.endswith(("str", "!")) if node.tag else bool(node.style)
+            return Scalar(node.value, node.start_mark.line + 1, quoted)
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, depth + 1)
+        return [self.build(item, depth + 1) for item in node.value]
+
+    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[Scalar, object]:
         mapping: dict[Scalar, object] = {}
-        for key, value in zip(items[::2], items[1::2], strict=True):
+        for key_node, value_node in node.value:
+            key = self.build(key_node, depth)
             if not isinstance(key, Scalar):
-                raise self._refusal("a key must be text, not a list or a mapping.")
+                raise _NodeError(key_node, "a key must be text, not a list or a mapping.")
             if key in mapping:
                 first = next(other for other in mapping if other == key)
-                raise self._refusal(
-                    f"duplicate key {key}; it is also on line {first.line}. Remove one.", key.line
+                raise _NodeError(
+                    key_node, f"duplicate key {key}; it is also on line {first.line}. Remove one."
                 )
-            if in_braces and isinstance(value, Scalar) and value == "" and key.isdigit():
-                raise self._refusal(
+            if node.flow_style and value_node.value == "" and key.isdigit():
+                raise _NodeError(
+                    key_node,
                     f"',{key}' looks like a decimal comma, which inside braces starts a new key. "
                     "Write a decimal point.",
-                    key.line,
                 )
-            mapping[key] = value
+            mapping[key] = self.build(value_node, depth)
         merged = mapping.pop(Scalar("<<"), [])
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, dict):
-                raise self._refusal("<< merges mappings only.")
+                raise _NodeError(node, "<< merges mappings only.")
             mapping.update({key: value for key, value in other.items() if key not in mapping})
         return mapping
-
-    def _count_tree(self, tree: object, depth: int) -> None:
-        self._count(depth, len(tree) if isinstance(tree, str) else 0)
-        if isinstance(tree, dict | list):
-            for item in [*tree, *tree.values()] if isinstance(tree, dict) else tree:
-                self._count_tree(item, depth + 1)
-
-    def _count(self, depth: int, characters: int) -> None:
-        self._values += 1
-        self._characters += characters
-        if depth > MAX_DEPTH:
-            raise self._refusal(_TOO_DEEP)
-        if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
-            raise self._refusal(
-                f"with its aliases expanded, the file is over the limit of {MAX_VALUES:,} values "
-                f"or {MAX_CHARACTERS:,} characters."
-            )
-
-    def _refusal(self, problem: str, line: int = 0) -> InputError:
-        return InputError(f"{self._source}, line {line or self._line}: {problem}")
 
 
 class _Dumper(yaml.SafeDumper):
