@@ -1,7 +1,6 @@
 """A store under a prefix of an S3 bucket."""
 
 import contextlib
-import functools
 import io
 import mimetypes
 from collections.abc import Callable
@@ -60,20 +59,17 @@ class S3Store:
         self.call(delete, key)
 
     def sizes(self, prefix: str = "") -> dict[str, int]:
-        found: dict[str, int] = {}
-        list_page = functools.partial(
-            self.client.list_objects_v2, Bucket=self.bucket, Prefix=self._key(prefix)
-        )
-        page = self.call(list_page, prefix)
-        while True:
-            for item in page.get("Contents", []):
-                key = item["Key"].removeprefix(self.prefix)
-                if key != LOCK_KEY and not item["Key"].endswith("/"):  # A console's "folder".
-                    found[key] = item["Size"]
-            if not page["IsTruncated"]:
-                return found
-            token = page["NextContinuationToken"]
-            page = self.call(functools.partial(list_page, ContinuationToken=token), prefix)
+        def list_all() -> dict[str, int]:
+            paginator = self.client.get_paginator("list_objects_v2")
+            return {
+                item["Key"].removeprefix(self.prefix): item["Size"]
+                for page in paginator.paginate(Bucket=self.bucket, Prefix=self._key(prefix))
+                for item in page.get("Contents", [])
+                # A console's "folder" is a key that ends in a slash.
+                if item["Key"] != self.prefix + LOCK_KEY and not item["Key"].endswith("/")
+            }
+
+        return self.call(list_all, prefix)
 
     def call(self, request: Callable[[], Result], key: str) -> Result:
         """Make a request about `key`, riding out an outage."""

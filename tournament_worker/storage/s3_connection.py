@@ -4,12 +4,11 @@ import functools
 import logging
 import math
 import os
-import random
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 import boto3
+import tenacity
 from botocore import exceptions
 from botocore.config import Config
 
@@ -23,8 +22,9 @@ Result = TypeVar("Result")
 OUTAGE_VARIABLE = "TOURNAMENT_S3_OUTAGE_S"
 DEFAULT_OUTAGE_S = 1800.0
 FIRST_CONTACT_S = 3.0
-LONGEST_WAIT_S = 5.0
 
+_BACK_OFF = tenacity.wait_random_exponential(multiplier=0.1, max=5)
+_WARN_AT_ATTEMPT = 6
 _CONFIG = Config(
     connect_timeout=4,
     read_timeout=30,
@@ -65,37 +65,40 @@ class Connection:
     def call(self, request: Callable[[], Result], location: str, known_good: bool) -> Result:
         """Make a request, again and again while it fails in a way that may pass."""
         outage_s = _outage_s()
-        started, wait_s, warned = time.monotonic(), 0.1, False
-        while True:
-            try:
-                result = request()
-            except (exceptions.BotoCoreError, exceptions.ClientError) as error:
-                if not may_pass(error):
-                    raise _refusal(error, location) from error
-                self.has_answered |= isinstance(error, exceptions.ClientError)
-                patient = known_good or self.has_answered
-                left_s = (outage_s if patient else FIRST_CONTACT_S) - (time.monotonic() - started)
-                if left_s <= 0:
-                    raise self._gave_up(error, location, outage_s if patient else None) from error
-                if patient and wait_s > 1 and not warned:
-                    log.warning("S3 is not answering (%s). Retrying for %.0f s.", error, left_s)
-                    warned = True
-                time.sleep(min(wait_s * random.uniform(0.5, 1), left_s))
-                wait_s = min(2 * wait_s, LONGEST_WAIT_S)
-            else:
-                self.has_answered = True
-                return result
 
-    def _gave_up(self, error: Exception, location: str, waited_s: float | None) -> TournamentError:
-        endpoint = self.client.meta.endpoint_url
-        if waited_s is None:
-            return TournamentError(
-                f"{location}: cannot reach S3 at {endpoint} ({error}). "
-                "Check AWS_ENDPOINT_URL and the network."
-            )
-        return TournamentError(
-            f"{location}: S3 at {endpoint} has failed for {waited_s:g} s ({error}). Run the same "
-            f"command again when it is back; {OUTAGE_VARIABLE} sets how long to wait."
+        def left_s(state: tenacity.RetryCallState) -> float:
+            allowed_s = outage_s if known_good or self.has_answered else FIRST_CONTACT_S
+            return allowed_s - (state.seconds_since_start or 0)
+
+        def note_failure(state: tenacity.RetryCallState) -> None:
+            error = state.outcome and state.outcome.exception()
+            self.has_answered |= isinstance(error, exceptions.ClientError)
+            if state.attempt_number == _WARN_AT_ATTEMPT and (known_good or self.has_answered):
+                log.warning("S3 is not answering (%s). Retrying for %.0f s.", error, left_s(state))
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(may_pass),
+            after=note_failure,
+            stop=lambda state: left_s(state) <= 0,
+            wait=lambda state: min(_BACK_OFF(state), left_s(state)),
+            reraise=True,
+        )
+        try:
+            result = retrying(request)
+        except (exceptions.BotoCoreError, exceptions.ClientError) as error:
+            if not may_pass(error):
+                raise _refusal(error, location) from error
+            raise TournamentError(f"{location}: {self._gave_up(error, known_good)}") from error
+        self.has_answered = True
+        return result
+
+    def _gave_up(self, error: Exception, known_good: bool) -> str:
+        url = self.client.meta.endpoint_url
+        if not (known_good or self.has_answered):
+            return f"cannot reach S3 at {url} ({error}). Check AWS_ENDPOINT_URL and the network."
+        return (
+            f"S3 at {url} has failed for {_outage_s():g} s ({error}). Run the same command again "
+            f"when it is back; {OUTAGE_VARIABLE} sets how long to wait."
         )
 
 
@@ -115,7 +118,7 @@ def error_code(error: exceptions.ClientError) -> str:
     return error.response.get("Error", {}).get("Code", "")
 
 
-def may_pass(error: Exception) -> bool:
+def may_pass(error: BaseException) -> bool:
     if not isinstance(error, exceptions.ClientError):
         return isinstance(error, _BROKEN_LINK)
     status = _status(error)
