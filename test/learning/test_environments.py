@@ -144,7 +144,7 @@ def test_options_set_conditions_for_one_episode(make):
     usual = distance_m()
     assert distance_m(grip=0.3) < distance_m(grip={"uniform": [0.5, 0.6]}) < usual
     assert distance_m() == usual
-    with pytest.raises(InputError, match=r"options: gripp: unknown key. Did you mean 'grip'"):
+    with pytest.raises(InputError, match=r"options: gripp is an unknown key. Did you mean 'grip'"):
         distance_m(gripp=1)
 
 

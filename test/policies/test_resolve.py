@@ -200,7 +200,10 @@ def test_a_checkpoint_that_arrives_late_is_waited_for(model, caplog):
         ({"model": "letters"}, "holds no checkpoint .* It has a.txt"),
         ({"model": "no*"}, "matches no model"),
         ({"model": "builtin:centreline"}, "Did you mean 'centerline'"),
-        ({"model": "builtin:random", "options": {"sped": 1}}, "sped: unknown key. Did you mean"),
+        (
+            {"model": "builtin:random", "options": {"sped": 1}},
+            "sped is an unknown key. Did you mean",
+        ),
         ({"model": "builtin:random", "options": {"speed": 9}}, "options: speed"),
     ],
 )

@@ -4,11 +4,11 @@ import argparse
 import logging
 from collections.abc import Sequence
 
-from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import track
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.cli import options
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.competition.sweep import Episode, Outcome, buckets, episodes, outcome
@@ -80,17 +80,12 @@ def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
     elif flags.keys() & _RANGE:
         keys["values"] = ()
     keys |= flags
-    try:
-        return Sweep.model_validate(keys)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(map(str, ("sweep", *problem["loc"])))
-        if problem["type"] == "missing":
-            raise InputError(
-                f"{key} is missing; give --parameter with --values or with --min, --max and "
-                "--step, or add a section like `sweep: {parameter: grip, values: [0.5, 1, 1.5]}`"
-            ) from None
-        raise InputError(f"{key}: {problem['msg'].removeprefix('Value error, ')}") from None
+    if "parameter" not in keys:
+        raise InputError(
+            "sweep.parameter is missing; give --parameter with --values or with --min, --max and "
+            "--step, or add a section like `sweep: {parameter: grip, values: [0.5, 1, 1.5]}`"
+        )
+    return validate(Sweep, keys, "sweep")
 
 
 def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) -> list[Outcome]:

@@ -7,9 +7,8 @@ another outcome would have led to do not exist. A note says where the new rules 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from pydantic import ValidationError
-
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import validate
 from tournament_worker.competition.duel import decide
 from tournament_worker.competition.progress import Progress, StageProgress, most_heats
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
@@ -36,15 +35,8 @@ def rescore(progress: Progress, changes: Mapping[str, object], only: int | None 
 
 
 def _with_rules(stage: StageProgress, changes: Mapping[str, object]) -> StageProgress:
-    try:
-        rules = Stage.model_validate(
-            {**dict(stage.context.rules), "format": stage.context.format, **changes}
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise InputError(
-            f"cannot rescore {stage.title} with {_in_words(changes)}: {problem}"
-        ) from None
+    keys = {**dict(stage.context.rules), "format": stage.context.format, **changes}
+    rules = validate(Stage, keys, f"cannot rescore {stage.title} with {_in_words(changes)}")
     context = replace(stage.context, rules=rules)
     most_heats(context)
     return replace(stage, context=context)

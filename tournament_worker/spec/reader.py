@@ -1,15 +1,12 @@
 """Reads a tournament file, or a DeepRacer job's settings in its place."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.complaints import explain
-from tournament_worker.base.parsing.spelling import KeyPath, Place, Speller, fields_of
+from tournament_worker.base.parsing.normaliser import Normaliser, fields_of
 from tournament_worker.base.parsing.text import decode
-from tournament_worker.base.parsing.yaml_text import Scalar, dump_yaml, load_yaml, parse_yaml
+from tournament_worker.base.parsing.yaml_file import validate_tree
+from tournament_worker.base.parsing.yaml_text import dump_yaml, load_yaml, parse_yaml
 from tournament_worker.base.suggestions import fold
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
@@ -36,7 +33,7 @@ def read_tournament(location: str) -> Tournament:
     """Paths inside stay as written: they start at `parent(location)`."""
     content = _parse(location)
     tree, origins = translate(content) if isinstance(content, Parameters) else (content, {})
-    return _validate(tree, origins, location)[0]
+    return validate_tree(Tournament, tree, Normaliser(location, TOP_LEVEL, origins))[0]
 
 
 def import_settings(location: str) -> dict[str, Any]:
@@ -47,7 +44,8 @@ def import_settings(location: str) -> dict[str, Any]:
             f"{location} is not a run.env, and has no WORLD_NAME or MODEL_S3_PREFIX as DeepRacer's "
             "YAML files do. A tournament file needs no importing."
         )
-    return _validate(*translate(content), location)[1]
+    tree, origins = translate(content)
+    return validate_tree(Tournament, tree, Normaliser(location, TOP_LEVEL, origins))[1]
 
 
 def _parse(location: str) -> dict[str, Any] | Parameters:
@@ -65,15 +63,3 @@ def _parse(location: str) -> dict[str, Any] | Parameters:
     if "entrants" not in keys and keys & {"worldname", "models3bucket", "models3prefix"}:
         return Parameters.from_yaml(tree, location)
     return tree
-
-
-def _validate(
-    tree: dict[str, Any], origins: Mapping[KeyPath, Scalar], source: str
-) -> tuple[Tournament, dict[str, Any]]:
-    """The tournament, and the keys that gave it in their proper spelling."""
-    speller = Speller(source, TOP_LEVEL, origins)
-    keys = speller.section(tree, TOP_LEVEL, Place())
-    try:
-        return Tournament.model_validate(keys), keys
-    except ValidationError as error:
-        raise InputError(explain(error, source, speller.places)) from error

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import AfterValidator
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.spelling import Place
-from tournament_worker.base.parsing.yaml_file import parse_mapping, read_tree
+from tournament_worker.base.parsing.normaliser import Normaliser, Place, fields_of
+from tournament_worker.base.parsing.yaml_file import parse_mapping, validate_tree
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.base.suggestions import did_you_mean, fold
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -38,7 +38,8 @@ def builtin_vehicle(name: str = DEFAULT) -> Vehicle:
 
 
 def read_vehicle(content: bytes, source: str) -> Vehicle:
-    return read_tree(Vehicle, _with_inherited_keys(content, source), source)
+    tree = _with_inherited_keys(content, source)
+    return validate_tree(Vehicle, tree, Normaliser(source, fields_of(Vehicle)))[0]
 
 
 def _with_inherited_keys(content: bytes, source: str) -> dict[str, Any]:

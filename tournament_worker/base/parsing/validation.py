@@ -1,12 +1,16 @@
-"""Checks the JSON files and the options that come with a model."""
+"""Checks JSON files, options and other plain data against a model."""
 
 import json
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.suggestions import did_you_mean
+from tournament_worker.base.parsing.normaliser import KeyPath, Place
+from tournament_worker.base.parsing.validation_errors import describe_errors
+from tournament_worker.base.suggestions import fold
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -27,21 +31,25 @@ def parse_json(content: bytes, source: str) -> Any:
 
 
 def validate(model: type[Model], data: object, source: str) -> Model:
+    """An error is one line, about the first mistake, so that it can be a forfeit's reason."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        first = error.errors()[0]
-        # Pydantic also puts the name of a union's member in the path: leave those out.
-        path = [str(part) for part in first["loc"] if not str(part).startswith("(")]
-        cause = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            known = model.model_fields if len(path) == 1 else ()
-            cause = f"unknown key.{did_you_mean(path[-1], known)}"
-        elif first["type"] == "model_type":
-            cause = "it should be a mapping of keys to values"
-        elif first["type"] != "value_error" and isinstance(first["input"], str | int | float):
-            cause += f", not {first['input']!r:.60}"
-        where = f"{source}: {'.'.join(path)}" if path else source
-        raise InputError(
-            f"{where}: {cause.rstrip('.')}{'' if cause[-1] == '?' else '.'}"
-        ) from error
+        lines = describe_errors(error, source, partial(_locate, data), model.model_fields)
+        raise InputError(lines[0]) from error
+
+
+def _locate(data: Any, path: KeyPath) -> tuple[Place, KeyPath]:
+    """Follow the path through the data. Some steps are not in it, such as a union's member."""
+    place = Place()
+    rest: KeyPath = ()
+    for step in path:
+        keys = {fold(str(key)): key for key in data} if isinstance(data, Mapping) else {}
+        key = step if keys and step in data else keys.get(fold(str(step)))
+        if key is not None:
+            data, place, rest = data[key], place.key(str(step), str(key)), ()
+        elif isinstance(data, list | tuple) and isinstance(step, int) and step < len(data):
+            data, place, rest = data[step], place.item(step, data[step]), ()
+        else:
+            rest += (step,)
+    return place, rest

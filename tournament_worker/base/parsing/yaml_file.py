@@ -5,11 +5,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.complaints import explain
-from tournament_worker.base.parsing.spelling import Place, Speller, fields_of
+from tournament_worker.base.parsing.normaliser import Normaliser, Place, fields_of
 from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.validation import Model
+from tournament_worker.base.parsing.validation_errors import describe_errors
 from tournament_worker.base.parsing.yaml_text import parse_yaml
+
+_MOST_ERRORS = 10
 
 
 def parse_mapping(content: bytes, source: str) -> dict[str, Any]:
@@ -19,11 +21,15 @@ def parse_mapping(content: bytes, source: str) -> dict[str, Any]:
     return tree
 
 
-def read_tree(model: type[Model], tree: dict[str, Any], source: str) -> Model:
-    """Keys may be in any letter case. An error names the line and the key."""
-    fields = fields_of(model)
-    speller = Speller(source, fields)
+def validate_tree(
+    model: type[Model], tree: dict[str, object], normaliser: Normaliser
+) -> tuple[Model, dict[str, Any]]:
+    """The model, and the keys that gave it in their proper spelling."""
+    keys = normaliser.section(tree, normaliser.top, Place())
     try:
-        return model.model_validate(speller.section(tree, fields, Place()))
+        return model.model_validate(keys), keys
     except ValidationError as error:
-        raise InputError(explain(error, source, speller.places)) from error
+        lines = describe_errors(error, normaliser.source, normaliser.locate)
+        if len(lines) > _MOST_ERRORS:
+            lines[_MOST_ERRORS:] = [f"... and {len(lines) - _MOST_ERRORS} more."]
+        raise InputError("\n".join(lines)) from error

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.spelling import Place
+from tournament_worker.base.parsing.normaliser import Place
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
 

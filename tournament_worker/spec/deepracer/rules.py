@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tournament_worker.base.parsing.spelling import KeyPath
+from tournament_worker.base.parsing.normaliser import KeyPath
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.spec.deepracer.parameters import Parameters
 

@@ -5,7 +5,7 @@ import os
 import re
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.spelling import Place
+from tournament_worker.base.parsing.normaliser import Place
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
 from tournament_worker.spec.deepracer.parameters import EMPTY, RULE_WORDS, Parameters, misspelt

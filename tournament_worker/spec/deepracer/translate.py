@@ -4,7 +4,7 @@ import os
 import posixpath
 from typing import Any
 
-from tournament_worker.base.parsing.spelling import KeyPath
+from tournament_worker.base.parsing.normaliser import KeyPath
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.base.suggestions import fold
 from tournament_worker.spec.bracket import bracket

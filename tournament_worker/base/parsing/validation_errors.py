@@ -1,15 +1,17 @@
-"""Pydantic's findings, reworded for the person who wrote the file."""
+"""Pydantic's validation errors, reworded for the person who wrote the input."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
+from typing import TypeAlias
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from tournament_worker.base.parsing.spelling import KeyPath, Place
-from tournament_worker.base.suggestions import closest
+from tournament_worker.base.parsing.normaliser import KeyPath, Place
+from tournament_worker.base.suggestions import closest, did_you_mean
 
-MAX_COMPLAINTS = 10
+Locate: TypeAlias = Callable[[KeyPath], tuple[Place, KeyPath]]
+"""Splits an error's path into the deepest place that the input has, and the steps beyond it."""
 
 _EXPECTED = {
     "bool": "true or false",
@@ -24,60 +26,50 @@ _EXPECTED = {
 }
 
 
-def explain(error: ValidationError, source: str, places: Mapping[KeyPath, Place]) -> str:
-    """One line for each mistake."""
+def describe_errors(
+    error: ValidationError, source: str, locate: Locate, top_keys: Collection[str] = ()
+) -> list[str]:
+    """One line for each mistake. An unknown key at the top level is compared with `top_keys`."""
     found: dict[KeyPath, str] = {}
     for details in error.errors():
-        place, rest = _locate(details["loc"], places)
+        place, rest = locate(details["loc"])
         if details["type"] == "too_short" and found and details["input"]:
-            continue  # A list that is short only of the items already complained of.
+            continue  # The list is short only because its faulty items were dropped.
         if not place.name and details["type"] not in ("missing", "value_error"):
-            place = Place(rest, ".".join(map(str, rest)))  # Written in some other shorthand.
+            place = Place(rest, ".".join(map(str, rest)))  # The input gave it in a shorthand.
+        where = place.within(source)
         if details["type"] == "missing" and rest:
             if isinstance(rest[-1], int):
-                found[place.path] = f"{place.within(source)} has too few items."
+                found[place.path] = f"{where} has too few items."
             else:
-                where = place.within(source)
                 found[(*place.path, rest[-1])] = f"{where} needs the key {rest[-1]}."
+        elif details["type"] == "extra_forbidden":
+            hint = did_you_mean(place.name, top_keys) if len(details["loc"]) == 1 else ""
+            found[place.path] = f"{where} is an unknown key.{hint}"
         elif place.path not in found or details["type"] == "value_error":
-            found[place.path] = place.within(source) + _problem(details)
-    # A union complains once for each alternative. The one that got furthest in is meant.
+            found[place.path] = where + _problem(details)
+    # A union has an error for each alternative. The one that got furthest in is meant.
     outer = {path[:length] for path in found for length in range(len(path))}
-    lines = [line for path, line in found.items() if path not in outer]
-    if len(lines) > MAX_COMPLAINTS:
-        lines[MAX_COMPLAINTS:] = [f"... and {len(lines) - MAX_COMPLAINTS} more."]
-    return "\n".join(lines)
-
-
-def _locate(loc: KeyPath, places: Mapping[KeyPath, Place]) -> tuple[Place, KeyPath]:
-    """The deepest place on the way that the file has, and the steps that go on from there."""
-    place = Place()
-    rest: KeyPath = ()
-    for step in loc:
-        inherited = loc[0] == "stages" and len(place.path) <= 2 and (step,) in places
-        if (*place.path, step) in places:
-            place, rest = places[(*place.path, step)], ()
-        elif inherited:  # A stage takes what it lacks from the top level.
-            place, rest = places[(step,)], ()
-        else:
-            rest += (step,)
-    return place, rest
+    return [line for path, line in found.items() if path not in outer]
 
 
 def _problem(details: ErrorDetails) -> str:
     kind, context, value = details["type"], details.get("ctx", {}), details["input"]
     if kind == "value_error":
-        return f": {str(context['error']).rstrip('.')}."
+        problem = str(context["error"]).rstrip(".")
+        return f": {problem}" if problem.endswith("?") else f": {problem}."
     if kind in ("too_long", "string_too_long"):
         unit = "characters" if kind.startswith("string") else "items"
         return f" has more than the limit of {context['max_length']:,} {unit}."
     if kind in ("too_short", "string_too_short"):
         return " is empty." if not value else f" needs at least {context['min_length']} items."
     if kind == "literal_error":
-        choices = re.findall(r"'([^']*)'", context["expected"])
+        choices = re.split(", | or ", context["expected"].replace("'", ""))
         meant = closest(str(value), choices)
         hint = f" Did you mean {meant}?" if meant else ""
         return f" is {_shown(value)}; it must be one of {', '.join(choices)}.{hint}"
+    if not details["msg"].startswith("Input should"):
+        return f": {details['msg']}."
     expected = _EXPECTED.get(kind.partition("_")[0])
     demand = f"must be {expected}" if expected else details["msg"].replace("Input should", "must")
     return f" is {_shown(value)}; it {demand}."

@@ -1,4 +1,4 @@
-"""Reads a YAML tree in the light of the schema: each key's proper spelling, each value's type."""
+"""Rewrites a YAML tree with the keys spelt as in the schema, and the values in their types."""
 
 import functools
 import operator
@@ -51,7 +51,9 @@ class Place:
 
 
 @dataclass
-class Speller:
+class Normaliser:
+    """Refuses unknown keys, and notes where each value stands for the sake of later errors."""
+
     source: str
     top: Fields
     origins: Mapping[KeyPath, Scalar] = field(default_factory=dict)
@@ -75,6 +77,17 @@ class Speller:
             if not _is_empty_section(value, annotation):
                 section[name] = self._value(value, annotation, here)
         return section
+
+    def locate(self, path: KeyPath) -> tuple[Place, KeyPath]:
+        """The deepest place on the path that the file has, and the steps beyond it."""
+        place = Place()
+        rest: KeyPath = ()
+        for step in path:
+            # A stage takes what it lacks from the top level.
+            inherits = path[0] == "stages" and len(place.path) <= 2
+            found = self.places.get((*place.path, step)) or (inherits and self.places.get((step,)))
+            place, rest = (found, ()) if found else (place, (*rest, step))
+        return place, rest
 
     def _value(self, tree: object, annotation: Any, place: Place) -> Any:
         if origin := self.origins.get(place.path):
