@@ -41,7 +41,7 @@ setup(
         "numpy>=1.26",
         "onnx>=1.17",
         "onnxruntime>=1.20",
-        "opencv-python-headless>=5",
+        "opencv-python-headless>=4.10",
         "pillow>=10.1",
         "platformdirs>=4",
         "psutil>=5.9",

@@ -1,18 +1,24 @@
 """Text on frames."""
 
 import functools
+import importlib.util
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
-import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.outputs.text_table import printable
 from tournament_worker.spec.looks import Colour
 
-_BUILT_IN = cv2.FontFace("sans")
-_WEIGHT = 500
+# Matplotlib's copy of DejaVu Sans, found without its slow import. Pillow's own font lacks accents.
+_MATPLOTLIB = Path(getattr(importlib.util.find_spec("matplotlib"), "origin", "")).parent
+_BUILT_IN = str(_MATPLOTLIB / "mpl-data/fonts/ttf/DejaVuSans.ttf")
+_READING = re.compile(r"[0-9.:]{2,}")
+_font = functools.cache(ImageFont.truetype)
 
 
 def write(
@@ -32,9 +38,11 @@ def write(
 
 @functools.lru_cache(maxsize=4096)
 def _lettered(text: str, size: int, colour: Colour, channels: int) -> Pixels:
-    letters = np.zeros((size * 4 // 3, _width(text, size) + 1, channels), np.uint8)
-    cv2.putText(letters, text, (0, size), colour, _font_for(text), size, _WEIGHT)
-    return letters
+    if _READING.fullmatch(text):  # The clock is new in every frame, but its digits are not.
+        return np.hstack([_lettered(digit, size, colour, channels) for digit in text])
+    image = Image.new("RGBX" if channels == 4 else "RGB", (_width(text, size), size * 4 // 3))
+    ImageDraw.Draw(image).text((0, size), text, colour, _font_for(text, size), anchor="ls")
+    return np.asarray(image)
 
 
 def fitted(text: str, size: int, width: int) -> str:
@@ -48,30 +56,26 @@ def fitted(text: str, size: int, width: int) -> str:
 
 
 def _width(text: str, size: int) -> int:
-    return int(cv2.getTextSize((0, 0), text, (0, 0), _font_for(text), size, _WEIGHT)[2])
+    return round(_font_for(text, size).getlength(text))
 
 
-def _font_for(text: str) -> cv2.FontFace:
-    if text.isascii() or all(_has_glyph(letter) for letter in text):
-        return _BUILT_IN
-    return _system_font(frozenset(text))
+def _font_for(text: str, size: int) -> ImageFont.FreeTypeFont:
+    covered = text.isascii() or all(map(_has_glyph, text))
+    return _font(_BUILT_IN if covered else _system_font(frozenset(text)), size)
 
 
 @functools.cache
 def _has_glyph(letter: str) -> bool:
-    """OpenCV's own font covers Latin, Cyrillic, Hebrew and Arabic, and draws "?" for the rest."""
-    drawn = np.zeros((2, 32, 32, 3), np.uint8)
-    for canvas, text in zip(drawn, (letter, "?"), strict=True):
-        cv2.putText(canvas, text, (4, 24), (255, 255, 255), _BUILT_IN, 20, _WEIGHT)
-    return letter == "?" or not np.array_equal(*drawn)
+    """DejaVu covers Latin, Greek, Cyrillic, Hebrew and Arabic, and draws a box for the rest."""
+    font = _font(_BUILT_IN, 20)
+    return bytes(font.getmask(letter)) != bytes(font.getmask("\uffff"))
 
 
 @functools.cache
-def _system_font(letters: frozenset[str]) -> cv2.FontFace:
+def _system_font(letters: frozenset[str]) -> str:
     if not shutil.which("fc-match"):
         return _BUILT_IN
     charset = " ".join(f"{ord(letter):x}" for letter in sorted(letters))
-    command = ["fc-match", "--format=%{file}", f"sans:fontformat=TrueType:charset={charset}"]
+    command = ["fc-match", "--format=%{file}", f"sans:scalable=true:color=false:charset={charset}"]
     path = subprocess.run(command, capture_output=True, text=True, check=False, timeout=60).stdout
-    font = cv2.FontFace()
-    return font if path and font.set(path) else _BUILT_IN
+    return path or _BUILT_IN
