@@ -7,6 +7,7 @@ from support.league import by_number, event, numbered, play, race
 
 from tournament_worker.competition.progress import compete
 from tournament_worker.outputs.results import standings_text, write_results
+from tournament_worker.outputs.text_table import text_table
 from tournament_worker.storage.locations import open_store
 
 
@@ -67,6 +68,17 @@ def test_names_stay_text(tmp_path):
     text = standings_text(tournament, progress, results)
     assert "\x1b" not in text
     assert "[bold]red" in text
+
+
+def test_a_table_is_the_same_on_any_terminal(monkeypatch):
+    for name, value in {"COLUMNS": "10", "TERM": "dumb", "FORCE_COLOR": "1"}.items():
+        monkeypatch.setenv(name, value)
+    long = "[b]a :car: " * 20 + "z"
+    assert text_table({"Name": [long, "車"], "#": ["1", "10"]}, left=["Name"]) == [
+        f"{'Name':221}   #",
+        f"{long}   1",
+        f"{'車':220}  10",
+    ]
 
 
 def test_the_terminal_says_what_is_and_is_not_known():

@@ -1,19 +1,22 @@
 """Tables for the terminal: plain text, with no markup and no control characters."""
 
+import sys
 from collections.abc import Container, Mapping, Sequence
 
 
 def text_table(columns: Mapping[str, Sequence[str]], left: Container[str]) -> list[str]:
     """Columns by title. Those not named in `left` are set flush right."""
-    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
 
-    padded = []
-    for title, values in columns.items():
-        cells = [title, *map(printable, values)]
-        width = max(map(cell_len, cells))
-        pads = ((cell, " " * (width - cell_len(cell))) for cell in cells)
-        padded.append([cell + pad if title in left else pad + cell for cell, pad in pads])
-    return ["  ".join(row) for row in zip(*padded, strict=True)]
+    table = Table(box=None, pad_edge=False)
+    for title in columns:
+        table.add_column(title, justify="left" if title in left else "right")
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*map(printable, row))
+    # With both sizes given, the real terminal has no say, so nothing is wrapped or cropped.
+    console = Console(width=sys.maxsize, height=1, markup=False, emoji=False)
+    return ["".join(part.text for part in line) for line in console.render_lines(table, pad=False)]
 
 
 def printable(text: str) -> str:
