@@ -18,7 +18,7 @@ from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.order import HeatOrder, TrialOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import unpack
-from tournament_worker.running.engines.protocol import MOST_ATTEMPTS, given_up
+from tournament_worker.running.engines.backlog import Backlog
 
 _log = logging.getLogger(__name__)
 
@@ -58,8 +58,8 @@ class GraphEngine:
 
     def _race_to_the_end(self, order: HeatOrder) -> Steps[None]:
         """Our own failures are retried, and a missed deadline counts only on a quiet machine."""
-        alone, cause = False, ""
-        for _ in range(MOST_ATTEMPTS):
+        alone, backlog = False, Backlog([order], workers=1)
+        while True:  # The backlog raises once the heat has failed too often.
             self._monitor.gather()
             try:
                 if (yield from self._attempt(order, alone)):
@@ -67,10 +67,8 @@ class GraphEngine:
                 alone = True
                 self._monitor.until(lambda: not self._pending.filming)
             except LostHeatError as error:
-                cause = str(error)
                 self._pending.withdraw()
-                _log.warning("%s; racing heat %s again", error, order.id)
-        raise given_up(order, cause)
+                backlog.failed([order], str(error))
 
     def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
         instance_ids = self._monitor.instance_ids()

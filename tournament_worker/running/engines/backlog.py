@@ -6,8 +6,9 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from tournament_worker.base.errors import TournamentError
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.running.engines.protocol import MOST_ATTEMPTS, given_up
+from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
 _log = logging.getLogger(__name__)
 
@@ -77,7 +78,10 @@ class Backlog:
         for order in orders:
             self._failures[order.id] += 1
             if self._failures[order.id] == MOST_ATTEMPTS:
-                raise given_up(order, cause)
+                names = ", ".join(repr(entrant.name) for entrant in order.entrants)
+                raise TournamentError(
+                    f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}. It has {names}."
+                )
             again = (
                 self._waiting[batch_key(order)] if self._failures[order.id] == 1 else self._suspects
             )

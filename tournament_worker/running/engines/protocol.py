@@ -3,19 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from tournament_worker.base.errors import TournamentError
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 
 MOST_ATTEMPTS = 8
 """Our own failures are retried. A heat that fails this often ends the run, which can be resumed."""
-
-
-def given_up(order: HeatOrder, cause: str) -> TournamentError:
-    names = ", ".join(repr(entrant.name) for entrant in order.entrants)
-    return TournamentError(
-        f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}. It has {names}."
-    )
 
 
 class Engine(Protocol):
