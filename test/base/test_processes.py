@@ -10,7 +10,7 @@ from support.runs import is_alive, wait_for
 
 from tournament_worker.base import die_with_parent, processes
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.base.processes import huge_pages, start_child, stop_children
+from tournament_worker.base.processes import huge_pages, start_child, start_tree, stop_children
 
 PARENT = """
 import sys, time
@@ -90,8 +90,24 @@ def test_a_child_outlives_the_thread_that_started_it():
     assert children[0].communicate(b"still here") == (b"still here", None)
 
 
-def test_a_child_does_not_inherit_pythons_deafness_to_a_broken_pipe():
-    assert start_child(["sh", "-c", "kill -PIPE $$"]).wait() == -signal.SIGPIPE
+@pytest.mark.parametrize("start", [start_child, start_tree])
+def test_a_child_does_not_inherit_pythons_deafness_to_a_broken_pipe(start):
+    assert start(["sh", "-c", "kill -PIPE $$"]).wait() == -signal.SIGPIPE
+
+
+def test_a_tree_leaves_no_process_and_no_scratch_folder(tmp_path):
+    script = "setsid sleep 600 & echo $!; exit 3"
+    with start_tree(["sh", "-c", script], scratch=str(tmp_path), stdout=PIPE) as tree:
+        orphan = int(tree.stdout.readline())
+    assert (tree.returncode, psutil.pid_exists(orphan), tmp_path.exists()) == (3, False, False)
+
+
+def test_a_tree_with_a_grace_period_is_asked_before_it_is_killed():
+    script = "trap 'echo asked' TERM; echo ready; while :; do sleep 0.01; done"
+    with start_tree(["sh", "-c", script], grace_s=0.5, stdout=PIPE) as tree:
+        tree.stdout.readline()
+        stop_children([tree], grace_s=30)
+        assert tree.stdout.read() == b"asked\n"
 
 
 def test_a_child_that_ignores_the_request_to_stop_is_killed():

@@ -1,10 +1,12 @@
 """Child processes that never outlive their parent, and that stop in stages."""
 
 import atexit
+import contextlib
 import functools
 import gc
 import os
 import signal
+import site
 import subprocess
 import sys
 import time
@@ -13,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pipe
 from typing import Any, TypeAlias
 
-from tournament_worker.base import die_with_parent
+from tournament_worker.base import die_with_parent, subreaper
 from tournament_worker.base.errors import TournamentError
 
 Child: TypeAlias = "subprocess.Popen[bytes]"
@@ -23,6 +25,7 @@ ONE_THREAD = dict.fromkeys(
 )
 """For the environment of processes that already have a core each."""
 
+_INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
 _TIE_S = 60.0
 """For a child to tie itself to us, which takes some hundredths of a second."""
 
@@ -34,6 +37,13 @@ def huge_pages() -> dict[str, str]:
     """
     tunables = ["glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES")]
     return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+
+
+def entrant_environment(home: str) -> dict[str, str]:
+    """Only what a program needs to start: no keys, tokens or proxies, and no way to `~/.aws`."""
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    folders = {"HOME": home, "TMPDIR": home, "PYTHONUSERBASE": site.getuserbase()}
+    return inherited | folders | ONE_THREAD
 
 
 @functools.cache
@@ -50,21 +60,29 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
     return _starter(os.getpid()).submit(_start_tied, command, **options).result()
 
 
+def start_tree(
+    command: Sequence[str], scratch: str = "", grace_s: float = 0.0, **options: Any
+) -> Child:
+    """`start_child` for a command whose own children must not outlive it either.
+
+    They get `grace_s` between SIGTERM and SIGKILL. The folder `scratch` is deleted after them.
+    """
+    program = [sys.executable, "-PS", subreaper.__file__, str(grace_s), scratch]
+    return start_child([*program, *command], **options)
+
+
 def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:
     # A program of its own makes the tie. `preexec_fn` would run Python in a copy of this process,
     # where a library's fork handler or destructor can wait for ever on a thread that is not there.
     tied, theirs = Pipe(duplex=False)
     with tied:
         with theirs:
-            tie = [
-                sys.executable,
-                "-IS",
-                die_with_parent.__file__,
-                str(os.getpid()),
-                str(theirs.fileno()),
-            ]
+            arguments = [str(os.getpid()), str(theirs.fileno()), *command]
             child = subprocess.Popen(
-                [*tie, *command], pass_fds=[*pass_fds, theirs.fileno()], process_group=0, **options
+                [sys.executable, "-IS", die_with_parent.__file__, *arguments],
+                pass_fds=[*pass_fds, theirs.fileno()],
+                process_group=0,
+                **options,
             )
         if tied.poll(_TIE_S):
             return child
@@ -84,15 +102,14 @@ def stop_children(children: Iterable[Child], grace_s: float = 2.0) -> None:
     for child in running:
         _signal_group(child, signal.SIGTERM)
     deadline = time.monotonic() + grace_s
-    while any(child.poll() is None for child in running) and time.monotonic() < deadline:
-        time.sleep(0.01)
+    for child in running:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.wait(deadline - time.monotonic())
     for child in running:
         _signal_group(child, signal.SIGKILL)
         child.wait()
 
 
 def _signal_group(child: Child, number: signal.Signals) -> None:
-    try:
+    with contextlib.suppress(ProcessLookupError):
         os.killpg(child.pid, number)
-    except ProcessLookupError:
-        return

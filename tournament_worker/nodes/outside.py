@@ -1,18 +1,15 @@
 """An entrant's own ROS node: the command that starts it, and the time that it has to answer."""
 
 import os
-import site
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Mapping
-from pathlib import Path
 
-from tournament_worker.base.processes import ONE_THREAD, start_child, stop_children
+from tournament_worker.base.processes import entrant_environment, start_tree, stop_children
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, too_slow
 
-_INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
 _ROS_SETTINGS = (
     "ROS_",
     "RMW_",
@@ -24,8 +21,9 @@ _ROS_SETTINGS = (
     "CYCLONEDDS_",
     "ZENOH_",
 )
-_STOP_S = 5.0
-"""Longer than the minder itself allows the command."""
+_GRACE_S = 1.0
+"""For a node to end by itself. One that is killed leaves its shared memory behind."""
+_STOP_S = _GRACE_S + 4.0
 _LONGEST_GAP_S = 1.0
 """Between two looks at the clock. After a longer one we were suspended, or busy elsewhere."""
 
@@ -38,28 +36,26 @@ class Command:
     """One heat's run of an entrant's `options.command`."""
 
     def __init__(self, words: list[str], folder: str, variables: dict[str, str]) -> None:
-        minder = [sys.executable, "-P", str(Path(__file__).with_name("minder.py"))]
-        self._minder = start_child(
-            [*minder, *words],
+        home = tempfile.mkdtemp(prefix="tournament-")  # Nothing in it reaches the next heat.
+        ros = {name: value for name, value in os.environ.items() if name.startswith(_ROS_SETTINGS)}
+        self._process = start_tree(
+            words,
+            scratch=home,
+            grace_s=_GRACE_S,
             cwd=folder,
-            env=_environment(os.environ) | variables,
+            env=entrant_environment(home) | ros | variables,
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,  # Standard output is for the standings.
         )
 
     def fault(self) -> Fault | None:
-        """Why it is no longer running."""
-        status = self._minder.poll()
-        return None if status is None else Fault(f"its command exited with status {status}")
+        """Why it is no longer running. A signal is given as a shell would give it."""
+        if (status := self._process.poll()) is None:
+            return None
+        return Fault(f"its command exited with status {status if status >= 0 else 128 - status}")
 
     def stop(self) -> None:
-        stop_children([self._minder], _STOP_S)
-
-
-def _environment(ours: Mapping[str, str]) -> dict[str, str]:
-    """What a node needs to start and to find the graph: no keys, tokens or proxies."""
-    kept = {k: v for k, v in ours.items() if k in _INHERITED or k.startswith(_ROS_SETTINGS)}
-    return {**kept, **ONE_THREAD, "PYTHONUSERBASE": site.getuserbase()}
+        stop_children([self._process], _STOP_S)
 
 
 class Deadline:

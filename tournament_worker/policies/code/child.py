@@ -7,7 +7,6 @@ import pickle
 import selectors
 import shutil
 import signal
-import site
 import socket
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from tournament_worker.base.cache import asset_folder
-from tournament_worker.base.processes import ONE_THREAD, start_child
+from tournament_worker.base.processes import entrant_environment, start_tree, stop_children
 from tournament_worker.policies.protocol import Fault, too_slow
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
@@ -27,7 +26,8 @@ OUTPUT_LIMIT_BYTES = 2**20
 """Of prints, for each answer."""
 LOAD_TIMEOUT_S = 60.0
 
-_INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
+_PROGRAM = str(Path(__file__).with_name("entrant_process.py"))
+_PYTHON_SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _ANSWER_LIMIT_BYTES = 2**16
 _STOP_S = 2.0
 _GARBLED = Fault("wrote to the channel that carries its answers")
@@ -54,12 +54,12 @@ class Child:
         self._channel, theirs = socket.socketpair()
         self._prints, their_prints = os.pipe()
         os.set_blocking(self._prints, False)
-        warden = Path(__file__).with_name("warden.py")
         with theirs, open(their_prints, "wb") as output:  # noqa: PTH123
-            self._process = start_child(
-                [sys.executable, "-Pu", str(warden), str(theirs.fileno()), str(MEMORY_LIMIT_BYTES)],
+            self._process = start_tree(
+                [sys.executable, "-Pu", _PROGRAM, str(theirs.fileno()), str(MEMORY_LIMIT_BYTES)],
+                scratch=self._scratch,
                 cwd=self._scratch,
-                env=_environment(self._scratch),
+                env=entrant_environment(self._scratch) | _PYTHON_SETTINGS,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -100,12 +100,7 @@ class Child:
         self._awaited = False
         if self._channel.fileno() < 0:
             return
-        self._process.terminate()
-        try:
-            self._process.wait(_STOP_S)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        stop_children([self._process], _STOP_S)
         self._channel.close()
         os.close(self._prints)
         shutil.rmtree(self._scratch, ignore_errors=True)
@@ -181,17 +176,3 @@ def gather(children: Iterable[Child], timeout_s: float) -> None:
             for child in waiting:
                 child.fail(too_slow(timeout_s))
             return
-
-
-def _environment(home: str) -> dict[str, str]:
-    """Only what Python needs to start: no keys, tokens or proxies."""
-    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    return {
-        **inherited,
-        **ONE_THREAD,
-        "HOME": home,
-        "TMPDIR": home,
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
-        "PYTHONUSERBASE": site.getuserbase(),
-    }

@@ -1,10 +1,11 @@
-"""Runs a user's file inside the child process, and answers the parent's requests.
+"""The program that runs a user's file for its parent: `entrant_process.py CHANNEL_FD MEMORY_BYTES`.
 
 A request is a pickled `(verb, arguments)`. An answer is one line of JSON, `{"value": ...}` or
 `{"fault": reason}`, because the parent must never unpickle what a user's code could have written.
-Like the warden, this file imports nothing of the package.
+This file imports nothing of the package, which keeps its start short.
 """
 
+import contextlib
 import importlib.util
 import inspect
 import json
@@ -12,6 +13,7 @@ import math
 import pickle
 import random
 import re
+import resource
 import socket
 import sys
 import traceback
@@ -103,7 +105,11 @@ class _Entrant:
         return _numbers(self._module.reward_function(params), 1, "one number")[0]
 
 
-def serve(descriptor: int) -> None:
+def main(descriptor: int, memory_bytes: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Unlike RLIMIT_AS, this does not count the address space that libraries only reserve.
+    with contextlib.suppress(ValueError):  # A lower limit is already in force.
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
     entrant, folder = _Entrant(), Path.cwd()
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
@@ -160,3 +166,7 @@ def _reason(error: BaseException, folder: Path) -> str:
     return re.sub(
         r"\b0x[0-9a-f]{6,}", "0x", text.replace(f"{folder}/", "").replace(str(folder), ".")
     )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

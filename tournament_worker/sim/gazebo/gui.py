@@ -8,12 +8,8 @@ import time
 from xml.etree.ElementTree import Element
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.processes import start_child, stop_children
+from tournament_worker.base.processes import start_tree, stop_children
 from tournament_worker.sim.gazebo.sdf import tag
-
-# `gz` leaves the window to a grandchild, which would outlive us. So a subshell waits for our end of
-# a pipe to close, however that happens, and then ends the whole process group.
-_CLIENT = "exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec gz sim -g"
 
 
 def require_display() -> None:
@@ -30,10 +26,11 @@ class Window:
 
     def __init__(self, network: dict[str, str], step_s: float) -> None:
         self._step_s, self._shown_at_s = step_s, 0.0
-        self._process = start_child(
-            ["sh", "-c", _CLIENT],
+        # `gz` leaves the window to a child of its own, which must end with us too.
+        self._process = start_tree(
+            ["gz", "sim", "-g"],
             env=os.environ | network,
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
         )
 
@@ -47,8 +44,7 @@ class Window:
         self._shown_at_s = time.monotonic()
 
     def close(self) -> None:
-        stop_children([self._process], grace_s=0)
-        self._process.communicate()
+        stop_children([self._process])
 
 
 def gui_layout(bounds: tuple[float, float, float, float]) -> Element:

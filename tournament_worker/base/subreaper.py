@@ -1,0 +1,92 @@
+"""A program that runs a command, and then stops every process that the command started.
+
+Usage: `subreaper.py GRACE_S SCRATCH COMMAND...`. It also stops them on SIGTERM and when its parent
+ends. It then deletes the folder `SCRATCH`, if that is not "", and ends as the command did.
+It runs under `python -S` and imports nothing of the package, which keeps its start short.
+"""
+
+import contextlib
+import ctypes
+import os
+import resource
+import signal
+import sys
+
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_AWAITED = {signal.SIGTERM, signal.SIGCHLD}
+_NOT_STARTED = 127
+
+
+def main(grace_s: float, scratch: str, command: list[str]) -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # Orphans among our descendants become our children.
+    pid = os.fork()
+    if pid == 0:
+        _become(command)
+    # Our copies of the command's pipes and sockets would hide that it has closed them.
+    os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)  # noqa: PTH208
+    status = _wait_for(pid, grace_s)
+    with contextlib.suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)  # Usually no child is left, and this spares us loading psutil.
+        _stop_descendants(grace_s)
+    if scratch:
+        import shutil
+
+        shutil.rmtree(scratch, ignore_errors=True)
+    if status < 0:  # End by the same signal, so that the parent can tell which it was.
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(OSError):
+            signal.signal(-status, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        os.kill(os.getpid(), -status)
+    os._exit(status)
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value)
+
+
+def _become(command: list[str]) -> None:
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    os.setsid()
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execvp(command[0], command)
+    except OSError as error:
+        print(f"warning: cannot start {command[0]}: {error.strerror}", file=sys.stderr)
+        os._exit(_NOT_STARTED)
+
+
+def _wait_for(pid: int, grace_s: float) -> int:
+    """The command's exit status, once it has ended or we are told to stop it."""
+    while signal.sigwait(_AWAITED) == signal.SIGCHLD:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            return os.waitstatus_to_exitcode(status)
+    if grace_s:
+        return -signal.SIGTERM
+    os.kill(pid, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def _stop_descendants(grace_s: float) -> None:
+    import site
+
+    site.main()  # Under `-S`, installed packages are not yet on the path.
+    import psutil
+
+    number = signal.SIGTERM if grace_s else signal.SIGKILL
+    while descendants := psutil.Process().children(recursive=True):
+        for process in descendants:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+        psutil.wait_procs(descendants, grace_s)
+        number = signal.SIGKILL
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]), sys.argv[2], sys.argv[3:])
