@@ -108,8 +108,11 @@ def test_a_nodes_own_section_wins_and_other_nodes_are_left_alone(tmp_path, caplo
     [
         ("time_scale: 1", "time_scale is not under a node's `ros__parameters:`"),
         ("- simulator", "the content is not under"),
-        ("simulator: {ros__parameters: {time_scale: fast}}", "simulator: time_scale: .*'fast'"),
-        ("/**: {ros__parameters: {silence_s: 0}}", "orchestrator: silence_s: .*greater than 0"),
+        ("simulator: {ros__parameters: {time_scale: fast}}", "simulator: time_scale is 'fast'"),
+        (
+            "/**: {ros__parameters: {silence_s: 0}}",
+            "orchestrator: silence_s is 0; .*greater than 0",
+        ),
     ],
 )
 def test_a_mistake_in_the_file_is_named(tmp_path, text, message):
