@@ -97,8 +97,9 @@ def test_a_child_does_not_inherit_pythons_deafness_to_a_broken_pipe(start):
 
 def test_a_tree_leaves_no_process_and_no_scratch_folder(tmp_path):
     script = "setsid sleep 600 & echo $!; exit 3"
-    with start_tree(["sh", "-c", script], scratch=str(tmp_path), stdout=PIPE) as tree:
-        orphan = int(tree.stdout.readline())
+    environment = processes.entrant_environment(str(tmp_path))
+    with start_tree(["sh", "-c", script], str(tmp_path), env=environment, stdout=PIPE) as tree:
+        (orphan,) = map(int, tree.stdout)
     assert (tree.returncode, psutil.pid_exists(orphan), tmp_path.exists()) == (3, False, False)
 
 

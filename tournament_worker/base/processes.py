@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pipe
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from tournament_worker.base import die_with_parent, subreaper
@@ -67,8 +68,10 @@ def start_tree(
 
     They get `grace_s` between SIGTERM and SIGKILL. The folder `scratch` is deleted after them.
     """
-    program = [sys.executable, "-PS", subreaper.__file__, str(grace_s), scratch]
-    return start_child([*program, *command], **options)
+    import psutil
+
+    program = [sys.executable, "-IS", subreaper.__file__, str(Path(psutil.__file__).parents[1])]
+    return start_child([*program, str(grace_s), scratch, *command], **options)
 
 
 def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:

@@ -1,8 +1,8 @@
 """A program that runs a command, and then stops every process that the command started.
 
-Usage: `subreaper.py GRACE_S SCRATCH COMMAND...`. It also stops them on SIGTERM and when its parent
-ends. It then deletes the folder `SCRATCH`, if that is not "", and ends as the command did.
-It runs under `python -S` and imports nothing of the package, which keeps its start short.
+Usage: `subreaper.py PSUTIL_FOLDER GRACE_S SCRATCH COMMAND...`. It also stops them on SIGTERM and
+when its parent ends. It then deletes the folder `SCRATCH`, unless that is "", and ends as the
+command did. To start quickly it runs under `python -S`, so it must be told where psutil is.
 """
 
 import contextlib
@@ -74,9 +74,6 @@ def _wait_for(pid: int, grace_s: float) -> int:
 
 
 def _stop_descendants(grace_s: float) -> None:
-    import site
-
-    site.main()  # Under `-S`, installed packages are not yet on the path.
     import psutil
 
     number = signal.SIGTERM if grace_s else signal.SIGKILL
@@ -89,4 +86,5 @@ def _stop_descendants(grace_s: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    sys.path.append(sys.argv[1])
+    main(float(sys.argv[2]), sys.argv[3], sys.argv[4:])
