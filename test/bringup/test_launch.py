@@ -54,7 +54,7 @@ def test_arguments_reach_the_nodes_and_win_over_the_parameter_file(tmp_path):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("time_scale", "-1", "time_scale: '-1' is not a number from 0 up"),
+        ("time_scale", "-1", "time_scale is '-1'; it must be greater than or equal to 0"),
         ("allow_code", "perhaps", "use true or false"),
         ("namespace", "7up", "is no ROS namespace"),
         ("config", "absent.yaml", "absent.yaml does not exist"),
