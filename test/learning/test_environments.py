@@ -144,7 +144,7 @@ def test_options_set_conditions_for_one_episode(make):
     usual = distance_m()
     assert distance_m(grip=0.3) < distance_m(grip={"uniform": [0.5, 0.6]}) < usual
     assert distance_m() == usual
-    with pytest.raises(InputError, match=r"options: gripp: unknown key. Did you mean 'grip'"):
+    with pytest.raises(InputError, match=r"options: gripp is an unknown key. Did you mean 'grip'"):
         distance_m(gripp=1)
 
 
@@ -227,7 +227,7 @@ def test_an_opponent_that_is_code_needs_permission_and_may_fail(make, tmp_path, 
         ({"track": "ovel"}, "oval"),
         ({"sensors": ["camra"]}, "Did you mean 'camera'"),
         ({"sensors": []}, "Choose from"),
-        ({"simulator": "unity"}, "'builtin' or 'gazebo'"),
+        ({"simulator": "unity"}, "one of builtin, gazebo"),
         ({"race": {"lapz": 1}}, "Did you mean 'laps'"),
         ({"conditions": {"grip": 50}}, "keep it from"),
         ({"opponent": "ros:"}, "ROS node"),

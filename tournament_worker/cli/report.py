@@ -8,7 +8,7 @@ from typing import get_args
 from tournament_worker.cli import options
 from tournament_worker.competition.rescoring import rescore
 from tournament_worker.outputs.repair import remake
-from tournament_worker.outputs.report import REPORT_KEY, write_report
+from tournament_worker.outputs.report.document import REPORT_KEY, write_report
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput
@@ -53,7 +53,7 @@ def main(arguments: argparse.Namespace) -> int:
         progress = plan.progress(results)
         progress = rescore(progress, _changes(arguments), arguments.stage)
         _restore_replays(stored, results)
-        write_report(stored, plan.tournament, progress, results)
+        write_report(stored, plan, progress, results)
         write_results(stored.store, plan.tournament, progress, results, plan.entrants)
     print(standings_text(plan.tournament, progress, results))
     if not progress.complete:

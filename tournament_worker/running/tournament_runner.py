@@ -13,7 +13,7 @@ from tournament_worker.outputs import layout
 from tournament_worker.outputs.deepracer_job import export_job
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import due_files, remake
-from tournament_worker.outputs.report import write_report
+from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.results import results_files
 from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.stored import StoredOutput
@@ -65,7 +65,7 @@ class TournamentRunner:
                 progress = self._plan.progress(self._results)
             self._uploader.delivered(wait=True)  # Or it might overwrite the final results.
             failures = self._remake(opened.damaged | self._missing_files())
-            write_report(stored, tournament, progress, self._results)
+            write_report(stored, self._plan, progress, self._results)
             export_job(stored, tournament, progress, self._results)
             self._write_results(progress)
             self._outbox.remove()
@@ -112,7 +112,7 @@ class TournamentRunner:
         _log.info("Making %d missing or damaged files.", sum(map(len, damaged.values())))
         failures = []
         for heat, keys in damaged.items():
-            failures += remake(self._stored, self._stored.record(heat), keys).warnings
+            failures += remake(self._stored, self._stored.record(heat), keys)
         self._results |= self._stored.with_rendered_videos({h: self._results[h] for h in damaged})
         return failures
 
@@ -127,9 +127,8 @@ class TournamentRunner:
             self._uploader.delivered()
             started, is_stale = time.monotonic(), self._written != len(self._results)
             if is_stale and started >= self._next_write and not self._uploader.waiting:
-                if not (
-                    now := self._plan.progress(self._results)
-                ).complete:  # `complete` vouches for the report too.
+                now = self._plan.progress(self._results)
+                if not now.complete:  # Complete results are written last, after the report.
                     # An outage of S3 must not stop the racing.
                     self._write_results(now, in_background=is_s3(self._stored.store.location))
                 self._next_write = started + (time.monotonic() - started) / _RESULTS_SHARE

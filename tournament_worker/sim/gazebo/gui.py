@@ -8,13 +8,8 @@ import time
 from xml.etree.ElementTree import Element
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.processes import start_child, stop_children
+from tournament_worker.base.processes import start_tree, stop_children
 from tournament_worker.sim.gazebo.sdf import tag
-from tournament_worker.vehicles.car import STEP_S
-
-# `gz` leaves the window to a grandchild, which would outlive us. So a subshell waits for our end of
-# a pipe to close, however that happens, and then ends the whole process group.
-_CLIENT = "exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec gz sim -g"
 
 
 def require_display() -> None:
@@ -29,12 +24,13 @@ def require_display() -> None:
 class Window:
     """A client of the server that has these transport settings. Closing it disturbs nothing."""
 
-    def __init__(self, network: dict[str, str]) -> None:
-        self._shown_at_s = 0.0
-        self._process = start_child(
-            ["sh", "-c", _CLIENT],
+    def __init__(self, network: dict[str, str], step_s: float) -> None:
+        self._step_s, self._shown_at_s = step_s, 0.0
+        # `gz` leaves the window to a child of its own, which must end with us too.
+        self._process = start_tree(
+            ["gz", "sim", "-g"],
             env=os.environ | network,
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
         )
 
@@ -44,12 +40,11 @@ class Window:
 
     def wait_a_step(self) -> None:
         """Hold the caller to real time."""
-        time.sleep(max(self._shown_at_s + STEP_S - time.monotonic(), 0.0))
+        time.sleep(max(self._shown_at_s + self._step_s - time.monotonic(), 0.0))
         self._shown_at_s = time.monotonic()
 
     def close(self) -> None:
-        stop_children([self._process], grace_s=0)
-        self._process.communicate()
+        stop_children([self._process])
 
 
 def gui_layout(bounds: tuple[float, float, float, float]) -> Element:

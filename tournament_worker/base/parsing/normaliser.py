@@ -1,4 +1,4 @@
-"""Reads a YAML tree in the light of the schema: each key's proper spelling, each value's type."""
+"""Rewrites a YAML tree with the keys spelt as in the schema, and the values in their types."""
 
 import functools
 import operator
@@ -51,7 +51,9 @@ class Place:
 
 
 @dataclass
-class Speller:
+class Normaliser:
+    """Refuses unknown keys, and notes where each value stands for the sake of later errors."""
+
     source: str
     top: Fields
     origins: Mapping[KeyPath, Scalar] = field(default_factory=dict)
@@ -76,6 +78,17 @@ class Speller:
                 section[name] = self._value(value, annotation, here)
         return section
 
+    def locate(self, path: KeyPath) -> tuple[Place, KeyPath]:
+        """The deepest place on the path that the file has, and the steps beyond it."""
+        place = Place()
+        rest: KeyPath = ()
+        for step in path:
+            # A stage takes what it lacks from the top level.
+            inherits = path[0] == "stages" and len(place.path) <= 2
+            found = self.places.get((*place.path, step)) or (inherits and self.places.get((step,)))
+            place, rest = (found, ()) if found else (place, (*rest, step))
+        return place, rest
+
     def _value(self, tree: object, annotation: Any, place: Place) -> Any:
         if origin := self.origins.get(place.path):
             place = Place(place.path, origin, origin.line)
@@ -91,6 +104,9 @@ class Speller:
         if isinstance(tree, Scalar):
             return self._scalar(tree, kinds, place)
         fields = {name: kind for model in _models(kinds) for name, kind in fields_of(model).items()}
+        named = [get_args(kind)[1] for kind in kinds if get_origin(kind) is dict]
+        if isinstance(tree, dict) and named and _models(_kinds(named[0])):  # Users name these.
+            fields = {key.strip().lower(): named[0] for key in tree}
         if isinstance(tree, dict) and fields:
             return self.section(tree, fields, place)
         return typed(tree)

@@ -1,0 +1,52 @@
+"""`model: "ros:"`, an entrant that is a ROS node of the user's own."""
+
+import shlex
+from typing import NoReturn
+
+from pydantic import Field, field_validator
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import validate
+from tournament_worker.base.section import Section, Several
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.kind import PolicyKind, Submission
+from tournament_worker.policies.permission import require_permission
+from tournament_worker.vehicles.vehicle import Vehicle
+
+
+class _RosOptions(Section):
+    sensors: Several[str] = ("camera",)
+    command: list[str] | None = Field(None, min_length=1)
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _words(cls, value: object) -> object:
+        if isinstance(value, list):
+            return [str(word) for word in value]
+        return shlex.split(value) if isinstance(value, str) else value
+
+
+def _resolve(submission: Submission) -> list[Entrant]:
+    entry = submission.spec
+    if entry.model.partition(":")[2].strip():
+        raise InputError(
+            f"model: write `ros:` alone, not {entry.model}. A command goes in options."
+        )
+    options = validate(_RosOptions, entry.options, "options")
+    if options.command:
+        require_permission(submission.allow_code, "options.command")
+    entrant = Entrant(
+        name=entry.name or "ros",
+        kind="ros",
+        model="ros:",
+        options=options.model_dump(mode="json", exclude_none=True),
+        sensors=tuple(dict.fromkeys(options.sensors)),
+    )
+    return [entrant]
+
+
+def _load(entrant: Entrant, vehicle: Vehicle) -> NoReturn:
+    raise InputError(f"{entrant.name} is a ROS node, which needs --engine ros.")
+
+
+KIND = PolicyKind(["ros"], _resolve, _load, prefix="ros:")
