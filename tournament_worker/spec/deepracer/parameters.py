@@ -30,8 +30,6 @@ RULE_WORDS = re.compile(
 )
 """An unknown key with one of these was meant to set a rule of the race."""
 
-EMPTY = "is empty. Give it a value, or remove it to get DeepRacer's default."
-
 
 @dataclass(frozen=True)
 class JobParameter:
@@ -53,9 +51,8 @@ class Parameters:
         parameters = cls(source)
         for key, value in tree.items():
             if first := parameters._parameters.get(fold(key)):
-                raise InputError(
-                    f"{parameters._at(key)} is a duplicate of {first.key} on line {first.key.line}."
-                )
+                problem = f"is a duplicate of {first.key} on line {first.key.line}."
+                raise InputError(f"{parameters.where(key)} {problem}")
             items = value if isinstance(value, list) else [value]
             texts = [_text(item) for item in items]
             parameters.put(key, key, *(texts if any(texts) else []))
@@ -79,7 +76,9 @@ class Parameters:
         for name in names:
             parameter = self._parameters.get(fold(name))
             if parameter and parameter.key.line and not any(parameter.values):
-                raise self.refusal(name, EMPTY)
+                raise self.refusal(
+                    name, "is empty. Give it a value, or remove it to get DeepRacer's default."
+                )
 
     def text(self, name: str, default: str = "") -> str:
         values = self.items(name)
@@ -102,10 +101,10 @@ class Parameters:
             raise self.refusal(name, f"is {text[:80]!r}; it must be a number.") from None
 
     def refusal(self, name: str, problem: str) -> InputError:
-        return InputError(f"{self._where(name)} {problem}")
+        return InputError(f"{self.where(self._key(name))} {problem}")
 
     def warn(self, name: str, problem: str) -> None:
-        log.warning("%s %s", self._where(name), problem)
+        log.warning("%s %s", self.where(self._key(name)), problem)
 
     def check_unknown_keys(self) -> None:
         """Each version of DeepRacer has keys of its own, so only a likely slip is refused."""
@@ -118,12 +117,13 @@ class Parameters:
                     raise self.refusal(name, misspelt(meant))
                 self.warn(name, "is not known, and is ignored.")
 
-    def _where(self, name: str) -> str:
-        parameter = self._parameters.get(fold(name))
-        return self._at(parameter.key if parameter else Scalar(name))
-
-    def _at(self, key: Scalar) -> str:
+    def where(self, key: Scalar) -> str:
+        """The file, the line and the key, to begin a message with."""
         return Place((), key, key.line).within(self.source)
+
+    def _key(self, name: str) -> Scalar:
+        parameter = self._parameters.get(fold(name))
+        return parameter.key if parameter else Scalar(name)
 
 
 def misspelt(meant: str | None) -> str:

@@ -5,10 +5,9 @@ import os
 import re
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.spelling import Place
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
-from tournament_worker.spec.deepracer.parameters import EMPTY, RULE_WORDS, Parameters, misspelt
+from tournament_worker.spec.deepracer.parameters import RULE_WORDS, Parameters, misspelt
 from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
 
 log = logging.getLogger(__name__)
@@ -136,12 +135,11 @@ class _RunEnv:
 
     def _copy(self, table: dict[str, tuple[str, str]]) -> None:
         for name, (variable, fallback) in table.items():
-            value = self._value(variable)
-            if not value and variable in self._variables and name not in _MAY_BE_EMPTY:
-                raise self._refusal(variable, EMPTY)
-            value = value or fallback
+            value = self._value(variable) if variable in self._variables else fallback
             items = value.split(";") if name == "OBJECT_POSITIONS" else [value]
             self._parameters.put(name, self._key(variable), *filter(None, map(str.strip, items)))
+            if name not in _MAY_BE_EMPTY:
+                self._parameters.refuse_empty(name)
 
     def _copy_by_own_name(self) -> None:
         for variable in filter(_BY_OWN_NAME.__contains__, self._variables):
@@ -211,7 +209,7 @@ class _RunEnv:
         if variable.problem:
             raise self._refusal(name, f"{variable.problem}. Write the value itself.")
         if variable.unset:
-            problem = f"uses ${variable.unset[0]}, which is not set above it"
+            problem = f"uses ${variable.unset}, which is not set above it"
             if name in _DECISIVE:
                 raise self._refusal(name, f"{problem}. Set it, or write the value itself.")
             self._warn(name, f"{problem} and is empty.")
@@ -232,16 +230,12 @@ class _RunEnv:
                     raise self._refusal(name, misspelt(meant))
 
     def _refusal(self, name: str, problem: str) -> InputError:
-        return InputError(f"{self._at(name)} {problem}")
+        return InputError(f"{self._parameters.where(self._key(name))} {problem}")
 
     def _warn(self, name: str, problem: str) -> None:
         if name not in self._warned:
             self._warned.add(name)
-            log.warning("%s %s", self._at(name), problem)
+            log.warning("%s %s", self._parameters.where(self._key(name)), problem)
 
     def _key(self, name: str) -> Scalar:
         return self._variables[name].key if name in self._variables else Scalar(name)
-
-    def _at(self, name: str) -> str:
-        key = self._key(name)
-        return Place((), key, key.line).within(self._parameters.source)

@@ -34,8 +34,8 @@ class Variable:
     value: str
     problem: str | None = None
     """Why the value is not known. It matters only if the variable is used."""
-    unset: tuple[str, ...] = ()
-    """The variables in it that have no value."""
+    unset: str | None = None
+    """The first variable that it refers to and that is not set."""
     earlier: "Variable | None" = None
     """An assignment that this one replaced."""
 
@@ -46,23 +46,19 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
+        where = f"{source}, line {number}"
         if len(line) > MAX_VALUE_CHARACTERS:
-            raise _too_long(source, number)
+            raise _too_long(where)
         if not (match := _ASSIGNMENT.fullmatch(line)):
-            _refuse_unless_idle(line, variables, f"{source}, line {number}")
+            _refuse_unless_idle(line, variables, where)
             continue
         name = match[1].upper()
-        expansion = _Expansion(variables, source, number)
+        expansion = _Expansion(variables, where)
         value = expansion.of(match[2]).strip()
         if another := _ANOTHER.search(value):
-            raise InputError(f"{source}, line {number}: give {another[1][:100]} a line of its own.")
-        variables[name] = Variable(
-            Scalar(match[1], number),
-            value,
-            expansion.problem,
-            tuple(expansion.unset),
-            variables.get(name),
-        )
+            raise InputError(f"{where}: give {another[1][:100]} a line of its own.")
+        key, earlier = Scalar(match[1], number), variables.get(name)
+        variables[name] = Variable(key, value, expansion.problem, expansion.unset, earlier)
     return variables
 
 
@@ -79,10 +75,10 @@ def _refuse_unless_idle(line: str, variables: Mapping[str, Variable], where: str
 
 
 class _Expansion:
-    def __init__(self, variables: Mapping[str, Variable], source: str, line: int) -> None:
-        self._variables, self._source, self._line = variables, source, line
+    def __init__(self, variables: Mapping[str, Variable], where: str) -> None:
+        self._variables, self._where = variables, where
         self.problem: str | None = None
-        self.unset: dict[str, None] = {}
+        self.unset: str | None = None
 
     def of(self, written: str) -> str:
         value, quote, at = "", "", 0
@@ -98,7 +94,7 @@ class _Expansion:
             else:
                 value += self._meaning(match, in_quotes=bool(quote))
             if len(value) > MAX_VALUE_CHARACTERS:
-                raise _too_long(self._source, self._line)
+                raise _too_long(self._where)
         if quote:
             self.problem = f"has a {quote} that is not closed on its line"
         return value
@@ -116,15 +112,15 @@ class _Expansion:
         ):
             return self.of(match["default"])
         if variable is None:
-            self.unset[name] = None
+            self.unset = self.unset or name
             return ""
         self.problem = self.problem or variable.problem
-        self.unset |= dict.fromkeys(variable.unset)
+        self.unset = self.unset or variable.unset
         return variable.value
 
 
-def _too_long(source: str, line: int) -> InputError:
+def _too_long(where: str) -> InputError:
     return InputError(
-        f"{source}, line {line} is over the limit of {MAX_VALUE_CHARACTERS:,} characters "
+        f"{where} is over the limit of {MAX_VALUE_CHARACTERS:,} characters "
         "with its variables expanded."
     )
