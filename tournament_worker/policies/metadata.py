@@ -1,6 +1,6 @@
 """`model_metadata.json`: a model's sensors and action space, in DeepRacer's versions 1 to 6."""
 
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -37,6 +37,14 @@ SensorName: TypeAlias = Literal[
     "DISCRETIZED_SECTOR_LIDAR",
     "STATE",  # Ours, for networks that know where they are.
 ]
+
+Item = TypeVar("Item")
+Axes = TypeVar("Axes")
+ActionSpace: TypeAlias = Annotated[
+    Annotated[list[Item], Field(min_length=1), Tag("(list)")] | Annotated[Axes, Tag("(mapping)")],
+    Discriminator(lambda space: "(list)" if isinstance(space, list) else "(mapping)"),
+]
+"""A list of actions to choose from, or a mapping with one entry each for steering and speed."""
 
 _WHEEL_RADIUS_M = 0.035
 _EARLY_WHEEL_RADII_M = {1: 0.1, 2: 0.0277}
@@ -98,11 +106,7 @@ class LidarConfig(_Part):
 
 
 class Metadata(_Part):
-    action_space: Annotated[
-        Annotated[list[Action], Field(min_length=1), Tag("(list)")]
-        | Annotated[Spans, Tag("(mapping)")],
-        Discriminator(lambda space: "(list)" if isinstance(space, list) else "(mapping)"),
-    ]
+    action_space: ActionSpace[Action, Spans]
     action_space_type: Literal["discrete", "continuous"] | None = None
     version: float | None = Field(None, ge=1, lt=7)
     sensor: list[SensorName] = Field(["observation"], min_length=1)

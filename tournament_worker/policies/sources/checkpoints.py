@@ -19,7 +19,8 @@ from tournament_worker.policies.sources.files import (
 from tournament_worker.storage.locations import is_s3
 
 INDEX_FILE = "deepracer_checkpoints.json"
-_POINTER_FILES = (".coach_checkpoint", "checkpoint")
+_COACH_FILE = ".coach_checkpoint"
+_POINTER_FILES = (_COACH_FILE, "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
 _PART = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
@@ -38,21 +39,18 @@ def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpo
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _unindexed(files, [files.named], wanted)
     weights = [name for name in files.names if _holds_weights(name)]
-    indexes = [
-        n for n in files.names if posixpath.basename(n).lower() in (INDEX_FILE, _POINTER_FILES[0])
-    ]
-    packed = [name for name in files.names if name.lower().endswith(SUFFIXES)]
-    if not weights and not indexes and len(packed) == 1 and nesting < _NESTING_LIMIT:
-        return find_checkpoint(unpacked(files, packed[0]), wanted, nesting + 1)
+    indexes = [n for n in files.names if posixpath.basename(n).lower() in (INDEX_FILE, _COACH_FILE)]
     if not weights and not indexes:
+        packed = [name for name in files.names if name.lower().endswith(SUFFIXES)]
+        if len(packed) == 1 and nesting < _NESTING_LIMIT:
+            return find_checkpoint(unpacked(files, packed[0]), wanted, nesting + 1)
         raise _no_model(files, packed)
     folder = _model_folder(files, indexes, weights)
     beside = [name for name in weights if _folder(name) == folder]
-    if not beside:  # A car archive keeps its graph one folder below the trainer's other files.
-        car = [name for name in weights if name == posixpath.join(folder, "agent/model.pb")]
-        if car:
-            _refuse_another_last(files, folder, wanted)
-            return _unindexed(files, car, wanted)
+    # A car archive keeps its graph one folder below the trainer's other files.
+    if not beside and (car_graph := posixpath.join(folder, "agent/model.pb")) in weights:
+        _refuse_another_last(files, folder, wanted)
+        return _unindexed(files, [car_graph], wanted)
     which = wanted.lower()
     name = _recorded(files, folder, which, beside) if which in ("best", "last") else wanted
     if name is None:
@@ -83,9 +81,8 @@ def _holds_weights(name: str) -> bool:
 def _folder(name: str) -> str:
     """RLlib gives each checkpoint a folder of its own: those count as the one above them."""
     folder = posixpath.dirname(name)
-    return (
-        posixpath.dirname(folder) if _RLLIB_FOLDER.fullmatch(posixpath.basename(folder)) else folder
-    )
+    above, own = posixpath.split(folder)
+    return above if _RLLIB_FOLDER.fullmatch(own) else folder
 
 
 def _own_name(file: str) -> str:
@@ -129,7 +126,7 @@ def _recorded(files: ModelFiles, folder: str, which: str, weights: list[str]) ->
     if which == "last" and (name := _newest(files, pointers, weights)):
         return name
     # DeepRacer's first version knew no best checkpoint, and left one graph beside `checkpoint`.
-    if index or _POINTER_FILES[0] in present or (pointers and len(weights) > 1):
+    if index or _COACH_FILE in present or (pointers and len(weights) > 1):
         message = (
             f"{files.model} records no {which} checkpoint in a {INDEX_FILE}. It has "
             f"{listing(map(_own_name, weights))}. Set checkpoint (in a DeepRacer job, "

@@ -16,7 +16,7 @@ from tournament_worker.policies.network.description import (
 )
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 from tournament_worker.policies.translators.request import Request, Translation
-from tournament_worker.policies.translators.state_dicts import parameter
+from tournament_worker.policies.translators.state_dicts import weight_and_bias
 
 _FRAMES = ImageFeed(sensor="topdown", height=96, width=96, stack=4, scale=1 / 255)
 _CONVOLUTIONS = [f"conv{number}" for number in range(1, 6)]
@@ -29,13 +29,6 @@ def recognises(state: Mapping[str, Table]) -> bool:
 
 def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     options = validate(CourseOptions, request.options, "options")
-
-    def parameters(layer: str, *shape: int) -> tuple[Table, Table]:
-        return (
-            parameter(state, f"{layer}.weight", shape, request.source),
-            parameter(state, f"{layer}.bias", shape[:1], request.source),
-        )
-
     # Students changed the widths, which the weights themselves give.
     *channels, hidden = (
         len(np.atleast_1d(state[f"{name}.weight"])) for name in (*_CONVOLUTIONS, "hidden")
@@ -45,10 +38,11 @@ def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     for layer, (before, after) in zip(
         _CONVOLUTIONS, pairwise([_FRAMES.stack, *channels]), strict=True
     ):
-        weights = parameters(layer, after, before, 4, 4)
+        weights = weight_and_bias(state, layer, (after, before, 4, 4), request.source)
         value = graph.add("Relu", graph.convolution(value, *weights, strides=[2, 2]))
-    value = graph.dense(graph.add("Flatten", value), *parameters("hidden", hidden, channels[-1]))
-    value = graph.dense(graph.add("Relu", value), *parameters("actor_linear", 2, hidden))
+    weights = weight_and_bias(state, "hidden", (hidden, channels[-1]), request.source)
+    value = graph.add("Relu", graph.dense(graph.add("Flatten", value), *weights))
+    value = graph.dense(value, *weight_and_bias(state, "actor_linear", (2, hidden), request.source))
     steering, pedal = graph.add_many("Split", [value], 2, axis=1)
 
     # The commanded speed is the graph's memory, as a share of the top speed.

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 import onnx
-from onnx import numpy_helper
+from onnx.numpy_helper import from_array, to_array
 
 from tournament_worker.policies.translators.batching import MOVING
 
@@ -33,9 +33,8 @@ def white_of(model: onnx.ModelProto, picture: str) -> int | None:
             continue
         divisor, mean = _divisor_and_mean(node, constants)
         if in_range.isdisjoint(node.input):  # After other arithmetic, only 255 itself is a sign.
-            white = (
-                255 if any(math.isclose(divisor, d, rel_tol=1e-4) for d in (255, 127.5)) else None
-            )
+            exact = any(math.isclose(divisor, d, rel_tol=1e-4) for d in (255, 127.5))
+            white = 255 if exact else None
         else:
             white = 255 if _SPREADS[0] <= mean <= 255 else _by_divisor(divisor)
             small_mean |= 0 < mean <= 1  # A weak sign: `(x + 0.5) / 256` is for bytes.
@@ -95,24 +94,20 @@ def _constants(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
     for node in (node for node in graph.node if node.output):
         if node.op_type == "Constant" and node.attribute:
             value = node.attribute[0]
-            numbers = np.float32([value.f + value.i, *value.floats][-1])
-            found[node.output[0]] = value.t if value.HasField("t") else _tensor(numbers)
+            number = np.array([value.f + value.i, *value.floats][-1], np.float32)
+            found[node.output[0]] = value.t if value.HasField("t") else from_array(number)
         elif node.input and node.input[0] in found:
             if node.op_type in _KEEPING_THE_RANGE:
                 found[node.output[0]] = found[node.input[0]]
             elif node.op_type == "Reciprocal" and (size := _size(found[node.input[0]])):
-                found[node.output[0]] = _tensor(np.float32(1 / size))
+                found[node.output[0]] = from_array(np.array(1 / size, np.float32))
     return found
-
-
-def _tensor(value: np.float32) -> onnx.TensorProto:
-    return numpy_helper.from_array(np.asarray(value))
 
 
 def _size(tensor: onnx.TensorProto | None) -> float | None:
     """The mean magnitude of a constant."""
     if tensor is not None:
         with suppress(ValueError, TypeError, KeyError):  # ONNX Runtime will say what is damaged.
-            values = np.abs(numpy_helper.to_array(tensor).astype(np.float64))
+            values = np.abs(to_array(tensor).astype(np.float64))
             return float(values.mean()) if values.size else None
     return None

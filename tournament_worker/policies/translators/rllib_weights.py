@@ -23,19 +23,18 @@ def read_layers(
     flat: Floats, widths: list[int], framework: str | None, source: str
 ) -> list[tuple[Floats, Floats]]:
     """Weights, as (outputs, inputs), and biases from first to last. `widths` includes both ends."""
-    fitting = {
-        name: order
+    readings = {
+        name: _cut(flat, order, name == "torch")
         for name in ([framework] if framework else ["torch", "tf", "tf2"])
         for order in _orders(name, widths)
         if sum(rows * (columns + 1) for _, rows, columns in order) == len(flat)
     }
-    if not fitting:
+    if not readings:
         size = sum(rows * (columns + 1) for _, rows, columns in _orders(framework, widths)[0])
         raise InputError(
             f"{source} has {len(flat)} weights, but layers of {widths} units need {size}. "
             "Set options.fcnet_hiddens, sensors and action_space as they were in training."
         )
-    readings = {name: _cut(flat, order, name == "torch") for name, order in fitting.items()}
     if len(readings) == 1:
         return _policy(next(iter(readings.values())))
     if "torch" in readings and _fit(readings["torch"]) - _fit(readings["tf2"]) > _CLEAR_EVIDENCE:

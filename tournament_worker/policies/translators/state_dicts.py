@@ -31,11 +31,15 @@ def read_state_dict(content: bytes, source: str) -> dict[str, Table]:
         ) from error
 
 
-def parameter(state: Mapping[str, Table], key: str, shape: tuple[int, ...], source: str) -> Table:
-    if key not in state or state[key].shape != shape:
-        found = f"has the shape {state[key].shape}" if key in state else "is missing"
-        raise InputError(
-            f"{source}: {key} {found}, but the network needs {shape}. "
-            "Check that the weights belong to this network."
-        )
-    return state[key]
+def weight_and_bias(
+    state: Mapping[str, Table], layer: str | int, shape: tuple[int, ...], source: str
+) -> tuple[Table, Table]:
+    """A layer's parameters. `shape` is the one that its weight must have."""
+    for key, needed in ((f"{layer}.weight", shape), (f"{layer}.bias", shape[:1])):
+        if key not in state or state[key].shape != needed:
+            found = f"has the shape {state[key].shape}" if key in state else "is missing"
+            raise InputError(
+                f"{source}: {key} {found}, but the network needs {needed}. "
+                "Check that the weights belong to this network."
+            )
+    return state[f"{layer}.weight"], state[f"{layer}.bias"]

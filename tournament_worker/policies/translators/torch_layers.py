@@ -9,31 +9,24 @@ from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import Description, ImageFeed
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 from tournament_worker.policies.translators.request import Request, Translation
-from tournament_worker.policies.translators.state_dicts import parameter
+from tournament_worker.policies.translators.state_dicts import weight_and_bias
 
 
 def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     metadata = request.needed_metadata()
-    if metadata.layers is None:
-        raise InputError(f"{request.source}: its {METADATA_FILE} has no layers. List them there.")
+    layers = zip(metadata.layers or (), metadata.layer_shapes(), strict=True)
     unused = set(state)
 
     def parameters(index: int, *shape: int) -> tuple[Table, Table]:
-        weight, bias = f"{index}.weight", f"{index}.bias"
-        unused.difference_update((weight, bias))
-        return (
-            parameter(state, weight, shape, request.source),
-            parameter(state, bias, shape[:1], request.source),
-        )
+        unused.difference_update((f"{index}.weight", f"{index}.bias"))
+        return weight_and_bias(state, index, shape, request.source)
 
     [(name, feed)] = metadata.feeds().items()
     if isinstance(feed, ImageFeed):
         feed = feed.model_copy(update={"scale": (metadata.pixels or 1) / 255})
     graph = GraphBuilder()
     value = graph.input(name, feed.shape)
-    for index, (layer, shape) in enumerate(
-        zip(metadata.layers, metadata.layer_shapes(), strict=True)
-    ):
+    for index, (layer, shape) in enumerate(layers):
         match layer:
             case Convolution(kernel=kernel):
                 weights = parameters(index, layer.filters, shape[0], kernel, kernel)

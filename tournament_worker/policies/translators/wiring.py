@@ -9,6 +9,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section, Several
 from tournament_worker.base.suggestions import did_you_mean
+from tournament_worker.policies.metadata import ActionSpace
 from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
 from tournament_worker.policies.pictures import Colour, PictureOptions
 from tournament_worker.policies.states import CAR_STATE
@@ -54,11 +55,7 @@ class _Axes(Section):
 class Wiring(PictureOptions):
     sensors: Several[Several[str]] = Field(min_length=1)
     """One item for each input: a picture, or the numbers that make up a vector."""
-    action_space: Annotated[
-        Annotated[list[_Action], Field(min_length=1), Tag("(list)")]
-        | Annotated[_Axes, Tag("(mapping)")],
-        Discriminator(lambda space: "(list)" if isinstance(space, list) else "(mapping)"),
-    ]
+    action_space: ActionSpace[_Action, _Axes]
     speed_first: bool = False
     """Whether the network gives the speed before the steering."""
 
