@@ -6,11 +6,11 @@ from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.delimited import Delimited, read_delimited
 from tournament_worker.track.defects import has_no_widths, is_pose_log, refuse_damage
+from tournament_worker.track.geometry import distinct_rows
 from tournament_worker.track.waypoints import (
     NO_WIDTHS,
     OWN_FILE,
     check_numbers,
-    distinct_rows,
     ends_meet,
     from_centre_line,
 )
@@ -24,7 +24,7 @@ COLUMNS = (
 """The accepted names of each column, in the order of a file without a header."""
 
 
-def read_centre_line(content: bytes, source: str, meant_open: bool = False) -> Floats:
+def read_centre_line(content: bytes, source: str, meant_open: bool) -> Floats:
     table = read_delimited(content, source)
     rows = np.column_stack([table.numbers(column) for column in _columns(table)])
     check_numbers(rows, source)

@@ -1,18 +1,21 @@
 """A track as a ribbon: a centre line between two borders, measured by distance along it."""
 
-import functools
 import math
-from typing import Self
 
 import numpy as np
 
-from tournament_worker.base.arrays import Floats
+from tournament_worker.base.arrays import Floats, Ints
 
 WALL_MARGIN_M = 1.0
 WALL_HEIGHT_M = 1.0
 
 # Columns of `Track.ribbon`.
 X, Y, LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, ALONG = range(7)
+
+
+def distinct_rows(table: Floats) -> Ints:
+    """The indices of the rows whose centre point differs from that of the row before."""
+    return np.flatnonzero(np.r_[True, np.hypot(*np.diff(table[:, :2], axis=0).T) > 1e-9])
 
 
 class Track:
@@ -23,8 +26,7 @@ class Track:
     """
 
     def __init__(self, waypoints: Floats, name: str = "track") -> None:
-        moves = np.hypot(*np.diff(waypoints[:, :2], axis=0).T) > 1e-9
-        rows = np.array(waypoints[np.r_[True, moves]], np.float64)
+        rows = np.array(waypoints[distinct_rows(waypoints)], np.float64)
         self.closed = math.dist(waypoints[0, :2], waypoints[-1, :2]) <= 1e-9
         if self.closed:
             rows[-1] = rows[0]
@@ -42,9 +44,8 @@ class Track:
         borders = rows[:, [2, 3, 4, 5] if self.inner_is_left else [4, 5, 2, 3]]
         self.ribbon: Floats = np.ascontiguousarray(np.column_stack([self.centre, borders, along]))
         """The track as compiled code reads it: see the column names above."""
-
-    def reversed(self) -> Self:
-        return type(self)(self.waypoints[::-1], self.name)
+        self.wall_box: Floats = self.bounds + WALL_MARGIN_M * np.array([-1, -1, 1, 1])
+        """The least x and y, then the greatest, of the four walls round the road."""
 
     @property
     def widths_m(self) -> Floats:
@@ -56,11 +57,6 @@ class Track:
         points = self.waypoints.reshape(-1, 2)
         (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
         return x0, y0, x1, y1
-
-    @functools.cached_property
-    def wall_box(self) -> Floats:
-        """The least x and y, then the greatest, of the four walls round the road."""
-        return np.asarray(self.bounds + WALL_MARGIN_M * np.array([-1, -1, 1, 1]))
 
     def contains(self, x: float, y: float) -> bool:
         """Whether a point is inside the walls."""

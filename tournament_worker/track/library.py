@@ -31,7 +31,7 @@ def resolve_track(
     name: str, base: str, track_dir: str | None, scale: float = 1.0, meant_open: bool = False
 ) -> TrackRef:
     """Find and check a track, and keep it in the cache. Relative paths start at `base`."""
-    location = locate_track(name, base, track_dir)
+    location = _locate(name, base, track_dir)
     if location is None:
         files, waypoints = {}, builtin_waypoints(name.lower())
     elif location.lower().endswith(".world"):
@@ -52,9 +52,10 @@ def resolve_track(
 def load_track(ref: TrackRef, reverse: bool = False) -> Track:
     folder = asset_folder(ref.asset)
     track = Track(np.load(folder / WAYPOINTS_FILE), ref.name)
+    waypoints = track.waypoints[::-1] if reverse else track.waypoints
     if (folder / SCENE_FILE).is_file():
-        track = WorldTrack(track.waypoints, ref.name, folder)
-    return track.reversed() if reverse else track
+        return WorldTrack(waypoints, ref.name, folder)
+    return Track(waypoints, ref.name) if reverse else track
 
 
 def read_waypoints(location: str, meant_open: bool = False) -> Floats:
@@ -63,13 +64,14 @@ def read_waypoints(location: str, meant_open: bool = False) -> Floats:
     return read(read_file(location, MAX_TRACK_BYTES), location, meant_open)
 
 
-def locate_track(name: str, base: str, track_dir: str | None) -> str | None:
+def _locate(name: str, base: str, track_dir: str | None) -> str | None:
     """The file that a `track` value means, or None for a built-in track."""
     track_dir = track_dir or default_track_dir()
     has_suffix = name.lower().endswith(SUFFIXES + TEXT_SUFFIXES)
     if has_suffix and (track_dir is None or "/" in name):
         return join(base, name)
-    if has_suffix and not is_s3(base) and _is_file(join(base, name)):
+    # `Path.is_file` would raise on a name that is too long.
+    if has_suffix and not is_s3(base) and os.path.isfile(join(base, name)):  # noqa: PTH113
         return join(base, name)
     if "/" in name:
         raise InputError(f"track {name}: a track's file ends in {', '.join(SUFFIXES)}.")
@@ -132,7 +134,8 @@ def _find_beside(name: str, base: str) -> str:
     if not is_s3(base):
         for folder in (".", "routes", "tracks"):
             for suffix in SUFFIXES:
-                if _is_file(location := join(base, f"{folder}/{name}{suffix}")):
+                location = join(base, f"{folder}/{name}{suffix}")
+                if os.path.isfile(location):  # noqa: PTH113
                     return location
     raise _unknown(
         name,
@@ -140,13 +143,6 @@ def _find_beside(name: str, base: str) -> str:
         "and no track_dir is given. DeepRacer's tracks are not included: set track_dir, or the "
         "variable TOURNAMENT_TRACK_DIR, to the folder of their .npy files.",
     )
-
-
-def _is_file(location: str) -> bool:
-    try:
-        return Path(location).is_file()
-    except OSError:  # A name that is too long, for one.
-        return False
 
 
 def _unknown(name: str, others: list[str], remedy: str) -> InputError:

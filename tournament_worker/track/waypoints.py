@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 
-from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.track.defects import refuse_damage
-from tournament_worker.track.geometry import Track
+from tournament_worker.track.geometry import Track, distinct_rows
 
 MAX_WAYPOINTS = 100_000
 LENGTH_RANGE_M = (2.0, 30_000.0)
@@ -43,7 +43,7 @@ def read_npy(content: bytes, source: str) -> Floats:
         return np.array(array, np.float64, order="C")
 
 
-def read_track_npy(content: bytes, source: str, meant_open: bool = False) -> Floats:
+def read_track_npy(content: bytes, source: str, meant_open: bool) -> Floats:
     """Like `read_npy`, for a file whose rows may have been lost, shuffled or mistyped."""
     waypoints = read_npy(content, source)
     check_numbers(waypoints, source)
@@ -58,11 +58,6 @@ def read_track_npy(content: bytes, source: str, meant_open: bool = False) -> Flo
         meant_open=meant_open,
     )
     return waypoints
-
-
-def distinct_rows(table: Floats) -> Ints:
-    """Those that do not repeat the centre point of the row before."""
-    return np.flatnonzero(np.r_[True, np.hypot(*np.diff(table[:, :2], axis=0).T) > 1e-9])
 
 
 def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed: bool) -> Floats:

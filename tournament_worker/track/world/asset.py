@@ -1,9 +1,8 @@
 """What the cache holds for a track that came as a world, besides its waypoints."""
 
-import functools
 import json
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -24,14 +23,5 @@ class WorldTrack(Track):
     def __init__(self, waypoints: Floats, name: str, folder: Path) -> None:
         super().__init__(waypoints, name)
         self.folder = folder
-
-    @functools.cached_property
-    def layout(self) -> dict[str, Any]:
-        return dict(json.loads((self.folder / LAYOUT_FILE).read_text()))
-
-    @functools.cached_property
-    def wall_box(self) -> Floats:
-        return np.array(self.layout["box"], np.float64)
-
-    def reversed(self) -> Self:
-        return type(self)(self.waypoints[::-1], self.name, self.folder)
+        self.layout: dict[str, Any] = json.loads((folder / LAYOUT_FILE).read_text())
+        self.wall_box = np.array(self.layout["box"], np.float64)

@@ -165,9 +165,8 @@ def _posed(placed: Placed, name: str) -> Element:
     element.set("name", name)
     if element.tag == "light":
         element.set("type", placed.element.get("type", "point"))
-    ElementTree.SubElement(element, "pose", rotation_format="quat_xyzw").text = pose_text(
-        placed.pose
-    )
+    pose = ElementTree.SubElement(element, "pose", rotation_format="quat_xyzw")
+    pose.text = pose_text(placed.pose)
     return element
 
 

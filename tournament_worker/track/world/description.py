@@ -72,16 +72,15 @@ def _collect(
     bundle: Bundle, found: Description, parent: Element, frame: Floats, key: str, depth: int
 ) -> None:
     found.parts += 1
+    source = bundle.location(key)
     if depth > _DEEPEST_INCLUDE or found.parts > _MOST_PARTS:
-        raise InputError(f"{bundle.location(key)} nests too many models. Does one include itself?")
+        raise InputError(f"{source} nests too many models. Does one include itself?")
     for child in parent:
         if child.tag in ("visual", "light"):
-            placed = Placed(child, frame @ _pose(child, bundle.location(key)), key)
+            placed = Placed(child, frame @ _pose(child, source), key)
             (found.visuals if child.tag == "visual" else found.lights).append(placed)
         elif child.tag in ("model", "link"):
-            _collect(
-                bundle, found, child, frame @ _pose(child, bundle.location(key)), key, depth + 1
-            )
+            _collect(bundle, found, child, frame @ _pose(child, source), key, depth + 1)
         elif child.tag == "include":
             _include(bundle, found, child, frame, key, depth + 1)
 
@@ -92,9 +91,9 @@ def _include(
     uri = (include.findtext("uri") or "").strip()
     model_key = _model_file(bundle, uri, key)
     root = ElementTree.fromstring(_STOCK[uri]) if model_key is None else bundle.xml(model_key)
-    pose = include.find("pose")
-    for model in root if pose is not None else ():  # It replaces the model's own.
-        model[:] = [include.findall("pose")[0], *(part for part in model if part.tag != "pose")]
+    if (pose := include.find("pose")) is not None:  # It replaces the model's own.
+        for model in root:
+            model[:] = [pose, *(part for part in model if part.tag != "pose")]
     _collect(bundle, found, root, frame, model_key or key, depth)
 
 

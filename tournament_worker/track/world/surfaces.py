@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import collada
 import numpy as np
@@ -68,7 +67,7 @@ def _square(axis: int, sign: int, offset: float) -> Surface:
 
 def _painted(bundle: Bundle, visual: Placed, surface: Surface) -> Surface:
     """A visual's own material replaces its mesh's."""
-    element: Element = visual.element
+    element = visual.element
     texture = element.findtext(ALBEDO_MAP)
     if texture is None and element.find("material/diffuse") is None:
         return surface
