@@ -8,6 +8,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
+from tournament_worker.outputs.text_table import text_table
 from tournament_worker.storage.locations import join
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.geometry import Track
@@ -27,37 +28,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    rows = [
-        (name, _measures(builtin_waypoints(name)), f"built in: {layout.about}")
+    rows: list[tuple[str, ...]] = [
+        (name, *_measures(builtin_waypoints(name)), f"built in: {layout.about}")
         for name, layout in LAYOUTS.items()
     ]
     if folder := arguments.folder or default_track_dir():
         rows += _folder_rows(join(str(Path.cwd()), folder))
-    width = max(len(name) for name, _, _ in rows)
-    heading = f"{'Length m':>8}  {'Width m':>7}  {'Direction':<13}"
-    for name, measures, source in [("Name", heading, "Source"), *rows]:
-        print(f"{name:<{width}}  {measures:<{len(heading)}}  {source}")
+    titles = ("Name", "Length m", "Width m", "Direction", "Source")
+    columns = dict(zip(titles, zip(*rows, strict=True), strict=True))
+    for line in text_table(columns, left=("Name", "Direction", "Source")):
+        print(line.rstrip())
     return 0
 
 
-def _folder_rows(folder: str) -> list[tuple[str, str, str]]:
-    rows = []
+def _folder_rows(folder: str) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
     for key in sorted(track_files(folder), key=str.casefold):
         location = join(folder, key)
         try:
-            is_world = key.lower().endswith(".world")  # Its waypoints are listed on their own.
-            measures = "" if is_world else _measures(checked(read_waypoints(location), location))
+            if key.lower().endswith(".world"):  # Its .npy file gets a row with the measures.
+                measures = ("", "", "")
+            else:
+                measures = _measures(checked(read_waypoints(location), location))
         except InputError as error:
             log.warning("%s", error)
         else:
-            rows.append((PurePosixPath(key).stem, measures, key))
+            rows.append((PurePosixPath(key).stem, *measures, key))
     if not rows:
         raise InputError(f"{folder} is missing, or holds no track.")
     return rows
 
 
-def _measures(waypoints: Floats) -> str:
+def _measures(waypoints: Floats) -> tuple[str, str, str]:
     track = Track(waypoints)
     loop = "anticlockwise" if encloses_anticlockwise(track.centre) else "clockwise"
     direction = loop if track.closed else "open"
-    return f"{track.length_m:8.1f}  {np.median(track.widths_m):7.2f}  {direction}"
+    return f"{track.length_m:.1f}", f"{np.median(track.widths_m):.2f}", direction
