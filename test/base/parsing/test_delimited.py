@@ -6,6 +6,11 @@ from tournament_worker.base.parsing.delimited import read_delimited
 CLEAN = "step,X,status\n1,-0.5,prepare\n2,1e-3,in progress\n"
 
 
+def column_x(content):
+    table = read_delimited(content, "trace.csv")
+    return table.numbers(table.find("x"))
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -24,9 +29,9 @@ CLEAN = "step,X,status\n1,-0.5,prepare\n2,1e-3,in progress\n"
 )
 def test_the_same_table_however_it_was_saved(content):
     table = read_delimited(content, "trace.csv")
-    assert table.numbers("step").tolist() == [1, 2]
-    assert table.numbers("x").tolist() == [-0.5, 0.001]
-    assert table.texts("status") == ["prepare", "in progress"]
+    assert table.numbers(table.find("step")).tolist() == [1, 2]
+    assert table.numbers(table.find("x")).tolist() == [-0.5, 0.001]
+    assert table.texts(table.find("status")) == ["prepare", "in progress"]
     assert table.find("absent") is None
 
 
@@ -40,11 +45,10 @@ def test_the_same_table_however_it_was_saved(content):
         (b"a,b,x\n1,?,?\n1,2,3\n", "line 2: x is '\\?'"),
         (b"x,a\n1,2\n#DIV/0!,3\n", "line 3: x is '#DIV/0!'"),
         (b"x,X\n1,2\n", "two columns"),
-        (b"a,b\n1,2\n", "no column x"),
         (b"a,x\n1,2\n\xe9,3\n", "line 3: this is not UTF-8"),
         (b"", "no rows"),
     ],
 )
 def test_what_is_unclear_is_refused(content, message):
     with pytest.raises(InputError, match=message):
-        read_delimited(content, "trace.csv").numbers("x")
+        column_x(content)

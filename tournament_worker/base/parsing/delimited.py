@@ -43,15 +43,14 @@ class Delimited:
                 return header.index(_plain(name))
         return None
 
-    def texts(self, column: int | str) -> list[str]:
-        """A column, by position or name. Short rows give empty text."""
-        index = self._index(column)
-        return [row[index] if index < len(row) else "" for row in self.rows]
+    def texts(self, column: int) -> list[str]:
+        """A column's cells. A row that is too short gives empty text."""
+        return [row[column] if column < len(row) else "" for row in self.rows]
 
-    def numbers(self, column: int | str) -> Floats:
+    def numbers(self, column: int) -> Floats:
         """A column in which every cell must be a number."""
-        index, cells = self._index(column), self.texts(column)
-        name = self.header[index] if index < len(self.header) else f"column {index + 1}"
+        cells = self.texts(column)
+        name = self.header[column] if column < len(self.header) else f"column {column + 1}"
         width = len(self.header or self.rows[0])
         for line, row, cell in zip(self.lines, self.rows, cells, strict=True):
             if len(row) > width:
@@ -72,13 +71,6 @@ class Delimited:
                         "decimal point. Use one decimal mark, and no thousands separator."
                     )
         return np.array([float(cell.replace(",", ".").replace("\u2212", "-")) for cell in cells])
-
-    def _index(self, column: int | str) -> int:
-        index = self.find(column) if isinstance(column, str) else column
-        if index is None:
-            has = f"its header is {', '.join(self.header)[:300]}" if self.header else "no header"
-            raise InputError(f"{self.source} has no column {column} ({has}).")
-        return index
 
 
 def read_delimited(content: bytes, source: str) -> Delimited:
