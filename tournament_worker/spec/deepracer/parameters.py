@@ -1,4 +1,4 @@
-"""The simulator's parameters, which all of DeepRacer's kinds of settings file come down to."""
+"""The parameters of DeepRacer's simulator. Every kind of settings file is read into these."""
 
 import logging
 import re
@@ -28,7 +28,7 @@ RULE_WORDS = re.compile(
     "TRIAL|LAPS|RESET|PENALTY|REVERSE|OBSTACLE|BOT_?CAR|CHECKPOINT|CONTINUOUS|CLOCKWISE",
     re.IGNORECASE,
 )
-"""An unknown key with one of these was meant to set a rule of the race."""
+"""An unknown key that contains one of these words was probably meant to set a race rule."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Parameters:
         return parameter.values if parameter else ()
 
     def refuse_empty(self, *names: str) -> None:
-        """For a rule of the race, whose default is unlikely to be what a blank was meant to be."""
+        """Refuse these keys if they are written but blank: the user hardly meant the default."""
         for name in names:
             parameter = self._parameters.get(fold(name))
             if parameter and parameter.key.line and not any(parameter.values):
@@ -107,13 +107,13 @@ class Parameters:
         log.warning("%s %s", self.where(self._key(name)), problem)
 
     def check_unknown_keys(self) -> None:
-        """Each version of DeepRacer has keys of its own, so only a likely slip is refused."""
+        """Refuse likely typos. Only warn of other keys, as each DeepRacer version has its own."""
         asked = {fold(name) for name in self._asked}
         for name, parameter in self._parameters.items():
             if name not in asked and not name.startswith("firehose"):
                 meant = closest(parameter.key, self._asked, NEAR_MISS)
-                is_slip = meant and meant not in _NO_EFFECT.split() and not self.get(meant)
-                if is_slip or RULE_WORDS.search(parameter.key):
+                is_typo = meant and meant not in _NO_EFFECT.split() and not self.get(meant)
+                if is_typo or RULE_WORDS.search(parameter.key):
                     raise self.refusal(name, misspelt(meant))
                 self.warn(name, "is not known, and is ignored.")
 

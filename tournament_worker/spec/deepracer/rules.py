@@ -17,7 +17,7 @@ _RACE = {
     "reset_behind_m": ("RESET_BEHIND_DIST", None),
     "reverse_steps": ("NUMBER_OF_REVERSE_COUNTS", None),
 }
-"""Each of our keys: its parameter, and the simulator's default where that is not ours."""
+"""For each of our keys: DeepRacer's parameter, and its default if that differs from ours."""
 
 _MERCY = {
     "mercy_resets": ("MAX_RESETS_AFTER_CRASH", "3"),
@@ -43,7 +43,7 @@ class Rules:
     def __init__(self, parameters: Parameters) -> None:
         self._given = parameters
         self.origins: dict[KeyPath, Scalar] = {}
-        """The user's key behind each of ours, for messages."""
+        """The key in the user's file that each value came from, for error messages."""
 
     def race(self) -> dict[str, Any]:
         self._given.refuse_empty(*(name for name, _ in _RACE.values()))
@@ -53,14 +53,14 @@ class Rules:
             race |= mercy
         if self._given.get("START_POS_OFFSET"):  # DeepRacer clamps it too.
             race["grid_gap_m"] = min(max(self._given.number("START_POS_OFFSET", 0), 0.0), 1.0)
-            self._trace("START_POS_OFFSET", "race", "grid_gap_m")
+            self._note_origin("START_POS_OFFSET", "race", "grid_gap_m")
         if condition := self._given.text("DONE_CONDITION").lower():
             if condition not in ("all", "any"):
                 raise self._given.refusal("DONE_CONDITION", "must be all or any.")
             race["done_condition"] = condition
         if parks := self._pairs("PARK_POSITIONS", "x,y"):
             race["park_positions"] = parks
-            self._trace("PARK_POSITIONS", "race", "park_positions")
+            self._note_origin("PARK_POSITIONS", "race", "park_positions")
         for key, section in (("obstacles", self._obstacles()), ("bots", self._bots())):
             if section:
                 race[key] = section
@@ -90,7 +90,7 @@ class Rules:
                 {"at": at, "lane": "outer" if lane == -1 else "inner"} for at, lane in pairs
             ]
             for index in range(len(pairs)):
-                self._trace("OBJECT_POSITIONS", "race", "obstacles", "positions", index, "at")
+                self._note_origin("OBJECT_POSITIONS", "race", "obstacles", "positions", index, "at")
         elif not given.number("NUMBER_OF_OBSTACLES", 0):
             return {}
         if box.lower() != "box_obstacle" and "shape" not in obstacles:
@@ -120,7 +120,7 @@ class Rules:
         for key, (name, default) in table.items():
             if text := self._given.text(name, default):
                 section[key] = Scalar(text)
-                self._trace(name, *path, key)
+                self._note_origin(name, *path, key)
         return section
 
     def _pairs(self, name: str, form: str) -> list[list[float]]:
@@ -136,6 +136,6 @@ class Rules:
             pairs.append([first, second])
         return pairs
 
-    def _trace(self, name: str, *path: str | int) -> None:
+    def _note_origin(self, name: str, *path: str | int) -> None:
         if parameter := self._given.get(name):
             self.origins[path] = parameter.key

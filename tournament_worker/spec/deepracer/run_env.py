@@ -12,7 +12,7 @@ from tournament_worker.spec.deepracer.shell_variables import Variable, read_vari
 
 log = logging.getLogger(__name__)
 
-BUCKET = "DR_LOCAL_S3_BUCKET"
+_BUCKET = "DR_LOCAL_S3_BUCKET"
 """Usually set in `system.env`, which DeepRacer-for-Cloud exports to the environment."""
 _MODEL = "DR_LOCAL_S3_MODEL_PREFIX"
 _OPPONENT = "DR_EVAL_OPP_S3_MODEL_PREFIX"
@@ -33,7 +33,7 @@ _COMMON = {
     "S3_ENDPOINT_URL": ("DR_MINIO_URL", ""),
     "SAVE_MP4": ("DR_EVAL_SAVE_MP4", ""),
 }
-"""Each parameter's variable, and its value when that is absent and the simulator's differs."""
+"""For each parameter: its variable, and run.env's default if the simulator has another."""
 
 _BY_RACE_TYPE = {
     "OBJECT_AVOIDANCE": {
@@ -56,7 +56,7 @@ _BY_RACE_TYPE = {
         "PENALTY_SECONDS": ("DR_H2B_BOT_CAR_PENALTY", ""),
     },
 }
-_BY_OWN_NAME = {
+_ADDED_BY_USERS = {
     prefix + name: name
     for name in (
         *("DONE_CONDITION", "ENABLE_MERCY_RESET", "MAX_RESETS_AFTER_CRASH", "NUMBER_OF_RESETS"),
@@ -65,31 +65,31 @@ _BY_OWN_NAME = {
     )
     for prefix in ("DR_", "DR_EVAL_", "DR_OA_")
 }
-"""Parameters that DeepRacer-for-Cloud does not pass on, as people add them to its file."""
+"""Parameters that have no variable in DeepRacer-for-Cloud, by the names people give them."""
 
-_OTHERS = """
+_READ_SEPARATELY = """
     DR_COLLISION_PENALTY DR_EVAL_COLLISION_PENALTY DR_EVAL_OPP_MODEL_PREFIX
     DR_EVAL_OPP_S3_METRICS_PREFIX DR_EVAL_OPP_S3_MODEL_PREFIX DR_LOCAL_S3_MODEL_PREFIX
     DR_LOCAL_S3_BUCKET DR_LOCAL_S3_METRICS_PREFIX
 """
-_DECISIVE = {
-    *_OTHERS.split(),
-    *_BY_OWN_NAME,
+_KNOWN = {
+    *_READ_SEPARATELY.split(),
+    *_ADDED_BY_USERS,
     *(variable for table in (_COMMON, *_BY_RACE_TYPE.values()) for variable, _ in table.values()),
 }
-_RACING = re.compile(r"DR_(EVAL|OA|H2B|WORLD|RACE_|TRACK_)")
-_IDLE = re.compile(
+_RULE_PREFIX = re.compile(r"DR_(EVAL|OA|H2B|WORLD|RACE_|TRACK_)")
+_IGNORED = re.compile(
     r"DR_(TRAIN|UPLOAD|CAMERA_(KVS|MAIN))_"
     r"|DR_LOCAL_S3_(PRETRAINED|CUSTOM|MODEL_METADATA|TRAINING|EVAL_PARAMS|REWARD|PROFILE)"
     r"|DR_LOCAL_S3_METRICS_KEY|DR_EVAL_COMPOSE_FILE|DR_OA_NUMBER_OF_PSEUDO_RANDOM_PLACEMENTS"
     r"|.*_((CAR|DISPLAY|RACER|MODEL)_NAME|COLOU?R|BODY_SHELL_TYPE|DEBUG_REWARD|RTF)$"
 )
-"""Variables that look like ours, but are for training, for looks or for speed."""
+"""Variables that resemble race rules, but only affect training, appearance or running speed."""
 _RETIRED = {
     "DR_EVAL_ENABLE_RESETS": "DR_EVAL_MAX_RESETS=10000",
     "DR_OA_PSEUDO_RANDOMIZE_OBSTACLE_LOCATIONS": "DR_OA_RANDOMIZE_OBSTACLE_LOCATIONS=True",
 }
-"""The switches of older templates, and what now stands for each when it is on."""
+"""Switches from older templates, and the line to write instead of turning each one on."""
 _MAY_BE_EMPTY = {
     "TRACK_DIR",
     "S3_ENDPOINT_URL",
@@ -110,11 +110,11 @@ def read_run_env(text: str, source: str) -> Parameters:
 
 class _RunEnv:
     def __init__(self, variables: dict[str, Variable], source: str) -> None:
-        # The environment fills in references and finds the models, but sets no rule of the race.
+        # Of the environment's variables, keep only those that locate the models: no race rules.
         self._variables = {
             name: variable
             for name, variable in variables.items()
-            if variable.key.line or name in (BUCKET, _MODEL, _OPPONENT)
+            if variable.key.line or name in (_BUCKET, _MODEL, _OPPONENT)
         }
         self._parameters = Parameters(source)
         self._warned: set[str] = set()
@@ -124,7 +124,7 @@ class _RunEnv:
         if not self._value("DR_WORLD_NAME"):
             raise self._refusal("DR_WORLD_NAME", "is missing or empty. Name the track.")
         self._copy(_COMMON)
-        self._copy_by_own_name()
+        self._copy_added_by_users()
         race_type = fold(self._parameters.text("RACE_TYPE"))
         for name, table in _BY_RACE_TYPE.items():
             if fold(name) == race_type:
@@ -141,9 +141,9 @@ class _RunEnv:
             if name not in _MAY_BE_EMPTY:
                 self._parameters.refuse_empty(name)
 
-    def _copy_by_own_name(self) -> None:
-        for variable in filter(_BY_OWN_NAME.__contains__, self._variables):
-            name = _BY_OWN_NAME[variable]
+    def _copy_added_by_users(self) -> None:
+        for variable in filter(_ADDED_BY_USERS.__contains__, self._variables):
+            name = _ADDED_BY_USERS[variable]
             other = self._parameters.get(name)
             if other and other.key.line and other.values != (self._value(variable),):
                 raise self._refusal(variable, f"disagrees with {other.key}. Remove one.")
@@ -157,17 +157,17 @@ class _RunEnv:
             self._warn(ignored, "is honoured here. DeepRacer-for-Cloud ignores it and gives 5 s.")
 
     def _copy_racers(self, *, head_to_model: bool) -> None:
-        bucket = self._place(BUCKET, "bucket", "bucket")
+        bucket = self._path_or_fallback(_BUCKET, "bucket", "bucket")
         racers = [self._own_racer(), *([self._opponent()] if head_to_model else [])]
         for name in racers[0]:
             if name != "MP4_S3_OBJECT_PREFIX" or self._parameters.flag("SAVE_MP4"):
                 self._parameters.put(name, Scalar(name), *(racer[name] for racer in racers))
                 if "_S3_" in name:
                     bucket_name = f"{name.partition('_S3_')[0]}_S3_BUCKET"
-                    self._parameters.put(bucket_name, self._key(BUCKET), bucket)
+                    self._parameters.put(bucket_name, self._key(_BUCKET), bucket)
 
     def _own_racer(self) -> dict[str, str]:
-        prefix = self._place(_MODEL, "model", "rl-deepracer-sagemaker")
+        prefix = self._path_or_fallback(_MODEL, "model", "rl-deepracer-sagemaker")
         metrics = self._value("DR_LOCAL_S3_METRICS_PREFIX").strip("/")
         return {
             "DISPLAY_NAME": self._name("DR"),
@@ -180,7 +180,7 @@ class _RunEnv:
         }
 
     def _opponent(self) -> dict[str, str]:
-        prefix = self._place(_OPPONENT, "opponent", "rl-deepracer-sagemaker")
+        prefix = self._path_or_fallback(_OPPONENT, "opponent", "rl-deepracer-sagemaker")
         metrics = self._value("DR_EVAL_OPP_S3_METRICS_PREFIX").strip("/") or f"{prefix}/metrics"
         video = self._value("DR_EVAL_OPP_MODEL_PREFIX").strip("/") or prefix
         return {
@@ -191,7 +191,7 @@ class _RunEnv:
             "MP4_S3_OBJECT_PREFIX": f"{video}/mp4",
         }
 
-    def _place(self, name: str, what: str, fallback: str) -> str:
+    def _path_or_fallback(self, name: str, what: str, fallback: str) -> str:
         if not (value := self._value(name).strip("/")):
             self._warn(
                 name, f"is not set here or in the environment, so the {what} is {fallback!r}."
@@ -210,7 +210,7 @@ class _RunEnv:
             raise self._refusal(name, f"{variable.problem}. Write the value itself.")
         if variable.unset:
             problem = f"uses ${variable.unset}, which is not set above it"
-            if name in _DECISIVE:
+            if name in _KNOWN:
                 raise self._refusal(name, f"{problem}. Set it, or write the value itself.")
             self._warn(name, f"{problem} and is empty.")
         earlier = variable.earlier
@@ -223,9 +223,11 @@ class _RunEnv:
             if name in _RETIRED:
                 if self._value(name).lower() != "false":
                     raise self._refusal(name, f"is retired. Write {_RETIRED[name]} in its place.")
-            elif name not in _DECISIVE and not _IDLE.match(name):
-                meant = closest(name, _DECISIVE, NEAR_MISS)
-                is_rule = _RACING.match(name) or (name[:3] == "DR_" and RULE_WORDS.search(name))
+            elif name not in _KNOWN and not _IGNORED.match(name):
+                meant = closest(name, _KNOWN, NEAR_MISS)
+                is_rule = _RULE_PREFIX.match(name) or (
+                    name[:3] == "DR_" and RULE_WORDS.search(name)
+                )
                 if is_rule or (meant and (meant not in self._variables or RULE_WORDS.search(name))):
                     raise self._refusal(name, misspelt(meant))
 

@@ -15,7 +15,7 @@ MAX_VALUE_CHARACTERS = 10_000
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=(.*)", re.IGNORECASE | re.ASCII)
 _SETTING = re.compile(r"\bDR[_-][\w-]+", re.IGNORECASE)
-_ANOTHER = re.compile(r"[;\s](DR_\w+)=", re.IGNORECASE)
+_SECOND_ASSIGNMENT = re.compile(r"[;\s](DR_\w+)=", re.IGNORECASE)
 _SHELL_LOGIC = re.compile(r"(source|\.|if|case|for|while|eval)\s.*[/$;.]\S")
 _PIECE = re.compile(
     r"""\\(?P<escaped>.)
@@ -41,7 +41,7 @@ class Variable:
 
 
 def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[str, Variable]:
-    """By name in upper case. `outside` holds what the file may refer to without assigning it."""
+    """Return the variables by upper-case name. The file may also refer to those in `outside`."""
     variables = {name: Variable(Scalar(name), value) for name, value in outside.items()}
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
@@ -50,20 +50,20 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
         if len(line) > MAX_VALUE_CHARACTERS:
             raise _too_long(where)
         if not (match := _ASSIGNMENT.fullmatch(line)):
-            _refuse_unless_idle(line, variables, where)
+            _check_other_line(line, variables, where)
             continue
         name = match[1].upper()
         expansion = _Expansion(variables, where)
-        value = expansion.of(match[2]).strip()
-        if another := _ANOTHER.search(value):
+        value = expansion.expand(match[2]).strip()
+        if another := _SECOND_ASSIGNMENT.search(value):
             raise InputError(f"{where}: give {another[1][:100]} a line of its own.")
         key, earlier = Scalar(match[1], number), variables.get(name)
         variables[name] = Variable(key, value, expansion.problem, expansion.unset, earlier)
     return variables
 
 
-def _refuse_unless_idle(line: str, variables: Mapping[str, Variable], where: str) -> None:
-    """A title, or a command such as `set -a`, sets nothing and is passed over."""
+def _check_other_line(line: str, variables: Mapping[str, Variable], where: str) -> None:
+    """Refuse a line that is no assignment but may be meant as one. A title or `set -a` is fine."""
     if _SHELL_LOGIC.match(line):
         raise InputError(f"{where} needs a shell, and none is run. Write each as NAME=VALUE.")
     command, *names = line.split()
@@ -80,7 +80,7 @@ class _Expansion:
         self.problem: str | None = None
         self.unset: str | None = None
 
-    def of(self, written: str) -> str:
+    def expand(self, written: str) -> str:
         value, quote, at = "", "", 0
         while match := _PIECE.match(written, at):
             piece = written[at] if quote == "'" else match[0]
@@ -92,14 +92,14 @@ class _Expansion:
             elif match["comment"] and not quote:
                 break
             else:
-                value += self._meaning(match, in_quotes=bool(quote))
+                value += self._expand_piece(match, in_quotes=bool(quote))
             if len(value) > MAX_VALUE_CHARACTERS:
                 raise _too_long(self._where)
         if quote:
             self.problem = f"has a {quote} that is not closed on its line"
         return value
 
-    def _meaning(self, match: re.Match[str], *, in_quotes: bool) -> str:
+    def _expand_piece(self, match: re.Match[str], *, in_quotes: bool) -> str:
         if escaped := match["escaped"]:
             return escaped if not in_quotes or escaped in '$`"\\' else match[0]
         if match["command"]:
@@ -110,7 +110,7 @@ class _Expansion:
         if match["operator"] and (
             not variable or (match["operator"], variable.value) == (":-", "")
         ):
-            return self.of(match["default"])
+            return self.expand(match["default"])
         if variable is None:
             self.unset = self.unset or name
             return ""

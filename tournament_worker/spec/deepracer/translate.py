@@ -1,4 +1,4 @@
-"""An evaluation's or an old tournament's parameters as the keys of a tournament file."""
+"""Turns the parameters of a DeepRacer evaluation or tournament into a tournament file's keys."""
 
 import os
 import posixpath
@@ -19,25 +19,25 @@ RACE_TYPES = ("TIME_TRIAL", "OBJECT_AVOIDANCE", "HEAD_TO_BOT", "HEAD_TO_MODEL", 
 
 
 def translate(given: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]:
-    """The file's tree, and the user's key behind each value that may yet be refused."""
+    """Return the tournament file's content, and the user's key for each race value's errors."""
     _check_job(given)
-    rules, field = Rules(given), _Field(given)
+    rules, racers = Rules(given), _Racers(given)
     tree = {
         "name": given.text("LEADERBOARD_NAME"),
         "track": _track(given),
         "track_dir": given.text("TRACK_DIR"),
-        **field.format(),
-        **field.video(),
+        **racers.format(),
+        **racers.video(),
         "race": rules.race(),
-        "entrants": field.entrants(),
-        "deepracer": field.job(),
+        "entrants": racers.entrants(),
+        "deepracer": racers.job(),
     }
     given.check_unknown_keys()
     return {key: value for key, value in tree.items() if value not in ("", {})}, rules.origins
 
 
 def _check_job(given: Parameters) -> None:
-    if fold(given.text("JOB_TYPE")) == "training":  # Its keys hold the training's own outputs.
+    if fold(given.text("JOB_TYPE")) == "training":  # We would overwrite the training's outputs.
         raise given.refusal(
             "JOB_TYPE", "is that of a training job. Use an evaluation's settings, or a run.env."
         )
@@ -61,10 +61,10 @@ def _track(given: Parameters) -> str:
     if not given.get("TRACK_DIRECTION_CLOCKWISE"):
         return name
     suffix = "_cw" if given.flag("TRACK_DIRECTION_CLOCKWISE") else "_ccw"
-    return name.removesuffix(suffix) + suffix  # As a job's log gives it, the name has it already.
+    return name.removesuffix(suffix) + suffix  # A name copied from a log may end in it already.
 
 
-class _Field:
+class _Racers:
     """The racers, whom DeepRacer describes in parallel lists."""
 
     def __init__(self, given: Parameters) -> None:
@@ -76,7 +76,7 @@ class _Field:
         if "" in self._models:
             raise given.refusal("MODEL_S3_BUCKET", "has an empty item. Name each model's bucket.")
         self._names = self._distinct_names()
-        # Only the old tournament has a prefix for metrics, in place of a whole key.
+        # Only DeepRacer's old tournament job has METRICS_S3_PREFIX; an evaluation has a whole key.
         old_keys = given.get("METRICS_S3_PREFIX") or fold(given.text("JOB_TYPE")) == "tournament"
         self._is_tournament = bool(old_keys) and self._count > 1
 
@@ -87,7 +87,7 @@ class _Field:
             raise self._given.refusal(
                 "MODEL_S3_PREFIX", f"lists {self._count} models, and a race has at most {MAX_CARS}."
             )
-        if self._count > 1:  # The one race that DeepRacer would run, on its grid.
+        if self._count > 1:  # DeepRacer runs one race, with the grid in the listed order.
             return {"format": "grand_prix", "seeding": self._names}
         return {"format": "time_trial"}
 
@@ -102,8 +102,10 @@ class _Field:
         checkpoint = self._given.text("EVAL_CHECKPOINT", "best")
         if checkpoint.lower() in ("best", "last"):
             checkpoint = checkpoint.lower()
-        prefixes = self._each("MODEL_S3_PREFIX")
-        for prefix, key in zip(prefixes, self._each("MODEL_METADATA_FILE_S3_KEY"), strict=True):
+        prefixes = self._per_racer("MODEL_S3_PREFIX")
+        for prefix, key in zip(
+            prefixes, self._per_racer("MODEL_METADATA_FILE_S3_KEY"), strict=True
+        ):
             if key and not key.endswith(f"{prefix.strip('/')}/model/model_metadata.json"):
                 raise self._given.refusal(
                     "MODEL_METADATA_FILE_S3_KEY",
@@ -126,7 +128,7 @@ class _Field:
         for index, name in enumerate(self._names):
             own = {kind: each[index] for kind, each in places.items() if each[index]}
             if self._is_tournament:
-                own = {kind: _for_each_race(kind, place) for kind, place in own.items()}
+                own = {kind: _with_race_folder(kind, place) for kind, place in own.items()}
             if "metrics" in own and not metrics:
                 own["metrics"] += "/evaluation_metrics.json"
             if own:
@@ -138,12 +140,12 @@ class _Field:
         return job
 
     def _seeding(self) -> list[str]:
-        """The seeds with which our bracket pairs the first with the second, and so on."""
+        """Seed the racers so that our bracket pairs neighbours in the list, as DeepRacer does."""
         seeds = [seed for seed in bracket(self._count) if seed < self._count]
         return [name for _, name in sorted(zip(seeds, self._names, strict=True))]
 
     def _distinct_names(self) -> list[str]:
-        lists = [self._each(f"{kind}_NAME") for kind in ("DISPLAY", "RACER", "MODEL")]
+        lists = [self._per_racer(f"{kind}_NAME") for kind in ("DISPLAY", "RACER", "MODEL")]
         lists.append(tuple(map(posixpath.basename, self._models)))
         names: dict[str, None] = {}
         for choices in zip(*lists, strict=True):
@@ -160,8 +162,8 @@ class _Field:
         return list(names)
 
     def _locations(self, buckets: str, keys: str) -> list[str]:
-        """Empty where an output is switched off."""
-        pairs = zip(self._each(buckets), self._each(keys), strict=True)
+        """Each racer's S3 location, or empty text if that output is switched off."""
+        pairs = zip(self._per_racer(buckets), self._per_racer(keys), strict=True)
         return [
             f"s3://{bucket.strip('/')}/{key.strip('/')}".rstrip("/")
             if bucket and (key or buckets == "MODEL_S3_BUCKET")
@@ -169,7 +171,7 @@ class _Field:
             for bucket, key in pairs
         ]
 
-    def _each(self, name: str) -> tuple[str, ...]:
+    def _per_racer(self, name: str) -> tuple[str, ...]:
         values = self._given.items(name) or ("",)
         if len(values) not in (1, self._count):
             raise self._given.refusal(
@@ -178,5 +180,5 @@ class _Field:
         return values * (self._count // len(values))
 
 
-def _for_each_race(kind: str, place: str) -> str:
+def _with_race_folder(kind: str, place: str) -> str:
     return place if kind == "metrics" and place.endswith(".json") else f"{place}/{{uuid}}"
