@@ -1,4 +1,4 @@
-"""What was taken to be true of an entrant, in words that its owner can check."""
+"""Describes what we assume about an entrant's inputs and outputs, for its owner to check."""
 
 from collections.abc import Iterator
 

@@ -35,7 +35,7 @@ SensorName: TypeAlias = Literal[
     "LIDAR",
     "SECTOR_LIDAR",
     "DISCRETIZED_SECTOR_LIDAR",
-    "STATE",  # Ours, for networks that know where they are.
+    "STATE",  # Not DeepRacer's: for networks that are told where the car is on the road.
 ]
 
 Item = TypeVar("Item")
@@ -49,50 +49,50 @@ ActionSpace: TypeAlias = Annotated[
 _WHEEL_RADIUS_M = 0.035
 _EARLY_WHEEL_RADII_M = {1: 0.1, 2: 0.0277}
 """DeepRacer divides the speed by these to get a wheel rate, whatever the wheel's real size."""
-_DECIDE_NOTHING = {"action_space_type", "neural_network"}
+_HARMLESS_IF_MISSPELT = {"action_space_type", "neural_network"}
 
 
-class _Part(BaseModel):
+class _Lenient(BaseModel):
     """Real files carry keys for other tools, nulls for "absent", and keys in any letter case."""
 
     model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy(cls, data: Any) -> Any:
+    def _normalise_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
         tidy = {str(key).strip().lower(): item for key, item in data.items() if item is not None}
-        # The default of a misspelt key would change how the car drives.
-        absent = cls.model_fields.keys() - tidy.keys() - _DECIDE_NOTHING
+        # If a misspelt key were ignored, its default would change how the car drives.
+        absent = cls.model_fields.keys() - tidy.keys() - _HARMLESS_IF_MISSPELT
         for key in sorted(tidy.keys() - cls.model_fields.keys()):
             if meant := closest(key, absent, NEAR_MISS):
                 raise ValueError(f"{key[:100]} is not known. Did you mean {meant}?")
         return tidy
 
 
-class Action(_Part):
+class Action(_Lenient):
     steering_angle: float
     speed: float
 
 
-class Span(_Part):
+class Span(_Lenient):
     low: float
     high: float
 
     @model_validator(mode="after")
-    def _rises(self) -> Self:
+    def _low_is_below_high(self) -> Self:
         if self.low >= self.high:
             raise ValueError("low must be less than high")
         return self
 
 
-class Spans(_Part):
+class Spans(_Lenient):
     steering_angle: Span
     speed: Span
 
 
-class LidarConfig(_Part):
+class LidarConfig(_Lenient):
     num_sectors: int = Field(8, ge=1)
     num_values_per_sector: int = Field(8, ge=1, le=1024)
     clipping_dist: float = Field(2.0, ge=0.01)
@@ -105,7 +105,7 @@ class LidarConfig(_Part):
         return sectors
 
 
-class Metadata(_Part):
+class Metadata(_Lenient):
     action_space: ActionSpace[Action, Spans]
     action_space_type: Literal["discrete", "continuous"] | None = None
     version: float | None = Field(None, ge=1, lt=7)
@@ -114,7 +114,7 @@ class Metadata(_Part):
     training_algorithm: Literal["clipped_ppo", "sac"] = "clipped_ppo"
     lidar_config: LidarConfig = LidarConfig()
     layers: list[Layer] | None = Field(None, max_length=1000)
-    """Ours, for torch entrants. So are the keys below, for any network."""
+    """For torch entrants. This key and those below are our additions to DeepRacer's format."""
     car: CarName | None = None
     pixels: White | None = None
     colour: Colour | None = None
@@ -158,7 +158,7 @@ class Metadata(_Part):
         return self
 
     def with_deepracers_default(self) -> Self:
-        """For what DeepRacer itself made: its first two versions did not write their number."""
+        """Fill in the version of a model made by DeepRacer, whose versions 1 and 2 left it out."""
         version = self.version or (2 if "sensor" in self.model_fields_set else 1)
         return self.model_copy(update={"version": version})
 
@@ -168,11 +168,11 @@ class Metadata(_Part):
 
     @property
     def named_car(self) -> str | None:
-        """The car that it was made for, if it says."""
+        """The car that the model was trained for, if `car` or `version` tells."""
         return self.car or (f"v{max(int(self.version), 4)}" if self.version else None)
 
     def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed]:
-        """By sensor name, in sorted order."""
+        """What feeds each of the network's inputs, by sensor name in sorted order."""
         first_version = int(self.version or 0) == 1
         names: list[SensorName] = ["observation"] if first_version else sorted(self.sensor)
         return {name: self._feed(name) for name in names}

@@ -11,7 +11,7 @@ from tournament_worker.base.errors import InputError
 
 SUFFIXES = (".tar.gz", ".tgz", ".tar", ".zip")
 ARCHIVE_LIMIT_BYTES = 2 * 2**30
-"""Both packed and unpacked."""
+"""The limit applies to the packed size and to the unpacked size."""
 MEMBER_LIMIT = 10_000
 
 
@@ -36,7 +36,7 @@ def unpack(content: bytes, source: str) -> dict[str, bytes]:
                     f"{source}: the member {name!r} lies outside the archive's folder. "
                     "Pack it again with relative paths."
                 )
-            members[path] = file.read(size_bytes + 1)  # The extra byte has zip check its CRC.
+            members[path] = file.read(size_bytes + 1)  # Reading past the end checks a zip's CRC.
     except InputError:
         raise
     except Exception as error:  # Each decompressor has errors of its own.

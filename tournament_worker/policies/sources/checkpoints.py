@@ -22,7 +22,7 @@ INDEX_FILE = "deepracer_checkpoints.json"
 _COACH_FILE = ".coach_checkpoint"
 _POINTER_FILES = (_COACH_FILE, "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
-_PART = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
+_PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
 _NESTING_LIMIT = 2
 
@@ -35,35 +35,35 @@ class Checkpoint(NamedTuple):
 
 def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpoint:
     if files.named:
-        if _PART.search(files.named):
+        if _PART_OF_A_MODEL.search(files.named):
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
-        return _unindexed(files, [files.named], wanted)
+        return _choose_without_index(files, [files.named], wanted)
     weights = [name for name in files.names if _holds_weights(name)]
     indexes = [n for n in files.names if posixpath.basename(n).lower() in (INDEX_FILE, _COACH_FILE)]
     if not weights and not indexes:
         packed = [name for name in files.names if name.lower().endswith(SUFFIXES)]
         if len(packed) == 1 and nesting < _NESTING_LIMIT:
             return find_checkpoint(unpacked(files, packed[0]), wanted, nesting + 1)
-        raise _no_model(files, packed)
+        raise _no_model_error(files, packed)
     folder = _model_folder(files, indexes, weights)
     beside = [name for name in weights if _folder(name) == folder]
     # A car archive keeps its graph one folder below the trainer's other files.
     if not beside and (car_graph := posixpath.join(folder, "agent/model.pb")) in weights:
-        _refuse_another_last(files, folder, wanted)
-        return _unindexed(files, [car_graph], wanted)
+        _refuse_last_unless_best(files, folder, wanted)
+        return _choose_without_index(files, [car_graph], wanted)
     which = wanted.lower()
-    name = _recorded(files, folder, which, beside) if which in ("best", "last") else wanted
+    name = _recorded_name(files, folder, which, beside) if which in ("best", "last") else wanted
     if name is None:
-        return _unindexed(files, beside, wanted)
+        return _choose_without_index(files, beside, wanted)
     if file := _file_of(name, beside):
         return Checkpoint(files, file, _full_name(files, file, name))
-    raise _no_weights(files, folder, name, beside)
+    raise _no_weights_error(files, folder, name, beside)
 
 
-def _refuse_another_last(files: ModelFiles, folder: str, wanted: str) -> None:
-    """The one graph of a car archive is the best checkpoint."""
+def _refuse_last_unless_best(files: ModelFiles, folder: str, wanted: str) -> None:
+    """A car archive holds only the best checkpoint, so refuse `last` if that is another one."""
     if wanted.lower() == "last" and posixpath.join(folder, INDEX_FILE) in files.names:
-        best, last = (_recorded(files, folder, which, []) for which in ("best", "last"))
+        best, last = (_recorded_name(files, folder, which, []) for which in ("best", "last"))
         if best != last:
             raise InputError(
                 f"{files.model} holds only the best checkpoint, {best}, and not the last, {last}. "
@@ -79,18 +79,22 @@ def _holds_weights(name: str) -> bool:
 
 
 def _folder(name: str) -> str:
-    """RLlib gives each checkpoint a folder of its own: those count as the one above them."""
+    """The folder that holds a file, not counting the one RLlib makes for each checkpoint."""
     folder = posixpath.dirname(name)
     above, own = posixpath.split(folder)
     return above if _RLLIB_FOLDER.fullmatch(own) else folder
 
 
-def _own_name(file: str) -> str:
+def _checkpoint_name(file: str) -> str:
     return file.removeprefix(_folder(file)).lstrip("/").split("/")[0]
 
 
 def _model_folder(files: ModelFiles, indexes: list[str], weights: list[str]) -> str:
-    """The shallowest. Copies below its own top, such as `ada/` for `ada/model`, are passed over."""
+    """The shallowest folder that holds a model.
+
+    Deeper copies in the same entry (under `ada/`, for `ada/model`) are ignored. A model anywhere
+    else is an error.
+    """
     folders = {_folder(name) for name in indexes or weights}
     depths = {folder: folder.count("/") + bool(folder) for folder in folders}
     nearest = [folder for folder in folders if depths[folder] == min(depths.values())]
@@ -99,16 +103,16 @@ def _model_folder(files: ModelFiles, indexes: list[str], weights: list[str]) -> 
     top = PurePosixPath(nearest[0])
     top = top.parent if top.name in ("model", "agent") else top
     others = folders | {_folder(name) for name in weights if name.endswith(".pb")}
-    rivals = {folder for folder in others if not PurePosixPath(folder).is_relative_to(top)}
-    if len(nearest) > 1 or rivals:
+    other_models = {folder for folder in others if not PurePosixPath(folder).is_relative_to(top)}
+    if len(nearest) > 1 or other_models:
         raise InputError(
-            f"{files.model} holds several models: {listing({*nearest, *rivals})}. "
+            f"{files.model} holds several models: {listing({*nearest, *other_models})}. "
             "Name one of them, or enter them all with a glob."
         )
     return nearest[0]
 
 
-def _recorded(files: ModelFiles, folder: str, which: str, weights: list[str]) -> str | None:
+def _recorded_name(files: ModelFiles, folder: str, which: str, weights: list[str]) -> str | None:
     """The name that the trainer recorded for `best` or `last`."""
     present = {
         posixpath.basename(n).lower(): n for n in files.names if posixpath.dirname(n) == folder
@@ -129,20 +133,23 @@ def _recorded(files: ModelFiles, folder: str, which: str, weights: list[str]) ->
     if index or _COACH_FILE in present or (pointers and len(weights) > 1):
         message = (
             f"{files.model} records no {which} checkpoint in a {INDEX_FILE}. It has "
-            f"{listing(map(_own_name, weights))}. Set checkpoint (in a DeepRacer job, "
+            f"{listing(map(_checkpoint_name, weights))}. Set checkpoint (in a DeepRacer job, "
             f"EVAL_CHECKPOINT) to {'last or to ' * (which == 'best')}one of them."
         )
-        raise _lacking(files, folder, message)
+        raise _missing_error(files, folder, message)
     return None
 
 
 def _newest(files: ModelFiles, pointers: list[str], weights: list[str]) -> str | None:
-    """DeepRacer's evaluation points at the checkpoint that it raced, so a later one may exist."""
+    """The checkpoint that a pointer file names, or a graph with a higher number.
+
+    DeepRacer's evaluation moves the pointer to the checkpoint it raced, which may be an old one.
+    """
     for pointer in pointers:
         line = files.read(pointer, TEXT_LIMIT_BYTES).decode("utf-8-sig", "replace").strip()
         quoted = re.search(r'"(.+)"', line)
         if name := posixpath.basename(quoted[1] if quoted else line):
-            graphs = [_own_name(file) for file in weights if _NUMBERED_GRAPH.search(file)]
+            graphs = [_checkpoint_name(file) for file in weights if _NUMBERED_GRAPH.search(file)]
             return max([name, *graphs], key=lambda each: _numbers(each)[:1])
     return None
 
@@ -151,14 +158,14 @@ def _numbers(name: str) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d{1,18}", name)]
 
 
-def _lacking(files: ModelFiles, folder: str, message: str) -> InputError:
-    """DeepRacer holds `.lock` while it writes, so without one a local folder is all there is."""
-    growing = posixpath.join(folder, ".lock") in files.names or is_s3(files.folder or "")
-    return files.missing(message) if growing else InputError(message)
+def _missing_error(files: ModelFiles, folder: str, message: str) -> InputError:
+    """A missing file is worth waiting for only on S3, or while DeepRacer's `.lock` is there."""
+    may_grow = posixpath.join(folder, ".lock") in files.names or is_s3(files.folder or "")
+    return files.missing(message) if may_grow else InputError(message)
 
 
 def _file_of(name: str, weights: list[str]) -> str | None:
-    by_name = {_own_name(file): file for file in weights}
+    by_name = {_checkpoint_name(file): file for file in weights}
     stems = [name, name.removesuffix(".ckpt"), f"checkpoint-{name}"]
     if number := re.fullmatch(r"(\d+)(_Step-\d+(\.ckpt)?)?", name):
         stems += [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}"]
@@ -173,38 +180,38 @@ def _full_name(files: ModelFiles, file: str, name: str) -> str:
     return next((other.partition(".ckpt")[0] + ".ckpt" for other in others), name)
 
 
-def _unindexed(files: ModelFiles, weights: list[str], wanted: str) -> Checkpoint:
-    """Nothing records which checkpoint is the best or the last."""
+def _choose_without_index(files: ModelFiles, weights: list[str], wanted: str) -> Checkpoint:
+    """Choose by file name, when nothing records which checkpoint is the best or the last."""
     file = _file_of(wanted, weights)
-    numbered = [name for name in weights if re.search(r"\d", _own_name(name))]
+    numbered = [name for name in weights if re.search(r"\d", _checkpoint_name(name))]
     if file is None and wanted.lower() == "last" and len(numbered) == len(weights) > 1:
-        file = max(weights, key=lambda name: _numbers(_own_name(name)))
+        file = max(weights, key=lambda name: _numbers(_checkpoint_name(name)))
     if file is None and wanted.lower() in ("best", "last") and len(weights) == 1:
         file = weights[0]
     if file is not None:
-        return Checkpoint(files, file, _own_name(file))
+        return Checkpoint(files, file, _checkpoint_name(file))
     message = (
         f"{files.model} has no checkpoint {wanted!r}, and no {INDEX_FILE} that names one. "
-        f"It has {listing(map(_own_name, weights))}. Set checkpoint to one of them."
+        f"It has {listing(map(_checkpoint_name, weights))}. Set checkpoint to one of them."
     )
-    settled = files.named or any(name.endswith(".pkl") for name in weights)
-    raise InputError(message) if settled else files.missing(message)
+    is_final = files.named or any(name.endswith(".pkl") for name in weights)
+    raise InputError(message) if is_final else files.missing(message)
 
 
-def _no_weights(files: ModelFiles, folder: str, name: str, weights: list[str]) -> InputError:
+def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[str]) -> InputError:
     others = [posixpath.basename(n) for n in files.names if posixpath.dirname(n) == folder]
     number = re.match(r"(\d+)_Step", name)
     frozen = any(other.endswith((".pb", ".ckpt.index", ".ckpt.meta")) for other in others)
     lacking = f"frozen graph (model_{number[1]}.pb)" if number and frozen else "weights"
     message = f"{files.model} has no {lacking} for the checkpoint {name}. " + (
-        f"It has {listing(map(_own_name, weights))}. Set checkpoint to one of them."
+        f"It has {listing(map(_checkpoint_name, weights))}. Set checkpoint to one of them."
         if weights
         else f"It has {listing(others)}. Add the file."
     )
-    return _lacking(files, folder, message) if frozen else files.missing(message)
+    return _missing_error(files, folder, message) if frozen else files.missing(message)
 
 
-def _no_model(files: ModelFiles, packed: list[str]) -> InputError:
+def _no_model_error(files: ModelFiles, packed: list[str]) -> InputError:
     if len(packed) > 1:
         return InputError(f"{files.model} holds several archives: {listing(packed)}. Name one.")
     message = (

@@ -49,7 +49,7 @@ class ModelFiles:
         return content
 
     def beside(self, name: str, wanted: str) -> str | None:
-        """The small file `wanted` in the folder of `name`, or else the nearest above it."""
+        """Find the small file `wanted` in the folder of `name`, or in the nearest one above."""
         if self.named:  # A car's `agent/model.pb` has its metadata one folder up.
             above = self.model.endswith(f"agent/{name}")
             places = [wanted, f"../{wanted}"] if above else [wanted]
@@ -59,7 +59,7 @@ class ModelFiles:
         return next((by_lower_case[place] for place in places if place in by_lower_case), None)
 
     def within(self, subfolder: str, path: str) -> str | None:
-        """The name that `path` leads to from a folder, or None if it or a link leads out of it."""
+        """Join `path` to `subfolder`. Return None if it leads outside, even through a link."""
         if not path or not path.isprintable() or path.startswith("/") or ".." in path.split("/"):
             return None
         if self.folder is not None and not is_s3(self.folder):
@@ -69,13 +69,14 @@ class ModelFiles:
         return posixpath.normpath(posixpath.join(subfolder, path))
 
     def missing(self, message: str) -> InputError:
-        """An archive will never gain a file, nor will the folder of a finished training."""
+        """The error for a missing file: `NotReadyError` unless the file can never arrive."""
+        # An archive never gains a file, nor does the folder of a finished training.
         final = self.packed or any(posixpath.basename(name) == ".finished" for name in self.names)
         return (InputError if final else NotReadyError)(message)
 
 
 def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:
-    """On S3, only `suffixes` tell a file from a folder."""
+    """Open a file, a folder or an archive. On S3, a name with one of `suffixes` is a file."""
     location = join(base, model)
     name = posixpath.basename(location.rstrip("/"))
     if is_s3(location):
@@ -121,6 +122,6 @@ def _exists(location: str) -> bool:
 
 
 def without_litter(names: Iterable[str]) -> tuple[str, ...]:
-    """macOS packs a `._model.pb` beside each `model.pb`."""
+    """Sort the names, and drop what tools leave behind, such as macOS's `._model.pb`."""
     litter = ("._", "__MACOSX", "__pycache__", ".git", ".ipynb_checkpoints")
     return tuple(sorted(n for n in names if not any(p.startswith(litter) for p in n.split("/"))))

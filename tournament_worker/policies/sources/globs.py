@@ -1,4 +1,4 @@
-"""A glob as `model`, and the names that entrants take from their paths."""
+"""Expands a `model` that is a glob, and names entrants after their paths."""
 
 import fnmatch
 import glob
@@ -11,11 +11,11 @@ from tournament_worker.policies.sources.files import without_litter
 from tournament_worker.storage.locations import is_s3, join, open_store
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
-_IMPERSONAL = {"model", "agent", "output", "carfile", "policy", "algorithm_state"}
+_GENERIC_NAMES = {"model", "agent", "output", "carfile", "policy", "algorithm_state"}
 
 
 def is_glob(model: str, base: str) -> bool:
-    """A folder that is really called `run [2]` is not one."""
+    """Whether `model` is a pattern. An existing path, such as a folder `run [2]`, is not."""
     if not _WILDCARD.search(model):
         return False
     location = join(base, model)
@@ -23,7 +23,7 @@ def is_glob(model: str, base: str) -> bool:
 
 
 def expand(model: str, base: str, suffixes: tuple[str, ...]) -> dict[str, str]:
-    """The name of each match, by its path as the user would have written it."""
+    """Map the path of each match, written as `model` is, to a name for its entrant."""
     parts = model.rstrip("/").split("/")
     first = next(
         index
@@ -38,9 +38,9 @@ def expand(model: str, base: str, suffixes: tuple[str, ...]) -> dict[str, str]:
     ]
     if not matches:
         raise InputError(f"{model} matches no model. Paths start at the tournament file's folder.")
-    # A name comes from a part with a wildcard: the last that tells the matches apart.
+    # Name the entrants after the last wildcard part of the path that differs for every match.
     cuts = [cut for cut, part in enumerate(reversed(pattern)) if _WILDCARD.search(part)]
-    if not all(found[match] for match in matches):  # In `teams/*/*.onnx` the folder comes first.
+    if not all(found[match] for match in matches):  # For `teams/*/*.onnx`, prefer the folder.
         cuts.sort(key=lambda cut: cut == 0)
     choices = [
         [default_name(fixed + path.rsplit("/", cut)[0], suffixes) for path in matches]
@@ -56,7 +56,7 @@ def default_name(model: str, suffixes: tuple[str, ...]) -> str:
     names = [part for part in PurePosixPath(model).parts if part not in ("/", "..")] or ["model"]
     suffix = next((s for s in suffixes if names[-1].lower().endswith(s)), "")
     names[-1] = names[-1][: len(names[-1]) - len(suffix)] or names[-1]
-    return next((name for name in reversed(names) if name.lower() not in _IMPERSONAL), names[-1])
+    return next((name for name in reversed(names) if name.lower() not in _GENERIC_NAMES), names[-1])
 
 
 def _on_disk(root: str, pattern: list[str]) -> dict[str, bool]:

@@ -1,1 +1,1 @@
-"""One translator for each kind of model file. None is needed once a model is in the cache."""
+"""One translator for each kind of model file. They run only for models not yet in the cache."""

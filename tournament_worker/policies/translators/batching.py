@@ -7,7 +7,7 @@ MOVING |= {"Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"}
 
 COMPUTING = {"Add", "ArgMax", "AveragePool", "Clip", "Conv", "Div", "Gemm", "LeakyRelu", "MatMul"}
 COMPUTING |= {"MaxPool", "Mul", "Neg", "Relu", "Sigmoid", "Softmax", "Sub", "Tanh"}
-"""Each is tested to give a row the same bits in any batch. Elu and Softplus, for two, do not."""
+"""Tests show that these give a row the same bits in any batch. Elu and Softplus do not."""
 
 
 def is_batchable(model: onnx.ModelProto) -> bool:

@@ -23,13 +23,13 @@ _CONVOLUTIONS = [f"conv{number}" for number in range(1, 6)]
 
 
 def recognises(state: Mapping[str, Table]) -> bool:
-    """The course used the same file names for other networks, so only the keys tell."""
+    """Judge by the keys, because the course used the same file names for other networks."""
     return all(f"{layer}.weight" in state for layer in (*_CONVOLUTIONS, "hidden", "actor_linear"))
 
 
 def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     options = validate(CourseOptions, request.options, "options")
-    # Students changed the widths, which the weights themselves give.
+    # Students changed the layers' widths, so read them from the weights.
     *channels, hidden = (
         len(np.atleast_1d(state[f"{name}.weight"])) for name in (*_CONVOLUTIONS, "hidden")
     )
@@ -45,7 +45,7 @@ def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     value = graph.dense(value, *weight_and_bias(state, "actor_linear", (2, hidden), request.source))
     steering, pedal = graph.add_many("Split", [value], 2, axis=1)
 
-    # The commanded speed is the graph's memory, as a share of the top speed.
+    # The pedal changes the last speed, which is fed back in as a share of the top speed.
     zero, one, minus_one = map(graph.constant, (0, 1, -1))
     gain = graph.constant(options.acceleration * (1 / NETWORK_RATE_HZ) / options.max_speed)
     change = graph.add("Mul", graph.add("Clip", pedal, minus_one, one), gain)

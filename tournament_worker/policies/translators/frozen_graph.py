@@ -43,7 +43,7 @@ def translate(request: Request) -> Translation:
     for name, feed in feeds.items():
         # Frames arrive channels first, as the first convolution wants them.
         turned = isinstance(feed, ImageFeed) and not feed.channels_first
-        if isinstance(feed, ImageFeed):  # DeepRacer feeds bytes, whatever the graph does with them.
+        if isinstance(feed, ImageFeed):  # DeepRacer always feeds pixels from 0 to 255.
             layout = {"channels_first": True, "scale": (metadata.pixels or 255) / 255}
             feeds[name] = feed.model_copy(update=layout)
         value = translator.graph.input(name, feeds[name].shape)

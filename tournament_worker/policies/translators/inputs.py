@@ -22,7 +22,7 @@ def fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:
 def match_sensors(
     inputs: Mapping[str, Shape | None], metadata: Metadata, source: str
 ) -> dict[str, Feed]:
-    """By shape, since exporters rename inputs, and a model has at most one camera and one lidar."""
+    """Match by shape: exporters rename inputs, and a model has at most one camera and one lidar."""
     free = metadata.feeds()
     matched = {}
     for name, declared in inputs.items():
@@ -49,7 +49,7 @@ def match_sensors(
 
 
 def _named_lidar(name: str) -> str | None:
-    """Two encodings have 64 values by default, so only DeepRacer's own name tells them apart."""
+    """The lidar sensor in an input's name. Shape is not enough: two encodings have 64 values."""
     match = re.search(r"/((DISCRETIZED_)?(SECTOR_)?LIDAR)(:0)?$", name)
     return match[1] if match else None
 

@@ -40,16 +40,16 @@ def translate(request: Request) -> Translation:
     model = onnx_file.inlined(model, request.external, request.source)
     outputs = [str(output.name) for output in model.graph.output]
     if "version_number" in outputs or {_CONTINUOUS, _DISCRETE} & set(outputs):
-        kind, description = "mlagents", _unity(request, model, outputs)
+        kind, description = "mlagents", _describe_unity(request, model, outputs)
     else:
-        kind, description = "onnx", _plain(request, model, outputs)
+        kind, description = "onnx", _describe_plain(request, model, outputs)
     onnx_file.keep_only(model, description.outputs, request.source)
     used = onnx_file.input_shapes(model)
     feeds = {name: feed for name, feed in description.feeds.items() if name in used}
     return Translation(kind, model, description.model_copy(update={"feeds": feeds}))
 
 
-def _plain(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
+def _describe_plain(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
     source, output = request.source, _action_output(request, outputs)
     onnx_file.keep_only(model, [output], source)
     inputs = onnx_file.input_shapes(model)
@@ -86,7 +86,11 @@ def _plain(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Desc
 
 
 def _action_output(request: Request, outputs: list[str]) -> str:
-    """The first, unless it is named as something else, or DeepRacer's own is among them."""
+    """The output that drives the car.
+
+    That is `options.output`, else DeepRacer's policy output, else the first output. If the first is
+    named like a value or a variance, the one output that is not takes its place.
+    """
     if (stated := request.options.get("output")) is not None:
         if str(stated) not in outputs:
             raise InputError(
@@ -106,7 +110,7 @@ def _action_output(request: Request, outputs: list[str]) -> str:
     return likely[0]
 
 
-def _unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
+def _describe_unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
     source, inputs = request.source, onnx_file.input_shapes(model)
     if not {_CONTINUOUS, _DISCRETE} & set(outputs):
         raise InputError(
@@ -134,9 +138,9 @@ def _unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Desc
         for name, feed in wiring.feeds(observations, source).items()
     }
     if "action_masks" in inputs:
-        feeds["action_masks"] = OnesFeed(shape=_fixed(inputs["action_masks"], source))
+        feeds["action_masks"] = OnesFeed(shape=_fixed_shape(inputs["action_masks"], source))
     if "recurrent_in" in inputs and "recurrent_out" in outputs:
-        shape = _fixed(inputs["recurrent_in"], source)
+        shape = _fixed_shape(inputs["recurrent_in"], source)
         feeds["recurrent_in"] = MemoryFeed(output="recurrent_out", shape=shape)
     return Description(feeds=feeds, steering=steering, speed=speed)
 
@@ -153,7 +157,7 @@ def _branch_sizes(model: onnx.ModelProto) -> list[float] | None:
     return None
 
 
-def _fixed(shape: Shape | None, source: str) -> tuple[int, ...]:
+def _fixed_shape(shape: Shape | None, source: str) -> tuple[int, ...]:
     sizes = tuple(size or 1 for size in shape or ())
     if not sizes or math.prod(sizes) > _VECTOR_LIMIT:
         raise InputError(f"{source} has a mask or a memory of the shape {shape}. Export it again.")

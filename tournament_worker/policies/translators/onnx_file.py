@@ -27,15 +27,15 @@ def parse(content: bytes, source: str) -> onnx.ModelProto:
 
 
 def external_files(model: onnx.ModelProto) -> list[str]:
-    return sorted({_placement(tensor).get("location", "") for tensor in _external(model)})
+    return sorted({_external_entries(tensor).get("location", "") for tensor in _external(model)})
 
 
 def inlined(model: onnx.ModelProto, external: Mapping[str, bytes], source: str) -> onnx.ModelProto:
-    """With its external data and its functions in place, so that ONNX Runtime opens no file."""
+    """Inline the model's external data and functions, so that ONNX Runtime opens no file."""
     try:
         room_bytes = onnx.checker.MAXIMUM_PROTOBUF - model.ByteSize()
         for tensor in _external(model):
-            placement = _placement(tensor)
+            placement = _external_entries(tensor)
             content = external[placement["location"]]
             start = int(placement.get("offset", 0))
             part = content[start : start + int(placement.get("length", len(content)))]
@@ -54,16 +54,16 @@ def inlined(model: onnx.ModelProto, external: Mapping[str, bytes], source: str) 
 def keep_only(model: onnx.ModelProto, outputs: Sequence[str], source: str) -> None:
     """Cut away all that these outputs do not need, such as ML-Agents' sampling."""
     graph = model.graph
-    makers = {output: index for index, node in enumerate(graph.node) for output in node.output}
+    producers = {output: index for index, node in enumerate(graph.node) for output in node.output}
     kept, needed, pending = set(), set(), list(outputs)
     while pending:
         name = pending.pop()
-        if name and name not in needed and name in makers:
-            kept.add(makers[name])
-            for node in _parts(graph.node[makers[name]], onnx.NodeProto):
-                _refuse_unfit(node, source)
+        if name and name not in needed and name in producers:
+            kept.add(producers[name])
+            for node in _find_all(graph.node[producers[name]], onnx.NodeProto):
+                _refuse_unsafe(node, source)
                 pending += node.input
-            for branch in _parts(graph.node[makers[name]], onnx.GraphProto):
+            for branch in _find_all(graph.node[producers[name]], onnx.GraphProto):
                 pending += (output.name for output in branch.output)
         needed.add(name)
     _filter(graph.node, [index in kept for index in range(len(graph.node))])
@@ -84,7 +84,7 @@ def input_shapes(model: onnx.ModelProto) -> dict[str, Shape | None]:
     }
 
 
-def _refuse_unfit(node: onnx.NodeProto, source: str) -> None:
+def _refuse_unsafe(node: onnx.NodeProto, source: str) -> None:
     if str(node.op_type).startswith(_RANDOM):
         cause = "draws random numbers, so its races could not be repeated"
     elif node.op_type == "Loop":
@@ -105,15 +105,15 @@ def _filter(items: Any, keep: list[bool]) -> None:
 
 
 def _external(model: onnx.ModelProto) -> list[onnx.TensorProto]:
-    return [t for t in _parts(model, onnx.TensorProto) if t.data_location == t.EXTERNAL]
+    return [t for t in _find_all(model, onnx.TensorProto) if t.data_location == t.EXTERNAL]
 
 
-def _placement(tensor: onnx.TensorProto) -> dict[str, str]:
+def _external_entries(tensor: onnx.TensorProto) -> dict[str, str]:
     return {entry.key: str(entry.value) for entry in tensor.external_data}
 
 
-def _parts(message: Any, kind: type[Part]) -> Iterator[Part]:
-    """At any depth: tensors and nodes also hide in attributes, branches and functions."""
+def _find_all(message: Any, kind: type[Part]) -> Iterator[Part]:
+    """Every message of this type at any depth, even inside attributes, branches and functions."""
     if isinstance(message, kind):
         yield message
     if isinstance(message, onnx.TensorProto):
@@ -121,4 +121,4 @@ def _parts(message: Any, kind: type[Part]) -> Iterator[Part]:
     for field, value in message.ListFields():
         if field.message_type is not None:
             for part in [value] if isinstance(value, Message) else value:
-                yield from _parts(part, kind)
+                yield from _find_all(part, kind)

@@ -1,7 +1,9 @@
 """Reads from an ONNX graph whether it wants pixels up to 1 or up to 255.
 
-A graph that normalises its picture shows it before its first layer: it divides by 255, subtracts
-a mean, or both. The size of that constant gives the range that the picture had in training.
+A graph that normalises its picture scales it by a constant, subtracts a mean, or both. While the
+picture still has its original range, the size of that constant gives the range it had in training.
+After other arithmetic, only a division by exactly 255 or 127.5 counts. If the signs disagree, the
+scale is unknown.
 """
 
 import math
@@ -18,8 +20,8 @@ _KEEPING_THE_RANGE = (MOVING - {"Shape"}) | {
     *("Max", "MaxPool", "Min", "Pad", "ReduceMax", "ReduceMean", "ReduceMin", "Relu", "Resize"),
     *("Round", "SpaceToDepth", "Tile", "Upsample", "Where"),
 }
-_SPREADS = (40, 300)
-"""What bytes get divided by: from a standard deviation, such as ImageNet's 58, up to 256."""
+_BYTE_DIVISORS = (40, 300)
+"""The range of divisors for pixels up to 255. It covers 256 and ImageNet's deviation of 58."""
 _GREY_WEIGHTS = 3
 
 
@@ -32,11 +34,11 @@ def white_of(model: onnx.ModelProto, picture: str) -> int | None:
         if unscaled.isdisjoint(node.input) or node.op_type == "Shape":
             continue
         divisor, mean = _divisor_and_mean(node, constants)
-        if in_range.isdisjoint(node.input):  # After other arithmetic, only 255 itself is a sign.
+        if in_range.isdisjoint(node.input):
             exact = any(math.isclose(divisor, d, rel_tol=1e-4) for d in (255, 127.5))
             white = 255 if exact else None
         else:
-            white = 255 if _SPREADS[0] <= mean <= 255 else _by_divisor(divisor)
+            white = 255 if _BYTE_DIVISORS[0] <= mean <= 255 else _white_by_divisor(divisor)
             small_mean |= 0 < mean <= 1  # A weak sign: `(x + 0.5) / 256` is for bytes.
             if _keeps_the_range(node, constants, in_range, weighted):
                 in_range.update(node.output)
@@ -53,8 +55,8 @@ def white_of(model: onnx.ModelProto, picture: str) -> int | None:
 def _divisor_and_mean(
     node: onnx.NodeProto, constants: dict[str, onnx.TensorProto]
 ) -> tuple[float, float]:
-    """What the operation divides by, and how far it shifts."""
-    match node.op_type, [_size(constants.get(name)) for name in node.input]:
+    """What the operation divides by, and the size of what it adds or subtracts."""
+    match node.op_type, [_mean_magnitude(constants.get(name)) for name in node.input]:
         case ("Div", [None, float(divisor)]):
             return divisor, 0
         case ("Mul", [None, float(factor)] | [float(factor), None]) if factor:
@@ -66,16 +68,19 @@ def _divisor_and_mean(
     return 1, 0
 
 
-def _by_divisor(divisor: float) -> int | None:
-    if _SPREADS[0] <= divisor <= _SPREADS[1]:
+def _white_by_divisor(divisor: float) -> int | None:
+    if _BYTE_DIVISORS[0] <= divisor <= _BYTE_DIVISORS[1]:
         return 255
     return 1 if math.isclose(divisor, 1 / 255, rel_tol=0.01) else None
 
 
 def _keeps_the_range(
-    node: onnx.NodeProto, constants: dict[str, onnx.TensorProto], raw: set[str], weighted: set[str]
+    node: onnx.NodeProto,
+    constants: dict[str, onnx.TensorProto],
+    in_range: set[str],
+    weighted: set[str],
 ) -> bool:
-    """Moving, masking and averaging do, as does each way of mixing three colours to grey."""
+    """Whether the output is still in the pixels' range, as after moving, masking or making grey."""
     fixed = [constants[name] for name in node.input if name in constants]
     match node.op_type:
         case "Mul" | "Div" | "Sub":
@@ -83,7 +88,7 @@ def _keeps_the_range(
         case "Conv" | "MatMul" | "Einsum":
             return bool(fixed) and math.prod(fixed[0].dims) <= _GREY_WEIGHTS
         case "Add":
-            return bool(fixed) or raw.issuperset(node.input)
+            return bool(fixed) or in_range.issuperset(node.input)
         case "ReduceSum":
             return node.input[0] in weighted
     return node.op_type in _KEEPING_THE_RANGE
@@ -99,13 +104,12 @@ def _constants(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
         elif node.input and node.input[0] in found:
             if node.op_type in _KEEPING_THE_RANGE:
                 found[node.output[0]] = found[node.input[0]]
-            elif node.op_type == "Reciprocal" and (size := _size(found[node.input[0]])):
+            elif node.op_type == "Reciprocal" and (size := _mean_magnitude(found[node.input[0]])):
                 found[node.output[0]] = from_array(np.array(1 / size, np.float32))
     return found
 
 
-def _size(tensor: onnx.TensorProto | None) -> float | None:
-    """The mean magnitude of a constant."""
+def _mean_magnitude(tensor: onnx.TensorProto | None) -> float | None:
     if tensor is not None:
         with suppress(ValueError, TypeError, KeyError):  # ONNX Runtime will say what is damaged.
             values = np.abs(to_array(tensor).astype(np.float64))

@@ -35,7 +35,7 @@ class Request:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Outputs store it and a resume compares it, so it must never change for given files."""
+        """A hash of the request. Resuming compares it with a stored one: never change it."""
         described = self.metadata and self.metadata.model_dump(mode="json", exclude_unset=True)
         files = (self.weights, *self.external.values())
         parts: list[object] = [
@@ -47,7 +47,10 @@ class Request:
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def needed_metadata(self, *own_options: str) -> Metadata:
-        """For the formats that their metadata describes. Options may say how pictures look."""
+        """The metadata, which must exist, with the options `pixels` and `colour` applied.
+
+        Any other option is refused, unless the translator lists it in `own_options`.
+        """
         if self.metadata is None:
             raise InputError(
                 f"{self.source} has no {METADATA_FILE} beside it. Add the model's own."

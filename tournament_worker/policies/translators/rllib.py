@@ -14,7 +14,7 @@ from tournament_worker.policies.translators.rllib_params import Options, with_pa
 from tournament_worker.policies.translators.rllib_weights import read_layers
 from tournament_worker.policies.translators.wiring import read_wiring
 
-_SMALL_NUMBER = 1e-6
+_EPSILON = 1e-6
 """RLlib adds this to the standard deviation."""
 
 
@@ -67,7 +67,7 @@ def translate(request: Request) -> Translation:
 def _read(request: Request) -> tuple[Floats, _Filter | None]:
     try:
         state = rllib_pickle.load(request.weights)
-        return state["weights"].floats(), _frozen(state["filter"])
+        return state["weights"].floats(), _read_filter(state["filter"])
     except Exception as error:  # The unpickler passes on whatever a damaged file provokes.
         raise InputError(
             f"{request.source} is not a whole ARS checkpoint ({error}). "
@@ -75,8 +75,8 @@ def _read(request: Request) -> tuple[Floats, _Filter | None]:
         ) from error
 
 
-def _frozen(recipe: rllib_pickle.Recipe) -> _Filter | None:
-    """RLlib goes on updating the filter while it acts. A race must not."""
+def _read_filter(recipe: rllib_pickle.Recipe) -> _Filter | None:
+    """The observation filter as it was saved. RLlib keeps updating it, but a race must not."""
     if recipe.name == "NoFilter":
         return None
     settings = recipe.state
@@ -84,7 +84,7 @@ def _frozen(recipe: rllib_pickle.Recipe) -> _Filter | None:
     count, mean = statistics["num_pushes"], statistics["mean_array"].floats()
     with np.errstate(all="raise", under="ignore"):
         variance = statistics["std_array"].floats() / (count - 1) if count > 1 else mean**2
-        spread = np.sqrt(variance.reshape(mean.shape)) + _SMALL_NUMBER
+        spread = np.sqrt(variance.reshape(mean.shape)) + _EPSILON
     return _Filter(
         mean if settings["demean"] else np.zeros_like(mean),
         spread if settings["destd"] else np.ones_like(mean),

@@ -10,7 +10,7 @@ from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.layers import Size
 from tournament_worker.policies.translators.wiring import Wiring
 
-_CHANGING_THE_NETWORK = (
+_UNSUPPORTED_KEYS = (
     *("custom_model", "custom_action_dist", "custom_preprocessor", "free_log_std"),
     *("no_final_linear", "use_attention", "use_lstm"),
 )
@@ -40,10 +40,10 @@ class _Params(BaseModel):
 def with_params(
     options: Mapping[str, JsonValue], params: JsonValue, source: str
 ) -> dict[str, JsonValue]:
-    """What the options state comes first."""
+    """Fill in from `params.json` whatever the options leave out."""
     trial = validate(_Params, params, f"{source}: its params.json")
     model = trial.model
-    for key in _CHANGING_THE_NETWORK:
+    for key in _UNSUPPORTED_KEYS:
         if (model.model_extra or {}).get(key):
             raise InputError(
                 f"{source}: its params.json sets model.{key}, and only RLlib's plain fully "

@@ -9,7 +9,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats
 
-_ADMITTED = {
+_ALLOWED = {
     "numpy": {"dtype", "ndarray"},
     "numpy.core.multiarray": {"_reconstruct", "scalar"},
     "numpy.core.numeric": {"_frombuffer"},
@@ -25,7 +25,7 @@ _ADMITTED = {
 
 
 class Recipe:
-    """Stands in for every admitted class and function, and only notes how it was called."""
+    """Stands in for every allowed class and function, and only notes how it was called."""
 
     name = ""
     arguments: tuple[Any, ...]
@@ -51,7 +51,7 @@ class Recipe:
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type[Recipe]:
-        if name not in _ADMITTED.get(module.replace("numpy._core", "numpy.core"), ()):
+        if name not in _ALLOWED.get(module.replace("numpy._core", "numpy.core"), ()):
             raise pickle.UnpicklingError(f"it asks for {module}.{name}")
         return type("Recipe", (Recipe,), {"name": name})
 
@@ -61,8 +61,8 @@ def is_rllib_state(content: bytes) -> bool:
 
 
 def load(content: bytes) -> Any:
-    """Plain values and recipes. A damaged file can raise anything."""
+    """Unpickle with a `Recipe` in place of each object. A damaged file can raise anything."""
     for opcode, argument, _ in pickletools.genops(content):
         if opcode.name.endswith("PUT") and int(argument or 0) > len(content):
-            raise pickle.UnpicklingError("it is damaged")  # The unpickler would allocate that many.
+            raise pickle.UnpicklingError("it is damaged")  # Unpickling would allocate a huge memo.
     return _Unpickler(io.BytesIO(content)).load()

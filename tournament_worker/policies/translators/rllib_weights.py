@@ -14,9 +14,9 @@ _CLEAR_EVIDENCE = math.log(1000)
 
 
 Shape: TypeAlias = tuple[int | None, int, int]
-"""A layer's place in the policy, or None if it is the value's; then its outputs and inputs."""
+"""A layer's index in the policy (None in the value network), and its output and input counts."""
 Layer: TypeAlias = tuple[int | None, Floats, Floats]
-"""Its place, its weights and its biases."""
+"""A layer's index as in `Shape`, its weights and its biases."""
 
 
 def read_layers(
@@ -36,9 +36,11 @@ def read_layers(
             "Set options.fcnet_hiddens, sensors and action_space as they were in training."
         )
     if len(readings) == 1:
-        return _policy(next(iter(readings.values())))
-    if "torch" in readings and _fit(readings["torch"]) - _fit(readings["tf2"]) > _CLEAR_EVIDENCE:
-        return _policy(readings["torch"])
+        return _policy_layers(next(iter(readings.values())))
+    if "torch" in readings:
+        evidence = _log_likelihood(readings["torch"]) - _log_likelihood(readings["tf2"])
+        if evidence > _CLEAR_EVIDENCE:
+            return _policy_layers(readings["torch"])
     raise InputError(
         f"{source} does not show whether torch or TensorFlow trained it, and they order their "
         "weights differently. Keep the trial's params.json in the folder above it, or set "
@@ -47,16 +49,19 @@ def read_layers(
 
 
 def _orders(framework: str | None, widths: list[int]) -> list[list[Shape]]:
-    """Without and with hidden layers of its own for the value, which is never used."""
+    """The orders in which a framework may have stored the layers.
+
+    The vector may also hold a value network, with or without hidden layers of its own.
+    """
     *hidden, last = [(place, b, a) for place, (a, b) in enumerate(pairwise(widths))]
-    twins, value = [(None, b, a) for _, b, a in hidden], (None, 1, widths[-2])
+    value_hidden, value = [(None, b, a) for _, b, a in hidden], (None, 1, widths[-2])
     if framework == "tf":  # A static graph keeps only what the action depends on.
         return [[*hidden, last]]
     if framework == "tf2":  # Keras lists layers by their depth.
-        paired = [layer for pair in zip(hidden, twins, strict=True) for layer in pair]
+        paired = [layer for pair in zip(hidden, value_hidden, strict=True) for layer in pair]
         return [[*hidden, last, value], [*paired, last, value]]
-    hidden.sort(key=lambda layer: f"{layer[0]}.")  # Torch's go by name, in which 10 precedes 2.
-    return [[*hidden, last, value], [*hidden, last, value, *twins]]
+    hidden.sort(key=lambda layer: f"{layer[0]}.")  # Torch sorts by name, so 10 precedes 2.
+    return [[*hidden, last, value], [*hidden, last, value, *value_hidden]]
 
 
 def _cut(flat: Floats, order: list[Shape], is_torch: bool) -> list[Layer]:
@@ -70,13 +75,13 @@ def _cut(flat: Floats, order: list[Shape], is_torch: bool) -> list[Layer]:
     return layers
 
 
-def _policy(layers: list[Layer]) -> list[tuple[Floats, Floats]]:
+def _policy_layers(layers: list[Layer]) -> list[tuple[Floats, Floats]]:
     by_place = {place: (weight, bias) for place, weight, bias in layers if place is not None}
     return [by_place[place] for place in sorted(by_place)]
 
 
-def _fit(layers: list[Layer]) -> float:
-    """The log-likelihood of one reading.
+def _log_likelihood(layers: list[Layer]) -> float:
+    """How plausible the numbers are when they are cut into these layers.
 
     RLlib starts each hidden unit's weights at length 1, and all else at about 0. ARS then moves
     every number by the same noise. Read in a wrong order, large and small numbers trade places.

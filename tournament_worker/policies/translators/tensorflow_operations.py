@@ -1,8 +1,8 @@
 """TensorFlow's operations in ONNX's terms.
 
 Every value keeps TensorFlow's layout, channels last, so each convolution ends in a transpose. A
-bias, a ReLU or a convolution that follows reaches behind it: only the last transpose of a chain is
-left, and ONNX Runtime can fuse each layer into one call.
+bias, a ReLU or a convolution that follows reads the value from before that transpose. Only the last
+transpose of a chain is then needed, and ONNX Runtime can fuse each layer into one call.
 """
 
 import math
@@ -17,7 +17,7 @@ from tournament_worker.base.arrays import Table
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 _CONSTANT_LIMIT = 2**28
-"""Numbers in a graph's constants: a few bytes can ask for a huge one, filled with a value."""
+"""The most numbers in all of a graph's constants. A few bytes can describe a huge constant."""
 
 _TYPES = {
     types_pb2.DT_FLOAT: ("<f4", "float_val", onnx.TensorProto.FLOAT),
@@ -35,7 +35,7 @@ class Translator:
         self.graph = GraphBuilder()
         self.values: dict[tuple[str, int], str] = {}
         """The ONNX name of each node's outputs."""
-        self.behind: dict[str, str] = {}
+        self.untransposed: dict[str, str] = {}
         """The channels-first value that a channels-last one was made from."""
         self._known: dict[str, Table] = {}
 
@@ -71,16 +71,16 @@ class Translator:
         return self.graph.constant(np.ravel(values), np.int64)
 
     def channels_first(self, value: str) -> str:
-        return self.behind.get(value) or self.graph.add("Transpose", value, perm=[0, 3, 1, 2])
+        return self.untransposed.get(value) or self.graph.add("Transpose", value, perm=[0, 3, 1, 2])
 
     def channels_last(self, value: str) -> str:
         turned = self.graph.add("Transpose", value, perm=[0, 2, 3, 1])
-        self.behind[turned] = value
+        self.untransposed[turned] = value
         return turned
 
 
 Operation: TypeAlias = Callable[..., str | list[str]]
-"""From the translator, the node's attributes and its inputs to its outputs."""
+"""Takes the translator, the node's attributes and its inputs, and returns its outputs."""
 
 
 def _type(number: int) -> tuple[str, str, int]:
@@ -89,17 +89,17 @@ def _type(number: int) -> tuple[str, str, int]:
     return _TYPES[number]
 
 
-def _like(operation: str) -> Operation:
+def _direct(operation: str) -> Operation:
     return lambda t, attr, *inputs: t.graph.add(operation, *inputs)
 
 
-def _channels_last_only(attr: Any) -> None:
+def _require_channels_last(attr: Any) -> None:
     if attr["data_format"].s not in (b"", b"NHWC"):
         raise ValueError("its data_format is not NHWC")
 
 
 def _window(attr: Any) -> dict[str, Any]:
-    _channels_last_only(attr)
+    _require_channels_last(attr)
     if attr["padding"].s not in (b"VALID", b"SAME"):
         raise ValueError("its padding is neither VALID nor SAME")
     padding = {"auto_pad": "SAME_UPPER"} if attr["padding"].s == b"SAME" else {}
@@ -124,21 +124,21 @@ def _pooling(operation: str) -> Operation:
 
 
 def _bias(t: Translator, attr: Any, value: str, bias: str) -> str:
-    _channels_last_only(attr)
-    if value not in t.behind:
+    _require_channels_last(attr)
+    if value not in t.untransposed:
         return t.graph.add("Add", value, bias)
     column = t.graph.add("Reshape", bias, t.integers([-1, 1, 1]))
-    return t.channels_last(t.graph.add("Add", t.behind[value], column))
+    return t.channels_last(t.graph.add("Add", t.untransposed[value], column))
 
 
 def _relu(t: Translator, attr: Any, value: str) -> str:
-    if value in t.behind:
-        return t.channels_last(t.graph.add("Relu", t.behind[value]))
+    if value in t.untransposed:
+        return t.channels_last(t.graph.add("Relu", t.untransposed[value]))
     return t.graph.add("Relu", value)
 
 
 def _batch_norm(t: Translator, attr: Any, value: str, *statistics: str) -> str:
-    _channels_last_only(attr)
+    _require_channels_last(attr)
     if attr["is_training"].b:
         raise ValueError("it was frozen in training mode")
     scale, offset, mean, variance = statistics
@@ -147,7 +147,7 @@ def _batch_norm(t: Translator, attr: Any, value: str, *statistics: str) -> str:
     return t.channels_last(t.graph.add("BatchNormalization", *inputs, epsilon=epsilon))
 
 
-def _product(t: Translator, attr: Any, left: str, right: str) -> str:
+def _matmul(t: Translator, attr: Any, left: str, right: str) -> str:
     left = t.graph.add("Transpose", left) if attr["transpose_a"].b else left
     right = t.graph.add("Transpose", right) if attr["transpose_b"].b else right
     return t.graph.add("MatMul", left, right)
@@ -196,13 +196,13 @@ def _mean(t: Translator, attr: Any, value: str, axes: str) -> str:
     return t.graph.add("ReduceMean", value, axes=listed, keepdims=int(attr["keep_dims"].b))
 
 
-_SAME_NAME = "Abs Add Elu Exp Mul Neg Reshape Shape Sigmoid Softmax Softplus Sqrt Sub Tanh"
+_SAME_NAME_IN_ONNX = "Abs Add Elu Exp Mul Neg Reshape Shape Sigmoid Softmax Softplus Sqrt Sub Tanh"
 
 OPERATIONS: dict[str, Operation] = {
-    **{name: _like(name) for name in _SAME_NAME.split()},
+    **{name: _direct(name) for name in _SAME_NAME_IN_ONNX.split()},
     **dict.fromkeys(("Identity", "PlaceholderWithDefault", "StopGradient"), lambda t, attr, x: x),
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV3"), _batch_norm),
-    "AddV2": _like("Add"),
+    "AddV2": _direct("Add"),
     "AvgPool": _pooling("AveragePool"),
     "BiasAdd": _bias,
     "Cast": lambda t, attr, x: t.graph.add("Cast", x, to=_type(attr["DstT"].type)[2]),
@@ -213,14 +213,14 @@ OPERATIONS: dict[str, Operation] = {
     "LeakyRelu": lambda t, attr, x: t.graph.add(
         "LeakyRelu", x, alpha=attr["alpha"].f if "alpha" in attr else 0.2
     ),
-    "MatMul": _product,
+    "MatMul": _matmul,
     "MaxPool": _pooling("MaxPool"),
-    "Maximum": _like("Max"),
+    "Maximum": _direct("Max"),
     "Mean": _mean,
-    "Minimum": _like("Min"),
+    "Minimum": _direct("Min"),
     "Pack": _pack,
     "Pad": lambda t, attr, x, pads: t.graph.add("Pad", x, t.integers(t.known(pads).T)),
-    "RealDiv": _like("Div"),
+    "RealDiv": _direct("Div"),
     "Relu": _relu,
     "Relu6": lambda t, attr, x: t.graph.add("Clip", x, t.graph.constant(0), t.graph.constant(6)),
     "Rsqrt": lambda t, attr, x: t.graph.add("Reciprocal", t.graph.add("Sqrt", x)),

@@ -1,4 +1,4 @@
-"""Tells a model file's format, translates it and tries the result."""
+"""Detects a model file's format, translates it to ONNX and runs the result once."""
 
 import json
 import os
@@ -26,8 +26,8 @@ from tournament_worker.policies.translators.state_dicts import read_state_dict
 
 MEMORY_LIMIT_BYTES = 6 * 2**30
 REHEARSAL_TIMEOUT_S = 60.0
-_USERS_GRAPHS = ("deepracer", "mlagents", "onnx")
-"""Of the other kinds the user gives only the weights."""
+_KINDS_WITH_USERS_GRAPH = ("deepracer", "mlagents", "onnx")
+"""These are first run in a child process. For other kinds we build the graph from the weights."""
 
 
 def translate(request: Request) -> tuple[str, dict[str, bytes]]:
@@ -36,7 +36,7 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
     description = description.model_copy(update={"batchable": is_batchable(model)})
     graph = model.SerializeToString(deterministic=True)
     try:
-        if kind in _USERS_GRAPHS:
+        if kind in _KINDS_WITH_USERS_GRAPH:
             _rehearse(graph, description)
         session = Session(graph, description)
         session.run(session.sample_inputs(1), 1)

@@ -21,7 +21,7 @@ _SIDE_LIMIT = 2048
 _STACK_LIMIT = 64
 
 
-class _Ends(Section):
+class _Range(Section):
     """The values at outputs of -1 and +1. Swap them for a network that steers right at +1."""
 
     low: float
@@ -40,7 +40,7 @@ def _form(value: object) -> str:
 
 
 _Axis: TypeAlias = Annotated[
-    Annotated[_Ends, Tag("(mapping)")]
+    Annotated[_Range, Tag("(mapping)")]
     | Annotated[list[float], Field(min_length=1), Tag("(list)")]
     | Annotated[float, Tag("(number)")],
     Discriminator(_form),
@@ -79,21 +79,24 @@ class Wiring(PictureOptions):
 
     def _check_colour(self, feeds: dict[str, Feed], source: str) -> None:
         pictures = {name: feed for name, feed in feeds.items() if isinstance(feed, ImageFeed)}
-        in_threes = [name for name, feed in pictures.items() if feed.colour]
-        if in_threes and self.colour is None:
+        coloured = [name for name, feed in pictures.items() if feed.colour]
+        if coloured and self.colour is None:
             raise InputError(
-                f"{source}: the input {in_threes[0]!r} has the shape "
-                f"{pictures[in_threes[0]].shape}, which fits colour frames as well as a stack of "
+                f"{source}: the input {coloured[0]!r} has the shape "
+                f"{pictures[coloured[0]].shape}, which fits colour frames as well as a stack of "
                 "grey ones. Set options.colour to rgb or grey."
             )
-        if pictures and not in_threes and self.colour == "rgb":
+        if pictures and not coloured and self.colour == "rgb":
             raise InputError(
                 f"{source}: options.colour is rgb, but no input has its channels in threes. "
                 "Remove that option."
             )
 
     def controls(self, continuous: str, discrete: str, picks: bool) -> tuple[Control, Control]:
-        """From the outputs of those names. If it `picks`, the discrete one holds indices."""
+        """Steering and speed, read from the outputs named `continuous` and `discrete`.
+
+        With `picks`, the discrete output holds the chosen action's index, not a score for each.
+        """
         space, rule = self.action_space, "index" if picks else "argmax"
         if isinstance(space, list):
             return (
@@ -104,7 +107,7 @@ class Wiring(PictureOptions):
         controls: list[Control] = []
         for axis in (space.steering_angle, space.speed)[::step]:
             fields: dict[str, Any] = {"rule": "constant", "values": [axis]}
-            if isinstance(axis, _Ends):
+            if isinstance(axis, _Range):
                 fields = {"rule": "clip", "output": continuous, "values": (axis.low, axis.high)}
             elif isinstance(axis, list):
                 fields = {"rule": rule, "output": discrete, "values": axis}
@@ -138,7 +141,7 @@ def read_wiring(kind: type[Wired], options: Any, source: str, about: str) -> Wir
 def _feed(
     values: Sequence[str], declared: Shape | None, stated: Colour | None, source: str
 ) -> ImageFeed | VectorFeed | None:
-    """A picture takes its size and its stack of frames from the input's shape."""
+    """The feed for one input, or None if none fits. The input's shape gives a picture's size."""
     sensor = values[0] if len(values) == 1 and values[0] not in _NUMBERS else ""
     if sensor not in _USUAL_CAMERAS and not (sensor and len(declared or ()) == 3):
         for name in values or [""]:
