@@ -28,8 +28,8 @@ _PANELS = [
 ]
 
 _MARKERS = "osD^v"
-_MOST_NAMED = 10 * len(_MARKERS)
-"""Beyond this, colours and markers repeat, and the legend stops."""
+_LEGEND_LIMIT = 10 * len(_MARKERS)
+"""With more entrants than this, colours and markers repeat, so the legend leaves them out."""
 
 _STYLE = {
     "text.parse_math": False,  # A name with dollar signs is no formula.
@@ -45,7 +45,7 @@ def sweep_plot(title: str, parameter: str, table: Sequence[Bucket]) -> bytes:
     entrants = {name: list(rows) for name, rows in groupby(table, lambda row: row.entrant)}
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        legend_rows = (min(len(entrants), _MOST_NAMED) + 3) // 4
+        legend_rows = (min(len(entrants), _LEGEND_LIMIT) + 3) // 4
         figure = Figure(figsize=(10, 7 + 0.25 * legend_rows), layout="constrained")
         panels = figure.subplot_mosaic(_PANELS, sharex=True)  # type: ignore[arg-type]
         for measure, axes in panels.items():
@@ -57,9 +57,9 @@ def sweep_plot(title: str, parameter: str, table: Sequence[Bucket]) -> bytes:
         figure.suptitle(
             f"{_label(title, 60)}: mean and standard deviation of {table[0].episodes} episodes"
         )
-        names = [_label(name, 26) for name in entrants][:_MOST_NAMED]
+        names = [_label(name, 26) for name in entrants][:_LEGEND_LIMIT]
         figure.legend(
-            lines[:_MOST_NAMED], names, loc="outside lower center", ncols=4, frameon=False
+            lines[:_LEGEND_LIMIT], names, loc="outside lower center", ncols=4, frameon=False
         )
         content = io.BytesIO()
         figure.savefig(content, format="png", dpi=120)

@@ -63,7 +63,7 @@ def builtin_waypoints(name: str) -> Floats:
 
 
 def _straight(start: complex, end: complex) -> list[complex]:
-    """The points after `start`: none where two arcs meet."""
+    """Evenly spaced points after `start`, up to `end`. There are none if the two coincide."""
     count = math.ceil(abs(end - start) / SPACING_M - 1e-6)
     return [start + (end - start) * step / count for step in range(1, count + 1)]
 

@@ -1,4 +1,4 @@
-"""Tables of numbers that read as a track but are none: a car's log, or a damaged centre line.
+"""Detects files that parse as a track but are not one: a car's log, or a damaged centre line.
 
 Every measure is a ratio, so that a file gets the same verdict in any unit of length.
 """
@@ -14,7 +14,7 @@ from tournament_worker.base.errors import InputError
 
 Points: TypeAlias = NDArray[np.complex128]
 RowNames: TypeAlias = Callable[[int], str]
-"""The file, and a row's place in it."""
+"""Gives the file and the place of a row in it, for error messages."""
 
 _JUMP_STEPS = 5
 _KINK_RAD = np.radians(30)
@@ -23,7 +23,7 @@ _PAST_A_U_TURN_RAD = np.radians(200)
 
 
 def is_pose_log(rows: Floats) -> bool:
-    """Whether one of four columns is the heading of a line that two others trace."""
+    """Whether the four columns are a car's log: two give a path, and another its heading."""
     for x, others in ((0, (2, 3)), (1, (3,))):  # The first column may be the time.
         steps = np.diff(rows[:, x] + 1j * rows[:, x + 1])
         if not np.abs(steps).sum():
@@ -48,10 +48,10 @@ def has_no_widths(rows: Floats) -> bool:
 def refuse_damage(
     centre: Floats, widths: Floats, row: RowNames, *, closed: bool, meant_open: bool
 ) -> None:
-    """`centre` has distinct neighbours, and does not repeat its first point at the end."""
+    """Refuse wrong or lost rows. In `centre`, no point repeats the one before or closes a loop."""
     points = centre[:, 0] + 1j * centre[:, 1]
     if len(points) < 4 or (width := float(np.median(widths))) <= 0:
-        return  # Too little to judge by. The limits on length and width refuse what is no track.
+        return  # Too little to judge by. `checked` still applies its limits on length and width.
     mend = "Correct or remove the wrong rows, and keep the rest in driving order."
     for find, problem in (
         (_spikes, "this point lies far from the points before and after it"),
@@ -82,7 +82,10 @@ def _scatter(steps: Points) -> float:
 
 
 def _is_cut_loop(points: Points) -> bool:
-    """Its ends nearly meet, or it bends through more than a U-turn and comes partly back."""
+    """Whether an open line looks like a loop that lost its last rows.
+
+    It does if its ends nearly meet, or if it turns further than a U-turn and comes partly back.
+    """
     steps = np.diff(points)
     apart = abs(points[-1] - points[0]) / np.abs(steps).sum()
     winding_rad = np.abs(np.angle(steps[1:] * steps[:-1].conj())).sum()
@@ -90,7 +93,7 @@ def _is_cut_loop(points: Points) -> bool:
 
 
 def _repeats(points: Points, width: float, closed: bool) -> NDArray[np.bool_]:
-    """A track that crosses itself may meet a point twice, but not two in a row."""
+    """Mark where two points in a row repeat earlier ones. One alone may be a crossing."""
     again = np.ones(len(points), bool)
     again[np.unique(points, return_index=True)[1]] = False
     return np.asarray(again & np.roll(again, -1))
@@ -103,7 +106,7 @@ def _spikes(points: Points, width: float, closed: bool) -> NDArray[np.bool_]:
 
 
 def _jumps(points: Points, width: float, closed: bool) -> NDArray[np.bool_]:
-    """A long step is a straight only if the line runs on smoothly at both its ends."""
+    """Mark long steps with a kink at either end. Without a kink, a long step is a straight."""
     steps = points - np.roll(points, 1)
     steps = steps if closed else steps[1:]
     kinks = np.abs(np.angle(steps * np.roll(steps, 1).conj())) > _KINK_RAD
@@ -114,7 +117,7 @@ def _jumps(points: Points, width: float, closed: bool) -> NDArray[np.bool_]:
 
 
 def _folds(points: Points, width: float, closed: bool) -> NDArray[np.bool_]:
-    """Even in the tightest hairpin, the way in and the way out lie about a width apart."""
+    """Mark where the line doubles back. Even a hairpin's two sides lie about a width apart."""
     line = np.r_[points, points[:1]] if closed else points
     along = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
     reach, here = min(1.5 * width, along[-1] / 8), along[: len(points)]

@@ -59,7 +59,7 @@ def load_track(ref: TrackRef, reverse: bool = False) -> Track:
 
 
 def read_waypoints(location: str, meant_open: bool = False) -> Floats:
-    """A `.npy` or a centre-line file, as it stands."""
+    """Read a `.npy` or a centre-line file, without scaling it or checking its size in metres."""
     read = read_track_npy if location.lower().endswith(".npy") else read_centre_line
     return read(read_file(location, MAX_TRACK_BYTES), location, meant_open)
 
@@ -90,11 +90,11 @@ def _locate(name: str, base: str, track_dir: str | None) -> str | None:
         raise InputError(
             f"track_dir {folder} is missing, or holds no {' or '.join(SUFFIXES)} file."
         )
-    raise _unknown(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
+    raise _unknown_track_error(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
 
 
 def default_track_dir() -> str | None:
-    """For files that cannot name one, such as DeepRacer's own."""
+    """`$TOURNAMENT_TRACK_DIR`, for settings files that have no `track_dir`, such as DeepRacer's."""
     folder = os.environ.get("TOURNAMENT_TRACK_DIR")
     return join(str(Path.cwd()), folder) if folder else None
 
@@ -114,7 +114,7 @@ def _preference(key: str) -> tuple[int, int]:
 
 
 def _match(name: str, keys: list[str], folder: str) -> str | None:
-    """By exact name, then in any letter case, then as F1TENTH names its files."""
+    """Find a track's file: by exact name, then in any case, then as F1TENTH's NAME_centerline."""
     paths = {key: PurePosixPath(key) for key in keys}
     for wanted, fold in ((name, str), (name, str.casefold), (f"{name}_centerline", str.casefold)):
         found = [
@@ -137,7 +137,7 @@ def _find_beside(name: str, base: str) -> str:
                 location = join(base, f"{folder}/{name}{suffix}")
                 if os.path.isfile(location):  # noqa: PTH113
                     return location
-    raise _unknown(
+    raise _unknown_track_error(
         name,
         [],
         "and no track_dir is given. DeepRacer's tracks are not included: set track_dir, or the "
@@ -145,7 +145,7 @@ def _find_beside(name: str, base: str) -> str:
     )
 
 
-def _unknown(name: str, others: list[str], remedy: str) -> InputError:
+def _unknown_track_error(name: str, others: list[str], remedy: str) -> InputError:
     meant = closest(name, [*others, *LAYOUTS])
     hint = f" Did you mean {meant}?" if meant else ""
     return InputError(f"track {name} is not built in ({', '.join(LAYOUTS)}), {remedy}{hint}")

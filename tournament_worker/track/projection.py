@@ -1,4 +1,4 @@
-"""Between the plane and distance along a track, in compiled code.
+"""Converts between x, y and distance along a track, in compiled code.
 
 Distances are unwrapped: on a closed track they grow from lap to lap, and an open track goes on
 straight beyond both ends. Every search stays near a distance that the caller already knows, which

@@ -15,7 +15,7 @@ LENGTH_RANGE_M = (2.0, 30_000.0)
 WIDTH_RANGE_M = (0.25, 50.0)
 MAX_COORDINATE_M = 1e7
 _SAME_POINT_M = 1e-4
-"""Equal but for rounding."""
+"""Points closer than this differ only by rounding."""
 
 OWN_FILE = (
     "Use the track's own file: DeepRacer's N x 6 .npy, or a centre line with x_m, y_m, "
@@ -44,7 +44,7 @@ def read_npy(content: bytes, source: str) -> Floats:
 
 
 def read_track_npy(content: bytes, source: str, meant_open: bool) -> Floats:
-    """Like `read_npy`, for a file whose rows may have been lost, shuffled or mistyped."""
+    """Like `read_npy`, but also refuse a file whose rows were lost, shuffled or mistyped."""
     waypoints = read_npy(content, source)
     check_numbers(waypoints, source)
     kept = distinct_rows(waypoints)
@@ -61,7 +61,7 @@ def read_track_npy(content: bytes, source: str, meant_open: bool) -> Floats:
 
 
 def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed: bool) -> Floats:
-    """Lay the borders off a line of distinct points. A closed one does not repeat its first."""
+    """Add borders to a line of distinct points. A closed line must not repeat its first point."""
     points = centre[:, 0] + 1j * centre[:, 1]
     ahead = np.roll(points, -1) - points
     if not closed:
@@ -73,7 +73,7 @@ def from_centre_line(centre: Floats, right_m: Floats, left_m: Floats, *, closed:
     leftward = 1j * behind * np.exp(0.5j * np.angle(ahead / behind))
     left, right = points + leftward * left_m, points - leftward * right_m
     inner, outer = (left, right) if encloses_anticlockwise(centre) else (right, left)
-    # A track is known by its hash, which must not vary with a processor's last bit.
+    # Round, so that the track's hash does not depend on the processor. Adding zero removes -0.0.
     rows = np.column_stack([points, inner.round(6) + 0.0, outer.round(6) + 0.0]).view(np.float64)
     return np.vstack([rows, rows[:1]]) if closed else rows
 
@@ -85,7 +85,7 @@ def encloses_anticlockwise(centre: Floats) -> bool:
 
 
 def check_numbers(table: Floats, source: str) -> None:
-    """What must hold before any geometry is done on a table."""
+    """Refuse a table with too few or too many rows, or with a missing or huge number."""
     if not 2 <= len(table) <= MAX_WAYPOINTS:
         raise InputError(
             f"{source} has {len(table):,} waypoints. A track has from 2 to {MAX_WAYPOINTS:,}."
@@ -131,7 +131,7 @@ def checked(waypoints: Floats, source: str) -> Floats:
 
 
 def ends_meet(centre: Floats) -> bool:
-    """Whether the way back to the start is like any other step, rather than a missing stretch."""
+    """Whether the last point is about one step from the first, so that the line is a loop."""
     steps = np.hypot(*np.diff(centre, axis=0).T)
     gap_m = math.dist(centre[0], centre[-1])
     return len(centre) >= 3 and gap_m <= 2 * steps.max() and gap_m <= 0.6 * steps.sum()

@@ -19,7 +19,7 @@ DELIMITERS = "\t;|, "
 
 _SAMPLE_LINES = 200
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")
-"""A spreadsheet's `#DIV/0!` is a damaged cell, and must not drop its row in silence."""
+"""A spreadsheet's `#DIV/0!` or `#N/A` is a damaged cell, not a comment to skip."""
 _NUMBER = re.compile(r"[+\-\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -35,12 +35,12 @@ class Delimited:
 
     def find(self, *names: str) -> int | None:
         """The column with one of these names, whatever its letter case, spaces and punctuation."""
-        header = [_plain(name) for name in self.header]
+        header = [_normalised(name) for name in self.header]
         for name in names:
-            if header.count(_plain(name)) > 1:
+            if header.count(_normalised(name)) > 1:
                 raise InputError(f"{self.source} has two columns named {name}. Remove one.")
-            if _plain(name) in header:
-                return header.index(_plain(name))
+            if _normalised(name) in header:
+                return header.index(_normalised(name))
         return None
 
     def texts(self, column: int) -> list[str]:
@@ -82,21 +82,21 @@ def read_delimited(content: bytes, source: str) -> Delimited:
     ]
     try:
         sample = [line for _, line in lines[:_SAMPLE_LINES]]
-        delimiter = max(DELIMITERS, key=lambda mark: _data_rows(sample, mark))
+        delimiter = max(DELIMITERS, key=lambda mark: _count_data_rows(sample, mark))
         rows = [(number, _cells(line, delimiter)) for number, line in lines]
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}.") from error
     start = next((index for index, (_, row) in enumerate(rows) if _is_data(row)), len(rows))
     while 0 < start < len(rows) and _is_damaged_data(rows[start - 1][1], rows[start][1]):
         start -= 1
-    if start < len(rows) and _numbers_columns(rows[start][1]):
+    if start < len(rows) and _is_pandas_header(rows[start][1]):
         del rows[start]
     body = [(number, row) for number, row in rows[start:] if row and not _COMMENT.match(row[0])]
     if not body:
         raise InputError(f"{source} has no rows of numbers.")
     header = _header([row for _, row in rows[:start]], body[0][1])
-    body = [(number, row) for number, row in body if row != header] or body  # Joined files.
-    margin = min(_empty_cells_first(row) for row in [header or body[0][1], body[0][1]])
+    body = [(number, row) for number, row in body if row != header] or body  # Repeated headers.
+    margin = min(_leading_empty_cells(row) for row in [header or body[0][1], body[0][1]])
     return Delimited(
         source,
         tuple(header[margin:]),
@@ -114,7 +114,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return cells
 
 
-def _data_rows(lines: list[str], delimiter: str) -> int:
+def _count_data_rows(lines: list[str], delimiter: str) -> int:
     return sum(_is_data(_cells(line, delimiter)) for line in lines)
 
 
@@ -127,8 +127,8 @@ def _is_damaged_data(row: list[str], below: list[str]) -> bool:
     return len(row) == len(below) and bool(_NUMBER.fullmatch(row[0]))
 
 
-def _numbers_columns(row: list[str]) -> bool:
-    """As pandas heads a table that has no names."""
+def _is_pandas_header(row: list[str]) -> bool:
+    """Whether the row is 0, 1, 2, ..., which pandas writes above columns that have no names."""
     return len(row) > 3 and row == [str(index) for index in range(len(row))]
 
 
@@ -136,9 +136,9 @@ def _header(above: list[list[str]], first: list[str]) -> list[str]:
     """The last row above the data that is wide enough not to be a title."""
     for row in reversed(above):
         names = [row[0].lstrip("# "), *row[1:]] if row else []
-        if row[:1] == ["#"] and len(row) > len(first):  # Spaces split the comment mark off.
+        if row[:1] == ["#"] and len(row) > len(first):  # The comment mark became a cell.
             names = row[1:]
-        if len(names) == 1:  # A comment that a spreadsheet left whole, or has its own delimiter.
+        if len(names) == 1:  # The header may be quoted as one cell, or use another delimiter.
             names = [name.strip() for name in re.split("[,;\t]", names[0])]
             names = names if len(names) == len(first) else []
         if sum(map(bool, names)) >= max(2, sum(map(bool, first)) / 2):
@@ -146,9 +146,9 @@ def _header(above: list[list[str]], first: list[str]) -> list[str]:
     return []
 
 
-def _empty_cells_first(row: list[str]) -> int:
+def _leading_empty_cells(row: list[str]) -> int:
     return next((index for index, cell in enumerate(row) if cell), 0)
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())

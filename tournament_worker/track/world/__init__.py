@@ -1,1 +1,1 @@
-"""DeepRacer's own worlds: reading one, and baking it for the built-in simulator."""
+"""DeepRacer's own worlds: reading one, and baking (pre-rendering) it for the built-in camera."""

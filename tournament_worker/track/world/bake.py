@@ -32,7 +32,7 @@ from tournament_worker.track.world.survey import Survey
 
 _SKY = (220.0, 225.0, 227.0)
 """The mean colour of Gazebo's own sky just above the horizon."""
-_KEPT = {
+_ALLOWED_CHILDREN = {
     "scene": ("ambient", "background", "shadows", "sky"),
     "light": (
         "diffuse",
@@ -47,11 +47,11 @@ _KEPT = {
     "geometry": ("box", "plane", "sphere", "cylinder", "capsule", "ellipsoid", "mesh"),
     "material": ("ambient", "diffuse", "specular", "emissive", "lighting", "double_sided"),
 }
-"""What Gazebo is shown of each element. The rest could name files outside the asset."""
+"""The children of each element that Gazebo gets. Others could name files outside the asset."""
 
 
 def world_files(location: str) -> dict[str, bytes]:
-    """For `BUNDLE/worlds/NAME.world`, whose waypoints are `BUNDLE/routes/NAME.npy`."""
+    """The asset's files for `BUNDLE/worlds/NAME.world`, with `BUNDLE/routes/NAME.npy`."""
     folder, name = parent(location), PurePosixPath(location)
     bundle, key = Bundle(parent(folder)), f"{PurePosixPath(folder).name}/{name.name}"
     description = read_description(bundle, key)
@@ -79,7 +79,7 @@ def world_files(location: str) -> dict[str, bytes]:
 
 
 def _digest(bundle: Bundle, world: str) -> str:
-    """Of all that a bake depends on, this code included."""
+    """A hash of everything that a bake depends on, including this code."""
     code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
     files = [
         part for key in sorted(bundle.files) for part in (ascii(key).encode(), bundle.files[key])
@@ -132,7 +132,7 @@ def _light(placed: Placed, source: str) -> Light:
 def _scenery(bundle: Bundle, description: Description) -> bytes:
     """The children of a Gazebo world: every light and visual at its pose in the world."""
     root = Element("scenery")
-    root.append(_kept(description.scene))
+    root.append(_filtered(description.scene))
     for sky in root.iter("sky"):
         sky.clear()
     root.extend(_posed(light, f"light_{i}") for i, light in enumerate(description.lights))
@@ -141,7 +141,7 @@ def _scenery(bundle: Bundle, description: Description) -> bytes:
     link = ElementTree.SubElement(model, "link", name="track")
     for index, placed in enumerate(description.visuals):
         visual = _posed(placed, f"visual_{index}")
-        visual.extend(_kept(part) for part in placed.element.findall("geometry")[:1])
+        visual.extend(_filtered(part) for part in placed.element.findall("geometry")[:1])
         if (material := placed.element.find("material")) is not None:
             visual.extend(_material(material, placed.element.findtext(ALBEDO_MAP)))
         for path in (*visual.iter("uri"), *visual.iter("albedo_map")):
@@ -152,7 +152,7 @@ def _scenery(bundle: Bundle, description: Description) -> bytes:
 
 
 def _material(material: Element, texture: str | None) -> list[Element]:
-    kept = _kept(material)
+    kept = _filtered(material)
     if texture is not None:
         metal = ElementTree.SubElement(ElementTree.SubElement(kept, "pbr"), "metal")
         ElementTree.SubElement(metal, "albedo_map").text = texture
@@ -161,7 +161,7 @@ def _material(material: Element, texture: str | None) -> list[Element]:
 
 
 def _posed(placed: Placed, name: str) -> Element:
-    element = _kept(placed.element)
+    element = _filtered(placed.element)
     element.set("name", name)
     if element.tag == "light":
         element.set("type", placed.element.get("type", "point"))
@@ -170,9 +170,11 @@ def _posed(placed: Placed, name: str) -> Element:
     return element
 
 
-def _kept(element: Element) -> Element:
+def _filtered(element: Element) -> Element:
     kept = Element(element.tag)
-    kept.extend(copy.deepcopy(child) for child in element if child.tag in _KEPT[element.tag])
+    kept.extend(
+        copy.deepcopy(child) for child in element if child.tag in _ALLOWED_CHILDREN[element.tag]
+    )
     for include in kept.iterfind(".//include/.."):
         include[:] = [child for child in include if child.tag != "include"]
     return kept

@@ -12,7 +12,7 @@ MAX_FILE_BYTES = 256 * 2**20
 
 
 class Bundle:
-    """Files are named by keys: paths from the bundle's root, which they never leave."""
+    """Reads files by key. A key is a path from the bundle's root, and never leads outside it."""
 
     def __init__(self, root: str) -> None:
         self.root = root
@@ -34,7 +34,7 @@ class Bundle:
             raise InputError(f"{self.location(key)} is not valid XML: {error}.") from error
 
     def find(self, uri: str, source: str) -> str | None:
-        """The key of the file that the file `source` means by `uri`."""
+        """The key of the file that `uri` refers to in the file `source`, if there is one."""
         for key in self._candidates(uri, source):
             content = self.files.get(key) or find_file(self.location(key), MAX_FILE_BYTES)
             if content is not None:

@@ -1,6 +1,6 @@
 """Reads a world and the models it includes, down to its lights and what can be seen.
 
-Plug-ins, collisions, actors and sensors are left behind: a world runs no code and fetches nothing.
+Plug-ins, collisions, actors and sensors are ignored, so a world runs no code and fetches nothing.
 """
 
 import copy
@@ -26,9 +26,9 @@ class Placed:
 
     element: Element
     pose: Floats
-    """4 x 4, into the world."""
+    """The 4 x 4 transform from its own frame to the world's."""
     source: str
-    """The key of the file that it stands in."""
+    """The key of the file that defines it."""
 
 
 @dataclass
@@ -98,7 +98,7 @@ def _include(
 
 
 def _model_file(bundle: Bundle, uri: str, key: str) -> str | None:
-    """None for one of the stock models that Gazebo Classic came with."""
+    """The key of an included model's SDF file, or None for a stock model of Gazebo Classic."""
     if uri.endswith(".sdf"):
         return bundle.resolve(uri, key)
     if uri in _STOCK and bundle.find(f"{uri}/model.config", key) is None:

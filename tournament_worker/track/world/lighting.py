@@ -14,11 +14,11 @@ DIFFUSE_GAIN = 0.76
 class Light(NamedTuple):
     colour: Floats
     direction: Floats
-    """Of its rays, if it has no position."""
+    """The direction of its rays. It is used only if the light has no position."""
     position: Floats | None
     range_m: float
     falloff: tuple[float, float]
-    """With distance, and with its square."""
+    """The linear and the quadratic coefficient of its dimming with distance."""
 
 
 class Lighting(NamedTuple):

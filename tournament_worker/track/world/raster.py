@@ -17,7 +17,7 @@ from tournament_worker.track.world.surfaces import Surface
 
 
 class View(NamedTuple):
-    """Takes a point to its column, its row and its depth. Pixels are centred on whole numbers."""
+    """Maps a point to its column, row and depth. Pixels are centred on whole numbers."""
 
     matrix: Floats
     origin: Floats
@@ -105,7 +105,7 @@ def _span(low: float, high: float, count: int) -> tuple[int, int]:
 
 @compiled
 def _sample(texture: Pixels, u: float, v: float, texel: Floats) -> None:
-    """Bilinear, and repeating."""
+    """Write the colour at (u, v) into `texel`. Sampling is bilinear, and the texture repeats."""
     height, width = texture.shape[:2]
     x, y = u % 1 * width - 0.5, v % 1 * height - 0.5
     j, i = math.floor(x), math.floor(y)

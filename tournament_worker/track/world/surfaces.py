@@ -30,11 +30,11 @@ class Surface:
     """(n, 3, 2)."""
     colour: Floats
     texture: str | None = None
-    """Its key in the bundle."""
+    """The texture file's key in the bundle."""
 
 
 def surfaces_of(bundle: Bundle, visual: Placed) -> list[Surface]:
-    """In the world's frame. Shapes other than meshes, boxes and planes give none."""
+    """A visual's surfaces in the world's frame. Only meshes, boxes and planes have any."""
     element, source = visual.element, bundle.location(visual.source)
     shape = np.eye(4)
     if (uri := element.findtext("geometry/mesh/uri")) is not None:
@@ -52,7 +52,7 @@ def surfaces_of(bundle: Bundle, visual: Placed) -> list[Surface]:
     return [_moved(_painted(bundle, visual, each), visual.pose @ shape) for each in surfaces]
 
 
-def texture_of(bundle: Bundle, name: str, mesh: str) -> str | None:
+def _find_texture(bundle: Bundle, name: str, mesh: str) -> str | None:
     """Like Gazebo, look beside the mesh and among the model's materials too."""
     base = posixpath.basename(name.replace("\\", "/"))
     places = (name, base, f"../materials/textures/{base}")
@@ -98,7 +98,7 @@ def _mesh(bundle: Bundle, key: str) -> list[Surface]:
         surfaces = [_moved(surface, unit) for surface in _triangle_sets(document)]
     except Exception as error:
         raise InputError(f"{bundle.location(key)} is not a COLLADA mesh: {error}.") from error
-    keys = {name: texture_of(bundle, name, key) for name in images}
+    keys = {name: _find_texture(bundle, name, key) for name in images}
     for name in {surface.texture for surface in surfaces if surface.texture}:
         keys[name] = keys[name] or bundle.resolve(name, key)
     return [replace(surface, texture=keys.get(surface.texture)) for surface in surfaces]

@@ -19,7 +19,7 @@ _GROUND_TOP_M = 0.1
 _VERGE_M = 4.0
 """The ground's picture reaches no further than this from the road."""
 _SAMPLES = np.array([[1, 3], [3, -1], [-1, -3], [-3, 1]]) / 8
-"""Where each texel is looked at, so that the edges of painted lines come out smooth."""
+"""Offsets at which each texel is sampled, so that the edges of painted lines come out smooth."""
 _LOWEST_WALL_M = 0.1303
 """DeepRacer's camera looks over anything lower."""
 _HORIZON_M = 24.0
@@ -60,7 +60,7 @@ class Survey:
         )
 
     def wall(self, side: int, sky: Floats) -> Wall:
-        """What stands beyond one side of `bounds`, if it fills at least half of that side."""
+        """Find the wall beyond one side of `bounds`. It must span at least half of that side."""
         axis, outward = side % 2, 1 if side >= 2 else -1
         low, high = self._bounds[1 - axis], self._bounds[3 - axis]
         along, out = np.eye(3)[1 - axis], outward * np.eye(3)[axis]
@@ -82,7 +82,7 @@ class Survey:
         )
 
     def ground(self, box: Floats, sky: Floats) -> GroundPicture:
-        """Inside the walls at `box`. Where the world has no ground, the sky shows through."""
+        """Draw the ground inside the walls at `box`. Where there is none, the sky shows through."""
         least = np.maximum(box[:2], self._bounds[:2] - _VERGE_M) + _FINEST_TEXEL_M
         size_m = np.minimum(box[2:], self._bounds[2:] + _VERGE_M) - least - _FINEST_TEXEL_M
         texel_m = max(_FINEST_TEXEL_M, math.sqrt(size_m.prod() / _MOST_TEXELS))
