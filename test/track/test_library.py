@@ -107,11 +107,16 @@ def test_scale_multiplies_every_length(tmp_path):
         lambda text: ("Club track, 2025\n\n" + text.upper().replace(", ", "\t")).encode("utf-16"),
         lambda text: text.removeprefix(HEADER),
         lambda text: text.replace(HEADER, "0,1,2,3\n"),
+        lambda text: text.replace("w_tr_", "w_"),
+        lambda text: text.replace(HEADER, "# x_ref_m, y_ref_m, width_right_m, width_left_m\n"),
         lambda text: text.replace(",", ""),
         lambda text: text + text.splitlines()[1],
         lambda text: "\n".join(",".join(row.split(",")[::-1]) for row in text[2:].splitlines()),
     ],
-    ids=["semicolons", "utf-16", "no header", "pandas", "spaces", "first repeated", "reordered"],
+    ids=[
+        *("semicolons", "utf-16", "no header", "pandas", "short names", "long names"),
+        *("spaces", "first repeated", "reordered"),
+    ],
 )
 def test_centre_lines_as_people_save_them(tmp_path, save):
     clean = load(tmp_path, "clean.csv", circle())
@@ -131,6 +136,8 @@ def test_arrays_as_people_save_them(tmp_path, array):
         ("a.csv", "# x_m,y_m\n0,0\n1,1\n", "racing line"),
         ("a.csv", "0,0,3.5\n1,1,3.5\n", "racing line"),
         ("a.npy", npy(OVAL[:, :2]), "racing line"),
+        ("a.npy", npy(OVAL[:, [2, 3, 0, 1, 4, 5]]), "not between the borders"),
+        ("a.npy", npy(np.column_stack([OVAL[:, :4], OVAL[::-1, 4:]])), "not between the borders"),
         ("a.npy", npy(OVAL.T), "N x 6"),
         ("a.npy", npy(np.array([{}])), "no plain array"),
         ("a.npy", b"<!DOCTYPE html>", "raw file"),
@@ -206,21 +213,3 @@ def test_a_damaged_track_is_refused_or_sound(tmp_path, name, clean, data):
         return
     assert np.isfinite(track.ribbon).all()
     assert (np.diff(track.ribbon[:, -1]) > 0).all()
-
-
-@pytest.mark.parametrize(
-    "header", ["x_m, y_m, w_right_m, w_left_m", "x_ref_m, y_ref_m, width_right_m, width_left_m"]
-)
-def test_tums_other_headers(tmp_path, header):
-    track = load(tmp_path, "other.csv", circle().replace(HEADER, f"# {header}\n"))
-    assert track.waypoints.tolist() == load(tmp_path, "usual.csv", circle()).waypoints.tolist()
-
-
-@pytest.mark.parametrize(
-    "waypoints",
-    [OVAL[:, [2, 3, 0, 1, 4, 5]], np.column_stack([OVAL[:, :4], OVAL[::-1, 4:]])],
-    ids=["the centre in the middle columns", "a border in the other direction"],
-)
-def test_borders_must_flank_the_centre_line(tmp_path, waypoints):
-    with pytest.raises(InputError, match="not between the borders"):
-        load(tmp_path, "made.npy", npy(waypoints))
