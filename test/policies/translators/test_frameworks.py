@@ -41,6 +41,7 @@ UNITY_SEEN = {
     "state": states(8, speed=UNITY["speeds"][:, 0]),
 }
 VECTOR = ["lidar", "speed"]
+BRANCHES = {"steering_angle": [0] * 5, "speed": [1] * 3}
 
 
 def test_a_torch_entrant_acts_as_its_module_does(tmp_path):
@@ -146,11 +147,8 @@ def test_discrete_unity_models(name, steering):
     ("options", "message"),
     [
         ({}, r"its inputs are \{'obs_0': \(65,\)\}"),
-        (
-            {"sensors": ["lidar"], "action_space": {"steering_angle": [0] * 5, "speed": [1] * 3}},
-            "does not fit",
-        ),
-        ({"sensors": ["lidr"], "action_space": UNIT_RANGES}, "Did you mean 'lidar'"),
+        ({"sensors": ["lidar"], "action_space": BRANCHES}, "does not fit"),
+        ({"sensors": ["lidr"], "action_space": BRANCHES}, "Did you mean 'lidar'"),
         ({"sensors": [VECTOR], "action_space": UNIT_RANGES}, "has no deterministic_continuous"),
         ({"sensors": [VECTOR], "action_space": {"steering_angle": [0], "speed": [1]}}, r"\[5, 3\]"),
     ],
