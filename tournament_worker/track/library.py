@@ -31,7 +31,7 @@ def resolve_track(
     name: str, base: str, track_dir: str | None, scale: float = 1.0, meant_open: bool = False
 ) -> TrackRef:
     """Find and check a track, and keep it in the cache. Relative paths start at `base`."""
-    location = locate_track(name, base, track_dir)
+    location = _locate(name, base, track_dir)
     if location is None:
         files, waypoints = {}, builtin_waypoints(name.lower())
     elif location.lower().endswith(".world"):
@@ -52,24 +52,26 @@ def resolve_track(
 def load_track(ref: TrackRef, reverse: bool = False) -> Track:
     folder = asset_folder(ref.asset)
     track = Track(np.load(folder / WAYPOINTS_FILE), ref.name)
+    waypoints = track.waypoints[::-1] if reverse else track.waypoints
     if (folder / SCENE_FILE).is_file():
-        track = WorldTrack(track.waypoints, ref.name, folder)
-    return track.reversed() if reverse else track
+        return WorldTrack(waypoints, ref.name, folder)
+    return Track(waypoints, ref.name) if reverse else track
 
 
 def read_waypoints(location: str, meant_open: bool = False) -> Floats:
-    """A `.npy` or a centre-line file, as it stands."""
+    """Read a `.npy` or a centre-line file, without scaling it or checking its size in metres."""
     read = read_track_npy if location.lower().endswith(".npy") else read_centre_line
     return read(read_file(location, MAX_TRACK_BYTES), location, meant_open)
 
 
-def locate_track(name: str, base: str, track_dir: str | None) -> str | None:
+def _locate(name: str, base: str, track_dir: str | None) -> str | None:
     """The file that a `track` value means, or None for a built-in track."""
     track_dir = track_dir or default_track_dir()
     has_suffix = name.lower().endswith(SUFFIXES + TEXT_SUFFIXES)
     if has_suffix and (track_dir is None or "/" in name):
         return join(base, name)
-    if has_suffix and not is_s3(base) and _is_file(join(base, name)):
+    # `Path.is_file` would raise on a name that is too long.
+    if has_suffix and not is_s3(base) and os.path.isfile(join(base, name)):  # noqa: PTH113
         return join(base, name)
     if "/" in name:
         raise InputError(f"track {name}: a track's file ends in {', '.join(SUFFIXES)}.")
@@ -88,11 +90,11 @@ def locate_track(name: str, base: str, track_dir: str | None) -> str | None:
         raise InputError(
             f"track_dir {folder} is missing, or holds no {' or '.join(SUFFIXES)} file."
         )
-    raise _unknown(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
+    raise _unknown_track_error(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
 
 
 def default_track_dir() -> str | None:
-    """For files that cannot name one, such as DeepRacer's own."""
+    """`$TOURNAMENT_TRACK_DIR`, for settings files that have no `track_dir`, such as DeepRacer's."""
     folder = os.environ.get("TOURNAMENT_TRACK_DIR")
     return join(str(Path.cwd()), folder) if folder else None
 
@@ -112,7 +114,7 @@ def _preference(key: str) -> tuple[int, int]:
 
 
 def _match(name: str, keys: list[str], folder: str) -> str | None:
-    """By exact name, then in any letter case, then as F1TENTH names its files."""
+    """Find a track's file: by exact name, then in any case, then as F1TENTH's NAME_centerline."""
     paths = {key: PurePosixPath(key) for key in keys}
     for wanted, fold in ((name, str), (name, str.casefold), (f"{name}_centerline", str.casefold)):
         found = [
@@ -132,9 +134,10 @@ def _find_beside(name: str, base: str) -> str:
     if not is_s3(base):
         for folder in (".", "routes", "tracks"):
             for suffix in SUFFIXES:
-                if _is_file(location := join(base, f"{folder}/{name}{suffix}")):
+                location = join(base, f"{folder}/{name}{suffix}")
+                if os.path.isfile(location):  # noqa: PTH113
                     return location
-    raise _unknown(
+    raise _unknown_track_error(
         name,
         [],
         "and no track_dir is given. DeepRacer's tracks are not included: set track_dir, or the "
@@ -142,14 +145,7 @@ def _find_beside(name: str, base: str) -> str:
     )
 
 
-def _is_file(location: str) -> bool:
-    try:
-        return Path(location).is_file()
-    except OSError:  # A name that is too long, for one.
-        return False
-
-
-def _unknown(name: str, others: list[str], remedy: str) -> InputError:
+def _unknown_track_error(name: str, others: list[str], remedy: str) -> InputError:
     meant = closest(name, [*others, *LAYOUTS])
     hint = f" Did you mean {meant}?" if meant else ""
     return InputError(f"track {name} is not built in ({', '.join(LAYOUTS)}), {remedy}{hint}")

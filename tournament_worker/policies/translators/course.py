@@ -16,27 +16,20 @@ from tournament_worker.policies.network.description import (
 )
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 from tournament_worker.policies.translators.request import Request, Translation
-from tournament_worker.policies.translators.state_dicts import parameter
+from tournament_worker.policies.translators.state_dicts import weight_and_bias
 
 _FRAMES = ImageFeed(sensor="topdown", height=96, width=96, stack=4, scale=1 / 255)
 _CONVOLUTIONS = [f"conv{number}" for number in range(1, 6)]
 
 
 def recognises(state: Mapping[str, Table]) -> bool:
-    """The course used the same file names for other networks, so only the keys tell."""
+    """Judge by the keys, because the course used the same file names for other networks."""
     return all(f"{layer}.weight" in state for layer in (*_CONVOLUTIONS, "hidden", "actor_linear"))
 
 
 def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     options = validate(CourseOptions, request.options, "options")
-
-    def parameters(layer: str, *shape: int) -> tuple[Table, Table]:
-        return (
-            parameter(state, f"{layer}.weight", shape, request.source),
-            parameter(state, f"{layer}.bias", shape[:1], request.source),
-        )
-
-    # Students changed the widths, which the weights themselves give.
+    # Students changed the layers' widths, so read them from the weights.
     *channels, hidden = (
         len(np.atleast_1d(state[f"{name}.weight"])) for name in (*_CONVOLUTIONS, "hidden")
     )
@@ -45,13 +38,14 @@ def translate(request: Request, state: Mapping[str, Table]) -> Translation:
     for layer, (before, after) in zip(
         _CONVOLUTIONS, pairwise([_FRAMES.stack, *channels]), strict=True
     ):
-        weights = parameters(layer, after, before, 4, 4)
+        weights = weight_and_bias(state, layer, (after, before, 4, 4), request.source)
         value = graph.add("Relu", graph.convolution(value, *weights, strides=[2, 2]))
-    value = graph.dense(graph.add("Flatten", value), *parameters("hidden", hidden, channels[-1]))
-    value = graph.dense(graph.add("Relu", value), *parameters("actor_linear", 2, hidden))
+    weights = weight_and_bias(state, "hidden", (hidden, channels[-1]), request.source)
+    value = graph.add("Relu", graph.dense(graph.add("Flatten", value), *weights))
+    value = graph.dense(value, *weight_and_bias(state, "actor_linear", (2, hidden), request.source))
     steering, pedal = graph.add_many("Split", [value], 2, axis=1)
 
-    # The commanded speed is the graph's memory, as a share of the top speed.
+    # The pedal changes the last speed, which is fed back in as a share of the top speed.
     zero, one, minus_one = map(graph.constant, (0, 1, -1))
     gain = graph.constant(options.acceleration * (1 / NETWORK_RATE_HZ) / options.max_speed)
     change = graph.add("Mul", graph.add("Clip", pedal, minus_one, one), gain)

@@ -15,7 +15,7 @@ MAX_VALUE_CHARACTERS = 10_000
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=(.*)", re.IGNORECASE | re.ASCII)
 _SETTING = re.compile(r"\bDR[_-][\w-]+", re.IGNORECASE)
-_ANOTHER = re.compile(r"[;\s](DR_\w+)=", re.IGNORECASE)
+_SECOND_ASSIGNMENT = re.compile(r"[;\s](DR_\w+)=", re.IGNORECASE)
 _SHELL_LOGIC = re.compile(r"(source|\.|if|case|for|while|eval)\s.*[/$;.]\S")
 _PIECE = re.compile(
     r"""\\(?P<escaped>.)
@@ -34,40 +34,36 @@ class Variable:
     value: str
     problem: str | None = None
     """Why the value is not known. It matters only if the variable is used."""
-    unset: tuple[str, ...] = ()
-    """The variables in it that have no value."""
+    unset: str | None = None
+    """The first variable that it refers to and that is not set."""
     earlier: "Variable | None" = None
     """An assignment that this one replaced."""
 
 
 def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[str, Variable]:
-    """By name in upper case. `outside` holds what the file may refer to without assigning it."""
+    """Return the variables by upper-case name. The file may also refer to those in `outside`."""
     variables = {name: Variable(Scalar(name), value) for name, value in outside.items()}
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
+        where = f"{source}, line {number}"
         if len(line) > MAX_VALUE_CHARACTERS:
-            raise _too_long(source, number)
+            raise _too_long(where)
         if not (match := _ASSIGNMENT.fullmatch(line)):
-            _refuse_unless_idle(line, variables, f"{source}, line {number}")
+            _check_other_line(line, variables, where)
             continue
         name = match[1].upper()
-        expansion = _Expansion(variables, source, number)
-        value = expansion.of(match[2]).strip()
-        if another := _ANOTHER.search(value):
-            raise InputError(f"{source}, line {number}: give {another[1][:100]} a line of its own.")
-        variables[name] = Variable(
-            Scalar(match[1], number),
-            value,
-            expansion.problem,
-            tuple(expansion.unset),
-            variables.get(name),
-        )
+        expansion = _Expansion(variables, where)
+        value = expansion.expand(match[2]).strip()
+        if another := _SECOND_ASSIGNMENT.search(value):
+            raise InputError(f"{where}: give {another[1][:100]} a line of its own.")
+        key, earlier = Scalar(match[1], number), variables.get(name)
+        variables[name] = Variable(key, value, expansion.problem, expansion.unset, earlier)
     return variables
 
 
-def _refuse_unless_idle(line: str, variables: Mapping[str, Variable], where: str) -> None:
-    """A title, or a command such as `set -a`, sets nothing and is passed over."""
+def _check_other_line(line: str, variables: Mapping[str, Variable], where: str) -> None:
+    """Refuse a line that is no assignment but may be meant as one. A title or `set -a` is fine."""
     if _SHELL_LOGIC.match(line):
         raise InputError(f"{where} needs a shell, and none is run. Write each as NAME=VALUE.")
     command, *names = line.split()
@@ -79,12 +75,12 @@ def _refuse_unless_idle(line: str, variables: Mapping[str, Variable], where: str
 
 
 class _Expansion:
-    def __init__(self, variables: Mapping[str, Variable], source: str, line: int) -> None:
-        self._variables, self._source, self._line = variables, source, line
+    def __init__(self, variables: Mapping[str, Variable], where: str) -> None:
+        self._variables, self._where = variables, where
         self.problem: str | None = None
-        self.unset: dict[str, None] = {}
+        self.unset: str | None = None
 
-    def of(self, written: str) -> str:
+    def expand(self, written: str) -> str:
         value, quote, at = "", "", 0
         while match := _PIECE.match(written, at):
             piece = written[at] if quote == "'" else match[0]
@@ -96,14 +92,14 @@ class _Expansion:
             elif match["comment"] and not quote:
                 break
             else:
-                value += self._meaning(match, in_quotes=bool(quote))
+                value += self._expand_piece(match, in_quotes=bool(quote))
             if len(value) > MAX_VALUE_CHARACTERS:
-                raise _too_long(self._source, self._line)
+                raise _too_long(self._where)
         if quote:
             self.problem = f"has a {quote} that is not closed on its line"
         return value
 
-    def _meaning(self, match: re.Match[str], *, in_quotes: bool) -> str:
+    def _expand_piece(self, match: re.Match[str], *, in_quotes: bool) -> str:
         if escaped := match["escaped"]:
             return escaped if not in_quotes or escaped in '$`"\\' else match[0]
         if match["command"]:
@@ -114,17 +110,17 @@ class _Expansion:
         if match["operator"] and (
             not variable or (match["operator"], variable.value) == (":-", "")
         ):
-            return self.of(match["default"])
+            return self.expand(match["default"])
         if variable is None:
-            self.unset[name] = None
+            self.unset = self.unset or name
             return ""
         self.problem = self.problem or variable.problem
-        self.unset |= dict.fromkeys(variable.unset)
+        self.unset = self.unset or variable.unset
         return variable.value
 
 
-def _too_long(source: str, line: int) -> InputError:
+def _too_long(where: str) -> InputError:
     return InputError(
-        f"{source}, line {line} is over the limit of {MAX_VALUE_CHARACTERS:,} characters "
+        f"{where} is over the limit of {MAX_VALUE_CHARACTERS:,} characters "
         "with its variables expanded."
     )

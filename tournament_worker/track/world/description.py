@@ -1,6 +1,6 @@
 """Reads a world and the models it includes, down to its lights and what can be seen.
 
-Plug-ins, collisions, actors and sensors are left behind: a world runs no code and fetches nothing.
+Plug-ins, collisions, actors and sensors are ignored, so a world runs no code and fetches nothing.
 """
 
 import copy
@@ -26,9 +26,9 @@ class Placed:
 
     element: Element
     pose: Floats
-    """4 x 4, into the world."""
+    """The 4 x 4 transform from its own frame to the world's."""
     source: str
-    """The key of the file that it stands in."""
+    """The key of the file that defines it."""
 
 
 @dataclass
@@ -72,16 +72,15 @@ def _collect(
     bundle: Bundle, found: Description, parent: Element, frame: Floats, key: str, depth: int
 ) -> None:
     found.parts += 1
+    source = bundle.location(key)
     if depth > _DEEPEST_INCLUDE or found.parts > _MOST_PARTS:
-        raise InputError(f"{bundle.location(key)} nests too many models. Does one include itself?")
+        raise InputError(f"{source} nests too many models. Does one include itself?")
     for child in parent:
         if child.tag in ("visual", "light"):
-            placed = Placed(child, frame @ _pose(child, bundle.location(key)), key)
+            placed = Placed(child, frame @ _pose(child, source), key)
             (found.visuals if child.tag == "visual" else found.lights).append(placed)
         elif child.tag in ("model", "link"):
-            _collect(
-                bundle, found, child, frame @ _pose(child, bundle.location(key)), key, depth + 1
-            )
+            _collect(bundle, found, child, frame @ _pose(child, source), key, depth + 1)
         elif child.tag == "include":
             _include(bundle, found, child, frame, key, depth + 1)
 
@@ -92,14 +91,14 @@ def _include(
     uri = (include.findtext("uri") or "").strip()
     model_key = _model_file(bundle, uri, key)
     root = ElementTree.fromstring(_STOCK[uri]) if model_key is None else bundle.xml(model_key)
-    pose = include.find("pose")
-    for model in root if pose is not None else ():  # It replaces the model's own.
-        model[:] = [include.findall("pose")[0], *(part for part in model if part.tag != "pose")]
+    if (pose := include.find("pose")) is not None:  # It replaces the model's own.
+        for model in root:
+            model[:] = [pose, *(part for part in model if part.tag != "pose")]
     _collect(bundle, found, root, frame, model_key or key, depth)
 
 
 def _model_file(bundle: Bundle, uri: str, key: str) -> str | None:
-    """None for one of the stock models that Gazebo Classic came with."""
+    """The key of an included model's SDF file, or None for a stock model of Gazebo Classic."""
     if uri.endswith(".sdf"):
         return bundle.resolve(uri, key)
     if uri in _STOCK and bundle.find(f"{uri}/model.config", key) is None:
