@@ -44,7 +44,7 @@ def timed(*arguments: object) -> Timed:
         process = psutil.Popen([*COMMAND, *map(str, arguments)], stdout=log, stderr=log)
         while process.poll() is None:
             with contextlib.suppress(psutil.Error, OSError, IndexError):
-                job = process.children()[0]  # The command only waits for this process.
+                job = process.children()[0].children()[0]  # The two above it only wait.
                 main_mb = max(_peak_mb(process.pid), _peak_mb(job.pid))
                 peaks |= {process.pid: main_mb} | {w.pid: _peak_mb(w.pid) for w in job.children()}
             with contextlib.suppress(psutil.TimeoutExpired):

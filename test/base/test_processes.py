@@ -10,7 +10,7 @@ from support.runs import is_alive, wait_for
 
 from tournament_worker.base import die_with_parent, processes
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.base.processes import huge_pages, start_child, start_tree, stop_children
+from tournament_worker.base.processes import huge_pages, start_child, stop_children, with_subreaper
 
 PARENT = """
 import sys, time
@@ -90,25 +90,34 @@ def test_a_child_outlives_the_thread_that_started_it():
     assert children[0].communicate(b"still here") == (b"still here", None)
 
 
-@pytest.mark.parametrize("start", [start_child, start_tree])
-def test_a_child_does_not_inherit_pythons_deafness_to_a_broken_pipe(start):
-    assert start(["sh", "-c", "kill -PIPE $$"]).wait() == -signal.SIGPIPE
+@pytest.mark.parametrize("wrap", [list, with_subreaper])
+def test_a_child_does_not_inherit_pythons_deafness_to_a_broken_pipe(wrap):
+    assert start_child(wrap(["sh", "-c", "kill -PIPE $$"])).wait() == -signal.SIGPIPE
 
 
 def test_a_tree_leaves_no_process_and_no_scratch_folder(tmp_path):
     script = "setsid sleep 600 & echo $!; exit 3"
     environment = processes.entrant_environment(str(tmp_path))
-    with start_tree(["sh", "-c", script], str(tmp_path), env=environment, stdout=PIPE) as tree:
+    command = with_subreaper(["sh", "-c", script], str(tmp_path))
+    with start_child(command, env=environment, stdout=PIPE) as tree:
         (orphan,) = map(int, tree.stdout)
     assert (tree.returncode, psutil.pid_exists(orphan), tmp_path.exists()) == (3, False, False)
 
 
 def test_a_tree_with_a_grace_period_is_asked_before_it_is_killed():
     script = "trap 'echo asked' TERM; echo ready; while :; do sleep 0.01; done"
-    with start_tree(["sh", "-c", script], grace_s=0.5, stdout=PIPE) as tree:
+    with start_child(with_subreaper(["sh", "-c", script], grace_s=0.5), stdout=PIPE) as tree:
         tree.stdout.readline()
         stop_children([tree], grace_s=30)
         assert tree.stdout.read() == b"asked\n"
+
+
+def test_sigint_asks_only_the_command_of_a_tree_to_stop():
+    script = "trap 'kill -0 $! && echo spared; exit 5' TERM; sleep 600 & echo ready; wait"
+    with start_child(with_subreaper(["sh", "-c", script]), stdout=PIPE) as tree:
+        tree.stdout.readline()
+        tree.send_signal(signal.SIGINT)
+        assert (tree.stdout.read(), tree.wait()) == (b"spared\n", 5)
 
 
 def test_a_child_that_ignores_the_request_to_stop_is_killed():

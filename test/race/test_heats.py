@@ -120,7 +120,7 @@ def test_a_faster_pace_car_overtakes():
     assert ([car.position for car in heat.record.cars], heat.record.incidents) == ([2, 1], ())
 
 
-def test_bots_keep_their_speed_and_change_arenas():
+def test_bots_keep_their_speed_and_change_lanes():
     bots = {"count": 1, "speed_mps": 0.6, "lane_change": True}
     (heat,) = race(order_of(pace_car(0.2), bots=bots, time_limit_s=20))
     path = heat.trials[0].traffic[:, 0, :2]

@@ -67,17 +67,15 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
         raise
 
 
-def start_tree(
-    command: Sequence[str], scratch: str = "", grace_s: float = 0.0, **options: Any
-) -> Child:
-    """`start_child` for a command whose own children must not outlive it either.
+def with_subreaper(command: Sequence[str], scratch: str = "", grace_s: float = 0.0) -> list[str]:
+    """For `start_child`: a command whose own children must not outlive it either.
 
     They get `grace_s` between SIGTERM and SIGKILL. The folder `scratch` is deleted after them.
     """
     import psutil
 
     program = [sys.executable, "-IS", subreaper.__file__, str(Path(psutil.__file__).parents[1])]
-    return start_child([*program, str(grace_s), scratch, *command], **options)
+    return [*program, str(grace_s), scratch, *command]
 
 
 def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:

@@ -1,8 +1,9 @@
 """A program that runs a command, and then stops every process that the command started.
 
-Usage: `subreaper.py PSUTIL_FOLDER GRACE_S SCRATCH COMMAND...`. It also stops them on SIGTERM and
-when its parent ends. It then deletes the folder `SCRATCH`, unless that is "", and ends as the
-command did. To start quickly it runs under `python -S`, so it must be told where psutil is.
+Usage: `subreaper.py PSUTIL_FOLDER GRACE_S SCRATCH COMMAND...`. It then deletes the folder `SCRATCH`,
+unless that is "", and ends as the command did. SIGINT asks the command alone to stop, and SIGTERM
+stops them all. If its own parent ends, it kills the command at once, and then stops the rest.
+To start quickly it runs under `python -S`, so it must be told where psutil is.
 """
 
 import contextlib
@@ -13,13 +14,13 @@ import signal
 import sys
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
-_AWAITED = {signal.SIGTERM, signal.SIGCHLD}
+_AWAITED = {signal.SIGCHLD, signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
 _NOT_STARTED = 127
 
 
 def main(grace_s: float, scratch: str, command: list[str]) -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
-    _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    _prctl(_PR_SET_PDEATHSIG, signal.SIGHUP)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # Orphans among our descendants become our children.
     pid = os.fork()
     if pid == 0:
@@ -63,11 +64,13 @@ def _become(command: list[str]) -> None:
 
 def _wait_for(pid: int, grace_s: float) -> int:
     """The command's exit status, once it has ended or we are told to stop it."""
-    while signal.sigwait(_AWAITED) == signal.SIGCHLD:
+    while (number := signal.sigwait(_AWAITED)) in (signal.SIGCHLD, signal.SIGINT):
+        if number == signal.SIGINT:
+            os.kill(pid, signal.SIGTERM)
         ended, status = os.waitpid(pid, os.WNOHANG)
         if ended:
             return os.waitstatus_to_exitcode(status)
-    if grace_s:
+    if grace_s and number == signal.SIGTERM:
         return -signal.SIGTERM
     os.kill(pid, signal.SIGKILL)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

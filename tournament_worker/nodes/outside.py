@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 
-from tournament_worker.base.processes import entrant_environment, start_tree, stop_children
+from tournament_worker.base import processes
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, too_slow
 
@@ -38,12 +38,10 @@ class Command:
     def __init__(self, words: list[str], folder: str, variables: dict[str, str]) -> None:
         home = tempfile.mkdtemp(prefix="tournament-")  # Nothing in it reaches the next heat.
         ros = {name: value for name, value in os.environ.items() if name.startswith(_ROS_SETTINGS)}
-        self._process = start_tree(
-            words,
-            scratch=home,
-            grace_s=_GRACE_S,
+        self._process = processes.start_child(
+            processes.with_subreaper(words, home, _GRACE_S),
             cwd=folder,
-            env=entrant_environment(home) | ros | variables,
+            env=processes.entrant_environment(home) | ros | variables,
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,  # Standard output is for the standings.
         )
@@ -55,7 +53,7 @@ class Command:
         return Fault(f"its command exited with status {status if status >= 0 else 128 - status}")
 
     def stop(self) -> None:
-        stop_children([self._process], _STOP_S)
+        processes.stop_children([self._process], _STOP_S)
 
 
 class Deadline:

@@ -17,8 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tournament_worker.base import processes
 from tournament_worker.base.cache import asset_folder
-from tournament_worker.base.processes import entrant_environment, start_tree, stop_children
 from tournament_worker.policies.protocol import Fault, too_slow
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
@@ -27,6 +27,7 @@ OUTPUT_LIMIT_BYTES = 2**20
 LOAD_TIMEOUT_S = 60.0
 
 _PROGRAM = str(Path(__file__).with_name("entrant_process.py"))
+_COMMAND = (sys.executable, "-Pu", _PROGRAM, str(MEMORY_LIMIT_BYTES))
 _PYTHON_SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _ANSWER_LIMIT_BYTES = 2**16
 _STOP_S = 2.0
@@ -55,11 +56,10 @@ class Child:
         self._prints, their_prints = os.pipe()
         os.set_blocking(self._prints, False)
         with theirs, open(their_prints, "wb") as output:  # noqa: PTH123
-            self._process = start_tree(
-                [sys.executable, "-Pu", _PROGRAM, str(theirs.fileno()), str(MEMORY_LIMIT_BYTES)],
-                scratch=self._scratch,
+            self._process = processes.start_child(
+                processes.with_subreaper([*_COMMAND, str(theirs.fileno())], self._scratch),
                 cwd=self._scratch,
-                env=entrant_environment(self._scratch) | _PYTHON_SETTINGS,
+                env=processes.entrant_environment(self._scratch) | _PYTHON_SETTINGS,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -100,7 +100,7 @@ class Child:
         self._awaited = False
         if self._channel.fileno() < 0:
             return
-        stop_children([self._process], _STOP_S)
+        processes.stop_children([self._process], _STOP_S)
         self._channel.close()
         os.close(self._prints)
         shutil.rmtree(self._scratch, ignore_errors=True)

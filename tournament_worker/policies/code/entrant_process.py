@@ -1,4 +1,4 @@
-"""The program that runs a user's file for its parent: `entrant_process.py CHANNEL_FD MEMORY_BYTES`.
+"""The program that runs a user's file for its parent: `entrant_process.py MEMORY_BYTES CHANNEL_FD`.
 
 A request is a pickled `(verb, arguments)`. An answer is one line of JSON, `{"value": ...}` or
 `{"fault": reason}`, because the parent must never unpickle what a user's code could have written.
@@ -105,7 +105,7 @@ class _Entrant:
         return _numbers(self._module.reward_function(params), 1, "one number")[0]
 
 
-def main(descriptor: int, memory_bytes: int) -> None:
+def main(memory_bytes: int, descriptor: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Unlike RLIMIT_AS, this does not count the address space that libraries only reserve.
     with contextlib.suppress(ValueError):  # A lower limit is already in force.

@@ -4,26 +4,19 @@ import logging
 import os
 import signal
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from tournament_worker.base.cache import read_asset
 from tournament_worker.base.errors import InputError, TournamentError
-from tournament_worker.base.processes import Child, huge_pages
+from tournament_worker.base.processes import huge_pages
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
-from tournament_worker.running.engines import reaper
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.ray_task import Outcome, race_batch
 from tournament_worker.storage.locations import is_s3
-
-_log = logging.getLogger(__name__)
 
 _TICK_S = 0.5
 _NO_CPUS_S = 600.0
@@ -37,7 +30,6 @@ class RayEngine:
         self._out = out if is_s3(out) else str(Path(out).absolute())
         self._workers, self._address = workers, address
         self._ray: Any = None
-        self._reaper: Child | None = None
         self._assets: dict[str, Any] = {}
         """Ray's reference to each asset's files. A machine fetches those its cache lacks."""
         self._running: dict[Any, list[HeatOrder]] = {}
@@ -45,7 +37,7 @@ class RayEngine:
 
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
         if self._ray is None:
-            self._start()
+            self._ray = _connect(self._address, self._workers)
         backlog = Backlog(orders, max(self._cpus(), 1))
         while backlog or backlog.timed_out or self._running:
             while backlog:
@@ -62,14 +54,6 @@ class RayEngine:
     def close(self) -> None:
         if self._ray:
             self._ray.shutdown()
-        if self._reaper:
-            self._reaper.communicate()
-
-    def _start(self) -> None:
-        self._reaper = None if self._address else _start_reaper()
-        self._ray = _connect(self._address, self._workers)
-        if self._reaper and self._reaper.stdin:
-            self._reaper.stdin.write(b".")  # Ray is up: there is nothing more to look for.
 
     def _cpus(self) -> int:
         return int(self._ray.cluster_resources().get("CPU", 0))
@@ -132,13 +116,6 @@ def _connect(address: str | None, workers: int) -> Any:
     finally:
         signal.signal(signal.SIGTERM, on_termination)
     return ray
-
-
-def _start_reaper() -> Child:
-    """If we are killed, Ray's agents would spend a minute trying to report it."""
-    pids = [os.getpid(), *(each.pid for each in psutil.Process().children(recursive=True))]
-    command = [sys.executable, "-P", reaper.__file__, *map(str, pids)]
-    return subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, process_group=0)
 
 
 def _check_reachable(address: str) -> None:

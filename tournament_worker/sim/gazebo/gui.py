@@ -8,7 +8,7 @@ import time
 from xml.etree.ElementTree import Element
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.processes import start_tree, stop_children
+from tournament_worker.base.processes import start_child, stop_children, with_subreaper
 from tournament_worker.sim.gazebo.sdf import tag
 
 
@@ -27,8 +27,8 @@ class Window:
     def __init__(self, network: dict[str, str], step_s: float) -> None:
         self._step_s, self._shown_at_s = step_s, 0.0
         # `gz` leaves the window to a child of its own, which must end with us too.
-        self._process = start_tree(
-            ["gz", "sim", "-g"],
+        self._process = start_child(
+            with_subreaper(["gz", "sim", "-g"]),
             env=os.environ | network,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
