@@ -9,6 +9,7 @@ from support.league import event, numbered, play
 from support.simulated import LUCK, coverage, falsely_told_apart, verdicts
 
 from tournament_worker.base.seeds import generator
+from tournament_worker.competition import bradley_terry
 from tournament_worker.competition.bradley_terry import Comparisons, fit
 from tournament_worker.competition.progress import compete
 from tournament_worker.competition.standings import standings
@@ -19,14 +20,15 @@ CITATIONS = [[0, 730, 498, 221], [33, 0, 68, 17], [320, 813, 0, 142], [284, 276,
 PUBLISHED = [0, -2.9491, -0.4796, 0.2690]
 
 
-@pytest.mark.parametrize(("options", "within"), [({"prior_draws": 0}, 5e-5), ({}, 5e-3)])
-def test_the_fit_matches_the_published_example(options, within):
+@pytest.mark.parametrize(("prior", "within"), [(0, 5e-5), (bradley_terry.PRIOR_DRAWS, 5e-3)])
+def test_the_fit_matches_the_published_example(monkeypatch, prior, within):
+    monkeypatch.setattr(bradley_terry, "PRIOR_DRAWS", prior)
     samples = [
         Comparisons(np.array([winner]), np.array([loser]), np.ones(1))
         for (winner, loser), times in np.ndenumerate(CITATIONS)
         for _ in range(times)
     ]
-    strengths = fit(4, samples, **options).strengths
+    strengths = fit(4, samples).strengths
     assert strengths - strengths[0] == pytest.approx(PUBLISHED, abs=within)
 
 

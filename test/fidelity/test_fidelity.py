@@ -10,13 +10,13 @@ from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
 from support.traces import CARS, errors_m, misses_m
-from tournament_worker.sim.script import SCRIPT
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli import fidelity
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.sim.builtin.dynamics import replay
+from tournament_worker.sim.protocol import SCRIPT
 from tournament_worker.vehicles.library import builtin_vehicle
 
 HEADER = (

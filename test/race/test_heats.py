@@ -152,7 +152,7 @@ def test_state_has_deepracers_27_params_and_survives_a_round_trip():
     assert params["distance_from_center"] == pytest.approx(params["track_width"] / 4)
     assert params["is_left_of_center"] == batch.track.inner_is_left
     assert (params["closest_objects"], params["object_in_camera"]) == ([1, 2], False)
-    assert States.from_params([params]).params(0) == params
+    assert States.from_params(params).params(0) == params
 
 
 def test_steps_survive_packing():

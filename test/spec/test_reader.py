@@ -8,11 +8,12 @@ from support.damage import damaged
 from support.needs import ROOT
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.yaml_text import dump_yaml, parse_yaml, typed
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.job import Job, JobOutputs
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Bots, Obstacles, Race
-from tournament_worker.spec.reader import MAX_FILE_BYTES, dump_yaml, load_yaml, read_tournament
+from tournament_worker.spec.reader import MAX_FILE_BYTES, read_tournament
 from tournament_worker.spec.tournament import MAX_ENTRANTS, Tournament
 
 LEAST = "track: oval\nentrants: [builtin:centerline]\n"
@@ -107,7 +108,7 @@ def test_names_stay_as_written(read, name):
 @given(st.text() | st.sampled_from(["no", "007", "1e3", "null", "~", "<<", "TRUE", "-.5", "a\x85"]))
 def test_any_text_survives_a_dump(text):
     dumped = dump_yaml({"name": text, "small": 1e-7})
-    assert load_yaml(dumped, "-") == yaml.safe_load(dumped) == {"name": text, "small": 1e-7}
+    assert typed(parse_yaml(dumped, "-")) == yaml.safe_load(dumped) == {"name": text, "small": 1e-7}
 
 
 @pytest.mark.parametrize(

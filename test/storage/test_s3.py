@@ -90,7 +90,8 @@ def test_deepracers_endpoint_variable(minio, monkeypatch):
 def test_an_outage_longer_than_the_lease_is_ridden_out(store, minio, tmp_path, monkeypatch):
     source = tmp_path / "video"
     source.write_bytes(b"frames")
-    with Lease(store, expiry_s=0.5).held(), ThreadPoolExecutor(1) as pool:
+    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
+    with Lease(store).held(), ThreadPoolExecutor(1) as pool:
         minio.stop()
         monkeypatch.setenv("TOURNAMENT_S3_OUTAGE_S", "0.6")
         with pytest.raises(TournamentError, match="TOURNAMENT_S3_OUTAGE_S"):
@@ -104,9 +105,10 @@ def test_an_outage_longer_than_the_lease_is_ridden_out(store, minio, tmp_path, m
 
 
 def test_a_live_run_elsewhere_keeps_its_lease(store, monkeypatch):
-    with Lease(store, expiry_s=5).held():
+    monkeypatch.setattr(lease, "EXPIRY_S", 5)
+    with Lease(store).held():
         monkeypatch.setattr(lease, "_this_machine", lambda: "another")
-        rival = Lease(open_store(store.location), expiry_s=5)
+        rival = Lease(open_store(store.location))
         with pytest.raises(InputError, match="in use by another run"), rival.held():
             pass
         store.write("still ours", b"")
@@ -116,9 +118,10 @@ def test_a_live_run_elsewhere_keeps_its_lease(store, monkeypatch):
 @pytest.mark.parametrize(
     "left", [Claim(token="t", machine="another", expiry_s=0.5).model_dump_json(), "damaged"]
 )
-def test_a_crash_elsewhere_is_waited_out(store, caplog, left):
+def test_a_crash_elsewhere_is_waited_out(store, caplog, left, monkeypatch):
     store.write(LOCK_KEY, left.encode())
-    with Lease(store, expiry_s=0.5).held():
+    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
+    with Lease(store).held():
         store.write("resumed", b"")
     assert "to see if it is alive" in caplog.text
 
@@ -135,9 +138,10 @@ def test_a_restarted_container_does_not_take_its_last_life_for_itself():
     assert first != second
 
 
-def test_a_run_that_lost_its_lease_writes_nothing(store, minio):
+def test_a_run_that_lost_its_lease_writes_nothing(store, minio, monkeypatch):
     rival = Claim(token="rival", machine="another").model_dump_json().encode()
-    with Lease(store, expiry_s=0.5).held():
+    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
+    with Lease(store).held():
         open_store(store.location).write(LOCK_KEY, rival)
         time.sleep(0.5)  # No rival may take a lease that is younger than this.
         with pytest.raises(TournamentError, match="taken over"):
@@ -146,8 +150,9 @@ def test_a_run_that_lost_its_lease_writes_nothing(store, minio):
     assert store.read(LOCK_KEY) == rival
 
 
-def test_a_renewal_whose_answer_was_lost_keeps_the_lease(store):
-    with Lease(store, expiry_s=0.5).held():
+def test_a_renewal_whose_answer_was_lost_keeps_the_lease(store, monkeypatch):
+    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
+    with Lease(store).held():
         claim = Claim.model_validate_json(store.read(LOCK_KEY))
         store.write(LOCK_KEY, claim.model_copy(update={"renewal": -1}).model_dump_json().encode())
         time.sleep(0.5)

@@ -1,5 +1,8 @@
 """The errors that end a command with a message instead of a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class TournamentError(Exception):
     """The work failed: a simulator died, the disk is full, S3 stayed away."""
@@ -15,3 +18,12 @@ class InputError(TournamentError):
 
 class SimulatorError(TournamentError):
     """The simulator died or stalled. Its heats are worth another try on a fresh one."""
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Start the message of an `InputError` with what it is about, such as a file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from error

@@ -1,8 +1,8 @@
 """A program that runs a command, and then stops every process that the command started.
 
-Usage: `subreaper.py PSUTIL_FOLDER GRACE_S SCRATCH COMMAND...`. It then deletes the folder `SCRATCH`,
-unless that is "", and ends as the command did. SIGINT asks the command alone to stop, and SIGTERM
-stops them all. If its own parent ends, it kills the command at once, and then stops the rest.
+Usage: `subreaper.py PSUTIL_FOLDER GRACE_S SCRATCH COMMAND...`. At the end it deletes the folder
+`SCRATCH`, unless that is "", and exits as the command did. SIGINT asks the command alone to stop,
+and SIGTERM stops them all. If its own parent ends, it kills the command first.
 To start quickly it runs under `python -S`, so it must be told where psutil is.
 """
 

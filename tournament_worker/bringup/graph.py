@@ -14,6 +14,7 @@ from tournament_worker.bringup.parameters import parameter_file_flags
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.stages import CARS_PER_HEAT
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.locations import is_s3, open_store, parent
 
@@ -88,9 +89,7 @@ def most_cars(tournament: Tournament) -> int:
     may_expand = any(re.search(r"[*?[]|\.py$", entry.model) for entry in entries)
     field, most = MAX_CARS if may_expand else len(entries), 1
     for stage in tournament.stages:
-        most = max(
-            most, min({"time_trial": 1, "grand_prix": MAX_CARS}.get(stage.format or "", 2), field)
-        )
+        most = max(most, min(CARS_PER_HEAT[stage.format or "round_robin"], field))
         field = min(field, stage.advance or field)
     return most
 

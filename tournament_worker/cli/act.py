@@ -9,6 +9,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
+from tournament_worker.cli import options
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.network.description import FRAME_HEIGHT, FRAME_WIDTH
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a folder, archive, file or s3:// URI")
     parser.add_argument("frames", metavar="FRAMES.npy", help="N x 120 x 160 x 1, uint8")
     parser.add_argument("--checkpoint", default="best", help="best (the default), last or a name")
-    parser.add_argument("--allow-code", action="store_true", help="let a Python entrant run")
+    options.add_allow_code(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:

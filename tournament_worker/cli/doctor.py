@@ -7,6 +7,11 @@ from collections.abc import Callable
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.cli.diagnosis.finding import Finding
+from tournament_worker.cli.diagnosis.gazebo import check_gazebo
+from tournament_worker.cli.diagnosis.ros import check_ros, check_ros_extras
+from tournament_worker.cli.diagnosis.s3 import check_s3
+from tournament_worker.cli.diagnosis.video import check_video
+from tournament_worker.storage.locations import is_s3
 
 _PARTS = ("ros", "gazebo", "video", "s3")
 _OUTAGE_S = "5"
@@ -20,12 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.cli.diagnosis.gazebo import check_gazebo
-    from tournament_worker.cli.diagnosis.ros import check_ros, check_ros_extras
-    from tournament_worker.cli.diagnosis.s3 import check_s3
-    from tournament_worker.cli.diagnosis.video import check_video
-    from tournament_worker.storage.locations import is_s3
-
     if unknown := [part for part in arguments.parts if part not in _PARTS]:
         raise InputError(f"there is no part {unknown[0]!r}; choose from {', '.join(_PARTS)}")
     if arguments.s3 and not is_s3(arguments.s3):

@@ -6,17 +6,17 @@ from typing import get_args
 
 import numpy as np
 
-from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.policies.metadata import read_metadata
+from tournament_worker.sim.builtin import dynamics
+from tournament_worker.sim.gazebo import drivetrain
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import read_file
 from tournament_worker.vehicles.library import builtin_vehicle
-from tournament_worker.vehicles.vehicle import Vehicle
 
 _MAX_METADATA_BYTES = 2**20
 
@@ -24,9 +24,7 @@ _MAX_METADATA_BYTES = 2**20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE.csv", help="a simtrace: a path or an s3:// URI")
     parser.add_argument(
-        "--car",
-        required=True,
-        help="v4 for model versions up to 4, v5, v6, or a vehicle file",
+        "--car", required=True, help="v4 for model versions up to 4, v5, v6, or a vehicle file"
     )
     parser.add_argument("--simulator", choices=get_args(SimulatorName), default="builtin")
     parser.add_argument(
@@ -41,8 +39,12 @@ def main(arguments: argparse.Namespace) -> int:
     vehicle = read_own_vehicle(car, ".") or builtin_vehicle(car)
     trace = read_trace(arguments.trace)
     starts = window_starts(trace)
-    script = script_of(trace, vehicle.limits, _speed_scale(arguments.metadata))
-    poses = _replay(arguments.simulator, vehicle, script)
+    speed_scale = 1.0
+    if (file := arguments.metadata) is not None:
+        metadata = read_metadata(read_file(file, _MAX_METADATA_BYTES), file)
+        speed_scale = metadata.with_deepracers_default().speed_scale
+    replay = drivetrain.replay if arguments.simulator == "gazebo" else dynamics.replay
+    poses = replay(vehicle, script_of(trace, vehicle.limits, speed_scale))
     errors_m = np.abs(misses(trace, vehicle.body, poses, starts))
     result = {
         "car": car,
@@ -53,22 +55,3 @@ def main(arguments: argparse.Namespace) -> int:
     }
     print(json.dumps(result, indent=2))
     return 0
-
-
-def _speed_scale(metadata: str | None) -> float:
-    if metadata is None:
-        return 1.0
-    return (
-        read_metadata(read_file(metadata, _MAX_METADATA_BYTES), metadata)
-        .with_deepracers_default()
-        .speed_scale
-    )
-
-
-def _replay(simulator: SimulatorName, vehicle: Vehicle, script: Table) -> Floats:
-    if simulator == "gazebo":
-        from tournament_worker.sim.gazebo.drivetrain import replay
-    else:
-        from tournament_worker.sim.builtin.dynamics import replay
-
-    return replay(vehicle, script)

@@ -4,7 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from tournament_worker.spec.reader import dump_yaml, import_settings
+from tournament_worker.base.parsing.yaml_text import dump_yaml
+from tournament_worker.spec.reader import import_settings
 from tournament_worker.storage.locations import join
 
 

@@ -1,6 +1,7 @@
 """Options that several verbs share."""
 
 import argparse
+import contextlib
 import math
 
 
@@ -24,10 +25,8 @@ def count(text: str) -> int:
     return int(text)
 
 
-def time_scale(text: str) -> float:
-    try:
+def from_zero(text: str) -> float:
+    with contextlib.suppress(ValueError):
         if 0 <= float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up")

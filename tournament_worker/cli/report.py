@@ -7,8 +7,9 @@ from typing import get_args
 
 from tournament_worker.cli import options
 from tournament_worker.competition.rescoring import rescore
+from tournament_worker.outputs import layout
 from tournament_worker.outputs.repair import remake
-from tournament_worker.outputs.report.document import REPORT_KEY, write_report
+from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput
@@ -58,7 +59,7 @@ def main(arguments: argparse.Namespace) -> int:
     print(standings_text(plan.tournament, progress, results))
     if not progress.complete:
         _log.warning("the tournament is unfinished; `tournament run` resumes it")
-    _log.info("The report is %s", join(stored.store.location, REPORT_KEY))
+    _log.info("The report is %s", join(stored.store.location, layout.REPORT))
     return 0
 
 

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--namespace", metavar="NAME", help="on ros, the whole graph's namespace")
     parser.add_argument(
         "--time-scale",
-        type=options.time_scale,
+        type=options.from_zero,
         metavar="X",
         help="on ros, race at X times real time; 0, the default, is as fast as possible",
     )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.progress import track
 
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.cli import options
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
@@ -50,13 +50,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     tournament = read_tournament(arguments.file)
     solo = tournament.model_copy(update={"stages": (Stage(format="time_trial"),), "video": "none"})
-    try:
+    with about(arguments.file):
         sweep = _sweep(tournament.sweep, arguments)
         plan = resolve_plan(solo, parent(arguments.file), arguments.allow_code)
         refuse_ros_entrants(plan)
         scheduled = list(episodes(plan.tournament, sweep, plan.names))
-    except InputError as error:
-        raise InputError(f"{arguments.file}: {error}") from error
 
     from tournament_worker.outputs.sweep import SWEEP_KEYS, sweep_text, write_sweep  # Matplotlib.
 

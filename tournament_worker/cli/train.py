@@ -2,12 +2,13 @@
 
 import argparse
 import dataclasses
-import math
 import posixpath
 from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli import options
+from tournament_worker.policies.metadata import METADATA_FILE
+from tournament_worker.storage.locations import is_s3
 from tournament_worker.vehicles.library import DEFAULT, builtin_vehicle
 
 _SENSORS = {
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     run("--envs", type=options.count, metavar="N", help="races at once")
     run("--seed", type=int, default=0)
     run("--learning-rate", type=_positive, metavar="RATE")
-    run("--entropy", type=options.time_scale, metavar="WEIGHT", help="PPO only; by default 0")
+    run("--entropy", type=options.from_zero, metavar="WEIGHT", help="PPO only; by default 0")
     run("--device", default="cpu", help="cpu (the default), cuda or auto")
     run("--evaluate-every", type=options.count, default=50_000, metavar="STEPS")
     options.add_allow_code(parser)
@@ -46,7 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from tournament_worker.learning.config import make_config, resolve_tracks
-    from tournament_worker.storage.locations import is_s3
 
     if is_s3(arguments.out):
         raise InputError(f"--out is {arguments.out}. Train into a folder, then upload it.")
@@ -78,7 +78,6 @@ def main(arguments: argparse.Namespace) -> int:
 def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
     """The sensor, the car and the actions, with early DeepRacer versions' speeds in true m/s."""
     from tournament_worker.learning.config import load_metadata
-    from tournament_worker.policies.metadata import METADATA_FILE
 
     source = arguments.model_metadata
     if arguments.continue_from:
@@ -104,9 +103,6 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _positive(text: str) -> float:
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    if not (value := options.from_zero(text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return value

@@ -74,8 +74,8 @@ class Fit:
         return float(ndtr(evidence.sum() / np.sqrt(squares.sum() + 2 * typical)))
 
 
-def fit(entrants: int, seeds: Sequence[Comparisons], prior_draws: float = PRIOR_DRAWS) -> Fit:
-    prior = (1 - np.eye(entrants)) * prior_draws / (entrants - 1)
+def fit(entrants: int, seeds: Sequence[Comparisons]) -> Fit:
+    prior = (1 - np.eye(entrants)) * PRIOR_DRAWS / (entrants - 1)
     wins = prior / 2
     for first, second, share in seeds:
         wins[first, second] += share

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tournament_worker.competition.fixtures import Fixture, Match, StageContext
-from tournament_worker.competition.ranking import Placing, points_scores, rank
+from tournament_worker.competition.ranking import points_scores, rank
+from tournament_worker.competition.rows import Placing
 from tournament_worker.competition.sequential import SequentialTest
 from tournament_worker.competition.summary import CarSummary, HeatSummary
 from tournament_worker.competition.tally import points_won, tally

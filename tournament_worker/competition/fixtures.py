@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -81,12 +81,7 @@ class StageContext:
 
     def draws(self, repeat: int) -> tuple[Draw, ...]:
         """A seed for each track. Every match of the stage meets the same ones."""
-        if repeat not in self._draws:
-            self._draws[repeat] = tuple(
-                Draw(track, derive_seed(self.seed, self.index, label, repeat))
-                for track, label in zip(self.tracks, self._track_labels, strict=True)
-            )
-        return self._draws[repeat]
+        return _draws(self.seed, self.index, self.tracks, repeat)
 
     def all_draws(self) -> list[Draw]:
         return [draw for repeat in range(self.rules.repeats) for draw in self.draws(repeat)]
@@ -111,20 +106,18 @@ class StageContext:
     def _heat_prefix(self) -> str:
         return f"s{self.index + 1}-"
 
-    @cached_property
-    def _draws(self) -> dict[int, tuple[Draw, ...]]:
-        return {}
 
-    @cached_property
-    def _track_labels(self) -> list[str]:
-        """Moving a track's file changes no seed, and listing a track twice repeats none."""
-        seen: Counter[str] = Counter()
-        labels = []
-        for track in self.tracks:
-            stem = PurePosixPath(track).stem
-            labels.append(f"{stem}/{seen[stem]}" if seen[stem] else stem)
-            seen[stem] += 1
-        return labels
+@lru_cache(maxsize=2**16)
+def _draws(seed: int, stage: int, tracks: tuple[str, ...], repeat: int) -> tuple[Draw, ...]:
+    """Moving a track's file changes no seed, and listing a track twice repeats none."""
+    seen: Counter[str] = Counter()
+    draws = []
+    for track in tracks:
+        stem = PurePosixPath(track).stem
+        label = f"{stem}/{seen[stem]}" if seen[stem] else stem
+        draws.append(Draw(track, derive_seed(seed, stage, label, repeat)))
+        seen[stem] += 1
+    return tuple(draws)
 
 
 def by_lot(seed: int, names: Iterable[str]) -> list[str]:

@@ -8,20 +8,27 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.section import Section
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
 from tournament_worker.competition.progress import Progress, compete, stage_contexts, stage_tracks
 from tournament_worker.competition.summary import HeatSummaries
+from tournament_worker.policies.car_choice import with_the_fields_car
 from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.resolve import resolve_entrants
+from tournament_worker.policies.reward import resolve_reward
+from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
+from tournament_worker.sim.gazebo.gui import require_display
+from tournament_worker.sim.gazebo.installation import require_gazebo
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import join, parent
+from tournament_worker.track.library import load_track, resolve_track
 from tournament_worker.track.ref import TrackRef
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -137,20 +144,15 @@ def make_plan(location: str, allow_code: bool = False, *, wait: bool = True) -> 
     tournament = read_tournament(location)
     if not wait:
         tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
-    try:
+    with about(location):
         return resolve_plan(tournament, parent(location), allow_code).with_tracks_as_found()
-    except InputError as error:
-        raise InputError(f"{location}: {error}") from error
 
 
 def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
-    from tournament_worker.policies.car_choice import with_the_fields_car
-    from tournament_worker.policies.resolve import resolve_entrants
-    from tournament_worker.policies.reward import resolve_reward
-    from tournament_worker.track.library import resolve_track
-
     if tournament.simulator == "gazebo":
-        _check_gazebo(tournament.gui)
+        require_gazebo()
+        if tournament.gui:
+            require_display()
     tracks = {
         name: resolve_track(
             name, base, tournament.track_dir, tournament.track_scale, tournament.track_open
@@ -205,24 +207,12 @@ def _in_the_case_of(found: str, written: str) -> str:
 
 
 def _check_stages(plan: Plan) -> None:
-    from tournament_worker.race.checks import check_race
-    from tournament_worker.track.library import load_track
-
     for context in stage_contexts(plan.tournament, plan.names, {}):
         cars = min(len(context.field), CARS_PER_HEAT[context.format])
         if context.format == "grand_prix":
             check_groups(context)
         for name in context.tracks:
             check_race(context.race, load_track(plan.tracks[name], context.race.reverse), cars)
-
-
-def _check_gazebo(gui: bool) -> None:
-    from tournament_worker.sim.gazebo.gui import require_display
-    from tournament_worker.sim.gazebo.installation import require_gazebo
-
-    require_gazebo()
-    if gui:
-        require_display()
 
 
 def _warn_of_other_cars(plan: Plan) -> None:

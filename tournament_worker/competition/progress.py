@@ -10,7 +10,8 @@ from tournament_worker.base.suggestions import closest
 from tournament_worker.competition.fixtures import Fixture, Match, StageContext, by_lot, fixtures_of
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
-from tournament_worker.competition.ranking import Placing, rank
+from tournament_worker.competition.ranking import rank
+from tournament_worker.competition.rows import Placing
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.competition.tally import tally
 from tournament_worker.race.record import RULES_VERSION
@@ -60,10 +61,14 @@ class Progress:
     def complete(self) -> bool:
         return not self.pending
 
+    @property
+    def matches(self) -> list[Match]:
+        return [match for stage in self.stages for match in stage.matches]
+
     @cached_property
     def fixtures(self) -> tuple[Fixture, ...]:
         """Every heat known so far, in schedule order."""
-        return tuple(fixture for stage in self.stages for fixture in fixtures_of(stage.matches))
+        return tuple(fixtures_of(self.matches))
 
     @cached_property
     def ratings(self) -> "Ratings | None":

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tournament_worker.competition.fixtures import StageContext, by_lot
+from tournament_worker.competition.rows import Placing
 from tournament_worker.competition.tally import Tally, exact
 
 Key = tuple[float, ...]
@@ -18,15 +19,6 @@ class Score(NamedTuple):
     """What the table shows."""
     against: Tally | None = None
     """If given, a tie-break counts the entrant's margin over this."""
-
-
-class Placing(NamedTuple):
-    name: str
-    rank: int
-    """Shared by entrants that only the lot separates."""
-    score: float | None
-    tie_break: str | None
-    """What put it ahead of the next entrant, if their scores are equal."""
 
 
 def points_scores(points: Mapping[str, float]) -> dict[str, Score]:

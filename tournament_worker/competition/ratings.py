@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, groupby
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,12 +21,6 @@ ELO_PER_LOGIT = 400 / math.log(10)
 CONFIDENCE = 0.95
 
 _BY_BEST_LAP = Stage(format="time_trial", rank_by="best_lap")
-
-
-class Rating(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 class Ratings:
@@ -48,18 +41,17 @@ class Ratings:
             if match.better
         }
 
-    def of(self, name: str) -> Rating:
+    def of(self, name: str) -> tuple[float, ...]:
+        """The rating, and the low and the high end of its interval."""
         strength, margin = self._fit.strengths[self._index[name]], self._margins[self._index[name]]
         logits = strength, strength - margin, strength + margin
-        return Rating(*(round(MEAN_RATING + ELO_PER_LOGIT * float(each), 1) for each in logits))
+        return tuple(round(MEAN_RATING + ELO_PER_LOGIT * float(each), 1) for each in logits)
 
-    def chance_stronger(self, name: str, rival: str) -> float:
-        return round(self._chance(self._index[name], self._index[rival]), 4)
-
-    def told_apart(self, name: str, rival: str) -> bool:
-        """By the interval of their difference, or by the sequential test of their own pairing."""
-        chance = self.chance_stronger(name, rival)
-        return abs(2 * chance - 1) >= CONFIDENCE or frozenset((name, rival)) in self._verdicts
+    def compare(self, name: str, rival: str) -> tuple[float, bool]:
+        """The chance that `name` is stronger, and whether this or `until` tells the two apart."""
+        chance = round(self._chance(self._index[name], self._index[rival]), 4)
+        tested = frozenset((name, rival)) in self._verdicts
+        return chance, abs(2 * chance - 1) >= CONFIDENCE or tested
 
     def _comparisons(
         self, context: StageContext, matches: Sequence[Match]

@@ -2,37 +2,11 @@
 
 from dataclasses import replace
 from itertools import zip_longest
-from typing import NamedTuple
 
 from tournament_worker.competition.progress import Progress
+from tournament_worker.competition.rows import Standing
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.competition.tally import tally
-
-
-class Standing(NamedTuple):
-    """`score` and `tie_break` belong to the entrant's last stage; the counts cover all stages."""
-
-    rank: int
-    name: str
-    wins: int
-    losses: int
-    draws: int
-    stage: int
-    """From 1."""
-    score: float | None
-    tie_break: str | None
-    heats: int
-    finished: int
-    forfeits: int
-    incidents: int
-    best_lap_s: float | None
-    mean_time_s: float | None
-    rating: float | None = None
-    """Like all that follows, None until the tournament is complete, and for a lone entrant."""
-    rating_low: float | None = None
-    rating_high: float | None = None
-    chance_better_than_next: float | None = None
-    told_apart_from_next: bool | None = None
 
 
 def standings(progress: Progress, results: HeatSummaries) -> list[Standing]:
@@ -44,15 +18,11 @@ def standings(progress: Progress, results: HeatSummaries) -> list[Standing]:
     rated = []
     for row, below in zip_longest(table, table[1:]):
         value, low, high = ratings.of(row.name)
-        rated.append(
-            row._replace(
-                rating=value,
-                rating_low=low,
-                rating_high=high,
-                chance_better_than_next=below and ratings.chance_stronger(row.name, below.name),
-                told_apart_from_next=below and ratings.told_apart(row.name, below.name),
-            )
-        )
+        row = replace(row, rating=value, rating_low=low, rating_high=high)
+        if below:
+            chance, apart = ratings.compare(row.name, below.name)
+            row = replace(row, chance_better_than_next=chance, told_apart_from_next=apart)
+        rated.append(row)
     return rated
 
 

@@ -98,17 +98,6 @@ def _car(record: HeatRecord, slot: int) -> CarSummary:
         laps += len(trial.cars[slot].lap_times_s)
         if trial.cars[slot].status != "finished":
             gaps.append(laps)
-    return CarSummary(
-        name=sys.intern(car.name),
-        position=car.position,
-        status=car.status,
-        total_time_s=car.total_time_s,
-        lap_times_s=car.lap_times_s,
-        completion=car.completion,
-        reason=car.reason,
-        incidents=sum(incident.slot == slot for incident in record.incidents),
-        lap_gaps=tuple(gaps),
-        simtrace=car.simtrace,
-        metrics=car.metrics,
-        videos=car.videos,
-    )
+    facts = car.model_dump(exclude={"name", "distance_m"})
+    incidents = sum(incident.slot == slot for incident in record.incidents)
+    return CarSummary(sys.intern(car.name), **facts, incidents=incidents, lap_gaps=tuple(gaps))

@@ -9,17 +9,14 @@ from numpy.typing import NDArray
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.delimited import Delimited, read_delimited
+from tournament_worker.outputs.simtrace import HEADER
 from tournament_worker.storage.locations import read_file
 
 MAX_BYTES = 256 * 2**20
 MAX_FIGURE = 1e12
 """No position, angle or stamp comes near this, and sums of such figures cannot overflow."""
 
-_COLUMNS = (
-    *("episode", "steps", "X", "Y", "yaw", "steer", "throttle", "action", "reward", "done"),
-    *("all_wheels_on_track", "progress", "closest_waypoint", "track_len", "tstamp"),
-    *("episode_status", "pause_duration", "obstacle_crash_counter", "wall_clock"),
-)
+_COLUMNS = tuple(HEADER.strip().split(","))
 _FEWEST_COLUMNS = 16
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.fidelity.trace import Trace
-from tournament_worker.sim.script import SCRIPT
+from tournament_worker.sim.protocol import SCRIPT
 from tournament_worker.vehicles.vehicle import Body, Limits
 
 WINDOW_ROWS = 15

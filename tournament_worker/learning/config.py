@@ -18,6 +18,7 @@ from tournament_worker.policies.reward import resolve_reward
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.sim.gazebo.installation import require_gazebo
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import MAX_CARS, Race
@@ -105,8 +106,6 @@ def make_config(
     }
     order = validate(HeatOrder, keys, "the environment")
     if order.simulator == "gazebo":
-        from tournament_worker.sim.gazebo.installation import require_gazebo
-
         require_gazebo()
     reward = reward_function or heat_rules.reward_function
     asset = resolve_reward(os.fspath(reward), allow_code=True) if reward else None

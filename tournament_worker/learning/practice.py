@@ -15,7 +15,7 @@ from tournament_worker.base.arrays import Bools, Floats, Ints, Pixels, Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.learning.actions import ActionSpace
 from tournament_worker.learning.config import EnvConfig
-from tournament_worker.learning.rewards import FromFile, GroundGained, Reward
+from tournament_worker.learning.rewards import FromFile, ground_reward
 from tournament_worker.learning.senses import Observation, Senses
 from tournament_worker.outputs.video.views import Views
 from tournament_worker.policies.protocol import Actions
@@ -63,8 +63,7 @@ class Practice:
         self._slots = np.tile(config.slots, arenas)
         self._drivers = _Drivers(config, self._arenas, self._slots)
         self._loop = RaceLoop(self.batch, self._drivers)
-        asset = config.reward_asset
-        self._reward: Reward = FromFile(asset, self.batch) if asset else GroundGained()
+        self._reward = FromFile(config.reward_asset, self.batch) if config.reward_asset else None
         self._begun = np.zeros(arenas, bool)
         self._views: Views | None = None
 
@@ -84,8 +83,9 @@ class Practice:
         order = self.config.order
         changes = {"seed": int(seed), "conditions": conditions or order.conditions}
         self._loop.begin(arena, Heat(order.model_copy(update=changes)).trial(0))
-        for slot in self.config.slots:
-            self._reward.begin(arena, slot)
+        if self._reward:
+            for slot in self.config.slots:
+                self._reward.begin(arena, slot)
         self._begun[arena] = True
 
     def observe(self, rows: Ints | slice = slice(None)) -> Observation:
@@ -97,17 +97,18 @@ class Practice:
         before_m, was_done = self.rows["distance_m"].copy(), self.rows["done"].copy()
         self._loop.step()
         rows = self.rows
-        rewards = self._reward.score(self._arenas, self._slots, rows, rows["distance_m"] - before_m)
+        if self._reward:
+            rewards = self._reward.score(self._arenas, self._slots, rows)
+        else:
+            rewards = ground_reward(rows, rows["distance_m"] - before_m)
         rewards[was_done] = 0.0
         late = rows["status"] == Status.TIME_UP.value
         return Outcome(rewards, rows["done"] & ~late, late)
 
     def report(self) -> dict[str, Table]:
         """The `info` of every learner, as one array for each key."""
-        rows = self.rows
-        return {key: rows[key].copy() for key in _REPORTED} | {
-            "status": _STATUS_NAMES[rows["status"]]
-        }
+        rows, status = self.rows, _STATUS_NAMES[self.rows["status"]]
+        return {key: rows[key].copy() for key in _REPORTED} | {"status": status}
 
     def picture(self, arena: int, slot: int) -> Pixels:
         """The chase view, as in the tournament's videos."""
@@ -120,7 +121,8 @@ class Practice:
         return np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB), np.uint8)
 
     def close(self) -> None:
-        self._reward.close()
+        if self._reward:
+            self._reward.close()
         self._loop.close()
         self._drivers.close()
         self._simulators.close()

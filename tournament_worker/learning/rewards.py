@@ -1,7 +1,5 @@
 """A learner's reward for each step: ground gained, or the user's `reward_function.py`."""
 
-from typing import Protocol
-
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Table
@@ -15,31 +13,14 @@ INCIDENT_COST = 2.0
 _IS_INCIDENT = np.array([status in RULES for status in Status])
 
 
-class Reward(Protocol):
-    def begin(self, arena: int, slot: int) -> None: ...
-
-    def score(self, arenas: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
-        """For some cars, with their rows of `CAR_STEP` and the ground that the step gained."""
-
-    def close(self) -> None: ...
-
-
 def is_incident(rows: Table) -> Table:
     return np.asarray(_IS_INCIDENT[rows["status"]])
 
 
-class GroundGained:
+def ground_reward(rows: Table, gained_m: Floats) -> Floats:
     """Metres along the centre line. Gains need all four wheels on the road; losses always count."""
-
-    def begin(self, arena: int, slot: int) -> None:
-        """It keeps nothing."""
-
-    def score(self, arenas: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
-        earned = np.where(rows["all_wheels_on_track"], gained_m, np.minimum(gained_m, 0.0))
-        return np.asarray(earned - INCIDENT_COST * is_incident(rows))
-
-    def close(self) -> None:
-        """There is nothing to release."""
+    earned = np.where(rows["all_wheels_on_track"], gained_m, np.minimum(gained_m, 0.0))
+    return np.asarray(earned - INCIDENT_COST * is_incident(rows))
 
 
 class FromFile:
@@ -55,7 +36,7 @@ class FromFile:
         else:
             self._functions[arena, slot] = RewardFunction(self._asset)
 
-    def score(self, arenas: Ints, slots: Ints, rows: Table, gained_m: Floats) -> Floats:
+    def score(self, arenas: Ints, slots: Ints, rows: Table) -> Floats:
         states, rewards = self._batch.observe("state", arenas, slots), np.zeros(len(arenas))
         timeout_s = self._batch.race.decision_timeout_s
         for row, seat in enumerate(zip(arenas.tolist(), slots.tolist(), strict=True)):

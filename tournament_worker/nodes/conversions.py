@@ -77,7 +77,7 @@ def sensor_part(message: Message) -> tuple[Message, Any]:
 def reading_of(sensor: str, parts: Sequence[Any]) -> Any:
     """The inverse of `sensor_messages`, from the content of each."""
     if sensor == STATE:
-        return States.from_params(parts)
+        return States.from_params(parts[0])
     return np.stack(parts)[None] if len(parts) > 1 else parts[0][None]
 
 

@@ -6,8 +6,7 @@ import logging
 import posixpath
 import time
 import uuid
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from tournament_worker.competition.fixtures import Fixture, Match
@@ -24,6 +23,8 @@ from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
 
+_KINDS = ("simtrace", "metrics", "video")
+
 
 def export_job(
     stored: StoredOutput, tournament: Tournament, progress: Progress, results: HeatSummaries
@@ -38,27 +39,19 @@ def export_job(
         _copy_outputs(store, car, place)
     if job.report:
         models = {entry.name: entry.model for entry in tournament.entrants}
+        pairings = [match for match in progress.matches if len(match.names) == 2 and match.winner]
         races = [
             _race(index, match, _winners_first(match, match.winner, results)[0], models, places)
-            for index, match in enumerate(_pairings(progress))
+            for index, match in enumerate(pairings)
         ]
         report = json.dumps({"race_results": races}, indent=2).encode()
         _write(join(store.location, job.report), report)
         store.write(REPORT_FILE, report)
 
 
-@dataclass(frozen=True)
-class _Places:
-    """Where one car's outputs of one heat go."""
-
-    simtrace: str | None = None
-    metrics: str | None = None
-    video: str | None = None
-
-
 def _places(
     store: Store, job: Job, progress: Progress, results: HeatSummaries
-) -> dict[tuple[str, str], _Places]:
+) -> dict[tuple[str, str], JobOutputs]:
     """By heat and entrant. A place that is named once goes to the entrant's first match."""
     stamp, wanted = _time(store), {outputs.entrant: outputs for outputs in job.outputs}
     places, used = {}, set()
@@ -80,19 +73,16 @@ def _places(
     for fixture in _in_order_of_claim(progress, results):
         for slot, name in enumerate(fixture.names):
             if name in wanted:
-                kinds = ("simtrace", "metrics", "video")
-                places[fixture.id, name] = _Places(
-                    *(place(wanted[name], kind, fixture.id, slot) for kind in kinds)
-                )
+                own = {kind: place(wanted[name], kind, fixture.id, slot) for kind in _KINDS}
+                places[fixture.id, name] = JobOutputs(entrant=name, **own)
     return places
 
 
 def _in_order_of_claim(progress: Progress, results: HeatSummaries) -> Iterator[Fixture]:
     ranks = {row.name: row.rank for row in standings(progress, results)}
-    for match in (match for stage in progress.stages for match in stage.matches):
-        yield from _winners_first(
-            match, match.winner or min(match.names, key=ranks.__getitem__), results
-        )
+    for match in progress.matches:
+        winner = match.winner or min(match.names, key=ranks.__getitem__)
+        yield from _winners_first(match, winner, results)
 
 
 def _winners_first(match: Match, winner: str | None, results: HeatSummaries) -> list[Fixture]:
@@ -115,7 +105,7 @@ def _time(store: Store) -> str:
     return stamp.decode()
 
 
-def _copy_outputs(store: Store, car: CarSummary, places: _Places) -> None:
+def _copy_outputs(store: Store, car: CarSummary, places: JobOutputs) -> None:
     copies = [(car.metrics, places.metrics)]
     for folder, keys in ((places.simtrace, [car.simtrace]), (places.video, car.videos)):
         # Our own keys end as DeepRacer's do: `camera-pip/0-video.mp4`, for one.
@@ -142,22 +132,17 @@ def _write(location: str, content: bytes) -> None:
     store.write(name, content)
 
 
-def _pairings(progress: Progress) -> Sequence[Match]:
-    matches = (match for stage in progress.stages for match in stage.matches)
-    return [match for match in matches if len(match.names) == 2 and match.winner]
-
-
 def _race(
     index: int,
     match: Match,
     heat: Fixture,
     models: dict[str | None, str],
-    places: dict[tuple[str, str], _Places],
+    places: dict[tuple[str, str], JobOutputs],
 ) -> dict[str, Any]:
     """A pairing in the old tournament's report. It points to the outputs of one heat."""
     race: dict[str, Any] = {}
     for number, name in enumerate(match.names, 1):
-        own = places.get((heat.id, name), _Places())
+        own = places.get((heat.id, name), JobOutputs(entrant=name))
         race[f"racer{number}"] = {
             "display_name": name,
             "model": _address(models.get(name), "s3_prefix"),

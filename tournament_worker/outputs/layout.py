@@ -4,7 +4,7 @@ import hashlib
 import re
 
 PLAN = "tournament.yaml"
-RESULTS = "results.json"
+RESULTS, STANDINGS, REPORT = "results.json", "standings.csv", "report.html"
 HEATS = "heats/"
 ENTRANTS = "entrants/"
 PROFILES = "profile/"

@@ -3,34 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from tournament_worker.competition.rows import Placing, Standing
 from tournament_worker.outputs import standings_table
-
-
-@dataclass(frozen=True, slots=True)
-class Standing:
-    """`score` and `tie_break` belong to the entrant's last stage; the counts cover all stages."""
-
-    rank: int
-    name: str
-    wins: int
-    losses: int
-    draws: int
-    stage: int
-    """The last that it reached, counted from 1."""
-    score: float | None
-    tie_break: str | None
-    heats: int
-    finished: int
-    forfeits: int
-    incidents: int
-    best_lap_s: float | None
-    mean_time_s: float | None
-    rating: float | None = None
-    """Like all that follows, None until the tournament is complete, and for a lone entrant."""
-    rating_low: float | None = None
-    rating_high: float | None = None
-    chance_better_than_next: float | None = None
-    told_apart_from_next: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,16 +14,6 @@ class Entrant:
     model: str
     checkpoint: str | None = None
     sha256: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Placing:
-    """An entrant's place in one stage."""
-
-    name: str
-    rank: int
-    score: float | None
-    tie_break: str | None
 
 
 @dataclass(frozen=True, slots=True)

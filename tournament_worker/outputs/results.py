@@ -3,36 +3,23 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
+from typing import Any
 
 from tournament_worker.competition.fixtures import Fixture, Match
 from tournament_worker.competition.formats import FORMATS
 from tournament_worker.competition.progress import Progress, StageProgress
-from tournament_worker.competition.standings import Standing, standings
+from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
-from tournament_worker.outputs import layout
+from tournament_worker.outputs import layout, result_types
 from tournament_worker.outputs.results_reader import FORMAT_VERSION, parse_results
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.protocol import Store
 
-RESULTS_KEY = layout.RESULTS
-STANDINGS_KEY = "standings.csv"
-
-_ENTRANT_KEYS = {"name", "kind", "model", "checkpoint", "sha256"}
-_CAR_KEYS = (
-    "name",
-    "position",
-    "status",
-    "reason",
-    "lap_times_s",
-    "total_time_s",
-    "completion",
-    "incidents",
-    "simtrace",
-    "metrics",
-    "videos",
-)
+_ENTRANT_KEYS = {key.name for key in fields(result_types.Entrant)}
+_CAR_KEYS = [key.name for key in fields(result_types.Car)]
 
 
 def write_results(
@@ -50,21 +37,10 @@ def results_files(
     tournament: Tournament, progress: Progress, results: HeatSummaries, entrants: Sequence[Entrant]
 ) -> dict[str, bytes]:
     """`results.json` goes last, so that its `complete` vouches for the standings too."""
-    table, cars = standings(progress, results), tournament.cars
-    head = {
-        "format_version": FORMAT_VERSION,
-        "complete": progress.complete,
-        "name": tournament.name,
-        "seed": tournament.seed,
-        "car": cars if len(cars) > 1 else cars[0],
-        "expected_heats": progress.expected_heats,
-        "notes": progress.notes,
-        "standings": [row._asdict() for row in table],
-        "entrants": [
-            entrant.model_dump(include=_ENTRANT_KEYS)
-            for entrant in sorted(entrants, key=lambda entrant: entrant.name)
-        ],
-    }
+    head = _head(tournament, progress, results)
+    table = spreadsheet(list(head["standings"][0]), (row.values() for row in head["standings"]))
+    by_name = sorted(entrants, key=lambda entrant: entrant.name)
+    head["entrants"] = [entrant.model_dump(include=_ENTRANT_KEYS) for entrant in by_name]
     # One line for each stage and heat: a large league never stands in memory as one tree.
     content = io.BytesIO()
     content.write(json.dumps(head, indent=2).removesuffix("\n}").encode())
@@ -72,7 +48,20 @@ def results_files(
     finished = (fixture for fixture in progress.fixtures if fixture.id in results)
     _write_list(content, "heats", (_heat(fixture, results[fixture.id]) for fixture in finished))
     content.write(b"\n}\n")
-    return {STANDINGS_KEY: spreadsheet(Standing._fields, table), RESULTS_KEY: content.getvalue()}
+    return {layout.STANDINGS: table, layout.RESULTS: content.getvalue()}
+
+
+def _head(tournament: Tournament, progress: Progress, results: HeatSummaries) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "complete": progress.complete,
+        "name": tournament.name,
+        "seed": tournament.seed,
+        "car": cars if len(cars := tournament.cars) > 1 else cars[0],
+        "expected_heats": progress.expected_heats,
+        "notes": progress.notes,
+        "standings": [asdict(row) for row in standings(progress, results)],
+    }
 
 
 def _write_list(content: io.BytesIO, key: str, items: Iterator[dict[str, object]]) -> None:
@@ -87,7 +76,7 @@ def _stage(stage: StageProgress) -> dict[str, object]:
         "name": stage.title,
         "format": stage.context.format,
         "score": FORMATS[stage.context.format].SCORE,
-        "standings": [placing._asdict() for placing in stage.placings()],
+        "standings": [asdict(placing) for placing in stage.placings()],
         "advanced": stage.advanced,
         "verdicts": [_verdict(match) for match in _judged(stage)],
     }
@@ -130,14 +119,5 @@ def standings_text(tournament: Tournament, progress: Progress, results: HeatSumm
         _stage(stage) | {"confidence": until and until.confidence}
         for stage, until in zip(progress.stages, untils, strict=True)
     ]
-    shown = {
-        "format_version": FORMAT_VERSION,
-        "complete": progress.complete,
-        "name": tournament.name,
-        "seed": tournament.seed,
-        "car": tournament.cars,
-        "expected_heats": progress.expected_heats,
-        "notes": progress.notes,
-        "standings": [row._asdict() for row in standings(progress, results)],
-    }
-    return str(parse_results(shown | {"stages": stages, "entrants": (), "heats": ()}))
+    rest = {"stages": stages, "entrants": (), "heats": ()}
+    return str(parse_results(_head(tournament, progress, results) | rest))

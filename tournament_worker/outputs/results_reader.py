@@ -24,17 +24,20 @@ def read_results(store: Store) -> Results:
         raise InputError(f"{where} does not exist. Name the output of a run.")
     try:
         data = json.loads(content)
-        if (version := data["format_version"]) > FORMAT_VERSION:
-            raise InputError(
-                f"{where} has format {version}, and this version reads up to {FORMAT_VERSION}. "
-                "Upgrade."
-            )
+        refuse_newer_format(data["format_version"], where)
         results = parse_results(data)
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(
             f"{where} is damaged ({_fault(error)}). `tournament report` makes it again."
         ) from error
     return _with_confidences(results, store)
+
+
+def refuse_newer_format(version: int, where: str) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{where} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade."
+        )
 
 
 def _fault(error: Exception) -> str:

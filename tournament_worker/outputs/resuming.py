@@ -12,8 +12,6 @@ from tournament_worker.competition.summary import HeatSummary, summarize
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import damaged_files
-from tournament_worker.outputs.report.document import REPORT_KEY
-from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
 from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
@@ -153,10 +151,10 @@ def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: Ope
             *(len(heats), version, RULES_VERSION, f"{store.location.rstrip('/')}/{folder}"),
         )
         if store.read(folder + layout.PLAN) is None:
-            for key in (RESULTS_KEY, STANDINGS_KEY, REPORT_KEY):
+            for key in (layout.RESULTS, layout.STANDINGS, layout.REPORT):
                 _copy(store, key, folder)
             stored.within(folder).save_plan(earlier)
-        store.delete(REPORT_KEY)
+        store.delete(layout.REPORT)
         _move_heats(store, found, heats, folder)
 
 

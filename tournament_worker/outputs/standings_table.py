@@ -6,17 +6,16 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from tournament_worker.competition.rows import Standing
 from tournament_worker.outputs.text_table import printable, text_table
 
 if TYPE_CHECKING:
-    from tournament_worker.outputs.result_types import Results, Stage, Standing
+    from tournament_worker.outputs.result_types import Results, Stage
 
-SCORE_TITLES = {
-    "points": "Points",
-    "time_s": "Time",
-    "margin": "Margin",
-    "rounds_won": "Rounds won",
-}
+
+def score_title(score: str) -> str:
+    """`Time` for `time_s`, and `Rounds won` for `rounds_won`."""
+    return score.removesuffix("_s").replace("_", " ").capitalize()
 
 
 def as_text(results: "Results") -> str:
@@ -52,7 +51,7 @@ def _columns(results: "Results") -> dict[str, list[str]]:
         columns["Reached"] = [titles.get(row.stage, f"Stage {row.stage}") for row in table]
     else:  # The `results.json` of an unfinished tournament does not say what its scores measure.
         spec = ".3f" if stages and stages[0].format == "time_trial" else ".6g"
-        title = SCORE_TITLES.get(stages[0].score if stages else "", "Score")
+        title = score_title(stages[0].score if stages else "score")
         columns[title] = [_number(row.score, spec) for row in table]
     if any(row.wins or row.draws for row in table):
         columns["W-L-D"] = [f"{row.wins}-{row.losses}-{row.draws}" for row in table]
@@ -71,7 +70,7 @@ def _remarks(results: "Results") -> list[str]:
     return [*_doubts(results.standings), *verdicts, *results.notes]
 
 
-def _doubts(table: Sequence["Standing"]) -> list[str]:
+def _doubts(table: Sequence[Standing]) -> list[str]:
     close = [
         f"{a.name} and {b.name}" for a, b in pairwise(table) if a.told_apart_from_next is False
     ]

@@ -13,7 +13,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import CarSummary, HeatSummaries, HeatSummary, summarize
 from tournament_worker.outputs import layout
-from tournament_worker.outputs.results import RESULTS_KEY
+from tournament_worker.outputs.results_reader import refuse_newer_format
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
 from tournament_worker.race.steps import TrialSteps, unpack
@@ -41,7 +41,7 @@ class StoredOutput:
         content, where = self._read(layout.PLAN), self._where(layout.PLAN)
         try:
             data = yaml.load(content, yaml.CSafeLoader)
-            _check_version(data.pop("format_version"), where)
+            refuse_newer_format(data.pop("format_version"), where)
             resolved = data.pop("resolved")
             plan = Plan.model_validate({"tournament": data, "rules_version": 1, **resolved})
         except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValidationError) as error:
@@ -88,7 +88,7 @@ class StoredOutput:
     def listed_videos(self) -> set[str]:
         """Those that `results.json` names, if it can be read."""
         try:
-            heats = json.loads(self.store.read(RESULTS_KEY) or b"")["heats"]
+            heats = json.loads(self.store.read(layout.RESULTS) or b"")["heats"]
             return {key for heat in heats for car in heat["cars"] for key in car["videos"]}
         except (ValueError, KeyError, TypeError):
             return set()
@@ -118,7 +118,7 @@ class StoredOutput:
                 f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
                 "to race that heat anew."
             ) from error
-        _check_version(record.format_version, self._where(key))
+        refuse_newer_format(record.format_version, self._where(key))
         return record
 
     def steps(self, heat: str) -> list[TrialSteps]:
@@ -156,11 +156,4 @@ class StoredOutput:
         return DamagedHeatError(
             f"{self._where(key)} is missing or damaged. Run the tournament again to race that heat "
             "anew."
-        )
-
-
-def _check_version(version: int, where: str) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{where} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade."
         )

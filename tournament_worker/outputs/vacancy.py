@@ -8,15 +8,13 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import Plan
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.outbox import Outbox
-from tournament_worker.outputs.report.document import REPORT_KEY
-from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.spec.job import REPORT_FILE
 from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
 
 _RUN_KEYS = (
-    *(RESULTS_KEY, STANDINGS_KEY, REPORT_KEY, REPORT_FILE, layout.JOB_TIME),
+    *(layout.RESULTS, layout.STANDINGS, layout.REPORT, REPORT_FILE, layout.JOB_TIME),
     *(layout.HEATS, layout.ENTRANTS, layout.PROFILES, layout.SUPERSEDED),
 )
 

@@ -4,10 +4,9 @@ import functools
 import logging
 import time
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.errors import InputError, about
 from tournament_worker.policies.car_choice import missing_sensor
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
@@ -78,7 +77,7 @@ def _name(entry: EntrantSpec) -> str:
 
 
 def _expanded(entry: EntrantSpec, base: str) -> list[EntrantSpec]:
-    with _about(entry):
+    with about(f"entrant {_name(entry)!r}"):
         if _by_prefix(entry) or not is_glob(entry.model, base):
             return [entry]
         prefix = f"{entry.name} " if entry.name else ""
@@ -100,9 +99,8 @@ def _fitted(entrant: Entrant, vehicles: Sequence[Vehicle]) -> Entrant:
     """Unloadable, if it cannot drive one of the vehicles."""
     own = entrant.trained_on if entrant.trained_on in BUILT_IN else DEFAULT
     for vehicle in () if entrant.unloadable else vehicles or [builtin_vehicle(own)]:
-        if why := missing_sensor(entrant.sensors, vehicle) or kind_of(entrant).misfit(
-            entrant, vehicle
-        ):
+        missing = missing_sensor(entrant.sensors, vehicle)
+        if why := missing or kind_of(entrant).misfit(entrant, vehicle):
             return entrant.model_copy(update={"unloadable": why, "sensors": ()})
     return entrant
 
@@ -111,8 +109,7 @@ def _given_up(entry: EntrantSpec, error: InputError, unloadable: str, waited_s: 
     if isinstance(error, NotReadyError) and waited_s:
         error = InputError(f"{error} Waited {waited_s:g} s for it (checkpoint_wait_s).")
     if isinstance(error, NotAllowedError):
-        with _about(entry):
-            raise error
+        unloadable = "refuse"
     absent = Entrant(name=_name(entry), kind="unloadable", model=entry.model, unloadable=str(error))
     return _admitted(absent, unloadable)
 
@@ -123,14 +120,6 @@ def _admitted(entrant: Entrant, unloadable: str) -> Entrant:
             raise InputError(f"entrant {entrant.name!r}: {entrant.unloadable}")
         logger.warning("%s forfeits every heat: %s", entrant.name, entrant.unloadable)
     return entrant
-
-
-@contextmanager
-def _about(entry: EntrantSpec) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"entrant {_name(entry)!r}: {error}") from error
 
 
 def _refuse_duplicates(entrants: Sequence[Entrant]) -> None:

@@ -1,7 +1,6 @@
 """The `state` sensor: DeepRacer's reward `params`, for many cars at once."""
 
 import functools
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -64,9 +63,6 @@ class States:
     waypoints: Floats
     """(k, 2): the centre line in driving order. On a closed track the last repeats the first."""
 
-    def __len__(self) -> int:
-        return len(self.cars)
-
     @property
     def ribbon(self) -> Floats:
         """The centre line, as `track.projection` reads it."""
@@ -82,17 +78,12 @@ class States:
         }
 
     @classmethod
-    def from_params(cls, cars: Sequence[dict[str, Any]]) -> Self:
-        """The inverse of `params`, for cars on one track."""
-        table = np.array([tuple(car[key] for key in _CAR_KEYS) for car in cars], CAR_STATE)
-        counts = [len(car["objects_distance"]) for car in cars]
-        objects = np.zeros((len(cars), max(counts)), OBJECT_STATE)
-        for row, (car, count) in enumerate(zip(cars, counts, strict=True)):
-            if count:
-                objects["present"][row, :count] = True
-                for key in _OBJECT_KEYS:
-                    objects[key][row, :count] = car[f"objects_{key}"]
-        return cls(table, objects, np.array(cars[0]["waypoints"], np.float64))
+    def from_params(cls, params: dict[str, Any]) -> Self:
+        """The inverse of `params`, for one car."""
+        car = np.array([tuple(params[key] for key in _CAR_KEYS)], CAR_STATE)
+        columns = zip(*(params[f"objects_{key}"] for key in _OBJECT_KEYS), strict=True)
+        objects = np.array([[(*row, True) for row in columns]], OBJECT_STATE)
+        return cls(car, objects, np.array(params["waypoints"], np.float64))
 
 
 @functools.lru_cache(maxsize=16)

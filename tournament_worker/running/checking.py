@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.policies.assumptions import assumptions
+from tournament_worker.policies.car_choice import with_the_fields_car
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
@@ -27,7 +28,7 @@ def check(file: str, checkpoint: str, workers: int | None, allow_code: bool) -> 
     entry = EntrantSpec(model=file, checkpoint=checkpoint)
     entrants = resolve_entrants([entry], ".", allow_code=allow_code, wait_s=0, unloadable="refuse")
     track = resolve_track("oval", ".", None)
-    races = ((one, Race(car=one.trained_on or Race().car)) for one in entrants)
+    races = ((one, with_the_fields_car(Race(), [one])) for one in entrants)
     orders = (HeatOrder(id="check", seed=0, track=track, entrants=(e,), race=r) for e, r in races)
     return CheckReport(_try_entrants(orders))
 

@@ -98,16 +98,10 @@ def _race_s(heat: FinishedHeat) -> float:
 
 def _output_s(heat: FinishedHeat) -> float:
     """The cost of one car's step in videos, simtrace and record."""
-    record = heat.record
+    record, rows = heat.record, len(heat.trials[0].cars)
     with tempfile.TemporaryDirectory() as folder:
         upload = Upload(Path(folder))
         add_videos(upload, record, heat.trials, record.order.views, {0: [range(1)]})
         started = time.perf_counter()
-        add_videos(
-            upload,
-            record,
-            heat.trials,
-            record.order.views,
-            {0: [range(len(heat.trials[0].cars) - 1)]},
-        )
-        return (time.perf_counter() - started) / len(heat.trials[0].cars) + _ROW_S
+        add_videos(upload, record, heat.trials, record.order.views, {0: [range(rows - 1)]})
+        return (time.perf_counter() - started) / rows + _ROW_S

@@ -36,15 +36,11 @@ BODY = np.dtype(
     align=True,
 )
 
-CONTROL = np.dtype(
-    [
-        ("driving", "?"),
-        ("steering_rad", "f8"),
-        ("speed_mps", "f8"),
-        ("delay_s", "f8"),  # Added to the car's own command delay; negative shortens it.
-    ],
-    align=True,
-)
+_COMMAND = [("driving", "?"), ("steering_rad", "f8"), ("speed_mps", "f8")]
+CONTROL = np.dtype([*_COMMAND, ("delay_s", "f8")], align=True)
+"""One car's step. `delay_s` is added to the car's own command delay; negative shortens it."""
+SCRIPT = np.dtype([("duration_s", "f8"), *_COMMAND], align=True)
+"""For one car to follow open loop. A replay gives x, y and yaw at the end of each row."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.normaliser import Normaliser, fields_of
 from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.yaml_file import validate_tree
-from tournament_worker.base.parsing.yaml_text import dump_yaml, load_yaml, parse_yaml
+from tournament_worker.base.parsing.yaml_text import parse_yaml
 from tournament_worker.base.suggestions import fold
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
@@ -15,8 +15,6 @@ from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
 from tournament_worker.spec.tournament import ScaledTrack, Tournament
 from tournament_worker.storage.locations import read_file
-
-__all__ = ["dump_yaml", "import_settings", "load_yaml", "read_tournament"]
 
 MAX_FILE_BYTES = 4 * 2**20
 

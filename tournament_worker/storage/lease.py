@@ -14,6 +14,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ class Sighting:
 
 
 class Lease:
-    def __init__(self, store: S3Store, expiry_s: float = EXPIRY_S) -> None:
+    def __init__(self, store: S3Store) -> None:
         self._store = store
         self._key = store.prefix + LOCK_KEY
         self._claim = Claim(
@@ -62,7 +63,7 @@ class Lease:
             host=socket.gethostname(),
             machine=_this_machine(),
             pid=os.getpid(),
-            expiry_s=expiry_s,
+            expiry_s=EXPIRY_S,
         )
         self._etag = ""
         self._safe_until = 0.0
@@ -93,7 +94,7 @@ class Lease:
             if seen and first and seen.etag != first.etag:
                 raise self._in_use(seen.claim)
             if seen is None or self._is_over(seen, time.monotonic() - started):
-                if self._replace(seen):
+                if self._store.call(partial(self._put, seen.etag if seen else None), LOCK_KEY):
                     return
                 raise self._in_use(None)
             if seen.claim.machine == self._claim.machine:
@@ -107,9 +108,6 @@ class Lease:
                     seen.claim.expiry_s - seen.age_s,
                 )
             time.sleep(self._claim.expiry_s / RENEWALS_PER_EXPIRY / 3)
-
-    def _replace(self, seen: Sighting | None) -> bool:
-        return self._store.call(lambda: self._put(seen.etag if seen else None), LOCK_KEY)
 
     def _is_over(self, seen: Sighting, watched_s: float) -> bool:
         if max(seen.age_s, watched_s) > seen.claim.expiry_s:

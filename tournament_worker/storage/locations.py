@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.storage.folder import FolderStore
-from tournament_worker.storage.protocol import Store
 
 if TYPE_CHECKING:
     from tournament_worker.storage.s3 import S3Store
@@ -25,14 +24,19 @@ def split_s3(location: str) -> tuple[str, str]:
     return bucket, key.strip("/")
 
 
-def open_store(location: str, *, known_good: bool = False) -> Store:
+def open_store(location: str, *, known_good: bool = False) -> "FolderStore | S3Store":
     """The files under a folder or an S3 prefix. Nothing is touched until it is used.
 
     A process gives up within seconds on an S3 endpoint that has never answered it. A worker or a
     node passes `known_good`, because its parent has had an answer: it then rides out an outage
     from its first request.
     """
-    return _open(location, known_good)
+    _check(location)
+    if not is_s3(location):
+        return FolderStore(location)
+    from tournament_worker.storage.s3 import S3Store
+
+    return S3Store(*split_s3(location), known_good=known_good)
 
 
 def join(base: str, path: str) -> str:
@@ -65,7 +69,7 @@ def find_file(location: str, limit_bytes: int) -> bytes | None:
     name = posixpath.basename(split_s3(location)[1]) if is_s3(location) else Path(location).name
     if name in ("", ".."):
         return None
-    return _open(parent(location), False).read(name, limit_bytes)
+    return open_store(parent(location)).read(name, limit_bytes)
 
 
 def read_file(location: str, limit_bytes: int) -> bytes:
@@ -75,15 +79,6 @@ def read_file(location: str, limit_bytes: int) -> bytes:
     if not is_s3(location) and Path(location).is_dir():
         raise InputError(f"{location} is a folder. Name a file in it.")
     raise InputError(f"{location} does not exist. Check the path.")
-
-
-def _open(location: str, known_good: bool) -> "FolderStore | S3Store":
-    _check(location)
-    if not is_s3(location):
-        return FolderStore(location)
-    from tournament_worker.storage.s3 import S3Store
-
-    return S3Store(*split_s3(location), known_good=known_good)
 
 
 def _check(location: str) -> None:

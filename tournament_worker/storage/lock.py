@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import cast
 
 import filelock
 
@@ -20,9 +21,7 @@ def exclusive(store: Store) -> contextlib.AbstractContextManager[None]:
     from tournament_worker.storage.lease import Lease
     from tournament_worker.storage.s3 import S3Store
 
-    if not isinstance(store, S3Store):
-        raise TypeError(f"{store!r} did not come from open_store")
-    return Lease(store).held()
+    return Lease(cast(S3Store, store)).held()
 
 
 @contextlib.contextmanager

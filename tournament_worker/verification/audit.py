@@ -10,9 +10,9 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import HeatSummaries
+from tournament_worker.outputs import layout
 from tournament_worker.outputs.repair import damaged_files
-from tournament_worker.outputs.report.document import REPORT_KEY
-from tournament_worker.outputs.results import RESULTS_KEY, STANDINGS_KEY, results_files
+from tournament_worker.outputs.results import results_files
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.batch import TrialResult
@@ -98,34 +98,32 @@ class Audit:
     def _in_results(self, results: HeatSummaries) -> Iterator[str]:
         """A run that was stopped may have stored heats that `results.json` does not list yet."""
         try:
-            published = json.loads(self._stored.store.read(RESULTS_KEY) or b"")
+            published = json.loads(self._stored.store.read(layout.RESULTS) or b"")
             listed = {heat["id"] for heat in published["heats"]}
         except (ValueError, KeyError, TypeError):
-            yield f"{RESULTS_KEY} is missing or damaged"
+            yield f"{layout.RESULTS} is missing or damaged"
             return
         if gone := sorted(listed - set(results)):
             yield from (f"heat {heat}: its record is gone" for heat in gone)
             return
         plan, counted = self._plan, {heat: results[heat] for heat in listed}
         files = results_files(plan.tournament, plan.progress(counted), counted, ())
-        derived = json.loads(files[RESULTS_KEY])
+        derived = json.loads(files[layout.RESULTS])
         for key in ("complete", "standings", "stages", "heats"):
             if not _agrees(published.get(key), derived[key]):
-                yield f"{RESULTS_KEY} has other {key} than the records give"
+                yield f"{layout.RESULTS} has other {key} than the records give"
         if _agrees(published.get("standings"), derived["standings"]):
             yield from self._in_tables(published, len(listed) == len(results))
 
     def _in_tables(self, published: dict[str, Any], is_current: bool) -> Iterator[str]:
         store, table = self._stored.store, published["standings"]
         if not is_current:
-            yield f"{RESULTS_KEY} lacks the last heats. Run the tournament again to finish it"
-        if store.read(STANDINGS_KEY) != spreadsheet(
-            list(table[0]), [[*row.values()] for row in table]
-        ):
-            yield _not_whole(STANDINGS_KEY)
-        page = store.read(REPORT_KEY) or b""
+            yield f"{layout.RESULTS} lacks the last heats. Run the tournament again to finish it"
+        if store.read(layout.STANDINGS) != spreadsheet(list(table[0]), map(dict.values, table)):
+            yield _not_whole(layout.STANDINGS)
+        page = store.read(layout.REPORT) or b""
         if published["complete"] and (not page.endswith(b"</html>\n") or b"\0" in page):
-            yield _not_whole(REPORT_KEY)
+            yield _not_whole(layout.REPORT)
         job = self._plan.tournament.deepracer
         if job and job.report and not (store.read(REPORT_FILE) or b"").endswith(b"]\n}"):
             yield _not_whole(REPORT_FILE)

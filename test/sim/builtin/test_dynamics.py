@@ -4,10 +4,9 @@ import math
 import numpy as np
 import pytest
 from support.car import V5
-from tournament_worker.sim.script import SCRIPT
 
 from tournament_worker.sim.builtin.dynamics import Fleet, replay
-from tournament_worker.sim.protocol import BODY, CONTROL
+from tournament_worker.sim.protocol import BODY, CONTROL, SCRIPT
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.vehicles.library import builtin_vehicle
 

@@ -9,10 +9,11 @@ from support.command import tournament
 from support.damage import damaged
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.yaml_text import dump_yaml
 from tournament_worker.competition.progress import compete
 from tournament_worker.spec.container import job_from_environment
 from tournament_worker.spec.deepracer.shell_variables import read_variables
-from tournament_worker.spec.reader import dump_yaml, import_settings, read_tournament
+from tournament_worker.spec.reader import import_settings, read_tournament
 
 RUN_ENV = """\
 DR_LOCAL_S3_BUCKET=club

@@ -45,17 +45,13 @@ class Scalar(str):
         return not self.quoted and self in ("", "~", "null")
 
 
-def load_yaml(text: str, source: str) -> Any:
-    """Plain Python values. Only `true`, `false`, `null` and ordinary numbers cease to be text."""
-    return typed(parse_yaml(text, source))
-
-
 def dump_yaml(data: object) -> str:
     """Keys keep their order, and text that any reader might retype is quoted."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
 
 
 def typed(tree: object) -> Any:
+    """Plain Python values. Only `true`, `false`, `null` and ordinary numbers cease to be text."""
     if isinstance(tree, dict):
         return {str(key): typed(value) for key, value in tree.items()}
     if isinstance(tree, list):

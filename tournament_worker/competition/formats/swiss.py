@@ -4,17 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.competition.duel import (
-    duel,
-    match_points,
-    most_heats_per_duel,
-)
+from tournament_worker.competition.duel import duel, match_points, most_heats_per_duel
 from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
-from tournament_worker.competition.formats.round_robin import circle_rounds
-from tournament_worker.competition.ranking import Score, points_scores, summed
+from tournament_worker.competition.formats import round_robin
+from tournament_worker.competition.ranking import summed
 from tournament_worker.competition.tally import exact
 
-SCORE = "points"
+SCORE, score = round_robin.SCORE, round_robin.score
 
 Pair = tuple[int, int]
 """Indices of the field. In an odd field, the index past the last is the bye."""
@@ -40,7 +36,7 @@ def schedule(context: StageContext) -> list[Match]:
     points = [0.0] * len(field)
     met: list[set[int]] = [set() for _ in range(len(field) + len(field) % 2)]
     # Free pairing can reach a dead end once everyone has met half of the field.
-    timetable = circle_rounds(len(field)) if rounds > len(met) // 2 else None
+    timetable = round_robin.circle_rounds(len(field)) if rounds > len(met) // 2 else None
     matches: list[Match] = []
     for level in range(rounds):
         pairs = _closest_round(timetable, points) if timetable else _pair(points, met)
@@ -65,10 +61,6 @@ def schedule(context: StageContext) -> list[Match]:
         won = summed(field, (match_points(so_far, match) for match in current))
         points = [exact(before + won[name]) for before, name in zip(points, field, strict=True)]
     return matches
-
-
-def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
-    return points_scores(summed(context.field, (match_points(context, m) for m in matches)))
 
 
 def _points_of(pair: Pair, points: Sequence[float]) -> float:

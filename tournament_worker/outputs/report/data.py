@@ -1,6 +1,7 @@
 """What the page shows, as compact JSON. Entrants go by their index in the standings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, astuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HITS, RULES, HeatSummaries, HeatSummary
 from tournament_worker.outputs.report.replay import encode
-from tournament_worker.outputs.standings_table import SCORE_TITLES
+from tournament_worker.outputs.standings_table import score_title
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.steps import Status
 from tournament_worker.spec.race import BOX_LENGTH_M, BOX_WIDTH_M
@@ -47,7 +48,7 @@ def report_data(
         "expectedHeats": progress.expected_heats,
         "notes": progress.notes,
         "ratedSeeds": progress.ratings.seeds if progress.ratings else 0,
-        "standings": [row._asdict() for row in table],
+        "standings": [asdict(row) for row in table],
         "stages": [
             _stage(stage, entrants, heats) | _car(plan.vehicle(stage.context.race.car))
             for stage in progress.stages
@@ -76,12 +77,12 @@ def _stage(
     return {
         "title": stage.title,
         "format": context.format,
-        "scoreTitle": SCORE_TITLES[FORMATS[context.format].SCORE],
+        "scoreTitle": score_title(FORMATS[context.format].SCORE),
         "rules": context.rules.model_dump(exclude={"race", "track", "seeding"}),
         "race": context.race.model_dump(include={"laps", "car", "continuous"}),
         "field": [entrants[name] for name in context.field],
         "advanced": [entrants[name] for name in stage.advanced],
-        "placings": [(entrants[name], *rest) for name, *rest in stage.placings()],
+        "placings": [(entrants[name], *rest) for name, *rest in map(astuple, stage.placings())],
         "matches": [
             (
                 [entrants[name] for name in match.names],

@@ -8,11 +8,10 @@ from string import Template
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries
+from tournament_worker.outputs import layout
 from tournament_worker.outputs.report.data import report_data
 from tournament_worker.outputs.results import standings_text
 from tournament_worker.outputs.stored import StoredOutput
-
-REPORT_KEY = "report.html"
 
 _SCRIPTS = (
     "dom",
@@ -40,7 +39,7 @@ def write_report(
         data=data.replace("<", "\\u003c"),  # No name can close the element that holds it.
         script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
     )
-    stored.store.write(REPORT_KEY, page.encode(errors="replace"))
+    stored.store.write(layout.REPORT, page.encode(errors="replace"))
 
 
 def _asset(name: str) -> str:
