@@ -9,7 +9,7 @@ from support.car import CAMERA, LIDAR, V5
 from support.gazebo import need_gazebo, world_on
 
 from tournament_worker.sim.builtin.scenery import walls_of
-from tournament_worker.sim.factory import make_simulator
+from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
@@ -66,7 +66,7 @@ def built(request):
         need_gazebo()
     world_spec = world_on("oval", Kind.CAR, Kind.CAR, Kind.BOX, Kind.BOT)
     with contextlib.closing(
-        make_simulator(request.param, world_spec, 1, frozenset(SHAPES))
+        SimulatorCache().get(request.param, world_spec, 1, frozenset(SHAPES), gui=False)
     ) as simulator:
         yield Stage(simulator, world_spec)
 

@@ -7,7 +7,7 @@ import psutil
 
 from support.car import V5
 from support.needs import need
-from tournament_worker.sim.factory import make_simulator
+from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.sim.gazebo.installation import find_gazebo
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind, WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
@@ -44,7 +44,7 @@ def tour(name, track, poses):
     world_spec, random = world_on(track, Kind.CAR), np.random.default_rng(0)
     bodies, frames = np.zeros((1, 1), BODY), []
     with contextlib.closing(
-        make_simulator(name, world_spec, 1, frozenset(["camera"]))
+        SimulatorCache().get(name, world_spec, 1, frozenset(["camera"]), gui=False)
     ) as simulator:
         simulator.begin(0, bodies, DrawnConditions(), 0)
         for along_m in np.linspace(0, world_spec.track.length_m, poses, endpoint=False):

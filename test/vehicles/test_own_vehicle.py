@@ -19,7 +19,7 @@ from support.runs import results, write_tournament
 import tournament_worker.learning  # noqa: F401
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import make_plan
-from tournament_worker.sim.factory import make_simulator
+from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind, WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.vehicles.library import BUILT_IN, read_vehicle
@@ -81,7 +81,7 @@ def test_both_simulators_drive_it_and_read_its_own_sensors(name):
     bodies = np.zeros((1, 3), BODY)
     (x, y), conditions = world.track.centre[0], DrawnConditions()
     bodies[0] = [(x + ahead, y, 0, 0, 0, True) for ahead in (0, -0.8, 0.9)]
-    simulator = make_simulator(name, world, 1, frozenset({"rear", "nose"}))
+    simulator = SimulatorCache().get(name, world, 1, frozenset({"rear", "nose"}), gui=False)
     try:
         simulator.begin(0, bodies, conditions, 0)
         (picture,), (ranges,) = (simulator.sense(s, bodies, FIRST, FIRST) for s in ("rear", "nose"))

@@ -57,9 +57,7 @@ class NodeMonitor:
             if status.busy_s > _STUCK_S and status.node != "writer":
                 raise TournamentError(f"the {status.node} node has been stuck for {_STUCK_S:g} s")
         last_spun, self._spun = self._spun, time.monotonic()
-        if (
-            self._spun - last_spun > _STALE_S
-        ):  # We were busy or suspended, and could not have heard.
+        if self._spun - last_spun > _STALE_S:  # We were busy or suspended, so we heard nothing.
             self._heard = dict.fromkeys(self._heard, self._spun)
         for node, heard in self._heard.items():
             if time.monotonic() - heard > self._silence_s:
@@ -99,9 +97,7 @@ class NodeMonitor:
         if status.node not in self._heard:
             return
         last = self._statuses.get(status.node, status)
-        if (
-            last.instance_id != status.instance_id and status.node != "writer"
-        ):  # The writer holds no state.
+        if last.instance_id != status.instance_id and status.node != "writer":  # It has no state.
             self._restarted.append(status.node)
         self._statuses[status.node], self._heard[status.node] = status, time.monotonic()
 
@@ -112,9 +108,8 @@ class NodeMonitor:
         ]
         for node, heard in self._heard.items():
             stale = node not in self._statuses or time.monotonic() - heard > _STALE_S
-            level, text = (
-                (DiagnosticStatus.STALE, "silent") if stale else (DiagnosticStatus.OK, "running")
-            )
+            level = DiagnosticStatus.STALE if stale else DiagnosticStatus.OK
+            text = "silent" if stale else "running"
             statuses.append(DiagnosticStatus(level=level, name=f"tournament: {node}", message=text))
         message = DiagnosticArray(status=statuses)
         message.header.stamp = self._own.node.get_clock().now().to_msg()

@@ -81,7 +81,7 @@ class FilmJob(Payload):
     rows: int
     rate_hz: int
     recorder: str
-    """The instance_id of the recorder that saw the heat. No other knows what was subscribed to."""
+    """The `instance_id` of the recorder that saw the heat, and so knows which cars to film."""
     spans: Spans | None = None
     """None until the recorder has said what they are."""
 

@@ -40,20 +40,15 @@ class Centerline(Policy):
 
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
         states: States = observations["state"]
-        tables = (states.ribbon, self._figures, states.cars, states.objects, self._memory)
-        return Actions(_drive(*tables, seats, self._speed_mps))
+        seen = (states.ribbon, states.cars, states.objects)
+        return Actions(_drive(seen, self._figures, self._memory, seats, self._speed_mps))
 
 
 @compiled
 def _drive(
-    ribbon: Floats,
-    figures: Table,
-    cars: Table,
-    objects: Table,
-    memory: Table,
-    seats: Ints,
-    speed_mps: float,
+    seen: tuple[Table, ...], figures: Table, memory: Table, seats: Ints, speed_mps: float
 ) -> Floats:
+    ribbon, cars, objects = seen
     commands = np.empty((len(cars), 2))
     for i in range(len(cars)):
         offset_m, commands[i, 1] = _choose_line(ribbon, figures[0], cars[i], objects[i], speed_mps)

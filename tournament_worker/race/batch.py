@@ -20,7 +20,7 @@ from tournament_worker.race.referee import judge_arenas
 from tournament_worker.race.state_sensor import read_states
 from tournament_worker.race.step_log import StepLog
 from tournament_worker.race.steps import CAR_STEP, TrialSteps
-from tournament_worker.race.tables import ARENA, RACER, RULES, TRAFFIC, Phase
+from tournament_worker.race.tables import ARENA, RACER, RULES, TRAFFIC, Phase, Tables
 from tournament_worker.race.traffic import body_kinds, lay_out, place_traffic
 from tournament_worker.sim.protocol import BODY, CONTROL, Simulator, WorldSpec
 from tournament_worker.spec.race import Race
@@ -64,11 +64,12 @@ class Batch:
         self.bodies: Table = np.zeros((arenas, bodies), BODY)
         self.rows: Table = np.zeros((arenas, self.cars), CAR_STEP)
         """What each car logged in the last step."""
-        self._rules = _rules(self.track, race, self.vehicle)
         self._arenas = np.zeros(arenas, ARENA)
         self._racers = np.zeros((arenas, self.cars), RACER)
         self._traffic = np.zeros((arenas, bodies - self.cars), TRAFFIC)
         self._touching = np.zeros((arenas, self.cars, bodies), bool)
+        own = (self._arenas, self._racers, self._traffic, self.bodies, self.rows, self._touching)
+        self._tables = Tables(self.track.ribbon, _rules(self.track, race, self.vehicle), *own)
         self._controls = np.zeros((arenas, self.cars), CONTROL)
         self._delays_s = np.zeros((arenas, self.cars, _DELAY_DRAWS))
         self._forfeits: list[dict[int, str]] = [{} for _ in range(arenas)]
@@ -119,7 +120,7 @@ class Batch:
             return self.simulator.sense(sensor, self.bodies, arenas, slots)
         cars = np.zeros(len(arenas), CAR_STATE)
         objects = np.zeros((len(arenas), self.bodies.shape[1] - 1), OBJECT_STATE)
-        read_states(*self._tables(), self.rows, arenas, slots, cars, objects)
+        read_states(self._tables, arenas, slots, cars, objects)
         return States(cars, objects, self.track.centre)
 
     def forfeit(self, arena: int, slot: int, reason: str) -> None:
@@ -138,9 +139,7 @@ class Batch:
     def step(self, commands: Floats, choices: Ints) -> None:
         """Advance every racing arena. The arguments are those of `Decisions`."""
         arenas = np.flatnonzero(self._arenas["racing"])
-        apply_commands(
-            *self._tables(), self.rows, commands, choices, self._delays_s, self._controls
-        )
+        apply_commands(self._tables, commands, choices, self._delays_s, self._controls)
         self.simulator.step(self.bodies, self._controls)
         self._judge(arenas)
 
@@ -153,18 +152,8 @@ class Batch:
         return TrialResult(self._log.steps(arena), self._forfeits[arena])
 
     def _judge(self, arenas: Ints) -> None:
-        judge_arenas(*self._tables(), self.rows, self._touching, arenas)
+        judge_arenas(self._tables, arenas)
         self._log.append(arenas, self.rows, self.bodies, time.time())
-
-    def _tables(self) -> tuple[Floats, Table, Table, Table, Table, Table]:
-        return (
-            self.track.ribbon,
-            self._rules,
-            self._arenas,
-            self._racers,
-            self._traffic,
-            self.bodies,
-        )
 
 
 def _rules(track: Track, race: Race, vehicle: Vehicle) -> Table:

@@ -4,25 +4,16 @@ import math
 
 from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.race.tables import Phase
+from tournament_worker.race.tables import Phase, Tables
 from tournament_worker.race.traffic import move_bots
 
 
 @compiled
 def apply_commands(
-    ribbon: Floats,
-    rules: Table,
-    arenas: Table,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    rows: Table,
-    commands: Floats,
-    choices: Ints,
-    delays_s: Floats,
-    controls: Table,
+    tables: Tables, commands: Floats, choices: Ints, delays_s: Floats, controls: Table
 ) -> None:
     """Tell the simulator what each body is to do in this step."""
+    ribbon, rules, arenas, racers, traffic, bodies, rows, _ = tables
     vehicle, cars = rules[0].vehicle, racers.shape[1]
     for arena in range(len(arenas)):
         if arenas[arena].racing:

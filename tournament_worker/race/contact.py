@@ -12,10 +12,8 @@ def overlap(
 ) -> bool:
     """By separating axes. A test of corners alone misses two cars that lie across each other."""
     dx, dy = other.x - car.x, other.y - car.y
-    if (
-        dx * dx + dy * dy
-        > ((vehicle.length_m + vehicle.width_m + other_length_m + other_width_m) / 2) ** 2
-    ):
+    reach_m = (vehicle.length_m + vehicle.width_m + other_length_m + other_width_m) / 2
+    if dx * dx + dy * dy > reach_m**2:
         return False
     cos, sin = abs(math.cos(other.yaw - car.yaw)), abs(math.sin(other.yaw - car.yaw))
     for yaw, length, width, far_length, far_width in (

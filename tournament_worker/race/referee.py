@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from tournament_worker.base.arrays import Bools, Floats, Ints, Row, Table
+from tournament_worker.base.arrays import Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.race.contact import overlap
 from tournament_worker.race.steps import Status
-from tournament_worker.race.tables import Phase
+from tournament_worker.race.tables import Phase, Tables
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.track.projection import (
     count_on_road,
@@ -26,44 +26,24 @@ _SAME_STRETCH_M = 1.5
 
 
 @compiled
-def judge_arenas(
-    ribbon: Floats,
-    rules: Table,
-    arenas: Table,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    rows: Table,
-    touching: Bools,
-    which: Ints,
-) -> None:
-    """Rule on the bodies' new poses in some arenas, and write each car's row of `CAR_STEP`.
-
-    `touching` is (arenas, cars, bodies), and remembers the overlaps of the step before.
-    """
-    for i in which:
-        _judge(ribbon, rules[0], arenas[i], racers[i], traffic[i], bodies[i], touching[i], rows[i])
+def judge_arenas(tables: Tables, which: Ints) -> None:
+    """Rule on the bodies' new poses in some arenas, and write each car's row of `CAR_STEP`."""
+    for index in which:
+        _judge(tables, index)
 
 
 @compiled
-def _judge(
-    ribbon: Floats,
-    rules: Row,
-    arena: Row,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    touching: Bools,
-    rows: Table,
-) -> None:
+def _judge(tables: Tables, index: int) -> None:
+    ribbon, rules, arena = tables.ribbon, tables.rules[0], tables.arenas[index]
+    racers, bodies, rows = tables.racers[index], tables.bodies[index], tables.rows[index]
     for slot in range(len(racers)):
         if racers[slot].phase not in (Phase.GONE, Phase.PARKED):
             _follow(ribbon, rules, racers[slot], bodies[slot])
     for slot in range(len(racers)):
-        _find_crash(ribbon, rules, arena, racers, traffic, bodies, touching, slot)
+        _find_crash(tables, index, slot)
     for slot in range(len(racers)):
         _describe(ribbon, rules, racers[slot], bodies[slot], rows[slot])
-        _rule(ribbon, rules, arena, racers[slot], traffic, bodies[slot], rows[slot], len(racers))
+        _rule(tables, index, slot)
     _park_finishers(arena, racers, rows, ribbon[-1, ALONG])
     if rules.first_ends:
         _stop_the_others(racers, rows)
@@ -101,17 +81,10 @@ def _follow(ribbon: Floats, rules: Row, racer: Row, body: Row) -> None:
 
 
 @compiled
-def _find_crash(
-    ribbon: Floats,
-    rules: Row,
-    arena: Row,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    touching: Bools,
-    slot: int,
-) -> None:
+def _find_crash(tables: Tables, index: int, slot: int) -> None:
     """Only the start of an overlap is a crash: after its penalty a car may drive clear."""
+    rules, arena, touching = tables.rules[0], tables.arenas[index], tables.touching[index]
+    racers, traffic, bodies = tables.racers[index], tables.traffic[index], tables.bodies[index]
     racer, body, cars = racers[slot], bodies[slot], len(racers)
     vehicle, racer.hit = rules.vehicle, -1
     for other in range(len(bodies)):
@@ -129,7 +102,7 @@ def _find_crash(
         if not (begins and solid and racer.phase == Phase.RUNNING and arena.step > 0):
             continue
         is_obstacle = other >= cars and not traffic[other - cars].is_bot
-        if is_obstacle or _is_behind(ribbon, body, racer.along_m, bodies[other], front_m):
+        if is_obstacle or _is_behind(tables.ribbon, body, racer.along_m, bodies[other], front_m):
             racer.hit = other
         elif other >= cars:
             arena.bots_stopped_steps = rules.bot_stop_steps
@@ -170,16 +143,10 @@ def _wheels_on_road(ribbon: Floats, places: Floats, racer: Row, body: Row) -> in
 
 
 @compiled
-def _rule(
-    ribbon: Floats,
-    rules: Row,
-    arena: Row,
-    racer: Row,
-    traffic: Table,
-    body: Row,
-    row: Row,
-    cars: int,
-) -> None:
+def _rule(tables: Tables, index: int, slot: int) -> None:
+    ribbon, rules, arena = tables.ribbon, tables.rules[0], tables.arenas[index]
+    racer, row = tables.racers[index, slot], tables.rows[index, slot]
+    body = tables.bodies[index, slot]
     if racer.phase in (Phase.GONE, Phase.PARKED):
         row.status = Status.GONE if racer.phase == Phase.GONE else Status.PARK
         row.progress = 0.0
@@ -201,7 +168,7 @@ def _rule(
     elif arena.step >= arena.last_step:
         row.status, row.done, racer.phase = Status.TIME_UP, True, Phase.GONE
     elif Status.OFF_TRACK <= row.status <= Status.CRASHED:
-        _penalise(ribbon, rules, racer, traffic, body, row, cars)
+        _penalise(ribbon, rules, racer, tables.traffic[index], body, row, tables.racers.shape[1])
 
 
 @compiled

@@ -5,27 +5,16 @@ import math
 from tournament_worker.base.arrays import Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.race.steps import Status
-from tournament_worker.race.tables import Phase
+from tournament_worker.race.tables import Phase, Tables
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.track.projection import is_closed, locate, segment_at, width_at
 
 
 @compiled
-def read_states(
-    ribbon: Floats,
-    rules: Table,
-    arenas: Table,
-    racers: Table,
-    traffic: Table,
-    bodies: Table,
-    rows: Table,
-    which_arenas: Ints,
-    which_slots: Ints,
-    cars: Table,
-    objects: Table,
-) -> None:
+def read_states(tables: Tables, which: Ints, slots: Ints, cars: Table, objects: Table) -> None:
+    ribbon, rules, arenas, racers, traffic, bodies, rows, _ = tables
     for i in range(len(cars)):
-        arena, slot = which_arenas[i], which_slots[i]
+        arena, slot = which[i], slots[i]
         _own(ribbon, rules[0], arenas[arena], rows[arena, slot], cars[i])
         count = _others(ribbon, racers[arena], traffic[arena], bodies[arena], slot, objects[i])
         _closest(ribbon, rules[0].vehicle.camera_field_rad, cars[i], objects[i, :count])

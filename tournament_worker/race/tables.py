@@ -1,9 +1,11 @@
 """The tables that hold a batch of trials while they run. An *arena* holds one trial."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
+from tournament_worker.base.arrays import Bools, Floats, Table
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.vehicles.vehicle import FIGURES
 
@@ -92,3 +94,17 @@ TRAFFIC = np.dtype(
     ],
     align=True,
 )
+
+
+class Tables(NamedTuple):
+    """A batch as compiled code gets it. From `arenas` on, each has one row for each arena."""
+
+    ribbon: Floats
+    rules: Table
+    arenas: Table
+    racers: Table
+    traffic: Table
+    bodies: Table
+    rows: Table
+    touching: Bools
+    """By arena, car and body: whether the two overlapped in the step before."""

@@ -37,12 +37,9 @@ def lay_out(track: Track, race: Race, body: Body, cars: int, seed: int, trial: i
     if race.obstacles.shape == "box":
         obstacles["length_m"], obstacles["width_m"] = BOX_CRASH_LENGTH_M, BOX_WIDTH_M
     bots["is_bot"], bots["speed_mps"] = True, race.bots.speed_mps
-    for name, rows, traffic in (
-        ("obstacles", obstacles, race.obstacles),
-        ("bots", bots, race.bots),
-    ):
+    for name, rows in (("obstacles", obstacles), ("bots", bots)):
         if len(rows):
-            random = generator(seed, trial, name)
+            traffic, random = getattr(race, name), generator(seed, trial, name)
             along, lanes = _places(track, traffic, stretch_m(track, race, traffic, cars), random)
             rows["along_m"] = along + race.start_offset * track.length_m
             rows["across"] = rows["lane"] = [track.lane(lane) for lane in lanes]
@@ -66,9 +63,8 @@ def _places(
         return np.linspace(first, last, count), [names[i % 2] for i in range(count)]
     spacing = min(traffic.min_distance_m, (last - first) / max(count - 1, 1))
     slack = np.sort(random.uniform(0, max(last - first - spacing * (count - 1), 0), count))
-    return first + spacing * np.arange(count) + slack, [
-        names[i] for i in random.integers(2, size=count)
-    ]
+    lanes = [names[i] for i in random.integers(2, size=count)]
+    return first + spacing * np.arange(count) + slack, lanes
 
 
 @compiled

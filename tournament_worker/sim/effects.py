@@ -22,11 +22,8 @@ class SensorEffects:
         self._tints: dict[int, Floats] = {}
 
     def begin(self, arena: int, conditions: DrawnConditions, seed: int) -> None:
-        self._seeds[arena], self._steps[arena], self._noise[arena] = (
-            seed,
-            0,
-            conditions.sensor_noise,
-        )
+        self._seeds[arena], self._steps[arena] = seed, 0
+        self._noise[arena] = conditions.sensor_noise
         self._tints.pop(arena, None)
         if (conditions.lighting, conditions.colours) != (1, 0):
             self._tints[arena] = tint(conditions, seed)
@@ -55,7 +52,7 @@ class SensorEffects:
         stream = 0 if name == "lidar" else derive_seed(name) << 16  # Each has noise of its own.
         figures = (lidar.noise_m, lidar.min_m, lidar.max_m, lidar.resolution_m)
         keys = (self._seeds[arenas] << 31) ^ (self._steps[arenas] << 4) ^ slots ^ stream
-        return _measured(ranges, keys, self._noise[arenas], *figures)
+        return _measured(ranges, keys, self._noise[arenas], figures)
 
 
 def tint(conditions: DrawnConditions, seed: int) -> Floats:
@@ -85,15 +82,8 @@ def _normal(key: np.uint64) -> float:
 
 
 @compiled
-def _measured(
-    ranges: Floats,
-    keys: Ints,
-    added_noise_m: Floats,
-    noise_m: float,
-    min_m: float,
-    max_m: float,
-    resolution_m: float,
-) -> Table:
+def _measured(ranges: Floats, keys: Ints, added_noise_m: Floats, lidar: tuple[float, ...]) -> Table:
+    noise_m, min_m, max_m, resolution_m = lidar
     measured = np.empty(ranges.shape, np.float32)
     for i in range(len(ranges)):
         key, deviation_m = _scramble(np.uint64(keys[i])), math.hypot(noise_m, added_noise_m[i])

@@ -1,23 +1,9 @@
 """Builds the simulator that an order names."""
 
+from tournament_worker.sim.builtin.simulator import BuiltinSimulator
+from tournament_worker.sim.gazebo.simulator import GazeboSimulator
 from tournament_worker.sim.protocol import Simulator, WorldSpec
 from tournament_worker.spec.tournament import SimulatorName
-
-
-def make_simulator(
-    name: SimulatorName,
-    world_spec: WorldSpec,
-    arenas: int,
-    sensors: frozenset[str],
-    gui: bool = False,
-) -> Simulator:
-    if name == "gazebo":
-        from tournament_worker.sim.gazebo.simulator import GazeboSimulator
-
-        return GazeboSimulator(world_spec, sensors, gui)
-    from tournament_worker.sim.builtin.simulator import BuiltinSimulator
-
-    return BuiltinSimulator(world_spec, arenas)
 
 
 class SimulatorCache:
@@ -29,18 +15,16 @@ class SimulatorCache:
         self._sensors: frozenset[str] = frozenset()
 
     def get(
-        self,
-        name: SimulatorName,
-        world_spec: WorldSpec,
-        arenas: int,
-        sensors: frozenset[str],
-        gui: bool,
+        self, name: SimulatorName, world: WorldSpec, arenas: int, sensors: frozenset[str], gui: bool
     ) -> Simulator:
-        wanted = (name, world_spec, arenas, gui)
+        wanted = (name, world, arenas, gui)
         if self._simulator is None or wanted != self._built_for or not sensors <= self._sensors:
             self.close()
             self._built_for, self._sensors = wanted, self._sensors | sensors
-            self._simulator = make_simulator(name, world_spec, arenas, self._sensors, gui)
+            if name == "gazebo":
+                self._simulator = GazeboSimulator(world, self._sensors, gui)
+            else:
+                self._simulator = BuiltinSimulator(world, arenas)
         return self._simulator
 
     def close(self) -> None:

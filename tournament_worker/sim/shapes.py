@@ -79,22 +79,11 @@ def blocks_of(world_spec: WorldSpec, body: int) -> list[Block]:
     hull_inset, cabin_inset = (0.005 * x, 0.03 * x, 0.005 * y), (0.03 * x, 0.08 * x, 0.02 * y)
     car = world_spec.vehicle.body
     radius = car.wheel_radius_m
+    tyre = Block(-radius, radius, car.wheel_width_m, 0, 2 * radius, _TYRE, _TYRE)
     return [
         Block(-half, half, 0.17 * y, 0.035 * z, 0.115 * z, paint, paint, 0.0, hull_inset),
         Block(-0.145 * x, 0.1 * x, 0.155 * y, 0.115 * z, height_m, _GLASS, paint, 0.0, cabin_inset),
-        *(
-            Block(
-                ahead - radius,
-                ahead + radius,
-                car.wheel_width_m,
-                0,
-                2 * radius,
-                _TYRE,
-                _TYRE,
-                -left,
-            )
-            for ahead, left in car.wheels
-        ),
+        *(tyre._replace(back_m=a - radius, front_m=a + radius, left_m=-b) for a, b in car.wheels),
     ]
 
 

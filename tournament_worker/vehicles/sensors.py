@@ -42,11 +42,8 @@ class Camera(Mounted):
 
     def eye(self, side: int) -> Self:
         """The left (1) or the right (-1) camera of a pair. It keeps `baseline_m`."""
-        left_m, cos, sin = (
-            side * self.baseline_m / 2,
-            math.cos(self.yaw_rad),
-            math.sin(self.yaw_rad),
-        )
+        left_m = side * self.baseline_m / 2
+        cos, sin = math.cos(self.yaw_rad), math.sin(self.yaw_rad)
         place = {"ahead_m": self.ahead_m - left_m * sin, "left_m": self.left_m + left_m * cos}
         return self.model_copy(update=place)
 

@@ -7,8 +7,8 @@ import numpy as np
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError, SimulatorError
 from tournament_worker.cli.diagnosis.finding import Finding
-from tournament_worker.sim.factory import make_simulator
 from tournament_worker.sim.gazebo.installation import require_gazebo
+from tournament_worker.sim.gazebo.simulator import GazeboSimulator
 from tournament_worker.sim.protocol import BODY, Kind, WorldSpec
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.looks import Palette
@@ -42,8 +42,6 @@ def _render() -> Pixels:
     world_spec, only = WorldSpec(track, Palette(), builtin_vehicle(), (Kind.CAR,)), np.array([0])
     bodies = np.zeros((1, 1), BODY)
     bodies["x"], bodies["y"] = track.centre[0]
-    with contextlib.closing(
-        make_simulator("gazebo", world_spec, 1, frozenset({"camera"}))
-    ) as gazebo:
+    with contextlib.closing(GazeboSimulator(world_spec, frozenset({"camera"}))) as gazebo:
         gazebo.begin(0, bodies, Conditions().draw(seed=0, trial=0, cars=1), seed=0)
         return np.asarray(gazebo.sense("camera", bodies, only, only)[0])

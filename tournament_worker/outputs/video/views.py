@@ -43,7 +43,7 @@ class Views:
         scenery = self._scenery.widened(-self._chase.ahead_m)
         bodies, mounts = self._bodies(steps), _chase_mounts(steps.cars[:, slot])
         for row in rows:
-            yield video_frame(self._chase, mounts[row], scenery, self._solids, bodies[row])
+            yield video_frame(self._chase, mounts[row], (scenery, self._solids, bodies[row, None]))
 
     def top(self, steps: TrialSteps, rows: range) -> Iterator[Pixels]:
         x0, y0, x1, y1 = self.track.bounds
@@ -55,7 +55,7 @@ class Views:
         mount = np.array([(x0 + x1) / 2, (y0 + y1) / 2, math.pi / 2 if wide else 0.0])
         scenery, bodies = self._scenery.widened(across_m), self._bodies(steps)
         for row in rows:
-            yield video_frame(camera, mount, scenery, self._solids, bodies[row])
+            yield video_frame(camera, mount, (scenery, self._solids, bodies[row, None]))
 
     def _bodies(self, steps: TrialSteps) -> Table:
         """By row: the cars, the traffic and the start line. A car under penalty blinks."""

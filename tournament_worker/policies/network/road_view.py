@@ -68,10 +68,8 @@ def _turn(from_rad: float, to_rad: float) -> float:
 def _motion(vehicle: Row, car: Row, past: Row) -> tuple[float, float, float]:
     """Forward and leftward speed, and yaw rate. All are 0 at the start, and after a jump."""
     yaw = math.radians(car.heading)
-    x, y = (
-        car.x - vehicle.front_point_m * math.cos(yaw),
-        car.y - vehicle.front_point_m * math.sin(yaw),
-    )
+    x = car.x - vehicle.front_point_m * math.cos(yaw)
+    y = car.y - vehicle.front_point_m * math.sin(yaw)
     dx, dy, turned = x - past.pose[0], y - past.pose[1], _turn(past.pose[2], yaw)
     if car.steps == 1 or math.hypot(dx, dy) > vehicle.jump_m:
         past.motion[:] = 0.0

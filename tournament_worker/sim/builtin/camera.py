@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 import threading
 from typing import TypeAlias
 
@@ -16,85 +17,48 @@ from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.solids import Solids, draw_solids
 from tournament_worker.vehicles.sensors import Camera
 
-Lens: TypeAlias = tuple[float, float, float, float, float, float]
+Scene: TypeAlias = tuple[Scenery, Solids, Table]
+"""What there is to see. The table holds the bodies, by arena."""
+Workspace: TypeAlias = tuple[Canvas, Table]
+Lens: TypeAlias = tuple[float, ...]
+_lens = operator.attrgetter("ahead_m", "left_m", "up_m", "yaw_rad", "pitch_rad", "focal_px")
 
 _CHUNK_PIXELS = 80_000
 """Pictures are drawn a few at a time, so that they are converted while still in the cache."""
 
 
-def photograph(
-    camera: Camera,
-    mounts: Floats,
-    scenery: Scenery,
-    solids: Solids,
-    bodies: Table,
-    arenas: Ints,
-    hidden: Ints,
-) -> Pixels:
+def photograph(camera: Camera, mounts: Floats, scene: Scene, arenas: Ints, hidden: Ints) -> Pixels:
     """One RGB picture from each (x, y, yaw) of `mounts`, in its arena, without its hidden body."""
     images = np.empty((len(mounts), camera.height, camera.width, 3), np.uint8)
     count = min(len(mounts), max(_CHUNK_PIXELS // (camera.height * camera.width), 1))
     for first in range(0, len(mounts), count or 1):
         chunk = slice(first, first + count)
-        canvases, nearness = _workspace(
-            len(images[chunk]), *images.shape[1:3], threading.get_ident()
-        )
-        _draw(
-            canvases,
-            nearness,
-            _lens(camera),
-            mounts[chunk],
-            scenery,
-            solids,
-            bodies,
-            arenas[chunk],
-            hidden[chunk],
-        )
-        words = canvases.view(np.uint8).reshape(-1, camera.width, 4)
+        space = _workspace(len(images[chunk]), *images.shape[1:3], threading.get_ident())
+        _draw(space, _lens(camera), mounts[chunk], scene, arenas[chunk], hidden[chunk])
+        words = space[0].view(np.uint8).reshape(-1, camera.width, 4)
         cv2.cvtColor(words, cv2.COLOR_RGBA2RGB, dst=images[chunk].reshape(-1, camera.width, 3))
     return images
 
 
-def video_frame(
-    camera: Camera, mount: Floats, scenery: Scenery, solids: Solids, bodies: Table
-) -> Pixels:
-    """One picture of all the bodies, as it is drawn: RGB and a fourth byte that means nothing."""
+def video_frame(camera: Camera, mount: Floats, scene: Scene) -> Pixels:
+    """One picture of the first arena, as it is drawn: RGB and a fourth byte that means nothing."""
     canvases = np.empty((1, camera.height, camera.width), np.uint32)
     _, nearness = _workspace(0, camera.height, camera.width, threading.get_ident())
-    lens, arena, nobody = _lens(camera), np.array([0]), np.array([-1])
-    _draw(canvases, nearness, lens, mount[None], scenery, solids, bodies[None], arena, nobody)
+    _draw((canvases, nearness), _lens(camera), mount[None], scene, np.array([0]), np.array([-1]))
     return canvases.view(np.uint8).reshape(camera.height, camera.width, 4)
 
 
-def _lens(camera: Camera) -> Lens:
-    return (
-        camera.ahead_m,
-        camera.left_m,
-        camera.up_m,
-        camera.yaw_rad,
-        camera.pitch_rad,
-        camera.focal_px,
-    )
-
-
 @functools.lru_cache(maxsize=32)
-def _workspace(count: int, height: int, width: int, thread: int) -> tuple[Canvas, Table]:
+def _workspace(count: int, height: int, width: int, thread: int) -> Workspace:
     """Kept, because fresh memory costs more in page faults than the drawing does."""
     return np.empty((count, height, width), np.uint32), np.empty((height, width), np.float32)
 
 
 @compiled
 def _draw(
-    canvases: Canvas,
-    nearness: Table,
-    lens: Lens,
-    mounts: Floats,
-    scenery: Scenery,
-    solids: Solids,
-    bodies: Table,
-    arenas: Ints,
-    hidden: Ints,
+    space: Workspace, lens: Lens, mounts: Floats, scene: Scene, arenas: Ints, hidden: Ints
 ) -> None:
+    (canvases, nearness), (scenery, solids, bodies) = space, scene
     ahead_m, left_m, up_m, yaw, pitch, focal_px = lens
     for i in range(len(canvases)):
         cos, sin = math.cos(mounts[i, 2]), math.sin(mounts[i, 2])

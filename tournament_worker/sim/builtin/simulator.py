@@ -19,7 +19,7 @@ from tournament_worker.vehicles.sensors import Camera, Lidar
 
 class BuiltinSimulator:
     def __init__(self, world_spec: WorldSpec, arenas: int) -> None:
-        self._world_spec = world_spec
+        self._world = world_spec
         self._fleet = Fleet(world_spec.vehicle, arenas * world_spec.cars)
         self._effects = SensorEffects(arenas)
         self._solids = solids_of(world_spec)
@@ -29,7 +29,7 @@ class BuiltinSimulator:
 
     def begin(self, arena: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
         self._effects.begin(arena, conditions, seed)
-        for car in range(arena * self._world_spec.cars, (arena + 1) * self._world_spec.cars):
+        for car in range(arena * self._world.cars, (arena + 1) * self._world.cars):
             self._fleet.reset(car, conditions.grip, conditions.mass, conditions.motor)
 
     def step(self, bodies: Table, controls: Table) -> None:
@@ -39,7 +39,7 @@ class BuiltinSimulator:
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         first, *others = self._devices[sensor]
         if isinstance(first, Lidar):
-            ranges = scan(first, self._world_spec.track, self._half_sizes, bodies, arenas, slots)
+            ranges = scan(first, self._world.track, self._half_sizes, bodies, arenas, slots)
             return self._effects.on_ranges(sensor, first, ranges, arenas, slots)
         pictures = self._look(first, bodies, arenas, slots)
         for eye in cast(list[Camera], others):
@@ -53,7 +53,5 @@ class BuiltinSimulator:
         cars = bodies[arenas, slots]
         mounts = np.column_stack([cars["x"], cars["y"], cars["yaw"]])
         hidden = np.full_like(slots, -1) if camera.sees_own_car else slots
-        scenery = scenery_of(
-            self._world_spec.track, self._world_spec.palette
-        )  # Painted on first use.
-        return photograph(camera, mounts, scenery, self._solids, bodies, arenas, hidden)
+        scenery = scenery_of(self._world.track, self._world.palette)  # Painted on first use.
+        return photograph(camera, mounts, (scenery, self._solids, bodies), arenas, hidden)
