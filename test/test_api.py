@@ -23,6 +23,8 @@ from support.runs import is_alive, pace_cars, results, wait_for, write_tournamen
 from tournament_worker import api
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 FORMAT_1 = ROOT / "test" / "fixtures" / "format_1"
 SHORT = {"time_limit_s": 0.5}
 

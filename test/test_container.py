@@ -10,6 +10,8 @@ import yaml
 from support.needs import ROOT
 from support.runs import assert_all_end, is_alive, results, wait_for, write_tournament
 
+pytestmark = pytest.mark.slow
+
 ENTRYPOINT = ROOT / "scripts" / "entrypoint"
 IN_IMAGE = "/opt/tournament_worker"
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]

@@ -14,6 +14,8 @@ from support.command import tournament
 from support.needs import ROOT
 from support.runs import Run, digests, results
 
+pytestmark = pytest.mark.slow
+
 DEMO = ROOT / "config" / "demo.yaml"
 
 

@@ -6,6 +6,8 @@ import pytest
 from support.gazebo import need_gazebo
 from support.pinned import GROUNDS, PINS, machine, race_ground
 
+pytestmark = pytest.mark.slow
+
 ADVICE = "If the new result is intended, raise RULES_VERSION and pin it: see support/pinned.py"
 
 

@@ -47,6 +47,7 @@ def test_every_record_opens_whole():
         assert stored.track(record.order).length_m == pytest.approx(5.01, abs=0.01)
 
 
+@pytest.mark.slow
 def test_it_reports_and_renders(copy):
     (copy / "finished/results.json").unlink()
     tournament("report", copy / "finished")
@@ -54,6 +55,7 @@ def test_it_reports_and_renders(copy):
     assert len(tournament("render", copy / "finished", "s1-m2-h1").stdout.splitlines()) == 2
 
 
+@pytest.mark.slow
 def test_the_finished_output_stands_as_raced_and_gets_back_what_it_lost(copy):
     out, simtrace = (
         copy / "finished",
@@ -70,6 +72,7 @@ def test_the_finished_output_stands_as_raced_and_gets_back_what_it_lost(copy):
         assert (copy / record.relative_to(FIXTURE)).read_bytes() == record.read_bytes()
 
 
+@pytest.mark.slow
 def test_the_half_finished_output_resumes(copy):
     assert results(copy / "half")["complete"] is False
     done = tournament("run", copy / "cup.yaml", "--out", copy / "half", "--engine", "local")

@@ -11,6 +11,8 @@ import yaml
 from support.needs import ROOT
 from support.runs import results
 
+pytestmark = pytest.mark.slow
+
 OFFLINE = ("--no-deps", "--no-build-isolation", "--no-index", "--quiet")
 
 

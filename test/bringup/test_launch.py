@@ -94,6 +94,7 @@ subprocess.run(graph.others[-1].command, env=os.environ | graph.environment)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ros_is_up", [False, True])
 def test_a_node_ends_with_a_launcher_that_does_not_see_to_it(tmp_path, ros_is_up):
     command = [sys.executable, "-c", CARELESS_LAUNCHER, write_tournament(tmp_path), tmp_path]
@@ -107,6 +108,7 @@ def test_a_node_ends_with_a_launcher_that_does_not_see_to_it(tmp_path, ros_is_up
     assert_all_end([node])
 
 
+@pytest.mark.slow
 def test_without_a_supervisor_the_orchestrator_prints_progress_and_the_standings(tmp_path):
     graph = describe_graph(str(write_tournament(tmp_path, race={"time_limit_s": 1})), str(tmp_path))
     options = {"env": os.environ | graph.environment}

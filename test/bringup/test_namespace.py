@@ -19,6 +19,8 @@ from tournament_worker.bringup.parameters import (
     read_with_rcl,
 )
 
+pytestmark = pytest.mark.slow
+
 DOMAIN = 224
 DEFAULTS = {
     "simulator": SimulatorParameters().model_dump(),

@@ -17,6 +17,7 @@ def test_it_prints_the_actions_that_tensorflow_chose_without_version_scaling(tmp
     assert json.loads(tournament("act", model, tmp_path / "frames.npy").stdout) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "dtype", "message"),
     [("stereo_lidar", np.uint8, "reads lidar and stereo"), ("first_version", float, "as uint8")],

@@ -12,6 +12,8 @@ from tournament_worker.outputs.video import encoder
 from tournament_worker.sim.gazebo import installation
 from tournament_worker.storage.locations import split_s3
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sound_installation_passes_without_contacting_s3():
     report = tournament("doctor", "ros", "video", "s3").stdout

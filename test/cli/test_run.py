@@ -13,6 +13,8 @@ from support.entrants import bad_entrant
 from support.needs import ROOT
 from support.runs import Run, assert_all_end, digests, pace_cars, results, write_tournament
 
+pytestmark = pytest.mark.slow
+
 LOCAL = ("--engine", "local", "--workers", 1)
 
 

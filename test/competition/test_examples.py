@@ -10,6 +10,8 @@ from support.needs import ROOT
 from tournament_worker.cli.main import main
 from tournament_worker.spec.stages import FormatName
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = ROOT / "config" / "formats"
 
 

@@ -29,6 +29,7 @@ def table(keys, names, absent, **known):
     return standings(progress, results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("keys", FORMATS, ids=str)
 @given(data=st.data(), seed=st.integers(0, 99), size=st.integers(3, 7))
 def test_they_come_last_and_score_nothing(keys, data, seed, size):

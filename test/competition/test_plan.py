@@ -40,6 +40,7 @@ def test_a_mixed_field_is_refused_until_the_car_is_named(tmp_path, job):
     assert plan_of(tmp_path, stages=[{"race": {"car": "v4"}}], **keys).tournament.cars == ["v4"]
 
 
+@pytest.mark.slow
 def test_the_terminal_the_results_and_the_report_name_the_cars(tmp_path):
     stages = [{"format": "time_trial"}, {"format": "time_trial", "race": {"car": "v4"}}]
     keys = {"entrants": [falcon(tmp_path, 6)], "race": {"time_limit_s": 0.2}}

@@ -32,6 +32,7 @@ def test_the_fit_matches_the_published_example(monkeypatch, prior, within):
     assert strengths - strengths[0] == pytest.approx(PUBLISHED, abs=within)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("luck", LUCK)
 @pytest.mark.parametrize(("entrants", "seeds"), [(2, 30), (4, 10), (8, 10), (20, 10)])
 def test_intervals_cover_the_truth(entrants, seeds, luck):
@@ -48,6 +49,7 @@ def test_equals_are_rarely_told_apart(seeds):
     assert falsely_told_apart(12, seeds, "seed", events=200) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [

@@ -39,6 +39,7 @@ def pairings(progress):
     return [match.names for match in progress.stages[0].matches if match.fixtures]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_schedule_is_sound_and_ignores_the_entry_order(kind):
     for entrants in FIELDS:
@@ -63,6 +64,7 @@ def test_every_schedule_is_sound_and_ignores_the_entry_order(kind):
         assert shuffled.stages[0].placings() == placings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FORMATS)
 def test_heats_may_finish_in_any_order(kind):
     for entrants in range(2, 10):
@@ -85,6 +87,7 @@ def test_a_time_trial_gives_everyone_the_same_seeds():
         assert [placing.name for placing in progress.stages[0].placings()] == names
 
 
+@pytest.mark.slow
 def test_a_round_robin_offers_every_pairing_at_once_on_one_seed():
     for entrants in FIELDS:
         names = numbered(entrants)
@@ -94,6 +97,7 @@ def test_a_round_robin_offers_every_pairing_at_once_on_one_seed():
         assert len({fixture.seed for fixture in progress.pending}) == 1
 
 
+@pytest.mark.slow
 def test_a_knockout_gives_byes_to_the_top_seeds_and_keeps_them_apart():
     for entrants in FIELDS:
         names = numbered(entrants)
@@ -110,6 +114,7 @@ def test_a_knockout_gives_byes_to_the_top_seeds_and_keeps_them_apart():
             assert names.index(match.winner) < max(lines >> (match.round + 1), 3)
 
 
+@pytest.mark.slow
 def test_swiss_never_repeats_a_pairing_or_a_bye():
     for entrants in FIELDS:
         names, half = numbered(entrants), math.ceil(entrants / 2)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+from dataclasses import asdict
 
 import pytest
 from pydantic import ValidationError
@@ -40,7 +41,7 @@ def test_two_copies_are_exactly_level_and_the_entry_order_changes_nothing():
     rows = standings(*play(tournament, names, run))
     one, other = (row for row in rows if row.name.startswith("b"))
     assert (one.tie_break, one.chance_better_than_next) == ("lot", 0.5)
-    same = [key for key in one._fields if getattr(one, key) == getattr(other, key)]
+    same = [key for key in asdict(one) if getattr(one, key) == getattr(other, key)]
     assert {"rank", "wins", "losses", "score", "mean_time_s", "rating", "rating_low"} <= set(same)
     for seed in range(5):
         random.Random(seed).shuffle(names)

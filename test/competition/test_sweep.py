@@ -40,6 +40,7 @@ def sweep(*words):
     return main(["sweep", "--workers", "1", *map(str, words)])
 
 
+@pytest.mark.slow
 def test_an_open_track_is_one_lap_and_a_failing_reward_function_is_reported(tmp_path, capsys):
     np.save(tmp_path / "strip.npy", [[x, 0, x, 0.4, x, -0.4] for x in range(4)])
     (tmp_path / "reward.py").write_text("def reward_function(params): return 1 / 0")
@@ -57,6 +58,7 @@ def test_an_open_track_is_one_lap_and_a_failing_reward_function_is_reported(tmp_
     assert episode["reward"] == rows(tmp_path / "out" / "sweep.csv")[0]["reward_mean"] == ""
 
 
+@pytest.mark.slow
 def test_exact_values_show_their_incidents_and_a_second_sweep_is_refused(tmp_path, capsys):
     file = write_tournament(tmp_path, entrants=pace_cars(2), sweep={"parameter": "grip", **SPAN})
     flags = (file, "--out", tmp_path / "out", "--episodes", 2)
@@ -73,6 +75,7 @@ def test_exact_values_show_their_incidents_and_a_second_sweep_is_refused(tmp_pat
     assert rows(tmp_path / "out" / "episodes.csv") == episodes
 
 
+@pytest.mark.slow
 def test_the_example_shows_cars_failing_without_grip(tmp_path):
     assert sweep(EXAMPLE, "--out", tmp_path, "--episodes", 4) == 0
     table, episodes = rows(tmp_path / "sweep.csv"), rows(tmp_path / "episodes.csv")

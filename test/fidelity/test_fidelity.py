@@ -89,6 +89,7 @@ def test_the_published_table_is_that_of_the_committed_profiles(shared):
         assert float(cells[4]) == pytest.approx(np.median(each), abs=0.001)
 
 
+@pytest.mark.slow
 def test_the_script_fits_cars_that_move_as_the_committed_ones(shared):
     """The traces leave the shortest lags open, so the figures themselves vary by processor."""
     folder = shared / "simtrace"

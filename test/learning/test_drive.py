@@ -31,6 +31,7 @@ def desktop():
             server.terminate()
 
 
+@pytest.mark.slow
 def test_the_keys_drive_the_car(desktop):
     def xdotool(*words):
         subprocess.run(["xdotool", *words], env=desktop, check=True, timeout=90)

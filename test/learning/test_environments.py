@@ -42,6 +42,7 @@ def run(env, action=STRAIGHT, steps=1000, **reset):
     return results
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "arguments",

@@ -20,6 +20,8 @@ from tournament_worker.policies.torch_network import build_module
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.sim.gazebo.installation import require_gazebo
 
+pytestmark = pytest.mark.slow
+
 RANGES = {"steering_angle": {"low": -20, "high": 25}, "speed": {"low": 0.6, "high": 2}}
 LISTED = [{"steering_angle": angle, "speed": 1.4} for angle in (-10, 0, 20)]
 NETWORKS = {

@@ -27,6 +27,8 @@ from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 LISTED = [{"steering_angle": angle, "speed": 1.0} for angle in (-15, -5, 0, 5, 15)]
 
 

@@ -6,8 +6,11 @@ import runpy
 import shlex
 import subprocess
 
+import pytest
 from support.command import COMMAND
 from support.needs import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def blocks(page, language):

@@ -20,6 +20,8 @@ from support.runs import Run, digests, pace_cars, results, write_tournament
 
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 DOMAIN = 220  # Above those that a run picks for itself, and above the ephemeral ports.
 
 

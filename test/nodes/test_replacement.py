@@ -4,6 +4,8 @@ import pytest
 from support.command import preparing, tournament
 from support.runs import digests, write_tournament
 
+pytestmark = pytest.mark.slow
+
 COUNTING_ENTRANT = """
 class Policy:
     sensors, calls = ["state"], 0

@@ -31,6 +31,8 @@ from tournament_worker.nodes.outside import Command
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 DOMAIN = 221
 IN_DOMAIN = os.environ | {"ROS_DOMAIN_ID": str(DOMAIN)}
 EXAMPLES = ROOT / "config" / "examples"

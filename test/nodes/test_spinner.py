@@ -1,7 +1,10 @@
 """The graph on a distribution whose rclpy has no events executor."""
 
+import pytest
 from support.command import preparing, tournament
 from support.runs import digests, write_tournament
+
+pytestmark = pytest.mark.slow
 
 WITHOUT_IT = """
 sys.modules["rclpy.experimental"] = None

@@ -121,6 +121,7 @@ def test_a_car_that_is_out_loses_its_markers():
     assert [m.action for m in markers] == [Marker.DELETE, Marker.DELETE, Marker.ADD]
 
 
+@pytest.mark.slow
 def test_a_race_feeds_every_display_of_the_rviz_config(tmp_path):
     config = yaml.safe_load((ROOT / "config" / "race.rviz").read_text())["Visualization Manager"]
     kinds = {kind.__name__: kind for kind in (Marker, MarkerArray, Image, LaserScan)}

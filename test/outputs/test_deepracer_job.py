@@ -16,6 +16,8 @@ from support.runs import results as stored_results
 from tournament_worker.policies.sources.archives import unpack
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 OLD_TOURNAMENT = """\
 WORLD_NAME: oval
 RACE_TYPE: HEAD_TO_MODEL

@@ -14,6 +14,8 @@ from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 HEAT = "s1-m1-h1"
 OWN = "entrants/Car 1.4"
 SIMTRACE = f"{OWN}/sim-trace/evaluation/{HEAT}/evaluation-simtrace/0-iteration.csv"

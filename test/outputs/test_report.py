@@ -18,6 +18,8 @@ from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = '</script><img src=x onerror="window.ran=1"> 100%#?'
 PHONE = {"width": 375, "height": 740}
 

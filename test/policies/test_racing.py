@@ -6,6 +6,8 @@ import pytest
 from support.command import tournament
 from support.entrants import RECORDED, UNIT, bad_entrant, write_torch_entrant
 
+pytestmark = pytest.mark.slow
+
 DRIVING = {"steering_angle": UNIT, "speed": {"low": 0.5, "high": 1}}
 
 

@@ -183,6 +183,7 @@ def test_a_glob_takes_the_names_that_tell_its_matches_apart(tmp_path, pattern, f
     assert list(expand(pattern, str(tmp_path), (".pb",)).values()) == names
 
 
+@pytest.mark.slow
 def test_a_checkpoint_that_arrives_late_is_waited_for(model, caplog):
     (model / ".lock").touch()
     (model / "model_9.pb").rename(model / "upload")
@@ -218,8 +219,7 @@ def test_a_plain_mistake_fails_at_once(tmp_path, entry, message):
 def test_an_unloadable_model_can_be_entered_as_a_forfeit(model, tmp_path):
     (model / "model_9.pb").write_bytes(GRAPH[:100])
     [entrant] = resolve_all("ada", base=tmp_path, unloadable="forfeit")
-    [fault] = act_together(entrant, lidar=np.zeros((1, 64))).faults.values()
-    assert fault.reason.startswith("ada/model/model_9.pb is not a whole")
+    assert entrant.unloadable.startswith("ada/model/model_9.pb is not a whole")
 
 
 def test_models_on_s3(model, tmp_path, minio):

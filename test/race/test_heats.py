@@ -17,6 +17,7 @@ def camera_entrant(name):
     return entrant(ROOT / "config" / "models" / name)
 
 
+@pytest.mark.slow
 def test_a_result_never_depends_on_what_shares_its_batch():
     field = [
         camera_entrant("falcon"),

@@ -9,6 +9,8 @@ from support.racing import Puppets, order_of, pace_car, race
 from tournament_worker.race.heat import Heat
 from tournament_worker.race.steps import Status
 
+pytestmark = pytest.mark.slow
+
 TRACKS = {
     "2020_aws_testmodel": "Belille",
     "2021_americas_v4": "AmericasGeneratedInclStart",

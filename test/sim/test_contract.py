@@ -60,7 +60,7 @@ class Stage:
         return readings if slots else readings[0]
 
 
-@pytest.fixture(scope="module", params=["builtin", "gazebo"])
+@pytest.fixture(scope="module", params=["builtin", pytest.param("gazebo", marks=pytest.mark.slow)])
 def built(request):
     if request.param == "gazebo":
         need_gazebo()

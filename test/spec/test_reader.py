@@ -105,6 +105,7 @@ def test_names_stay_as_written(read, name):
     assert read(dump_yaml(cup.model_dump(mode="json"))) == cup
 
 
+@pytest.mark.slow
 @given(st.text() | st.sampled_from(["no", "007", "1e3", "null", "~", "<<", "TRUE", "-.5", "a\x85"]))
 def test_any_text_survives_a_dump(text):
     dumped = dump_yaml({"name": text, "small": 1e-7})
@@ -178,6 +179,7 @@ def test_mistakes_are_reported_together(read):
         read(LEAST + "seed: x\nvideo: some")
 
 
+@pytest.mark.slow
 def test_limits(read):
     laughs = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
     chain = "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(100))
@@ -219,6 +221,7 @@ ANY_VALUE = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(data=st.data())
 def test_any_value_at_any_key_is_refused_or_sound(read, data):

@@ -17,6 +17,8 @@ from tournament_worker.storage.lease import Claim, Lease
 from tournament_worker.storage.locations import open_store
 from tournament_worker.storage.protocol import LOCK_KEY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def store(minio):

@@ -57,6 +57,7 @@ def test_reading_has_a_limit(store):
         read_file(location + "x", 4)
 
 
+@pytest.mark.slow
 def test_one_run_at_a_time(store):
     with exclusive(store):
         assert store.sizes() == {}
@@ -66,6 +67,7 @@ def test_one_run_at_a_time(store):
         store.write("after", b"")
 
 
+@pytest.mark.slow
 def test_a_killed_run_holds_nothing(store, caplog):
     program = (
         "import sys\n"

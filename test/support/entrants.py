@@ -72,7 +72,8 @@ def rows_of(observations, rows):
 
 def act_together(entrant, **observations):
     """One step of as many seats as there are rows."""
-    seats = np.arange(len(next(iter(observations.values()))))
+    first = next(iter(observations.values()))
+    seats = np.arange(len(first.cars if isinstance(first, States) else first))
     with closing(load_policy(entrant, V5)) as policy:
         for seat in seats.tolist():
             policy.begin(seat, seed=seat)

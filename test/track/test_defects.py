@@ -104,6 +104,7 @@ def test_a_track_that_ends_near_its_start_may_be_declared_open(tmp_path):
     assert not load_track(plan.tracks["sprint.npy"]).closed
 
 
+@pytest.mark.slow
 def test_the_whole_grid_of_an_open_track_is_on_the_road(tmp_path):
     np.save(tmp_path / "strip.npy", [[x, 0, x, 0.5, x, -0.5] for x in range(13)])
     cars = [entrant("builtin:straight", f"car {slot}") for slot in range(4)]

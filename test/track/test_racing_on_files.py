@@ -9,6 +9,8 @@ from tournament_worker.running.engines.local import race_heats
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.track.library import load_track
 
+pytestmark = pytest.mark.slow
+
 TURN = np.linspace(0, 2 * np.pi, 400, endpoint=False)
 HALF_TURN = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 20, endpoint=False))
 STRAIGHT = np.linspace(0, 6, 30, endpoint=False)

@@ -72,6 +72,7 @@ def test_a_car_may_reverse_and_is_held_to_its_limits():
     assert batch.rows["speed"][0, 0] == pytest.approx(-1.03, abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["builtin", "gazebo"])
 def test_both_simulators_drive_it_and_read_its_own_sensors(name):
     if name == "gazebo":
@@ -115,6 +116,7 @@ def raced(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_every_engine_races_it_alike_and_its_outputs_keep_its_time(raced):
     local, ros = results(raced / "local"), results(raced / "ros")
     assert local["car"] == ["kart.yaml", "slow.yaml"]
@@ -130,6 +132,7 @@ def test_every_engine_races_it_alike_and_its_outputs_keep_its_time(raced):
                 assert (stream.average_rate, stream.frames) == (rate_hz, round(1.8 * rate_hz))
 
 
+@pytest.mark.slow
 def test_an_output_notices_a_changed_file_and_outlives_a_lost_one(raced, tmp_path):
     folder = shutil.copytree(raced, tmp_path / "copy")
     tournament("verify", folder / "local", "--allow-code", "--sample", 1)

@@ -13,6 +13,8 @@ from support.runs import pace_cars, results, write_tournament
 from tournament_worker.race.steps import digest, pack, unpack
 from tournament_worker.track.builtin import builtin_waypoints
 
+pytestmark = pytest.mark.slow
+
 HEAT = "s1-m1-h1"
 
 
@@ -118,4 +120,5 @@ def test_render_needs_only_the_output(league, tmp_path):
         assert container.streams.video[0].frames >= 45
     tournament("report", out)
     assert [f"{out}/{car['videos'][0]}" for car in results(out)["heats"][0]["cars"]] == paths
-    assert HEAT in tournament("render", out, "s1-m1-h9", status=2).stderr
+    refused = tournament("render", out, HEAT.upper(), status=2)
+    assert f"Did you mean {HEAT!r}?" in refused.stderr

@@ -7,7 +7,7 @@ here. Nothing in the cache is precious: it can be deleted whenever no tournament
 import hashlib
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -51,6 +51,15 @@ def put_asset(files: Mapping[str, bytes]) -> str:
             if not target.is_dir():  # Otherwise another process has stored the same files.
                 raise
     return sha256
+
+
+def remembered(memo: Path, make: Callable[[], tuple[str, Mapping[str, bytes]]]) -> tuple[str, str]:
+    """Keep the note and the files that `make` gives, unless `memo` names an earlier call's."""
+    note, _, asset = (memo.read_text() if memo.is_file() else "").partition(" ")
+    if len(asset) != 64 or not has_asset(asset):  # A crash may have cut the memo short.
+        note, files = make()
+        memo.write_text(f"{note} {(asset := put_asset(files))}")
+    return note, asset
 
 
 def has_asset(sha256: str) -> bool:

@@ -9,20 +9,15 @@ class MissingExtraError(TournamentError, ImportError):
     """The `learning` extra is not installed."""
 
 
-def _register() -> None:
-    try:
-        import gymnasium
-        import pettingzoo
-    except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            f"{error.name} is not installed. Install the extra: pip install '.[learning]'"
-        ) from error
-    gymnasium.register(
-        ENV_ID,
-        entry_point=f"{__name__}.env:RaceEnv",
-        vector_entry_point=f"{__name__}.vector:RaceVectorEnv",
-    )
-    pettingzoo.register("parallel", ENV_ID, f"{__name__}.parallel:RaceParallelEnv")
+try:
+    import gymnasium
+    import pettingzoo
+except ModuleNotFoundError as error:
+    raise MissingExtraError(
+        f"{error.name} is not installed. Install the extra: pip install '.[learning]'"
+    ) from error
 
-
-_register()
+gymnasium.register(
+    ENV_ID, f"{__name__}.env:RaceEnv", vector_entry_point=f"{__name__}.vector:RaceVectorEnv"
+)
+pettingzoo.register("parallel", ENV_ID, f"{__name__}.parallel:RaceParallelEnv")

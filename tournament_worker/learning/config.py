@@ -26,8 +26,7 @@ from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
-from tournament_worker.track.library import load_track, resolve_track
-from tournament_worker.track.ref import TrackRef
+from tournament_worker.track.library import TrackRef, load_track, resolve_track
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.sensors import STATE
 from tournament_worker.vehicles.vehicle import Vehicle

@@ -6,17 +6,18 @@ import gymnasium
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
-from tournament_worker.learning.config import changed, make_config
+from tournament_worker.learning.config import EnvConfig, changed, make_config
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of
 
 RENDERING: dict[str, Any] = {"render_modes": ["rgb_array"]}
 
 
-def checked_render_mode(mode: str | None) -> str | None:
+def rendering(mode: str | None, config: EnvConfig) -> dict[str, int]:
+    """Check the mode, and return what this race adds to an environment's `metadata`."""
     if mode is not None and mode not in RENDERING["render_modes"]:
         raise InputError(f"render_mode is {mode!r}. Use 'rgb_array', or leave it out.")
-    return mode
+    return {"render_fps": config.order.vehicle.control_rate_hz}
 
 
 class RaceEnv(gymnasium.Env[Observation, Any]):
@@ -25,9 +26,9 @@ class RaceEnv(gymnasium.Env[Observation, Any]):
     metadata = RENDERING
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
-        self.render_mode = checked_render_mode(render_mode)
-        self._practice = Practice(make_config(**arguments))
-        self.metadata = self.metadata | self._practice.rendering
+        self.render_mode, config = render_mode, make_config(**arguments)
+        self.metadata = self.metadata | rendering(render_mode, config)
+        self._practice = Practice(config)
         self.observation_space = self._practice.senses.space()
         self.action_space = self._practice.actions.space()
 

@@ -11,7 +11,7 @@ from pettingzoo import ParallelEnv
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
 from tournament_worker.learning.config import changed, make_config
-from tournament_worker.learning.env import RENDERING, checked_render_mode
+from tournament_worker.learning.env import RENDERING, rendering
 from tournament_worker.learning.practice import Practice, heat_seed, info_of
 from tournament_worker.learning.senses import Observation, row_of
 
@@ -25,9 +25,9 @@ class RaceParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo ships no
     metadata = RENDERING | {"name": "race_v0"}
 
     def __init__(self, learners: int = 2, render_mode: str | None = None, **arguments: Any) -> None:
-        self.render_mode = checked_render_mode(render_mode)
-        self._practice = Practice(make_config(learners, **arguments))
-        self.metadata = self.metadata | self._practice.rendering
+        self.render_mode, config = render_mode, make_config(learners, **arguments)
+        self.metadata = self.metadata | rendering(render_mode, config)
+        self._practice = Practice(config)
         self.possible_agents = [f"racecar_{slot}" for slot in self._practice.config.slots]
         self.agents: list[str] = []
         self._rows = {agent: row for row, agent in enumerate(self.possible_agents)}

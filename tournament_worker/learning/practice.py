@@ -73,11 +73,6 @@ class Practice:
         slots = self.config.slots
         return self.batch.rows[:, slots[0] : slots[-1] + 1].reshape(-1)
 
-    @property
-    def rendering(self) -> dict[str, int]:
-        """For an environment's `metadata`."""
-        return {"render_fps": self.batch.vehicle.control_rate_hz}
-
     def begin(self, arena: int, seed: int, conditions: Conditions | None = None) -> None:
         """Start the first trial of the heat with this seed."""
         order = self.config.order

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from tournament_worker.base.arrays import Bools, Floats, Pixels
 from tournament_worker.base.errors import InputError
 from tournament_worker.learning.config import changed, make_config
-from tournament_worker.learning.env import RENDERING, checked_render_mode
+from tournament_worker.learning.env import RENDERING, rendering
 from tournament_worker.learning.practice import Practice, heat_seed
 from tournament_worker.learning.senses import Observation
 
@@ -24,9 +24,10 @@ class RaceVectorEnv(VectorEnv[Observation, Any, Any]):
     def __init__(self, num_envs: int = 1, render_mode: str | None = None, **arguments: Any) -> None:
         if num_envs < 1:
             raise InputError(f"num_envs is {num_envs}. Ask for at least one.")
-        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
-        self._practice = Practice(make_config(**arguments), num_envs)
-        self.metadata = self.metadata | self._practice.rendering
+        self.num_envs, self.render_mode = num_envs, render_mode
+        config = make_config(**arguments)
+        self.metadata = self.metadata | rendering(render_mode, config)
+        self._practice = Practice(config, num_envs)
         self.single_observation_space = self._practice.senses.space()
         self.single_action_space = self._practice.actions.space()
         self.observation_space = batch_space(self.single_observation_space, num_envs)

@@ -74,9 +74,8 @@ class RecorderNode(GraphNode):
     def _on_order(self, order: Film) -> None:
         self._results = {key: done for key, done in self._results.items() if key in order.jobs}
         for folder, job in order.jobs.items():
-            if folder not in self._results and (
-                job.spans is not None or job.recorder == self.instance_id
-            ):
+            is_known = job.spans is not None or job.recorder == self.instance_id
+            if is_known and folder not in self._results:
                 spans = self._take_spans(job) if job.spans is None else job.spans
                 self._results[folder] = FilmResult(spans=spans, done=not spans)
                 if spans:

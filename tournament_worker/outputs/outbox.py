@@ -93,16 +93,14 @@ class Outbox:
             mark.touch()
 
     def holds_other_files(self) -> bool:
-        return self.folder.is_file() or not all(_OURS.fullmatch(p.name) for p in self._entries())
+        ours = (_OURS.fullmatch(path.name) for path in self.folder.glob("*"))
+        return self.folder.is_file() or not all(ours)
 
     def remove(self) -> None:
-        for path in self._entries():
+        for path in list(self.folder.glob("*")):
             if _OURS.fullmatch(path.name) and path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)
             elif _OURS.fullmatch(path.name):
                 path.unlink(missing_ok=True)
         with contextlib.suppress(OSError):
             self.folder.rmdir()
-
-    def _entries(self) -> list[Path]:
-        return list(self.folder.glob("*"))

@@ -16,6 +16,7 @@ from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import digest
+from tournament_worker.storage.locations import join, open_store
 from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
@@ -153,7 +154,7 @@ def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: Ope
         if store.read(folder + layout.PLAN) is None:
             for key in (layout.RESULTS, layout.STANDINGS, layout.REPORT):
                 _copy(store, key, folder)
-            stored.within(folder).save_plan(earlier)
+            StoredOutput(open_store(join(store.location, folder))).save_plan(earlier)
         store.delete(layout.REPORT)
         _move_heats(store, found, heats, folder)
 

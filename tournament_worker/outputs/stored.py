@@ -18,7 +18,7 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
 from tournament_worker.race.steps import TrialSteps, unpack
 from tournament_worker.spec.tournament import VIEWS
-from tournament_worker.storage.locations import is_s3, join, open_store
+from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
@@ -33,9 +33,6 @@ class DamagedHeatError(InputError):
 class StoredOutput:
     def __init__(self, store: Store) -> None:
         self.store = store
-
-    def within(self, folder: str) -> "StoredOutput":
-        return StoredOutput(open_store(join(self.store.location, folder)))
 
     def plan(self) -> Plan:
         content, where = self._read(layout.PLAN), self._where(layout.PLAN)

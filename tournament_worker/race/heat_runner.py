@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tournament_worker.base.errors import InputError
-from tournament_worker.policies.car_choice import missing_sensor
 from tournament_worker.race.batch import Batch, world_spec_of
 from tournament_worker.race.drivers import LocalDrivers, PolicyCache
 from tournament_worker.race.heat import FinishedHeat, Heat
@@ -69,7 +67,5 @@ def new_batch(orders: Sequence[HeatOrder], simulators: SimulatorCache) -> Batch:
     """An arena for each order. The orders must be able to share a batch."""
     order, world_spec = orders[0], world_spec_of(orders[0])
     sensors = frozenset(sensor for entrant in order.entrants for sensor in entrant.sensors)
-    if problem := missing_sensor(sensors, order.vehicle):
-        raise InputError(f"race.car is {order.race.car}, and {problem}")
     simulator = simulators.get(order.simulator, world_spec, len(orders), sensors, order.gui)
     return Batch(world_spec, order.race, simulator, len(orders))

@@ -8,7 +8,7 @@ from tournament_worker.spec.conditions import Conditions, DrawnConditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import SimulatorName, View
-from tournament_worker.track.ref import TrackRef
+from tournament_worker.track.library import TrackRef
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 

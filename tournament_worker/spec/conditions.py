@@ -109,14 +109,10 @@ class Conditions(Section):
             low, high = LIMITS[name]
             return min(max(parameter.draw(generator(seed, trial, slot, name)), low), high)
 
-        return DrawnConditions.model_validate(
-            {
-                name: [value(name, slot) for slot in range(cars)]
-                if name.startswith("start_")
-                else value(name, 0)
-                for name in LIMITS
-            }
-        )
+        starts = [name for name in LIMITS if name.startswith("start_")]
+        shared = {name: value(name, 0) for name in LIMITS if name not in starts}
+        own = {name: [value(name, slot) for slot in range(cars)] for name in starts}
+        return DrawnConditions.model_validate(shared | own)
 
 
 def _stated_values(parameter: Parameter) -> list[float]:

@@ -21,6 +21,13 @@ class Placement(Section):
     at: float = Field(ge=0, le=1)
     lane: Literal["inner", "outer"] = "inner"
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_pair(cls, value: object) -> object:
+        if isinstance(value, list | tuple) and len(value) == 2:
+            return {"at": value[0], "lane": value[1]}
+        return value
+
 
 class Traffic(Section):
     """What obstacles and bots share. They are evenly spaced unless `positions` places them."""
@@ -30,18 +37,6 @@ class Traffic(Section):
     randomize: bool = False
     """Draw distances and lanes from the seed, for each trial."""
     min_distance_m: float = Field(2.0, gt=0)
-
-    @field_validator("positions", mode="before")
-    @classmethod
-    def _pairs_are_placements(cls, value: object) -> object:
-        if not isinstance(value, list | tuple):
-            return value
-        return [
-            {"at": item[0], "lane": item[1]}
-            if isinstance(item, list | tuple) and len(item) == 2
-            else item
-            for item in value
-        ]
 
     @property
     def number(self) -> int:

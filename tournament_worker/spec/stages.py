@@ -102,11 +102,8 @@ class Stage(Section):
             raise ValueError("until and best_of both say when a pairing ends; keep one")
         if self.until and self.until.max_repeats < self.repeats:
             raise ValueError(f"until.max_repeats is below repeats; make it {self.repeats} or more")
-        if (
-            self.points
-            and (self.format or "round_robin") in _DUELS
-            and not _valid_for_two(self.points)
-        ):
+        is_duel = (self.format or "round_robin") in _DUELS
+        if self.points and is_duel and not _valid_for_two(self.points):
             raise ValueError(
                 "points for heats of two cars is [win, loss] or [win, loss, draw], with a win "
                 "worth most and a loss least, such as [3, 0, 1]"

@@ -10,12 +10,12 @@ import numpy as np
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import asset_folder, put_asset
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.section import Section
 from tournament_worker.base.suggestions import closest
 from tournament_worker.storage.locations import is_s3, join, open_store, read_file
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.geometry import Track
-from tournament_worker.track.ref import TrackRef
 from tournament_worker.track.waypoints import check_numbers, checked, read_npy, read_track_npy
 from tournament_worker.track.world.asset import SCENE_FILE, WorldTrack
 
@@ -27,6 +27,12 @@ TEXT_SUFFIXES = (".tsv", ".txt")
 """Read like `.csv` when given as a path, but never searched for."""
 
 
+class TrackRef(Section):
+    name: str
+    asset: str
+    """The cache's key for `waypoints.npy`, and for the scenery if the track brings its own."""
+
+
 def resolve_track(
     name: str, base: str, track_dir: str | None, scale: float = 1.0, meant_open: bool = False
 ) -> TrackRef:
@@ -34,8 +40,12 @@ def resolve_track(
     location = _locate(name, base, track_dir)
     if location is None:
         files, waypoints = {}, builtin_waypoints(name.lower())
+    elif location.lower().endswith(".world") and scale != 1:
+        raise InputError(f"{location}: a world cannot be scaled. Drop track_scale, or use a .npy.")
     elif location.lower().endswith(".world"):
-        files = _world_files(location, scale)
+        from tournament_worker.track.world.bake import world_files  # It is slow to load.
+
+        files = world_files(location)
         waypoints = read_npy(files[WAYPOINTS_FILE], location)
     else:
         files, waypoints = {}, read_waypoints(location, meant_open)
@@ -149,13 +159,3 @@ def _unknown_track_error(name: str, others: list[str], remedy: str) -> InputErro
     meant = closest(name, [*others, *LAYOUTS])
     hint = f" Did you mean {meant}?" if meant else ""
     return InputError(f"track {name} is not built in ({', '.join(LAYOUTS)}), {remedy}{hint}")
-
-
-def _world_files(location: str, scale: float) -> dict[str, bytes]:
-    if scale != 1:
-        raise InputError(
-            f"{location}: a world cannot be scaled. Remove track_scale, or use a .npy."
-        )
-    from tournament_worker.track.world.bake import world_files
-
-    return world_files(location)

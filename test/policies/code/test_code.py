@@ -42,6 +42,7 @@ def seen(count):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
@@ -126,6 +127,7 @@ def test_code_that_does_not_load_is_refused(tmp_path, source, message):
         resolve(tmp_path / "agent.py")
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_parent(tmp_path):
     path = write(
         tmp_path, 'subprocess.Popen(["sleep", "600"], start_new_session=True)\nreturn 0, 1'
@@ -147,6 +149,7 @@ input()"""
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("value", "message"),
     [("1e6", "beyond"), ("float('inf')", "not finite"), ("None", "NoneType"), ("1 / 0", "ZeroDiv")],

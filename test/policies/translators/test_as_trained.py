@@ -57,6 +57,7 @@ def white_for(entrant):
     return fed(entrant, camera=np.full((1, 120, 160, 1), 255, np.uint8)).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("steps", "white"),
     [
@@ -82,6 +83,7 @@ def test_the_pixel_scale_is_read_from_the_graph(tmp_path, steps, white):
     assert white_for(resolve(tmp_path, pixels=256 - white)) == 256 - white
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps", [[], [("Div", 1)], [("Tanh",), ("Sub", 0.5)], [("ReduceSum", [2]), ("Div", 120)]]
 )
@@ -219,6 +221,7 @@ def test_a_network_of_rllibs_that_cannot_be_read_is_refused(tmp_path, model):
         ars_commands(tmp_path)
 
 
+@pytest.mark.slow
 def test_check_says_what_it_assumed_and_whether_the_actions_change(tmp_path):
     deaf = network(
         tmp_path / "deaf", [("Div", 255), ("Mul", 0)], metadata=METADATA | {"version": 2}

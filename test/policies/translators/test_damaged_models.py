@@ -55,6 +55,7 @@ def loads_or_is_refused(path, content, model, options):
         path.write_bytes(whole)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "options", "examples"),
     [

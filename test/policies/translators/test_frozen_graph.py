@@ -34,6 +34,7 @@ def raw_output(entrant, observations):
     return session.run(inputs, count)["action"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "checkpoint"), [("car_v3", "model.pb"), ("folder_v4", "1345_Step-0.ckpt")]
 )
@@ -59,6 +60,7 @@ def test_real_graphs_match_tensorflow_in_any_batch(shared, name, checkpoint, tmp
     assert operations.count("Relu") == 0  # Each is fused into the layer before it.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "sensors", "trained_on", "speed_scale"),
     [

@@ -5,6 +5,8 @@ from support.command import tournament
 from support.entrants import bad_entrant
 from support.runs import digests, pace_cars, results, write_tournament
 
+pytestmark = pytest.mark.slow
+
 REASONS = {
     "raises": "raised",
     "exits": "exit",

@@ -4,6 +4,8 @@ import pytest
 from support.command import preparing, tournament
 from support.runs import Run, assert_all_end, results, write_tournament
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_frozen_node_ends_the_run(tmp_path):
     (tmp_path / "nodes.yaml").write_text("/**: {ros__parameters: {silence_s: 1}}")

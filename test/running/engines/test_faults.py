@@ -16,6 +16,8 @@ from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.running.engines import pool
 from tournament_worker.storage.locations import open_store
 
+pytestmark = pytest.mark.slow
+
 KINDS = sum(map(len, FAULTS.values()))
 ROUNDS = int(os.environ.get("TOURNAMENT_FAULTS", KINDS)) // KINDS
 

@@ -18,6 +18,8 @@ from support.runs import Run, assert_all_end, pace_cars, results, wait_for, writ
 
 from tournament_worker.base.cache import cache_folder
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def league(tmp_path_factory):

@@ -7,6 +7,8 @@ import psutil
 import pytest
 from support.runs import Run, assert_all_end, write_tournament
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
 def test_a_signal_while_ray_starts_leaves_none_of_it(tmp_path, number, status):

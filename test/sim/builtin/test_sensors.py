@@ -132,6 +132,7 @@ def test_conditions_change_pictures_repeatably(condition):
     assert np.abs(first.astype(int) - clean).mean() > 3
 
 
+@pytest.mark.slow
 def test_the_ground_takes_memory_by_length_and_not_by_area():
     def ring_bytes(radius_m):
         turn = np.r_[np.linspace(0, math.tau, 400, endpoint=False), 0]

@@ -17,6 +17,8 @@ from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.sim.gazebo.drivetrain import replay
 from tournament_worker.spec.conditions import Conditions
 
+pytestmark = pytest.mark.slow
+
 MODELS = ROOT / "config" / "models"
 
 

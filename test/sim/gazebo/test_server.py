@@ -21,6 +21,8 @@ from tournament_worker.sim.gazebo.simulator import GazeboSimulator
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind
 from tournament_worker.spec.conditions import DrawnConditions
 
+pytestmark = pytest.mark.slow
+
 AHEAD = np.array([[(True, 0, 1, 0)]], CONTROL)
 
 
@@ -141,5 +143,5 @@ def test_the_windows_grandchild_dies_with_the_parent_too(tmp_path):
     path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
     assert not outlives_a_killed_parent(
         "import os; from tournament_worker.sim.gazebo.gui import Window\n"
-        f"os.dup2(1, 2); window = Window({{'PATH': {path!r}}}); input()"
+        f"os.dup2(1, 2); window = Window({{'PATH': {path!r}}}, 0.1); input()"
     )

@@ -292,6 +292,7 @@ def test_a_container_names_its_file():
         job_from_environment(environ | {"S3_YAML_NAME": ""})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "clean",
     [

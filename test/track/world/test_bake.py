@@ -104,6 +104,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_units_scales_poses_and_textures_end_up_where_they_belong(bundle):
     files = world_files(world(bundle))
     layout, ground = json.loads(files["layout.json"]), Image.open(io.BytesIO(files["ground.png"]))
@@ -123,6 +124,7 @@ def test_units_scales_poses_and_textures_end_up_where_they_belong(bundle):
     assert layout["colours"][0] == layout["sky"]
 
 
+@pytest.mark.slow
 def test_gazebo_and_the_built_in_camera_agree_on_it(bundle):
     need_gazebo()
     frames = [tour(name, world(bundle), 12) for name in ("gazebo", "builtin")]
@@ -141,6 +143,7 @@ def test_the_asset_stands_alone_and_holds_no_plug_in(bundle):
     assert [(track.folder / uri.text).is_file() for uri in scenery.iter("uri")] == [True]
 
 
+@pytest.mark.slow
 def test_a_world_is_baked_once_and_again_when_a_texture_changes(bundle, monkeypatch):
     first = world_files(world(bundle))
     with monkeypatch.context() as patch:
@@ -150,6 +153,7 @@ def test_a_world_is_baked_once_and_again_when_a_texture_changes(bundle, monkeypa
     assert world_files(world(bundle))["ground.png"] != first["ground.png"]
 
 
+@pytest.mark.slow
 def test_files_saved_on_windows_give_the_same_ground(bundle):
     first = world_files(world(bundle))
     edit(bundle / "meshes/floor/floor.dae", "textures/floor.png", r".\textures\floor.png")

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from tournament_worker.base.errors import InputError
 from tournament_worker.learning.config import EnvConfig
 from tournament_worker.race.checks import check_race
-from tournament_worker.track.library import load_track
-from tournament_worker.track.ref import TrackRef
+from tournament_worker.track.library import TrackRef, load_track
 
 _LAP_PACE_MPS = 1.5
 """An episode lasts as long as one lap takes at this pace, so a faster car earns more."""

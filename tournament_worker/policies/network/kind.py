@@ -2,14 +2,11 @@
 
 import hashlib
 import posixpath
-import tempfile
-from contextlib import suppress
-from pathlib import Path
 
 from pydantic import JsonValue
 
 from tournament_worker import __version__
-from tournament_worker.base.cache import cache_folder, has_asset, put_asset
+from tournament_worker.base.cache import cache_folder, remembered
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.policies.course_controls import NETWORK_RATE_HZ
@@ -46,7 +43,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
     external = _external_data(files, file, weights)
     params = _rllib_params(files, file)
     request = Request(files.label(file), weights, metadata, entry.options, external, params)
-    kind, asset = _translated(request)
+    memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
+    kind, asset = remembered(memo, lambda: _translate(request))
     description = read_description(asset)
     if metadata and description.from_deepracer:
         metadata = metadata.with_deepracers_default()
@@ -119,19 +117,7 @@ def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, by
     return external
 
 
-def _translated(request: Request) -> tuple[str, str]:
-    """The entrant's kind and its asset."""
-    folder = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}")
-    memo = folder / request.fingerprint
-    with suppress(FileNotFoundError, ValueError):
-        kind, asset = memo.read_text().split()
-        if has_asset(asset):
-            return kind, asset
-    from tournament_worker.policies.translators.translate import translate
+def _translate(request: Request) -> tuple[str, dict[str, bytes]]:
+    from tournament_worker.policies.translators.translate import translate  # It is slow to load.
 
-    kind, files = translate(request)
-    asset = put_asset(files)
-    with tempfile.NamedTemporaryFile("w", dir=folder, delete=False) as draft:
-        draft.write(f"{kind} {asset}")
-    Path(draft.name).replace(memo)
-    return kind, asset
+    return translate(request)

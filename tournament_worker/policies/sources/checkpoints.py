@@ -220,4 +220,4 @@ def _no_model_error(files: ModelFiles, packed: list[str]) -> InputError:
     )
     signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")
     training = not files.names or any(name.endswith(signs) for name in files.names)
-    return NotReadyError(message) if training and not files.packed else InputError(message)
+    return NotReadyError(message) if training and files.folder else InputError(message)

@@ -33,10 +33,6 @@ class ModelFiles:
     folder: str | None = None
     """Where the files lie, unless they came from an archive."""
 
-    @property
-    def packed(self) -> bool:
-        return self.folder is None
-
     def label(self, name: str) -> str:
         if name == self.named:
             return self.model
@@ -71,7 +67,7 @@ class ModelFiles:
     def missing(self, message: str) -> InputError:
         """The error for a missing file: `NotReadyError` unless the file can never arrive."""
         # An archive never gains a file, nor does the folder of a finished training.
-        final = self.packed or any(posixpath.basename(name) == ".finished" for name in self.names)
+        final = self.folder is None or ".finished" in map(posixpath.basename, self.names)
         return (InputError if final else NotReadyError)(message)
 
 

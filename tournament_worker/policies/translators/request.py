@@ -37,13 +37,8 @@ class Request:
     def fingerprint(self) -> str:
         """A hash of the request. Resuming compares it with a stored one: never change it."""
         described = self.metadata and self.metadata.model_dump(mode="json", exclude_unset=True)
-        files = (self.weights, *self.external.values())
-        parts: list[object] = [
-            described,
-            self.options,
-            [hashlib.sha256(file).hexdigest() for file in files],
-        ]
-        parts += [] if self.params is None else [self.params]
+        sums = [hashlib.sha256(one).hexdigest() for one in (self.weights, *self.external.values())]
+        parts = [described, self.options, sums, *([] if self.params is None else [self.params])]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def needed_metadata(self, *own_options: str) -> Metadata:

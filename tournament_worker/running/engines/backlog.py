@@ -82,10 +82,8 @@ class Backlog:
                 raise TournamentError(
                     f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}. It has {names}."
                 )
-            again = (
-                self._waiting[batch_key(order)] if self._failures[order.id] == 1 else self._suspects
-            )
-            again.append(order)
+            is_first = self._failures[order.id] == 1
+            (self._waiting[batch_key(order)] if is_first else self._suspects).append(order)
         _log.warning("%s; racing its heats again", cause)
 
 

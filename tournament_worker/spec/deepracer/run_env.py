@@ -225,10 +225,8 @@ class _RunEnv:
                     raise self._refusal(name, f"is retired. Write {_RETIRED[name]} in its place.")
             elif name not in _KNOWN and not _IGNORED.match(name):
                 meant = closest(name, _KNOWN, NEAR_MISS)
-                is_rule = _RULE_PREFIX.match(name) or (
-                    name[:3] == "DR_" and RULE_WORDS.search(name)
-                )
-                if is_rule or (meant and (meant not in self._variables or RULE_WORDS.search(name))):
+                words = RULE_WORDS.search(name) and (meant or name.startswith("DR_"))
+                if words or _RULE_PREFIX.match(name) or (meant and meant not in self._variables):
                     raise self._refusal(name, misspelt(meant))
 
     def _refusal(self, name: str, problem: str) -> InputError:

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.base.cache import cache_folder, has_asset, put_asset, read_asset
+from tournament_worker.base.cache import cache_folder, read_asset, remembered
 from tournament_worker.base.errors import InputError
 from tournament_worker.storage.locations import parent
 from tournament_worker.track.geometry import WALL_HEIGHT_M, Track
@@ -54,26 +54,23 @@ def world_files(location: str) -> dict[str, bytes]:
     """The asset's files for `BUNDLE/worlds/NAME.world`, with `BUNDLE/routes/NAME.npy`."""
     folder, name = parent(location), PurePosixPath(location)
     bundle, key = Bundle(parent(folder)), f"{PurePosixPath(folder).name}/{name.name}"
-    description = read_description(bundle, key)
+    world = read_description(bundle, key)
     route = bundle.find(f"model://routes/{name.stem}.npy", key)
     if route is None:
         wanted = bundle.location(f"routes/{name.stem}.npy")
         raise InputError(f"{location} has no waypoints. Put them in {wanted}.")
     source = bundle.location(route)
     track = Track(checked(read_npy(bundle.read(route), source), source))
-    surfaces = [each for visual in description.visuals for each in surfaces_of(bundle, visual)]
+    surfaces = [each for visual in world.visuals for each in surfaces_of(bundle, visual)]
     if not surfaces:
         raise InputError(f"{location} holds nothing to see. Include the track's model in it.")
 
-    memo = cache_folder("worlds") / _digest(bundle, key)
-    baked = memo.read_text() if memo.is_file() else ""
-    if len(baked) != 64 or not has_asset(baked):
-        baked = put_asset(_bake(bundle, description, surfaces, np.array(track.bounds), location))
-        memo.write_text(baked)
+    memo, bounds = cache_folder("worlds") / _digest(bundle, key), np.array(track.bounds)
+    baked = remembered(memo, lambda: ("", _bake(bundle, world, surfaces, bounds, location)))[1]
     return {
         **{f"bundle/{key}": content for key, content in bundle.files.items()},
         **read_asset(baked),
-        SCENE_FILE: _scenery(bundle, description),
+        SCENE_FILE: _scenery(bundle, world),
         "waypoints.npy": bundle.read(route),
     }
 
