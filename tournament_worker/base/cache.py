@@ -54,7 +54,7 @@ def put_asset(files: Mapping[str, bytes]) -> str:
 
 
 def remembered(memo: Path, make: Callable[[], tuple[str, Mapping[str, bytes]]]) -> tuple[str, str]:
-    """Keep the note and the files that `make` gives, unless `memo` names an earlier call's."""
+    """Return the note and the asset that `memo` names. If there is none, `make` them first."""
     note, _, asset = (memo.read_text() if memo.is_file() else "").partition(" ")
     if len(asset) != 64 or not has_asset(asset):  # A crash may have cut the memo short.
         note, files = make()

@@ -21,7 +21,7 @@ _jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=
 
 @functools.cache
 def sources(path: Path) -> frozenset[Path]:
-    """A module's file, and those of the package's modules that it imports at any remove."""
+    """A module's file, and the files of the package that it imports, directly or not."""
     imported = []
     for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
         place = _PACKAGE.joinpath(*module.split("."))

@@ -39,7 +39,7 @@ def show_log_messages() -> None:
 
 
 class _Messages(logging.Handler):
-    """Looks up stderr each time, since a progress bar stands in for it while it shows."""
+    """Prints log messages. It looks up stderr each time, since a progress bar may replace it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         if link := parent_link():

@@ -28,7 +28,7 @@ ONE_THREAD = dict.fromkeys(
 
 _INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
 _TIE_S = 60.0
-"""For a child to tie itself to us, which takes some hundredths of a second."""
+"""How long a child may take to tie its life to ours. It needs some hundredths of a second."""
 
 
 def huge_pages() -> dict[str, str]:
@@ -99,7 +99,7 @@ def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options:
 
 
 def exit_quickly() -> None:
-    """Spare the program its last search for garbage, which takes 0.3 s once Numba is loaded."""
+    """Skip Python's garbage collection at exit, which takes 0.3 s once Numba is loaded."""
     atexit.register(gc.freeze)
 
 

@@ -42,7 +42,7 @@ class ParentLink:
             self._connection.send(message)
 
     def send_event(self, event: object) -> None:
-        """Returns once the parent has handled it, so that the work never runs ahead of a stop."""
+        """Send an event and wait until the parent has handled it, since it may stop the run."""
         self.send(event)
         try:
             self._connection.recv()
@@ -52,13 +52,13 @@ class ParentLink:
 
 @functools.cache
 def parent_link() -> ParentLink | None:
-    """None unless this process is a `RelayedChild`. Its own children do not inherit the link."""
+    """The link to the parent, if this process is a `RelayedChild`. Otherwise None."""
     descriptor = os.environ.pop(_LINK_VARIABLE, None)
     return ParentLink(Connection(int(descriptor))) if descriptor else None
 
 
 class RelayedChild:
-    """Whatever it or its descendants print is logged, a line at a time."""
+    """A child process. Whatever it or its descendants print is logged, a line at a time."""
 
     def __init__(
         self, command: Sequence[str], environment: Mapping[str, str], files: Sequence[int] = ()
@@ -103,7 +103,7 @@ class RelayedChild:
                 pipe.send(None)
 
     def close(self) -> None:
-        """Once the process has ended: log its last words."""
+        """Log whatever the process still had to say. Call this once it has ended."""
         while ready := [pipe for pipe in self.pipes if pipe.poll()]:
             self.read(ready[0], lambda event: None)
         for pipe in self.pipes:

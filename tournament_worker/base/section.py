@@ -12,6 +12,6 @@ Several: TypeAlias = Annotated[
 
 
 class Section(BaseModel):
-    """Immutable, and strict about keys: a misspelt one must not be ignored."""
+    """A model of users' input. It is immutable, and refuses keys that it does not know."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

@@ -12,5 +12,5 @@ def derive_seed(*parts: str | int) -> int:
 
 
 def generator(*parts: str | int) -> np.random.Generator:
-    """A stream of its own for one purpose, so that a new draw never shifts an old one."""
+    """Random numbers for one purpose only, so that adding a draw elsewhere changes none."""
     return np.random.default_rng(derive_seed(*parts))

@@ -52,7 +52,7 @@ def claim_place(namespace: str, default_domain: int | None) -> Place:
 
 
 def discovery_range(environment: Mapping[str, str]) -> str:
-    """Sourcing ROS 2 sets the range to SUBNET, so there that value is not the user's choice."""
+    """How far DDS looks for nodes. SUBNET is ignored if sourcing ROS 2 may have set it."""
     chosen = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE")
     if chosen == "SUBNET" and "ROS_DISTRO" in environment:
         chosen = None
@@ -68,7 +68,7 @@ def _chosen_domain(text: str, default: int | None) -> int | None:
 
 
 def _claim(domain: int, namespace: str) -> socket.socket | None:
-    """An abstract socket: it belongs to the network namespace, as DDS does, and dies with us."""
+    """Claim a domain and namespace by binding a socket, which is freed when this process ends."""
     claim = socket.socket(socket.AF_UNIX)
     try:
         claim.bind(f"\0tournament_worker/{domain}/{derive_seed(namespace)}")

@@ -47,7 +47,7 @@ def describe_graph(
     default_domain: int | None = None,
     params_file: str | None = None,
 ) -> Graph:
-    """Without a `time_scale`, that of the parameter file holds."""
+    """List the nodes to start. Without a `time_scale`, the parameter file's is used."""
     namespace = "/" + namespace.strip("/")
     if not _NAMESPACE.fullmatch(namespace):
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
@@ -84,7 +84,7 @@ def describe_graph(
 
 
 def most_cars(tournament: Tournament) -> int:
-    """In any heat. No model has been read yet, so a pattern or a Python file counts as many."""
+    """The most cars in any heat. Models are unread yet, so a glob or a `.py` counts as many."""
     entries = tournament.entrants
     may_expand = any(re.search(r"[*?[]|\.py$", entry.model) for entry in entries)
     field, most = MAX_CARS if may_expand else len(entries), 1
@@ -95,7 +95,7 @@ def most_cars(tournament: Tournament) -> int:
 
 
 def _awaits_running_node(tournament: Tournament) -> bool:
-    """A node that we do not start could never guess a domain that we pick."""
+    """Whether a user starts an entrant's node. It could not guess a domain that we picked."""
     return any(
         entry.model.lower().startswith("ros:") and not entry.options.get("command")
         for entry in tournament.entrants
@@ -103,7 +103,7 @@ def _awaits_running_node(tournament: Tournament) -> bool:
 
 
 def _read_quietly(file: str) -> Tournament:
-    """The orchestrator reads the file again, and gives any warnings then."""
+    """Read the file without warnings, since the orchestrator reads it again and gives them."""
     logging.disable(logging.WARNING)
     try:
         return read_tournament(file)

@@ -25,7 +25,7 @@ class _Pace(Section):
 
 
 def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
-    """In domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see the race."""
+    """The graph, in domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see it."""
     given = {"time_scale": arguments["time_scale"] or None}
     scale = validate(_Pace, given, "the launch file's arguments").time_scale
     allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
@@ -36,6 +36,6 @@ def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
 
 
 def require_success(status: int) -> None:
-    """`ros2 launch` exits 0 however its processes end. Only an exception makes it exit 1."""
+    """Raise if the run failed. `ros2 launch` exits with status 1 only after an exception."""
     if status != 0:
         raise TournamentError(f"the tournament did not finish: its exit status was {status}")

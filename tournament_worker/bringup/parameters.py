@@ -35,7 +35,7 @@ _MODELS: dict[str, type[Section]] = {
 
 
 def parameter_file_flags(file: str | None, namespace: str) -> list[str]:
-    """For this file, or the environment's, or else the package's `config/nodes.yaml`."""
+    """ROS flags that name `file`, or else `$TOURNAMENT_PARAMS_FILE` or `config/nodes.yaml`."""
     file = file or os.environ.get("TOURNAMENT_PARAMS_FILE") or _shipped_file()
     if file is None:
         return []
@@ -52,7 +52,7 @@ def parameter_file_flags(file: str | None, namespace: str) -> list[str]:
 
 
 def read_with_rcl(file: str, namespace: str) -> dict[str, dict[str, Any]]:
-    """By node. rcl tells only a node its parameters, so this makes one that nobody can discover."""
+    """Each node's parameters. Only a node can ask rcl, so this makes hidden ones for a moment."""
     import rclpy
     from rclpy.logging import LoggingSeverity, set_logger_level
 

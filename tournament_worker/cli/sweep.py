@@ -87,7 +87,7 @@ def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
 
 
 def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) -> list[Outcome]:
-    """In schedule order, however they finish."""
+    """Race the episodes, and return their outcomes in the order of the schedule."""
     by_id = {episode.fixture.id: episode for episode in scheduled}
     orders = [_order(plan, episode) for episode in scheduled]
     _log.info("Racing %d episodes in %d buckets", len(orders), len(sweep.buckets))
@@ -111,7 +111,7 @@ def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) 
 
 
 def _order(plan: Plan, episode: Episode) -> HeatOrder:
-    """One trial, so that the episode has one value. An open track has room for one lap of it."""
+    """An episode's order. It has one trial, so one drawn value; on an open track, one lap."""
     order = plan.order(episode.fixture)
     laps = order.race.laps if load_track(order.track, order.race.reverse).closed else 1
     race = order.race.model_copy(update={"continuous": True, "laps": laps})

@@ -120,7 +120,7 @@ def _scatter(seeds: Sequence[Comparisons], chances: Floats, inverse: Floats) -> 
 
 
 def _typical(weights: Floats) -> float:
-    """Their mean, weighted by themselves: seeds that had nothing to say do not dilute it."""
+    """The mean of the weights, weighted by themselves, so that zeros do not dilute it."""
     return float(weights @ weights / (weights.sum() or 1.0))
 
 

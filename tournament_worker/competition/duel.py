@@ -53,7 +53,7 @@ def duel(context: StageContext, number: int, first: str, second: str, *, closing
 
 
 class _Series:
-    """Best of N games: it ends when one entrant is out of reach."""
+    """Decides a pairing by `best_of`: it ends when one entrant can no longer be caught."""
 
     better = None
 
@@ -76,7 +76,7 @@ class _Series:
 
 
 class _Sequence:
-    """`until`. The test is consulted after whole repeats, so that every track counts equally."""
+    """Decides a pairing by `until`. It tests after whole repeats, so every track counts alike."""
 
     def __init__(self, context: StageContext, first: str, until: Until) -> None:
         self._context = context
@@ -100,7 +100,7 @@ class _Sequence:
 
 
 def _pair_lead(first: str, pair: Sequence[HeatSummary]) -> int:
-    """Who won a side-swapped pair: on heats, or on aggregate time when each won from one side."""
+    """1 if `first` won a side-swapped pair, -1 if it lost. Heats won count first, then time."""
     keys = {name: (-own.wins, own.aggregate_time) for name, own in tally(pair).items()}
     own = keys.pop(first)
     (rival,) = keys.values()

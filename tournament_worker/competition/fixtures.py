@@ -89,7 +89,7 @@ class StageContext:
     def fixture(
         self, match: int, heat: int, draw: Draw, names: tuple[str, ...], *, closing: bool
     ) -> Fixture:
-        """`closing` marks the match that ends the stage."""
+        """Describe one heat of a match. `closing` marks the match that ends the stage."""
         whole_stage_is_final = self.stages > 1 and self.format != "knockout"
         final = self.index == self.stages - 1 and (closing or whole_stage_is_final)
         heat_id = f"{self._heat_prefix}m{match + 1}-h{heat + 1}"
@@ -99,7 +99,7 @@ class StageContext:
         return all(fixture.id in self.results for fixture in fixtures)
 
     def heats(self, fixtures: Iterable[Fixture]) -> list[HeatSummary]:
-        """The results that are in."""
+        """The results of those fixtures that have been raced."""
         return [self.results[fixture.id] for fixture in fixtures if fixture.id in self.results]
 
     @property
@@ -109,7 +109,7 @@ class StageContext:
 
 @lru_cache(maxsize=2**16)
 def _draws(seed: int, stage: int, tracks: tuple[str, ...], repeat: int) -> tuple[Draw, ...]:
-    """Moving a track's file changes no seed, and listing a track twice repeats none."""
+    """Seeds come from a track's file name, not its folder. A track listed twice gets two."""
     seen: Counter[str] = Counter()
     draws = []
     for track in tracks:
@@ -121,7 +121,7 @@ def _draws(seed: int, stage: int, tracks: tuple[str, ...], repeat: int) -> tuple
 
 
 def by_lot(seed: int, names: Iterable[str]) -> list[str]:
-    """The order of last resort: a hash of the tournament's seed and each name."""
+    """Order names by a hash of the seed and the name. This is the last tie-break."""
     return sorted(names, key=lambda name: (derive_seed(seed, "lot", name), name))
 
 

@@ -43,7 +43,7 @@ _DECIDE_NOTHING = {
     "track_open",
     "unloadable",
 }
-"""Keys that a resumed run may change. Entrants are compared as resolved, in any order."""
+"""Keys that may change before a run is resumed. Entrants are compared as resolved, in any order."""
 _FROM_THE_TRANSLATOR = {"asset", "speed_scale", "trained_on"}
 """These may change with our version, while a network's `inputs_sha256` does not."""
 _ASKED_BY_NEW_RULES = ("options", "inputs_sha256")
@@ -98,7 +98,7 @@ class Plan(Section):
         )
 
     def with_tracks_as_found(self) -> "Plan":
-        """Seeds derive from a track's name as written, and `Oval` must get those of `oval`."""
+        """Spell tracks as they were found. Seeds depend on it, and `Oval` must equal `oval`."""
         found = {name: _in_the_case_of(ref.name, name) for name, ref in self.tracks.items()}
 
         def respelt(part: Part) -> Part:
@@ -139,7 +139,7 @@ class Plan(Section):
 
 
 def make_plan(location: str, allow_code: bool = False, *, wait: bool = True) -> Plan:
-    """Raises `InputError` for anything that would stop the tournament later."""
+    """Read and resolve a tournament file. Raises `InputError` for anything that cannot race."""
     tournament = read_tournament(location)
     if not wait:
         tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
@@ -193,7 +193,7 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
 
 
 def refuse_ros_entrants(plan: Plan) -> None:
-    """For work outside the ROS graph."""
+    """Refuse a ROS entrant, for work that runs outside the ROS graph."""
     for entrant in plan.entrants:
         if entrant.kind == "ros":
             raise InputError(f"{entrant.name} is a ROS node, and races only on --engine ros")

@@ -72,7 +72,7 @@ class Progress:
 
     @cached_property
     def ratings(self) -> "Ratings | None":
-        """None until every heat has run, and for a lone entrant."""
+        """The entrants' ratings. None until every heat has run, and for a lone entrant."""
         if not self.complete or len(self.stages[0].context.field) < 2:
             return None
         from tournament_worker.competition.ratings import Ratings  # It loads SciPy.
@@ -125,7 +125,7 @@ def compete(
 
 
 def most_heats(context: StageContext) -> int:
-    """Also checks that the stage can be raced by a field of this size."""
+    """The most heats that a stage can take. Refuses a field too small for its format."""
     try:
         if len(context.field) < 2 and CARS_PER_HEAT[context.format] > 1:
             remedy = "raise `advance` in the stage before" if context.index else "add an entrant"
@@ -141,7 +141,7 @@ def most_heats(context: StageContext) -> int:
 def stage_contexts(
     tournament: Tournament, names: Sequence[str], results: HeatSummaries
 ) -> list[StageContext]:
-    """One for each stage, with a field of the right size standing in for those who advance."""
+    """A context for each stage. Until results say who advances, a field only has the right size."""
     contexts, field = [], tuple(names)
     for index, (rules, race) in enumerate(
         zip(tournament.stages, tournament.stage_races, strict=True)

@@ -39,7 +39,7 @@ def rank(
     tallies: Mapping[str, Tally],
     last: frozenset[str] = frozenset(),
 ) -> list[Placing]:
-    """Those in `last` follow all the others, whatever their scores."""
+    """Put entrants in order. Those in `last` follow all the others, whatever their scores."""
 
     def key(rule: str, name: str, level: Sequence[str]) -> Key:
         if rule == "score":
@@ -71,7 +71,7 @@ def rank(
 
 
 def _margin(own: Key, other: Key) -> Key:
-    """Two who both lack a time are level, though each one's is infinite."""
+    """The difference of two keys. Two infinite times, of cars that set none, differ by 0."""
     return tuple(0.0 if a == b else exact(a - b) for a, b in zip(own, other, strict=True))
 
 

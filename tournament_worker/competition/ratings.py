@@ -24,7 +24,7 @@ _BY_BEST_LAP = Stage(format="time_trial", rank_by="best_lap")
 
 
 class Ratings:
-    """For two entrants or more, once every heat has run."""
+    """Ratings with their intervals. They need two entrants or more, and every heat's result."""
 
     def __init__(self, stages: Sequence[tuple[StageContext, Sequence[Match]]]) -> None:
         self._index = {name: index for index, name in enumerate(sorted(stages[0][0].field))}

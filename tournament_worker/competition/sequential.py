@@ -15,7 +15,7 @@ _RICH = 1e100
 
 
 class SequentialTest:
-    """Of two equal entrants it names either as better with a chance of at most 1 - confidence."""
+    """If two entrants are equal, it names a better one with a chance of at most 1 - confidence."""
 
     def __init__(self, confidence: float) -> None:
         self._threshold = 2 / (1 - confidence)  # Half of the risk for each entrant.

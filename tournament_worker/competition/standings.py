@@ -10,7 +10,7 @@ from tournament_worker.competition.tally import tally
 
 
 def standings(progress: Progress, results: HeatSummaries) -> list[Standing]:
-    """`results` may hold heats that finished after `progress` was worked out."""
+    """The table, with ratings once it is complete. `results` may be newer than `progress`."""
     table = _unrated(progress, results)
     ratings = progress.ratings
     if ratings is None:

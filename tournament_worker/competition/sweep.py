@@ -60,7 +60,7 @@ class Bucket(NamedTuple):
 
 
 def episodes(tournament: Tournament, sweep: Sweep, names: Sequence[str]) -> Iterator[Episode]:
-    """Tracks take turns."""
+    """Every episode of a sweep. With several tracks, the episodes use each in turn."""
     total = len(names) * len(sweep.buckets) * sweep.episodes
     if total > MAX_HEATS:
         raise InputError(

@@ -35,7 +35,7 @@ class Tally:
 
     @property
     def aggregate_time(self) -> tuple[float, ...]:
-        """Lower is better. Means, not sums, since byes leave entrants with unequal heats."""
+        """A key to sort by, lowest first. It uses means, since a bye means fewer heats."""
         times_s, heats = self.times_s, len(self.runs) or 1
         completions = [run.completion for run in self.runs if run.status != "forfeit"]
         return (
@@ -52,7 +52,7 @@ def exact(value: float) -> float:
 
 
 def tally(heats: Iterable[HeatSummary]) -> defaultdict[str, Tally]:
-    """Sole first place is a win and shared first place a draw. A solo run is neither."""
+    """Count each entrant's results. Sole first place is a win, and a shared one a draw."""
     tallies: defaultdict[str, Tally] = defaultdict(Tally)
     for heat in heats:
         for car in heat.cars:

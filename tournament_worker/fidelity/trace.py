@@ -61,7 +61,7 @@ def read_trace(location: str) -> Trace:
 
 
 def _column(table: Delimited, *names: str) -> int:
-    """Later names are those that deepracer-utils gives the column."""
+    """Find a column by one of its names. The later ones are those that deepracer-utils uses."""
     column = table.find(*names)
     if column is None:
         raise InputError(

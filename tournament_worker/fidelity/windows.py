@@ -56,7 +56,7 @@ def script_of(trace: Trace, limits: Limits, speed_scale: float = 1.0) -> Table:
 
 
 def misses(trace: Trace, body: Body, poses: Floats, starts: Ints) -> NDArray[np.complex128]:
-    """Predicted less logged position at each window's end: metres ahead + i metres left."""
+    """Each window's predicted minus logged position: metres ahead + i * metres to the left."""
     x, y, yaw = poses.T
     simulated = x + 1j * y + body.front_point_m * np.exp(1j * yaw)
     logged = trace.x + 1j * trace.y

@@ -116,7 +116,7 @@ def read_rules(tournament: Location | None) -> Tournament:
 
 
 def resolve_tracks(names: Sequence[Location], tournament: Location | None) -> list[TrackRef]:
-    """The named tracks, or else the tournament's. One that it lists is found and scaled alike."""
+    """Resolve `names`, or else the tournament's tracks. Those it lists get its folder and scale."""
     rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
     listed = {*rules.track, *stage_tracks(rules)}
     return [

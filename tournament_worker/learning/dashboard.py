@@ -20,7 +20,7 @@ _KEYS = "Up, Down: speed     Left, Right: steer     Space: pause     R: restart 
 
 
 class Dashboard:
-    """For one race of a one-arena `Practice`."""
+    """Draws the window and reports events, for one race of a one-arena `Practice`."""
 
     def __init__(self, practice: Practice, say: Callable[[str], None]) -> None:
         self._practice, self._batch, self._say = practice, practice.batch, say
@@ -31,7 +31,7 @@ class Dashboard:
         self._ruling = self._result = ""
 
     def follow(self) -> None:
-        """Call it after each step."""
+        """Report any incident, lap or result of the last step."""
         self._steps += 1
         row = self._batch.rows[0, self._slot]
         if rule := RULES.get(int(row["status"])):
@@ -76,7 +76,7 @@ class Dashboard:
         return frame
 
     def _draw_cameras(self, frame: Pixels) -> None:
-        """The driver's and the first opponent's, as grey and as coarse as a network gets them."""
+        """Draw what the driver's and the first opponent's cameras give a network, in grey."""
         slots = np.array(sorted(range(len(self._names)), key=lambda slot: slot != self._slot)[:2])
         pictures = self._batch.observe("camera", np.zeros_like(slots), slots)
         width, height = _PANEL_PX

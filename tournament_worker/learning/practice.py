@@ -137,7 +137,7 @@ def heat_seed(seed: int | None, random: np.random.Generator) -> int:
 
 
 class _Drivers:
-    """The opponents answer for themselves, and the caller for the learners."""
+    """Asks the opponents' policies for their commands, and takes the learners' from the caller."""
 
     def __init__(self, config: EnvConfig, arenas: Ints, slots: Ints) -> None:
         self.answer = Actions(np.zeros((len(arenas), 2)))

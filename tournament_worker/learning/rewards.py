@@ -24,7 +24,7 @@ def ground_reward(rows: Table, gained_m: Floats) -> Floats:
 
 
 class FromFile:
-    """Called as in a heat, but a failure is raised: to train on zeros would waste the run."""
+    """The user's reward function. Unlike in a heat, a failure raises: zeros would waste a run."""
 
     def __init__(self, asset: str, batch: Batch) -> None:
         self._asset, self._batch = asset, batch

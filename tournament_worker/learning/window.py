@@ -41,7 +41,7 @@ class Controls:
 
 
 def with_whole_range(config: EnvConfig) -> EnvConfig:
-    """With the action space that `Controls` moves in: all that the car can do."""
+    """Give the config the action space that `Controls` needs: all that the car can do."""
     limits = config.order.vehicle.limits
     actions = {
         "steering_angle": {"low": -limits.max_steering_deg, "high": limits.max_steering_deg},
@@ -68,7 +68,7 @@ def drive(practice: Practice, seed: int, say: Callable[[str], None]) -> None:
 
 
 def _warm_up(practice: Practice, seed: int) -> None:
-    """The first step may compile code, which must not freeze the window."""
+    """Take one step now. It may compile code, which would otherwise freeze the window."""
     practice.begin(0, seed)
     practice.step(np.zeros(2))
     Dashboard(practice, lambda _: None).picture("")

@@ -65,7 +65,7 @@ class GraphNode:
         return f"{self.node.get_namespace().rstrip('/')}/{name}"
 
     def publisher(self, kind: Any, topic: str, qos: Any = RELIABLE) -> Any:
-        """Without rclpy's default QoS warnings, which would join the wait set of every spin."""
+        """Create a publisher without rclpy's QoS warnings, which would slow every spin."""
         quiet = PublisherEventCallbacks(use_default_callbacks=False)
         return self.node.create_publisher(kind, topic, qos, event_callbacks=quiet)
 
@@ -117,7 +117,7 @@ class GraphNode:
 
 
 def _command_line_parameters() -> Iterator[Parameter]:
-    """These must win over the parameter file, but rcl may prefer a section that names the node."""
+    """The `-p` flags. They must beat the parameter file, which rcl does not always ensure."""
     for flag, word in itertools.pairwise(sys.argv):
         if flag == "-p":
             name, _, value = word.partition(":=")
@@ -151,7 +151,7 @@ def run_node(make: Callable[[], GraphNode], *, is_orchestrator: bool = False) ->
 
 
 def _end_with_launcher() -> None:
-    """`ros2 launch` leaves its processes running when it is terminated or killed."""
+    """End when `ros2 launch` does. It leaves its nodes running if it is terminated or killed."""
     if launcher := os.environ.pop(names.LAUNCHER_VARIABLE, None):
         die_with_parent(os.getppid())
         if launcher not in (str(parent.pid) for parent in psutil.Process().parents()):
@@ -176,7 +176,7 @@ def _start_ros() -> None:
 
 
 class _Heartbeat:
-    """From a thread of its own, since loading a model or compiling can hold up the main one."""
+    """Publishes the node's status from its own thread, since the main one may be busy for long."""
 
     def __init__(self, own: GraphNode) -> None:
         self.status = NodeStatus(node=own.node.get_name(), instance_id=own.instance_id)

@@ -42,7 +42,7 @@ class CarLink:
         self.name, self.slots = own.cars[slot], np.array([slot])
         self.ready = False
         self.answer: Actions | None = None
-        """To the observation that was published last."""
+        """The answer to the observation that was published last."""
         self._own, self._startup_timeout_s = own, startup_timeout_s
         self._seat: LoadPolicy | None = None
         self._fault: Actions | None = None
@@ -70,7 +70,7 @@ class CarLink:
             self._expect_outside_node(seat.entrant)
 
     def publish(self, batch: Batch, tick: int, asking: bool, available: Collection[str]) -> None:
-        """The sensors that the policy reads, and any other that someone else listens to."""
+        """Publish the sensors that the policy reads, and any other that has a subscriber."""
         self._tick, self.answer, self._asked, self._deadline = tick, self._fault, [], None
         if asking and self._seat and self._seat.entrant:
             self._publish_sensors(batch, names.sensors_sent(self._seat.entrant.sensors), available)
@@ -151,7 +151,7 @@ class CarLink:
             self.answer = read(message)
 
     def _is_driver(self, header: Message) -> bool:
-        """A node that had this car in an earlier heat must not drive it for the next entrant."""
+        """Whether the command is from this heat's entrant, and not from an earlier heat's node."""
         entrant = self._seat.entrant if self._seat else None
         if entrant and header.frame_id.startswith(names.SIGNATURE):
             return bool(header.frame_id == names.SIGNATURE + entrant.name)
@@ -164,11 +164,11 @@ class CarLink:
                 self._give_up(Fault(report.fault, report.timed_out))
 
     def _give_up(self, fault: Fault) -> None:
-        """An answer that is already in still counts, so that luck does not pick the last step."""
+        """Forfeit the car. An answer already received still counts, so timing changes no result."""
         self._fault = Actions(np.zeros((1, 2)), faults={0: fault})
         self.answer = self.answer or self._fault
 
 
 def _has_audience(publishers: list[Any]) -> bool:
-    """Beside the slot's policy node, which always subscribes."""
+    """Whether anyone subscribes besides the slot's policy node, which always does."""
     return any(publisher.get_subscription_count() > 1 for publisher in publishers)

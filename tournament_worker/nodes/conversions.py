@@ -26,7 +26,7 @@ WORLD_FRAME = "world"
 
 
 def stamp_of(tick: int, rate_hz: int) -> Message:
-    """A tick is one control step of `/clock`."""
+    """The ROS time of a tick, which is one control step of `/clock`."""
     seconds, rest = divmod(tick, rate_hz)
     return Time(sec=seconds, nanosec=rest * 10**9 // rate_hz)
 
@@ -93,7 +93,7 @@ def command_message(actions: Actions, stamp: Message, entrant_name: str) -> Mess
 
 
 def actions_of(command: Message) -> Actions:
-    """A joint that is missing gives a command that is no number."""
+    """Read a `JointState` command. A missing joint gives NaN, which forfeits the car."""
     position = dict(zip(command.name, command.position, strict=False))
     velocity = dict(zip(command.name, command.velocity, strict=False))
     steering_deg = math.degrees(position.get("steering", math.nan))

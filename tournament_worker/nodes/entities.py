@@ -39,7 +39,7 @@ class Entities:
             counts[kind] += 1
 
     def states(self) -> dict[str, State]:
-        """Of all that are on the track, in the world's frame. A move shows at once."""
+        """Each shown body's state, in the world's frame. A pending move shows already."""
         states = {}
         for index, (x, y, yaw, speed, yaw_rate, shown) in enumerate(self._batch.bodies[0].tolist()):
             if index in self._moves:
@@ -71,7 +71,7 @@ class Entities:
         self._moves[slot] = (x, y, math.remainder(yaw, math.tau))
 
     def apply_moves(self) -> None:
-        """Just before the batch steps, so that no observation is of a half-made move."""
+        """Make the moves. Call this just before a step, so that no sensor sees one half made."""
         while self._moves:
             self._batch.move(0, *self._moves.popitem())
 
@@ -96,7 +96,7 @@ def twist_of(state: State) -> Message:
 
 
 def yaw_of(rotation: Message) -> float:
-    """Of a quaternion of any length."""
+    """The yaw of a quaternion, which need not have length 1."""
     x, y, z, w = rotation.x, rotation.y, rotation.z, rotation.w
     return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 

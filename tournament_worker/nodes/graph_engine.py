@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Steps: TypeAlias = Generator[list[HeatRecord], None, Result]
-"""Work that, while it waits, passes on the records of earlier heats as they are confirmed."""
+"""A generator that yields the records of earlier heats while it waits, and returns a result."""
 
 _MOST_FILMING = 2
 """Racing waits for the recorder beyond this many heats, so that results keep coming in."""
@@ -57,7 +57,7 @@ class GraphEngine:
             yield records
 
     def _race_to_the_end(self, order: HeatOrder) -> Steps[None]:
-        """Our own failures are retried, and a missed deadline counts only on a quiet machine."""
+        """Race a heat, again after our own failures. After a timeout, race it once more alone."""
         alone, backlog = False, Backlog([order], workers=1)
         while True:  # The backlog raises once the heat has failed too often.
             self._monitor.gather()

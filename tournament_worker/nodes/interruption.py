@@ -37,4 +37,4 @@ class Interruption:
 
 
 interruption = Interruption()
-"""The process's own, as signals are."""
+"""There is one for the whole process, since signals reach the whole process."""

@@ -16,7 +16,7 @@ from tournament_worker.nodes.payloads import NodeStatus
 _CALL_AGAIN_S = 2.0
 _STALE_S = 3.0
 _STUCK_S = 7200.0
-"""Beyond the longest decision timeout. The writer has the store's own deadline instead."""
+"""How long a node may be busy: more than any decision timeout. The writer has no such limit."""
 
 
 class LostHeatError(Exception):
@@ -67,7 +67,7 @@ class NodeMonitor:
                 )
 
     def until(self, condition: Callable[[], object]) -> None:
-        """Wait during a heat."""
+        """Wait for a condition. Raises `LostHeatError` if a node restarts meanwhile."""
         while not condition():
             self.spin()
             self.check_heat()

@@ -45,16 +45,16 @@ def policy_names(cars: int) -> list[str]:
 
 
 def device_topic(name: str, device: Sensor) -> str:
-    """Under a car's name."""
+    """The topic of a camera or lidar, relative to its car's name."""
     own = f"lidar/{name}/scan" if isinstance(device, Lidar) else f"camera/{name}/image"
     return _DEEPRACERS_TOPICS.get(name, own)
 
 
 def camera_info(name: str, camera: Sensor) -> str:
-    """Beside the image, where `image_transport` looks for it."""
+    """A camera's info topic. It lies beside the image, where `image_transport` looks for it."""
     return f"{device_topic(name, camera).rpartition('/')[0]}/camera_info"
 
 
 def sensors_sent(read: tuple[str, ...]) -> tuple[str, ...]:
-    """A policy that reads no sensor still needs a message to answer."""
+    """The sensors to publish. A policy that reads none gets `state`, as a message to answer."""
     return read or (STATE,)

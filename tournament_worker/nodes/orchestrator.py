@@ -32,7 +32,7 @@ class OrchestratorNode(GraphNode):
         self._standings = self.publisher(String, names.STANDINGS, LATCHED)
 
     def work(self) -> None:
-        """Under `ros2 launch` or started by hand, it has no parent that listens, and prints."""
+        """Run the tournament. Under `ros2 launch` no parent listens, so it prints the events."""
         plan, store = make_plan(self._config, self._allow_code), open_store(self._out)
         link = parent_link()
         on_event = link.send_event if link else _print_progress

@@ -22,10 +22,10 @@ _ROS_SETTINGS = (
     "ZENOH_",
 )
 _GRACE_S = 1.0
-"""For a node to end by itself. One that is killed leaves its shared memory behind."""
+"""How long a node gets to end by itself. One that is killed leaves its shared memory behind."""
 _STOP_S = _GRACE_S + 4.0
 _LONGEST_GAP_S = 1.0
-"""Between two looks at the clock. After a longer one we were suspended, or busy elsewhere."""
+"""A longer gap between two checks means that we were suspended or busy, and is not counted."""
 
 
 def is_outside(entrant: Entrant | None) -> bool:
@@ -47,7 +47,7 @@ class Command:
         )
 
     def fault(self) -> Fault | None:
-        """Why it is no longer running. A signal is given as a shell would give it."""
+        """The fault if the command has ended. Death by a signal is reported as a shell would."""
         if (status := self._process.poll()) is None:
             return None
         return Fault(f"its command exited with status {status if status >= 0 else 128 - status}")

@@ -38,7 +38,7 @@ class RunTrial(Payload):
     first_tick: int
     """The start signal on `/clock`, counted in steps."""
     instance_ids: dict[str, str]
-    """Each node's, when this attempt began."""
+    """Each node's `instance_id` when this attempt began."""
 
 
 class TrialReport(Payload):
@@ -103,6 +103,6 @@ class FilmReport(Payload):
 
 
 class Uploads(Payload):
-    """From the orchestrator, those to upload; from the writer, those of them that are confirmed."""
+    """The orchestrator lists the uploads to deliver, and the writer those that it has stored."""
 
     folders: list[str]

@@ -69,7 +69,7 @@ class SimulatorNode(GraphNode):
                 continue
 
     def wait(self, timeout_s: float = SPIN_S) -> None:
-        """Spin during a trial. The orchestrator watches the other nodes, which bounds this wait."""
+        """Spin during a trial. If a node dies, the orchestrator ends this wait with a new order."""
         self.spin_once(timeout_s)
         if self._order is not None:
             raise _ReplacedError

@@ -41,7 +41,7 @@ class Visualization:
             self._gazebo = gazebo_state.GazeboState(own)
 
     def begin(self, trial: TrialOrder, track: Track) -> None:
-        """Before the trial's first observation, so that an entrant's node knows its car by then."""
+        """Publish the grid and the track, before an entrant's node gets an observation."""
         self._labels, self._stale_markers = [entrant.name for entrant in trial.heat.entrants], True
         cars = [
             {"name": name, "car": self._own.absolute(car), "seed": policy_seed(trial, slot)}
@@ -68,7 +68,7 @@ class Visualization:
 
 
 class _Frames:
-    """TF. Needs `tf2_msgs`."""
+    """Publishes the TF frames of the bodies and their sensors. It needs `tf2_msgs`."""
 
     def __init__(self, own: GraphNode) -> None:
         from tf2_msgs.msg import TFMessage

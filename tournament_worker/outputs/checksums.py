@@ -20,5 +20,5 @@ def dump_sums(sums: Mapping[str, str]) -> bytes:
 
 
 def parse_sums(content: bytes | None) -> dict[str, str]:
-    """By key. A file that is absent or cut short just knows fewer."""
+    """The checksum of each key. An absent or truncated file gives fewer of them."""
     return {key: sha256 for sha256, key in _LINE.findall((content or b"").decode(errors="replace"))}

@@ -29,7 +29,7 @@ _KINDS = ("simtrace", "metrics", "video")
 def export_job(
     stored: StoredOutput, tournament: Tournament, progress: Progress, results: HeatSummaries
 ) -> None:
-    """Does nothing for a tournament without a `deepracer` section."""
+    """Copy the outputs to the job's keys, if the tournament has a `deepracer` section."""
     job, store = tournament.deepracer, stored.store
     if job is None:
         return
@@ -52,7 +52,7 @@ def export_job(
 def _places(
     store: Store, job: Job, progress: Progress, results: HeatSummaries
 ) -> dict[tuple[str, str], JobOutputs]:
-    """By heat and entrant. A place that is named once goes to the entrant's first match."""
+    """Where each heat's outputs go, by heat and entrant. A fixed place goes to the first heat."""
     stamp, wanted = _time(store), {outputs.entrant: outputs for outputs in job.outputs}
     places, used = {}, set()
 
@@ -86,7 +86,7 @@ def _in_order_of_claim(progress: Progress, results: HeatSummaries) -> Iterator[F
 
 
 def _winners_first(match: Match, winner: str | None, results: HeatSummaries) -> list[Fixture]:
-    """Whoever reads one heat of a match should find its winner ahead."""
+    """A match's heats, with those that its winner won first, since a reader may see only one."""
 
     def positions(fixture: Fixture) -> list[int]:
         cars = results[fixture.id].cars
@@ -97,7 +97,7 @@ def _winners_first(match: Match, winner: str | None, results: HeatSummaries) -> 
 
 
 def _time(store: Store) -> str:
-    """Local time, as DeepRacer-for-Cloud stamps an evaluation."""
+    """The value of `{time}`: local time at the first export, in DeepRacer-for-Cloud's form."""
     stamp = store.read(layout.JOB_TIME)
     if stamp is None or not stamp.isdigit():
         stamp = time.strftime("%Y%m%d%H%M%S").encode()
@@ -119,7 +119,7 @@ def _copy_outputs(store: Store, car: CarSummary, places: JobOutputs) -> None:
 
 
 def _write(location: str, content: bytes) -> None:
-    """What was there stays beside it: it may be DeepRacer's own, or that of an earlier run."""
+    """Write a file. Any other file of that name is kept beside it, under a new name."""
     store, name = open_store(parent(location)), posixpath.basename(location)
     earlier = store.read(name)
     if earlier == content:

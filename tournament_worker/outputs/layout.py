@@ -14,7 +14,7 @@ JOB_TIME = "deepracer_time.txt"
 """Keeps the value of a job's `{time}`, so that a run that is repeated fills the same keys again."""
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%#\[\]]|^[. -]|[. ]$')
-"""What some file system, glob or URL would not take as a plain part of one name."""
+"""Characters that have a special meaning in some file system, glob or URL."""
 _OF_A_HEAT = re.compile(
     r"(?:heats|entrants/[^/]+/(?:mp4|(?:sim-trace|metrics)/evaluation))/([^/.]+)"
 )
@@ -23,7 +23,7 @@ _VIEW_FOLDERS = {"pip": "camera-pip", "chase": "camera-45degree", "top": "camera
 
 
 def entrant_folder(name: str) -> str:
-    """The name itself wherever that is safe, and never the same for two names."""
+    """An entrant's folder: its name, with unsafe characters escaped. No two names share one."""
     folder = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
     encoded = folder.encode(errors="backslashreplace")
     if len(encoded) > _LONGEST_NAME_BYTES:

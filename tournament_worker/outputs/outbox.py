@@ -21,7 +21,7 @@ from tournament_worker.storage.protocol import Store
 
 _MANIFEST = "manifest.json"
 _OURS = re.compile(r"parcel-[a-z0-9_]{8}|[0-9a-f]{64}")
-"""An upload, or the mark of a plan. A user may have a folder of this name too."""
+"""The names that we put in an outbox. Nothing else there is touched: it may be the user's."""
 _SERVER_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL", "AWS_PROFILE")
 
 
@@ -46,14 +46,14 @@ class Upload:
 
     @property
     def keys(self) -> list[str]:
-        """Empty unless it is sealed. A power cut can leave the manifest itself empty."""
+        """The keys of its files, or none unless it is sealed and its manifest is whole."""
         try:
             return list(json.loads((self.folder / _MANIFEST).read_bytes()))
         except (FileNotFoundError, ValueError):
             return []
 
     def deliver(self, store: Store) -> None:
-        """Safe to repeat after a crash: a file is gone only once the store has confirmed it."""
+        """Store the files. This is safe to repeat: each is removed only once it is stored."""
         for key in self.keys:
             if self.path(key).exists():
                 store.take(key, self.path(key))
@@ -65,7 +65,7 @@ class Upload:
 
 
 class Outbox:
-    """Inside a folder output, so that delivery is a rename; in the cache for one on S3."""
+    """It lies inside a folder output, so that delivery is a rename. For S3 it is in the cache."""
 
     def __init__(self, out: str) -> None:
         if is_s3(out):

@@ -26,7 +26,7 @@ def due_files(
 
 
 def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[str]) -> list[str]:
-    """`listed` holds the keys of further videos that must be whole, such as those of `render`."""
+    """The heat's files that are missing or damaged. Videos named in `listed` are checked too."""
     heat, store = record.order.id, stored.store
     keys = due_files(heat, record.cars, record.order.views)
     keys += [key for key in _videos(record) if key in listed and key not in keys]

@@ -36,7 +36,7 @@ def write_results(
 def results_files(
     tournament: Tournament, progress: Progress, results: HeatSummaries, entrants: Sequence[Entrant]
 ) -> dict[str, bytes]:
-    """`results.json` goes last, so that its `complete` vouches for the standings too."""
+    """The two files, in the order to write them: `complete` in `results.json` covers both."""
     head = _head(tournament, progress, results)
     table = spreadsheet(list(head["standings"][0]), (row.values() for row in head["standings"]))
     by_name = sorted(entrants, key=lambda entrant: entrant.name)
@@ -72,20 +72,15 @@ def _write_list(content: io.BytesIO, key: str, items: Iterator[dict[str, object]
 
 
 def _stage(stage: StageProgress) -> dict[str, object]:
+    tested = stage.context.rules.until is not None  # Otherwise only a knockout has verdicts.
     return {
         "name": stage.title,
         "format": stage.context.format,
         "score": FORMATS[stage.context.format].SCORE,
         "standings": [asdict(placing) for placing in stage.placings()],
         "advanced": stage.advanced,
-        "verdicts": [_verdict(match) for match in _judged(stage)],
+        "verdicts": [_verdict(m) for m in stage.matches if m.fixtures and (tested or m.winner)],
     }
-
-
-def _judged(stage: StageProgress) -> list[Match]:
-    """The pairings that must name a winner, or that a sequential test watched."""
-    watched = stage.context.rules.until is not None
-    return [match for match in stage.matches if match.fixtures and (watched or match.winner)]
 
 
 def _verdict(match: Match) -> dict[str, object]:
@@ -113,7 +108,7 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
 
 
 def standings_text(tournament: Tournament, progress: Progress, results: HeatSummaries) -> str:
-    """Unlike `results.json`, this has the stages of an unfinished tournament too."""
+    """The standings for a terminal. Unlike `results.json`, they name unfinished stages too."""
     untils = (stage.context.rules.until for stage in progress.stages)
     stages = [
         _stage(stage) | {"confidence": until and until.confidence}

@@ -48,7 +48,7 @@ def _fault(error: Exception) -> str:
 
 
 def _with_confidences(results: Results, store: Store) -> Results:
-    """Only the stored tournament file says which verdicts come from a sequential test."""
+    """Add each stage's confidence level, which only the stored tournament file has."""
     if any(stage.verdicts for stage in results.stages):
         from tournament_worker.outputs.stored import StoredOutput  # It is slow to load.
 

@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 _MOST_CHANGES_SHOWN = 5
 _READERS = 8
-"""Threads, since each file on S3 is a round trip."""
+"""Files are read by several threads, since each one on S3 takes a round trip."""
 
 
 @dataclass
@@ -89,7 +89,7 @@ def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
 
 
 def _refuse_to_reread(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
-    """A finished tournament keeps the car that it raced, unless the file now names another."""
+    """Refuse a file that differs from a finished older output. An unnamed car is no difference."""
     if "car" not in plan.tournament.race.model_fields_set:
         race = plan.tournament.race.model_copy(update={"car": earlier.tournament.race.car})
         tournament = plan.tournament.model_copy(update={"race": race})
@@ -130,7 +130,7 @@ def _survey(stored: StoredOutput, plan: Plan) -> Opened:
 
 
 def _set_aside_what_cannot_count(stored: StoredOutput, earlier: Plan, found: Opened) -> None:
-    """Safe to repeat after a crash: a record leaves last, and the plan is replaced afterwards."""
+    """Move damaged and outdated heats to `superseded/`. Records go last, so it can be repeated."""
     store = stored.store
     if found.broken:
         _log.warning(

@@ -83,7 +83,7 @@ class StoredOutput:
         return {heat: summarize(self.record(heat)) for heat in self.heat_ids()}
 
     def listed_videos(self) -> set[str]:
-        """Those that `results.json` names, if it can be read."""
+        """The videos that `results.json` names, if it can be read."""
         try:
             heats = json.loads(self.store.read(layout.RESULTS) or b"")["heats"]
             return {key for heat in heats for car in heat["cars"] for key in car["videos"]}
@@ -126,7 +126,7 @@ class StoredOutput:
             raise self._damaged(layout.steps_key(heat)) from error
 
     def track(self, order: HeatOrder) -> Track:
-        """From the output's own copy, so that the original may be long gone."""
+        """Load a heat's track from the output's own copy, since the original may be gone."""
         if not has_asset(order.track.asset):
             self.restore_track(order.track.asset)
         return load_track(order.track, order.race.reverse)

@@ -20,7 +20,7 @@ _RUN_KEYS = (
 
 
 def require_room_for_a_run(store: Store, plan: Plan) -> None:
-    """An output that holds a plan is a run's own, and is judged when it is resumed."""
+    """Refuse a place that holds other files. One with a plan is checked on resuming instead."""
     if store.read(layout.PLAN) is None:
         require_room(store, plan, _RUN_KEYS)
         if (outbox := Outbox(store.location)).holds_other_files():
@@ -28,7 +28,7 @@ def require_room_for_a_run(store: Store, plan: Plan) -> None:
 
 
 def require_room(store: Store, plan: Plan, keys: Iterable[str]) -> None:
-    """`keys` are what will be written. Those of folders end in a slash."""
+    """Refuse a place that already holds one of `keys`. The key of a folder ends in a slash."""
     _refuse_a_models_folder(store, plan)
     for key in keys:
         if store.sizes(key) if key.endswith("/") else store.read(key) is not None:

@@ -14,7 +14,7 @@ from tournament_worker.vehicles.vehicle import Vehicle
 
 
 def with_the_fields_car(race: Race, entrants: Sequence[Entrant]) -> Race:
-    """A network drives badly on another car than its own, so only the user may mix them."""
+    """Unless `race.car` is set, use the car that the networks were trained on. Refuse a mix."""
     names = defaultdict(list)
     for entrant in entrants:
         if entrant.trained_on:

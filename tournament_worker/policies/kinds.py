@@ -23,5 +23,5 @@ def kind_of(entrant: Entrant) -> PolicyKind:
 
 
 def load_policy(entrant: Entrant, vehicle: Vehicle) -> Policy:
-    """Never for an unloadable entrant, which forfeits before its heat starts."""
+    """Make an entrant's policy. An unloadable entrant has none: it forfeits before the start."""
     return kind_of(entrant).load(entrant, vehicle)

@@ -37,7 +37,7 @@ Layer: TypeAlias = Annotated[Convolution | Pooling | Dense | Plain, Field(discri
 
 
 def shape_after(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Without the batch axis. Raises `ValueError` if the layer cannot take such an input."""
+    """A layer's output shape, without the batch axis. Raises `ValueError` if it cannot fit."""
     match layer, shape:
         case Plain(type="flatten"), _:
             return (math.prod(shape),)

@@ -4,7 +4,7 @@ from tournament_worker.base.errors import InputError
 
 
 class NotAllowedError(InputError):
-    """The organiser's omission, which never costs an entrant a forfeit."""
+    """Code was entered without `--allow-code`. This stops the run, and is never a forfeit."""
 
 
 def require_permission(allow_code: bool, source: str) -> None:

@@ -96,7 +96,7 @@ def _resolve(entry: EntrantSpec, base: str, allow_code: bool) -> list[Entrant]:
 
 
 def _fitted(entrant: Entrant, vehicles: Sequence[Vehicle]) -> Entrant:
-    """Unloadable, if it cannot drive one of the vehicles."""
+    """The entrant, marked as unloadable if it cannot drive one of the vehicles."""
     own = entrant.trained_on if entrant.trained_on in BUILT_IN else DEFAULT
     for vehicle in () if entrant.unloadable else vehicles or [builtin_vehicle(own)]:
         missing = missing_sensor(entrant.sensors, vehicle)

@@ -28,7 +28,7 @@ def resolve_reward(location: str, allow_code: bool) -> str:
 
 
 class RewardFunction:
-    """For one car and one heat: reward functions often keep state between steps."""
+    """A reward function for one car in one heat, since many keep state between steps."""
 
     def __init__(self, asset: str) -> None:
         self._child = Child(asset)

@@ -10,7 +10,7 @@ from tournament_worker.base.compiled import compiled
 def overlap(
     vehicle: Row, car: Row, other: Row, other_length_m: float, other_width_m: float
 ) -> bool:
-    """By separating axes. A test of corners alone misses two cars that lie across each other."""
+    """Test by separating axes. Testing only corners would miss two cars lying across each other."""
     dx, dy = other.x - car.x, other.y - car.y
     reach_m = (vehicle.length_m + vehicle.width_m + other_length_m + other_width_m) / 2
     if dx * dx + dy * dy > reach_m**2:

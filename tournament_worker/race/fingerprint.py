@@ -29,7 +29,7 @@ def fingerprint(simulator: SimulatorName) -> Fingerprint:
 
 
 def differences(record: HeatRecord) -> list[str]:
-    """Between the fingerprint of a record and that of this machine, in words."""
+    """How a record's fingerprint differs from this machine's, in words."""
     recorded, current = record.fingerprint, fingerprint(record.order.simulator)
     then, now = (
         {"rules version": one.rules, "processor": one.processor, **one.software}

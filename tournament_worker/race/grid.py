@@ -17,14 +17,14 @@ _PARK_VERGE_M = 0.45
 
 
 def grid_distance_m(track: Track, race: Race, slot: int, cars: int) -> float:
-    """An open track has no road behind its start, so there the last slot is on the line."""
+    """Where a slot lies along the track. On an open track, the last slot is on the start line."""
     if not track.closed:
         return race.grid_gap_m * (cars - 1 - slot)
     return race.start_offset * track.length_m - race.grid_gap_m * slot
 
 
 def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, cars: int) -> Pose:
-    """A lone car starts on the centre line; otherwise even slots take the outer lane."""
+    """A slot's pose. A lone car starts on the centre line; otherwise even slots start outside."""
     across = 0.0 if cars == 1 else track.lane("inner" if slot % 2 else "outer")
     x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot, cars), across)
     ahead, left = conditions.start_along_m[slot], conditions.start_across_m[slot]
@@ -36,7 +36,7 @@ def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, 
 
 
 def park_poses(track: Track, race: Race, body: Body, cars: int) -> tuple[Pose, ...]:
-    """In finishing order: the user's positions, then places on the verge past the start line."""
+    """Where finishers park: at the user's positions, then on the verge past the start line."""
     poses = [(x, y, _heading_near(track, x, y)) for x, y in race.park_positions[:cars]]
     start_m, gap_m = race.start_offset * track.length_m, body.length_m + _PARK_SPARE_M
     verge_m = max(_PARK_VERGE_M, 2 * body.width_m)

@@ -41,7 +41,7 @@ class Heat:
         return self.trial(index)
 
     def trial(self, index: int) -> TrialOrder:
-        """With its own draw of the conditions, and fresh park positions."""
+        """The order for one trial, with its own draw of the conditions."""
         cars = len(self.order.entrants)
         default_limit_s = _SPARE_S + self._laps * self._track.length_m / SLOWEST_MPS
         return TrialOrder(

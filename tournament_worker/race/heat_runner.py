@@ -64,7 +64,7 @@ class HeatRunner:
 
 
 def new_batch(orders: Sequence[HeatOrder], simulators: SimulatorCache) -> Batch:
-    """An arena for each order. The orders must be able to share a batch."""
+    """Make a batch with one arena for each order. The orders must have the same `batch_key`."""
     order, world_spec = orders[0], world_spec_of(orders[0])
     sensors = frozenset(sensor for entrant in order.entrants for sensor in entrant.sensors)
     simulator = simulators.get(order.simulator, world_spec, len(orders), sensors, order.gui)

@@ -14,7 +14,7 @@ from tournament_worker.vehicles.vehicle import Vehicle
 
 
 class HeatOrder(Section):
-    """A heat is a pure function of this."""
+    """Everything that decides a heat's result."""
 
     id: str
     seed: int

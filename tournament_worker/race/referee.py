@@ -54,7 +54,7 @@ def _judge(tables: Tables, index: int) -> None:
 
 @compiled
 def _stop_the_others(racers: Table, rows: Table) -> None:
-    """Once a car has finished or retired. A forfeit is neither, and stops nobody."""
+    """End everyone's trial once a car has finished or retired. A forfeit does not count."""
     over = False
     for row in rows:
         over |= row.done and row.status != Status.GONE
@@ -110,7 +110,7 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
 
 @compiled
 def _is_behind(ribbon: Floats, body: Row, along_m: float, other: Row, other_m: float) -> bool:
-    """Whether a car is to blame. Two that are exactly level both are."""
+    """Whether a car is the one behind, and so to blame. If two are exactly level, both are."""
     gap = gap_m(ribbon, along_m, other_m)
     if abs(gap) <= _SAME_STRETCH_M:
         return gap >= 0
@@ -252,7 +252,7 @@ def _reset_place(ribbon: Floats, rules: Row, racer: Row, traffic: Table) -> tupl
 
 @compiled
 def _park_finishers(arena: Row, racers: Table, rows: Table, length_m: float) -> None:
-    """Of cars that finish in one step, the one that crossed the line first parks first."""
+    """Park the cars that finished in this step, in the order in which they crossed the line."""
     while True:
         first, earliest = -1, math.inf
         for slot in range(len(racers)):

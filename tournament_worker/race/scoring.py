@@ -1,7 +1,6 @@
 """Reads times, incidents and positions out of the logged steps."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -60,7 +59,8 @@ def _why_it_stopped(status: int) -> str:
 
 
 def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Incident]:
-    cars, incidents = steps.cars.shape[1], []
+    cars, incidents, race = steps.cars.shape[1], [], order.race
+    bodies = ["car"] * cars + ["obstacle"] * race.obstacles.number + ["bot"] * race.bots.number
     for step, slot in np.argwhere(np.isin(steps.cars["status"], list(RULES))).tolist():
         row = steps.cars[step, slot]
         other, moved = int(row["hit"]), row["status"] == Status.MOVED
@@ -74,23 +74,15 @@ def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Inci
                 x=round(float(row["x"]), 4),
                 y=round(float(row["y"]), 4),
                 penalty_s=0.0 if moved else round(float(row["pause_s"]), _DECIMALS),
-                hit=_what_was_hit(order, other),
+                hit=bodies[other] if other >= 0 else None,
                 other_slot=other if 0 <= other < cars else None,
             )
         )
     return incidents
 
 
-def _what_was_hit(order: HeatOrder, body: int) -> Literal["car", "obstacle", "bot"] | None:
-    if body < 0:
-        return None
-    if body < len(order.entrants):
-        return "car"
-    return "obstacle" if body < len(order.entrants) + order.race.obstacles.number else "bot"
-
-
 def classify(order: HeatOrder, trials: Sequence[TrialRecord], lap_m: float) -> list[CarResult]:
-    """Finishers by total time, then the others by distance, then forfeits. Equal values draw."""
+    """Rank the cars: finishers by time, the others by distance, then forfeits. Equals draw."""
     cars = [
         _add_up(entrant.name, [trial.cars[slot] for trial in trials], order.race.laps * lap_m)
         for slot, entrant in enumerate(order.entrants)

@@ -13,7 +13,7 @@ _ASKEW = Conditions(start_yaw_deg=20)
 
 
 def short_drive(runner: HeatRunner, order: HeatOrder) -> str:
-    """What came of it, in words. Only the order's track, palette, car and entrant count."""
+    """Drive, and say how it went. Of the order, it uses the track, palette, car and entrant."""
     rules = order.race.model_dump(include={"car", "reverse", "decision_timeout_s"})
     race = Race(**rules, laps=1, time_limit_s=_DRIVE_S, off_track_penalty_s=0)
     alone = {"race": race, "conditions": _ASKEW, "simulator": "builtin", "reward_asset": None}

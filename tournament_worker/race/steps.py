@@ -27,9 +27,9 @@ class Status(IntEnum):
     TIME_UP = 8
     PARK = 9
     GONE = 10
-    """Ours alone: the car has forfeited or retired, and has left the track."""
+    """Not in DeepRacer: the car has forfeited or retired, and has left the track."""
     MOVED = 11
-    """Ours alone: someone outside the race has put the car here."""
+    """Not in DeepRacer: someone outside the race has put the car here."""
 
 
 CAR_STEP = np.dtype(
@@ -91,7 +91,7 @@ def pack(trials: Sequence[TrialSteps]) -> bytes:
 
 
 def unpack(content: bytes) -> list[TrialSteps]:
-    """A field that is newer than the file reads as 0."""
+    """Read `steps.npz`. A field that was added after the file was written reads as 0."""
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         return [
             TrialSteps(

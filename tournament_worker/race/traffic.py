@@ -77,7 +77,7 @@ def place_traffic(ribbon: Floats, traffic: Table, bodies: Table) -> None:
 
 @compiled
 def move_bots(ribbon: Floats, rules: Row, arena: Row, traffic: Table, bodies: Table) -> None:
-    """`bodies` are the traffic's own rows."""
+    """Advance the bots by one step. `bodies` holds only the rows of the traffic."""
     stopped = arena.bots_stopped_steps > 0
     arena.bots_stopped_steps -= stopped
     for i in range(len(traffic)):

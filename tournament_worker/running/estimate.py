@@ -23,7 +23,7 @@ _LONGEST_LOAD_S = 5.0
 _WARM_UP_S, _COST_PROBE_S, _PACE_PROBE_S = 0.1, 1.5, 12.0
 _PACE_HEATS = 4
 _ROW_S = 1e-5
-"""Writing one row of a simtrace."""
+"""The time that it takes to write one row of a simtrace."""
 _GAZEBO_SPEED = 2.0
 """Times real time. Starting Gazebo to measure it would take longer than a check should."""
 

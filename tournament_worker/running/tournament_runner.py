@@ -45,7 +45,7 @@ class TournamentRunner:
         self._results: dict[str, HeatSummary] = {}
         self._stored, self._outbox = StoredOutput(store), Outbox(store.location)
         self._views: dict[str, tuple[View, ...]] = {}
-        """Of each heat that this run has raced."""
+        """The views to film, for each heat that this run has raced."""
         self._next_write, self._written = 0.0, -1
         self._uploader: Uploader[None] = Uploader(store)
 
@@ -106,7 +106,7 @@ class TournamentRunner:
         return missing
 
     def _remake(self, damaged: dict[str, list[str]]) -> list[str]:
-        """Returns what could not be made."""
+        """Make the damaged files again, and return why any could not be made."""
         if not damaged:
             return []
         _log.info("Making %d missing or damaged files.", sum(map(len, damaged.values())))

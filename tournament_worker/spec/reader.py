@@ -28,7 +28,7 @@ TOP_LEVEL: dict[str, Any] = {
 
 
 def read_tournament(location: str) -> Tournament:
-    """Paths inside stay as written: they start at `parent(location)`."""
+    """Read and check the file. Its paths stay as written, and start at `parent(location)`."""
     content = _parse(location)
     tree, origins = translate(content) if isinstance(content, Parameters) else (content, {})
     return validate_tree(Tournament, tree, Normaliser(location, TOP_LEVEL, origins))[0]
@@ -47,7 +47,7 @@ def import_settings(location: str) -> dict[str, Any]:
 
 
 def _parse(location: str) -> dict[str, Any] | Parameters:
-    """The content, not the file's name, tells the kinds apart."""
+    """Parse a tournament file or DeepRacer's settings. The content decides, not the name."""
     text = decode(read_file(location, MAX_FILE_BYTES), location)
     if is_run_env(text):
         return read_run_env(text, location)

@@ -66,7 +66,7 @@ class Tournament(Section):
 
     @property
     def cars(self) -> list[str]:
-        """Each once, in the order of the stages."""
+        """The cars that the stages use, each once, in the order of the stages."""
         return list(dict.fromkeys(race.car for race in self.stage_races))
 
     @model_validator(mode="before")

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 class Claim(BaseModel):
-    """The object's content."""
+    """The content of the lease's object on S3."""
 
     token: str = ""
     host: str = "unknown"
@@ -191,7 +191,7 @@ def _now() -> float:
 
 
 def _this_machine() -> str:
-    """Containers share a kernel and may share a host name, but each numbers its own processes."""
+    """An id shared only by processes that see each other's pids. A container has its own."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot} {Path('/proc/self/ns/pid').readlink()} {_first_process_start()}"
@@ -200,7 +200,7 @@ def _this_machine() -> str:
 
 
 def _first_process_start() -> str:
-    """A restarted container gets the namespace's number and the process ids of its last life."""
+    """When process 1 started. This tells a restarted container from its earlier self."""
     try:
         return Path("/proc/1/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
     except OSError:  # /proc hides other users' processes.

@@ -56,7 +56,7 @@ def join(base: str, path: str) -> str:
 
 
 def parent(location: str) -> str:
-    """The folder that holds a file. A local one is absolute, so that it holds in any process."""
+    """The folder that holds a file. A local one is made absolute, so any process can use it."""
     if not is_s3(location):
         return str(Path(location).absolute().parent)
     bucket, key = split_s3(location)

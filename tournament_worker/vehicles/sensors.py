@@ -37,7 +37,7 @@ class Camera(Mounted):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of one reading: RGB, and for a pair the left eye first."""
+        """The shape of one reading: RGB, and for a pair the left eye first."""
         return (2,) * bool(self.baseline_m) + (self.height, self.width, 3)
 
     def eye(self, side: int) -> Self:

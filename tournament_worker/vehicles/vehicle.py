@@ -131,7 +131,7 @@ class Vehicle(Section):
 
     @property
     def sensors(self) -> dict[str, Sensor]:
-        """By name, but for `STATE`."""
+        """The cameras and lidars, by name. `STATE` is not among them."""
         return {name: one for name, one in (*self.cameras.items(), *self.lidars.items()) if one}
 
     def devices(self, name: str) -> dict[str, Sensor]:

@@ -96,7 +96,7 @@ class Audit:
         return None
 
     def _in_results(self, results: HeatSummaries) -> Iterator[str]:
-        """A run that was stopped may have stored heats that `results.json` does not list yet."""
+        """Compare `results.json` with the records. After a stop, it may list fewer heats."""
         try:
             published = json.loads(self._stored.store.read(layout.RESULTS) or b"")
             listed = {heat["id"] for heat in published["heats"]}
@@ -145,7 +145,7 @@ def _terms(order: HeatOrder) -> object:
 
 
 def _agrees(published: object, derived: object, key: str = "") -> bool:
-    """Keys that only one side has are those of another version. `render` may add videos."""
+    """Compare results. Keys that one side lacks are from another version, and are skipped."""
     if isinstance(published, dict) and isinstance(derived, dict):
         shared = (published.keys() & derived.keys()) - {"videos"}
         return all(_agrees(published[name], derived[name], name) for name in shared)

@@ -18,7 +18,7 @@ from tournament_worker.verification.audit import differing_results
 
 
 def plan_again(then: Plan, base: str, allow_code: bool) -> Plan:
-    """The entrants that raced, even if `best` has moved on or a glob has gained a match."""
+    """Resolve the entrants that raced, even if `best` has moved on or a glob matches more."""
     refuse_ros_entrants(then)
     try:
         at_once = then.tournament.model_copy(update={"checkpoint_wait_s": 0})

@@ -162,13 +162,13 @@ def _models(kinds: list[Any]) -> list[type[BaseModel]]:
 
 
 def _any_field(kinds: list[Any]) -> Any:
-    """What an item may be where a list stands for a section, as `[0.2, outer]` does."""
+    """The type of an item when a list stands for a section, as `[0.2, outer]` does."""
     fields = [kind for model in _models(kinds) for kind in fields_of(model).values()]
     return functools.reduce(operator.or_, fields) if fields else object
 
 
 def _is_empty_section(value: object, annotation: Any) -> bool:
-    """As `race:` is once every key below it has been commented out."""
+    """Whether a section has no keys, like `race:` with every line below it commented out."""
     kinds = _kinds(annotation)
     is_section = bool(_models(kinds)) or any(get_origin(kind) is dict for kind in kinds)
     return is_section and isinstance(value, Scalar) and value.is_null

@@ -31,7 +31,7 @@ def parse_json(content: bytes, source: str) -> Any:
 
 
 def validate(model: type[Model], data: object, source: str) -> Model:
-    """An error is one line, about the first mistake, so that it can be a forfeit's reason."""
+    """Check `data`. An error is one line about the first mistake, fit to be a forfeit's reason."""
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -50,7 +50,7 @@ def check_ros_extras() -> Finding:
 
 
 def _exchange(namespace: str, environment: dict[str, str]) -> Finding:
-    """In children, since a middleware that cannot be loaded ends its process."""
+    """Pass a message between two child processes. A broken middleware would end this one."""
     probe = [sys.executable, "-P", "-m", f"{__package__}.ros_probe", namespace]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     talker = start_child([*probe, "talk"], env=environment, **quiet)

@@ -35,7 +35,7 @@ def _heats_per_race(context: StageContext) -> int:
 
 
 def check_groups(context: StageContext) -> None:
-    """Cars on different grids never meet, so something must already have put them in order."""
+    """Refuse a split grand prix with no order to split by: its groups never meet each other."""
     unseeded = len(context.field) - len(context.rules.seeding)
     if _groups(context) > 1 and not _qualifies(context) and context.index == 0 and unseeded > 1:
         raise InputError(
@@ -74,7 +74,7 @@ def _qualifying(context: StageContext, number: int, race: Draw) -> list[Match]:
 
 
 def _grid(context: StageContext, runs: Sequence[Match]) -> list[str]:
-    """By best lap, then by distance, with forfeits at the back."""
+    """The starting order: by best lap, then by distance, with forfeits at the back."""
     cars = [context.results[run.fixtures[0].id].cars[0] for run in runs]
     keys = {
         car.name: (car.status == "forfeit", min(car.lap_times_s, default=math.inf), -car.completion)

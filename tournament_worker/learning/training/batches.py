@@ -14,7 +14,7 @@ from tournament_worker.learning.rewards import is_incident
 
 
 class Batches(VecEnv):
-    """An episode also ends at its first incident: a penalty's wait teaches nothing."""
+    """The races to train on. An episode ends at its first incident: waiting teaches nothing."""
 
     def __init__(self, practices: Sequence[Practice], seed: int) -> None:
         self.render_mode = None

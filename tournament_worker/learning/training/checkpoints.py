@@ -24,7 +24,7 @@ _PLAIN = {nn.Flatten: "flatten", nn.ReLU: "relu", nn.Tanh: "tanh"}
 
 
 class Saved(NamedTuple):
-    """Tensors and plain values alone. Stable-Baselines3's own files are pickles, which run code."""
+    """A trainer's state, as tensors and plain values. Stable-Baselines3's pickles run code."""
 
     algorithm: str
     steps: int
@@ -34,7 +34,7 @@ class Saved(NamedTuple):
 
 
 def as_it_will_race(config: EnvConfig) -> EnvConfig:
-    """Training sees the pictures that a torch entrant is fed, and its metadata names the car."""
+    """Make training see the same pictures that a torch entrant gets, and record the car."""
     car = posixpath.basename(config.order.race.car)
     metadata = config.metadata.model_copy(update={"car": car, "layers": []})
     return dataclasses.replace(config, metadata=metadata, sources=metadata.feeds())

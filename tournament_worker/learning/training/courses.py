@@ -32,7 +32,7 @@ def courses_of(config: EnvConfig, tracks: Sequence[TrackRef]) -> list[EnvConfig]
 
 
 def share_out(courses: Sequence[EnvConfig], envs: int) -> list[tuple[EnvConfig, int]]:
-    """The batches that hold `envs` races between them: each one's course and its arenas."""
+    """Divide `envs` races among the courses. Returns each batch's course and its size."""
     if envs < (tracks := len({course.order.track for course in courses})):
         raise InputError(f"--envs is {envs}, but there are {tracks} tracks. Have one for each.")
     if courses[0].order.simulator == "gazebo":

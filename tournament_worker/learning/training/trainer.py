@@ -153,7 +153,7 @@ class _Run:
         )
 
     def _rejudge_best(self, current: checkpoints.Saved) -> None:
-        """Its old score may be from other tracks or opponents."""
+        """Evaluate `best` again, since its old score may be from other tracks or opponents."""
         self._restore(checkpoints.load(self._options.out, "best"))
         self.best = evaluate(self._algorithm.model, self._judged, self._options.seed)
         self._restore(current)
@@ -171,7 +171,7 @@ class _Run:
 
 
 def _has_diverged(policy: torch.nn.Module, error: BaseException) -> bool:
-    """Torch's distributions refuse runaway weights even before those overflow."""
+    """Whether the weights have run away. Torch may refuse them before they overflow."""
     refused = isinstance(error, ValueError) and "satisfy the constraint" in str(error)
     return refused or not all(weights.isfinite().all() for weights in policy.parameters())
 

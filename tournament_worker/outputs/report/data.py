@@ -17,7 +17,6 @@ from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.steps import Status
 from tournament_worker.spec.race import BOX_LENGTH_M, BOX_WIDTH_M
 from tournament_worker.track.geometry import ALONG
-from tournament_worker.vehicles.vehicle import Vehicle
 
 MAX_INCIDENT_BYTES = 2_000_000
 """About 90,000 incidents. The rest are listed only in their own heats' replays."""
@@ -49,10 +48,7 @@ def report_data(
         "notes": progress.notes,
         "ratedSeeds": progress.ratings.seeds if progress.ratings else 0,
         "standings": [asdict(row) for row in table],
-        "stages": [
-            _stage(stage, entrants, heats) | _car(plan.vehicle(stage.context.race.car))
-            for stage in progress.stages
-        ],
+        "stages": [_stage(plan, stage, entrants, heats) for stage in progress.stages],
         "tracks": [_track(stored, fixture) for fixture in examples.values()],
         "heats": [
             _heat(fixture, results[fixture.id], courses[_course(fixture)], entrants)
@@ -71,10 +67,12 @@ def _course(fixture: Fixture) -> Course:
 
 
 def _stage(
-    stage: StageProgress, entrants: Mapping[str, int], heats: Mapping[str, int]
+    plan: Plan, stage: StageProgress, entrants: Mapping[str, int], heats: Mapping[str, int]
 ) -> dict[str, object]:
-    context = stage.context
+    context, vehicle = stage.context, plan.vehicle(stage.context.race.car)
     return {
+        "stepS": vehicle.step_s,
+        "carM": (vehicle.body.length_m, vehicle.body.width_m),
         "title": stage.title,
         "format": context.format,
         "scoreTitle": score_title(FORMATS[context.format].SCORE),
@@ -98,10 +96,6 @@ def _stage(
             for match in stage.matches
         ],
     }
-
-
-def _car(vehicle: Vehicle) -> dict[str, object]:
-    return {"stepS": vehicle.step_s, "carM": (vehicle.body.length_m, vehicle.body.width_m)}
 
 
 def _points(context: StageContext, match: Match) -> list[float]:

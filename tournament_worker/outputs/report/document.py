@@ -30,7 +30,7 @@ _SCRIPTS = (
 def write_report(
     stored: StoredOutput, plan: Plan, progress: Progress, results: HeatSummaries
 ) -> None:
-    """Reads one record for each track, and no steps."""
+    """Write `report.html`. This reads one record for each track, and no steps."""
     data = json.dumps(report_data(stored, plan, progress, results), separators=(",", ":"))
     page = Template(_asset("report.html")).substitute(
         title=html.escape(plan.tournament.name),

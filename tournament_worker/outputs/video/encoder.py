@@ -13,7 +13,7 @@ from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 _X264 = {"preset": "ultrafast", "crf": "28", "g": "150", "colorspace": "smpte170m"}
 """OpenCV converts by BT.601, which is `smpte170m`; untagged, some players would assume BT.709."""
 _RUN_FRAMES = 48
-"""Drawn, then encoded. Taking turns frame by frame, each would push the other out of the cache."""
+"""Frames are drawn and encoded in runs. Taking turns for each would thrash the CPU's cache."""
 
 
 def encode(frames: Iterable[Pixels], path: Path, rate_hz: int) -> None:
@@ -30,7 +30,7 @@ def encode(frames: Iterable[Pixels], path: Path, rate_hz: int) -> None:
 
 
 def _converted_runs(frames: Iterable[Pixels]) -> Iterator[Pixels]:
-    """As YUV planes, in a buffer that the next run overwrites."""
+    """Convert frames to YUV a few at a time, in one buffer that each run overwrites."""
     buffer = np.empty((_RUN_FRAMES, HEIGHT * 3 // 2, WIDTH), np.uint8)
     waiting = iter(frames)
     while run := [

@@ -31,7 +31,7 @@ _NOTICES = {
 
 
 class Overlay:
-    """For one car in one trial."""
+    """Draws the overlay of one car in one trial."""
 
     def __init__(
         self, record: HeatRecord, trial: int, steps: TrialSteps, slot: int, track: Track
@@ -127,7 +127,7 @@ def _darken(region: Pixels) -> None:
 
 
 def _positions(record: HeatRecord, trial: int, steps: TrialSteps) -> Ints:
-    """By row and slot. Finishers keep the order in which they finished."""
+    """Each car's position, by row and slot. Finishers keep the order in which they finished."""
     merit = steps.cars["distance_m"].copy()
     for slot, car in enumerate(record.trials[trial].cars):
         last = last_racing_row(steps.cars[:, slot])

@@ -72,7 +72,7 @@ class Views:
 
 
 def _chase_mounts(rows: Table) -> Floats:
-    """Behind the car, turning smoothly after it; the camera stays where the car's race ended."""
+    """The camera's pose in each row. It turns smoothly after the car, and stops at the finish."""
     mounts = np.column_stack([rows["x"], rows["y"], rows["yaw"]])
     for row in range(1, len(mounts)):
         behind = math.remainder(mounts[row, 2] - mounts[row - 1, 2], math.tau)

@@ -20,7 +20,7 @@ _FROM_FOLDERS = (*WEIGHT_SUFFIXES, ".npy", ".npz", ".py")
 
 
 def bundle(files: ModelFiles, name: str, mentioned: Iterable[str]) -> dict[str, bytes]:
-    """Taking the whole folder would take the league's results and its other entrants too."""
+    """The file and those that it names. The whole folder could hold other entrants and results."""
     assert files.folder is not None
     lookup = _lookup(files.folder)
     taken = {name: files.read(name, TEXT_LIMIT_BYTES)}
@@ -46,7 +46,7 @@ def bundle(files: ModelFiles, name: str, mentioned: Iterable[str]) -> dict[str, 
 
 
 def _lookup(folder: str) -> Callable[[str], list[str]]:
-    """From a path to the file there, or to the code and weights in the folder there."""
+    """A function from a path to the file there, or to the code and weights in that folder."""
     store = open_store(folder)
     keys = store.sizes() if is_s3(folder) else None
 

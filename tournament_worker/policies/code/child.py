@@ -23,7 +23,7 @@ from tournament_worker.policies.protocol import Fault, too_slow
 
 MEMORY_LIMIT_BYTES = 2 * 2**30
 OUTPUT_LIMIT_BYTES = 2**20
-"""Of prints, for each answer."""
+"""The most that an entrant may print for each answer."""
 LOAD_TIMEOUT_S = 60.0
 
 _PROGRAM = str(Path(__file__).with_name("entrant_process.py"))
@@ -106,7 +106,7 @@ class Child:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _listen(self) -> None:
-        """Take what has arrived. Prints come first, so that a flood is never missed by luck."""
+        """Read what has arrived. Prints are counted before an answer, so a flood is always seen."""
         received = None
         self._channel.setblocking(False)
         try:

@@ -124,7 +124,7 @@ def main(memory_bytes: int, descriptor: int) -> None:
 
 
 def _seed(seed: int) -> None:
-    """Even code that never seeds its global generators repeats itself."""
+    """Seed the global generators, so that even code that never seeds them repeats itself."""
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
     _seed_torch(seed)
@@ -150,7 +150,7 @@ def _numbers(answer: Any, count: int, wanted: str) -> list[float]:
 
 
 def _reason(error: BaseException, folder: Path) -> str:
-    """Without addresses or scratch paths, so that it reads the same on every run."""
+    """Describe an error without addresses or scratch paths, so that every run gives the same."""
     if isinstance(error, _BreachError):
         return str(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):

@@ -10,7 +10,7 @@ NATIVE_FACTORY = "make_policy"
 
 
 class Launch(NamedTuple):
-    """Stored in the asset, beside the user's files."""
+    """Which file and function make the policy. It is stored in the asset, beside the files."""
 
     file: str
     factory: str
@@ -18,7 +18,7 @@ class Launch(NamedTuple):
     def arguments(
         self, options: dict[str, Any], step_s: float
     ) -> tuple[str, dict[str, Any], dict[str, float]]:
-        """For the entrant process's `make`."""
+        """The arguments of `make` in the entrant's process."""
         if self.factory == NATIVE_FACTORY:
             return self.factory, options, {}
         course = validate(CourseOptions, options, "options")

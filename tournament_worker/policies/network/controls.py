@@ -13,7 +13,7 @@ NO_SUCH_ACTION = Fault("the network chose an action outside its action space")
 
 
 def decode(description: Description, outputs: dict[str, Table], count: int) -> Actions:
-    """The outputs have `count` rows, and the widths that the description was checked against."""
+    """Read `count` rows of outputs, whose widths have been checked against the description."""
     actions = Actions(np.empty((count, 2)))
     for output in outputs.values():
         if not np.isfinite(output).all():

@@ -81,7 +81,7 @@ KIND = PolicyKind(_NAMES, _resolve, _load, suffixes=WEIGHT_SUFFIXES, misfit=_mis
 
 
 def _rllib_params(files: ModelFiles, file: str) -> JsonValue:
-    """Tune keeps `params.json` in the trial's folder, above the folder of each checkpoint."""
+    """Read `params.json`, which Tune keeps in the trial's folder, above the checkpoint's."""
     if posixpath.basename(file).lower() != "algorithm_state.pkl":
         return None
     found = files.beside(file, _RLLIB_PARAMS)

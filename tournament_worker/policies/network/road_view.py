@@ -84,7 +84,7 @@ def _motion(vehicle: Row, car: Row, past: Row) -> tuple[float, float, float]:
 
 @compiled
 def _road(ribbon: Floats, car: Row, view: Floats) -> None:
-    """Bends lose their sign, so that even a linear policy can brake for them."""
+    """Fill in the road ahead. Bends have no sign, so that even a linear policy can brake."""
     yaw = math.radians(car.heading)
     last_m, last_yaw = 0.0, pose_at(ribbon, car.projection_distance, 0.0)[2]
     for i in range(len(_AHEAD_M)):

@@ -30,7 +30,7 @@ class GraphError(Exception):
 
 
 def session_options() -> onnxruntime.SessionOptions:
-    """One thread that never spins: the cores belong to the workers, and sums keep one order."""
+    """Run on one thread: the workers need the cores, and sums then always have the same order."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
@@ -80,7 +80,7 @@ class Session:
 
     @cached_property
     def batches(self) -> bool:
-        """Safe operations can still be wired across rows, or to a fixed batch size: try it."""
+        """Whether a batch gives the same bits as single rows. Only a trial can show that."""
         if not self.description.batchable:
             return False
         inputs = self.sample_inputs(_PROBE_ROWS)

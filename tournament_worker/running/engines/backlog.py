@@ -18,7 +18,7 @@ _MOST_ARENAS_WITH_CODE = 2
 _MOST_ARENAS_WITH_VIDEO = 4
 """Filming takes far longer than racing, and the other arenas wait for it."""
 _MOST_ENTRANTS = 16
-"""In one batch: each holds a network in memory, and inference is batched by entrant."""
+"""The most in one batch. Each holds a network in memory, and inference is batched by entrant."""
 
 
 def batch_key(order: HeatOrder) -> Hashable:
@@ -28,7 +28,7 @@ def batch_key(order: HeatOrder) -> Hashable:
 
 
 def _fitted_sensors(order: HeatOrder) -> frozenset[str]:
-    """Gazebo has only those that the first heat of its batch needs."""
+    """The sensors that a batch must share. Gazebo fits only those of the batch's first heat."""
     entrants = () if order.simulator == "builtin" else order.entrants
     return frozenset(sensor for entrant in entrants for sensor in entrant.sensors)
 
@@ -74,7 +74,7 @@ class Backlog:
         return [group.popleft() for _ in range(min(count, len(group)))]
 
     def failed(self, orders: Iterable[HeatOrder], cause: str) -> None:
-        """Our fault, so race them again: together once, then singly to find the culprit."""
+        """Queue heats again after our own failure: together once, then singly to find the cause."""
         for order in orders:
             self._failures[order.id] += 1
             if self._failures[order.id] == MOST_ATTEMPTS:

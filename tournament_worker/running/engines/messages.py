@@ -11,7 +11,7 @@ from tournament_worker.race.steps import TrialSteps
 
 @dataclass(frozen=True)
 class Idle:
-    """Answered, sooner or later, by a `Job`."""
+    """The worker has no heats. It is answered, sooner or later, by a `Job`."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Room:
-    """Answered at once by up to this many more orders for the running batch."""
+    """The worker has free arenas. It is answered at once, by up to this many orders."""
 
     arenas: int
 

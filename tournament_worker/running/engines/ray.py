@@ -119,7 +119,7 @@ def _connect(address: str | None, workers: int) -> Any:
 
 
 def _check_reachable(address: str) -> None:
-    """Ray itself keeps trying a wrong address for many minutes."""
+    """Refuse an address that does not answer. Ray itself would keep trying for many minutes."""
     if address == "auto":
         return
     host, _, port = address.rpartition("://")[2].rpartition(":")

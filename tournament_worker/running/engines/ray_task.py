@@ -64,7 +64,7 @@ def _shared_store(out: str) -> Store:
 
 @functools.cache
 def _runner() -> Any:
-    """Ray reuses its workers, and with them the networks and the simulator that this keeps."""
+    """One runner for each Ray worker, so that later tasks reuse its networks and simulator."""
     from tournament_worker.race.heat_runner import HeatRunner
 
     return HeatRunner()

@@ -50,7 +50,7 @@ def video_frame(camera: Camera, mount: Floats, scene: Scene) -> Pixels:
 
 @functools.lru_cache(maxsize=32)
 def _workspace(count: int, height: int, width: int, thread: int) -> Workspace:
-    """Kept, because fresh memory costs more in page faults than the drawing does."""
+    """Buffers to draw in. They are reused, since fresh memory costs more than the drawing."""
     return np.empty((count, height, width), np.uint32), np.empty((height, width), np.float32)
 
 

@@ -25,36 +25,31 @@ class Fleet:
     """Cars of one kind. Car `arena * cars + slot` races in that place."""
 
     def __init__(self, vehicle: Vehicle, count: int) -> None:
-        self._vehicle, self._cars = vehicle, _new_cars(vehicle, count)
+        self._vehicle, self.cars = vehicle, np.zeros(count, _CAR)
+        self.cars["wheels"] = vehicle.body.wheels
+        set_dynamics(self.cars, vehicle.dynamics)
 
     def reset(self, car: int, grip: float = 1.0, mass: float = 1.0, motor: float = 1.0) -> None:
         """Bring one car to rest with no commands, under these factors on its dynamics."""
-        _rest(self._cars[car])
-        set_dynamics(self._cars[car : car + 1], self._vehicle.dynamics.scaled(grip, mass, motor))
+        _rest(self.cars[car])
+        set_dynamics(self.cars[car : car + 1], self._vehicle.dynamics.scaled(grip, mass, motor))
 
     def step(self, bodies: Table, controls: Table) -> None:
         """Move the driving cars' rows of `bodies` and rest the others, as `Simulator.step` does."""
         if bodies[:, : controls.shape[1]].shape != controls.shape:
             raise ValueError(f"bodies {bodies.shape} do not fit controls {controls.shape}")
-        cars, vehicle = self._cars.reshape(controls.shape), self._vehicle
+        cars, vehicle = self.cars.reshape(controls.shape), self._vehicle
         _step(cars, bodies, controls, vehicle.step_s, vehicle.physics_substeps)
 
 
 def replay(vehicle: Vehicle, script: Table) -> Floats:
     """(n, 3) poses of one car that follows n rows of `SCRIPT` from the origin."""
-    return _replay(_new_cars(vehicle, 1)[0], script, vehicle.step_s / vehicle.physics_substeps)
-
-
-def _new_cars(vehicle: Vehicle, count: int) -> Table:
-    cars = np.zeros(count, _CAR)
-    cars["wheels"] = vehicle.body.wheels
-    set_dynamics(cars, vehicle.dynamics)
-    return cars
+    return _replay(Fleet(vehicle, 1).cars[0], script, vehicle.step_s / vehicle.physics_substeps)
 
 
 @compiled
 def _step(cars: Table, bodies: Table, controls: Table, step_s: float, substeps: int) -> None:
-    """An arena's cars take each substep together, so that a force could act between them."""
+    """Step an arena's cars together, substep by substep, so that they could push each other."""
     arenas, slots = cars.shape
     for arena in range(arenas):
         for slot in range(slots):

@@ -31,7 +31,7 @@ class Line(NamedTuple):
 def line_from(
     ground: Ground, x: float, y: float, step_x: float, step_y: float, footprint_m: float
 ) -> Line:
-    """From metres, at the level whose texels suit a sample's footprint."""
+    """Make a `Line` from metres, at the level of detail that suits a sample's footprint."""
     level = min(max(int(math.log2(footprint_m / ground.texel_m)), 0), TILE_BITS)
     scale = (1 << _FRACTION_BITS) / (ground.texel_m * (1 << level))
     x, y = x - ground.least_x, y - ground.least_y
@@ -79,7 +79,7 @@ def _steps_within(span: int, start: int, step: int) -> int:
 
 @compiled
 def _pair(texels: Canvas, at: int) -> Word:
-    """The compiler makes one load of this."""
+    """Two neighbouring texels as one word, which the compiler reads with a single load."""
     return uint64(texels[uint64(at)]) | uint64(texels[uint64(at + 1)]) << uint64(32)
 
 
@@ -96,5 +96,5 @@ def _filter(pixels: Canvas, below: Canvas, above: Canvas, line: Line) -> None:
 
 @compiled
 def _fraction(place: Word) -> Word:
-    """In 256ths."""
+    """The fractional part of a fixed-point place, in 256ths."""
     return uint32(place >> uint32(_FRACTION_BITS - 8) & uint32(255))

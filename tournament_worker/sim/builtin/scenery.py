@@ -31,7 +31,7 @@ class Scenery(NamedTuple):
     walls: Walls
 
     def widened(self, by_m: float) -> "Scenery":
-        """With the walls moved out, for a camera that would otherwise stand behind one."""
+        """A copy with the walls moved out, for a camera that would otherwise stand behind one."""
         box = self.walls.box + by_m * np.array([-1, -1, 1, 1])
         return Scenery(self.ground, self.walls._replace(box=box))
 

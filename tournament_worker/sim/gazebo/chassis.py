@@ -25,7 +25,7 @@ _EFFORT_NM = 100.0
 
 
 def iterations(vehicle: Vehicle) -> int:
-    """Of physics, in a control step."""
+    """The number of physics iterations in one control step."""
     return math.ceil(_LEAST_RATE_HZ / vehicle.control_rate_hz)
 
 

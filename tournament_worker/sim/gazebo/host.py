@@ -36,7 +36,7 @@ class Host:
 
 @contextlib.contextmanager
 def _partition_of_its_own() -> Iterator[None]:
-    """A window shows the first world that answers it, and that must be the scene."""
+    """Hide the physics world from Gazebo's window, which shows the first world that it finds."""
     partition = os.environ["GZ_PARTITION"]
     os.environ["GZ_PARTITION"] = f"{partition}-physics"
     yield

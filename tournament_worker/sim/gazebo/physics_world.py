@@ -50,7 +50,7 @@ class _Car:
         self._model.set_world_pose_cmd(ecm, home)
 
     def motion(self, ecm: Any) -> tuple[float, ...]:
-        """Since the last call."""
+        """How the car has moved since the last call, then its speed and yaw rate."""
         pose = self._chassis.world_pose(ecm)
         (x, y, yaw), self._last = self._last, (pose.x(), pose.y(), pose.rot().yaw())
         east, north, cos, sin = pose.x() - x, pose.y() - y, math.cos(yaw), math.sin(yaw)

@@ -22,12 +22,12 @@ def body_bit(slot: int | None) -> int:
 
 
 def topics(vehicle: Vehicle, slot: int, sensor: str) -> list[str]:
-    """One for each of the sensor's devices."""
+    """The Gazebo topic of each of the sensor's devices."""
     return [_topic(slot, name, device) for name, device in vehicle.devices(sensor).items()]
 
 
 def rig(vehicle: Vehicle, slot: int, sensors: frozenset[str]) -> Element:
-    """A model apart from the car's shell, since a car that is hidden still sees."""
+    """A car's sensors, as a model of their own, so that a hidden car can still see."""
     devices = [pair for sensor in sorted(sensors) for pair in vehicle.devices(sensor).items()]
     parts = [_sensor(slot, name, device) for name, device in devices]
     return tag("model", tag("link", *parts, name="rig"), name=f"rig_{slot}", static=True)

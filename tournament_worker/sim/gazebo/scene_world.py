@@ -38,7 +38,7 @@ class SceneWorld:
         self.forget()
 
     def has_viewer(self) -> bool:
-        """A window asks for the whole scene, which takes an iteration, and then for its changes."""
+        """Whether a window has subscribed. Sending it the scene first takes an iteration."""
         self._iterate()
         _, subscribers = self._node.topic_info("/world/race/state")
         return bool(subscribers)

@@ -16,9 +16,9 @@ from tournament_worker.base.processes import ONE_THREAD, start_child, stop_child
 from tournament_worker.sim.gazebo.installation import require_gazebo
 
 START_S = 180.0
-"""To load a world. The first start on a machine also compiles shaders."""
+"""The time allowed to load a world. The first start on a machine also compiles shaders."""
 STALL_S = 30.0
-"""For a step, which takes some hundredths of a second."""
+"""The time allowed for a step, which needs some hundredths of a second."""
 
 _LOG_BYTES = 4000
 _LOG_LINES = 4
