@@ -90,8 +90,9 @@ def test_an_exception_from_on_event_stops_a_run_that_then_resumes(cup, engine, s
         api.run(file, tmp_path, engine=engine, workers=1, on_event=on_event)
     assert len(family) > 1
     assert not any(map(is_alive, family))
-    assert not api.open_results(tmp_path).complete
-    events = []
+    stopped, events = api.open_results(tmp_path), []
+    assert stopped.heats
+    assert not stopped.complete
     assert api.run(file, tmp_path, engine="local", workers=1, on_event=events.append) == expected
     assert events[0].done >= 1
     assert events[0].done + len(events[1:-1]) == 4
@@ -152,6 +153,17 @@ api.check(sys.argv[1], allow_code=True)
 assert state() == before
 assert {"numba", "ray", "rclpy", "torch"}.isdisjoint(sys.modules)
 """
+
+
+@pytest.mark.parametrize(
+    "habit", ["signal.signal(signal.SIGCHLD, signal.SIG_IGN)", "os.closerange(0, 3)"]
+)
+def test_it_works_in_a_daemon(tmp_path, habit):
+    file = write_tournament(tmp_path, race=SHORT)
+    run = f"api.run({str(file)!r}, 'out', engine='local')"
+    program = f"import os, signal; from tournament_worker import api; {habit}; {run}"
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, timeout=300, check=True)
+    assert api.open_results(tmp_path / "out").complete
 
 
 def test_a_plain_script_is_left_as_it_was_and_even_warnings_do_not_print(tmp_path):

@@ -70,10 +70,14 @@ def rows_of(observations, rows):
     }
 
 
+def count_rows(observations):
+    first = next(iter(observations.values()))
+    return len(first.cars if isinstance(first, States) else first)
+
+
 def act_together(entrant, **observations):
     """One step of as many seats as there are rows."""
-    first = next(iter(observations.values()))
-    seats = np.arange(len(first.cars if isinstance(first, States) else first))
+    seats = np.arange(count_rows(observations))
     with closing(load_policy(entrant, V5)) as policy:
         for seat in seats.tolist():
             policy.begin(seat, seed=seat)
@@ -84,7 +88,7 @@ def act_in_turn(entrant, **observations):
     """The commands of one seat, with each row as a step of one trial."""
     with closing(load_policy(entrant, V5)) as policy:
         policy.begin(0, seed=0)
-        steps = range(len(next(iter(observations.values()))))
+        steps = range(count_rows(observations))
         answers = [policy.act(np.arange(1), rows_of(observations, [s]), 60) for s in steps]
     assert not any(answer.faults for answer in answers), answers
     return np.concatenate([answer.commands for answer in answers])

@@ -47,6 +47,8 @@ def test_sensors_can_be_added_and_removed(nothing):
         ("limits: {min_speed_mps: 5}", "limits: min_speed_mps must be less than max_speed_mps"),
         ("dynamics: {grip: .nan}", "dynamics.grip"),
         ("dynamics: {gyration_m: 0.01}", "dynamics.gyration_m must be"),
+        ("cameras: {topdwn: none}", "line 2: cameras.topdwn is no inherited.*mean 'topdown'"),
+        (f"cameras: {{top_down: {REAR}}}", "cameras.top_down is no inherited.*mean 'topdown'"),
         ("cameras: {rear: {width: 80}}", "cameras.rear needs the key up_m"),
         ("cameras: {camera: {width: 100000}}", "cameras.camera.width is 100000"),
         ("cameras: {camera: {baseline_m: 0.1}}", "cameras.camera: stereo needs a baseline_m"),

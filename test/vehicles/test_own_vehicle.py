@@ -19,6 +19,7 @@ from support.runs import results, write_tournament
 import tournament_worker.learning  # noqa: F401
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import make_plan
+from tournament_worker.learning.config import make_config
 from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind, WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
@@ -53,6 +54,15 @@ def test_a_copy_of_a_built_in_vehicle_races_as_that_does(tmp_path):
     ]
     mine, v4, v5 = (race(p.order(p.progress({}).pending[0]))[0].record.digest for p in plans)
     assert mine == v4 != v5
+
+
+@pytest.mark.parametrize(("stated", "gap_m"), [({}, 2.3), ({"grid_gap_m": 0.75}, 0.75)])
+def test_a_long_vehicle_gets_room_on_the_grid(tmp_path, stated, gap_m):
+    (tmp_path / "long.yaml").write_text("extends: v6\nbody: {length_m: 1, front_point_m: 0.45}")
+    file = write_tournament(tmp_path, race={"car": "long.yaml", **stated})
+    plan = make_plan(str(file))
+    order = plan.order(plan.progress({}).pending[0])
+    assert order.race.grid_gap_m == make_config(tournament=file).order.race.grid_gap_m == gap_m
 
 
 def test_the_control_rate_changes_the_steps_but_not_the_clock():

@@ -64,6 +64,9 @@ class RelayedChild:
         self, command: Sequence[str], environment: Mapping[str, str], files: Sequence[int] = ()
     ) -> None:
         """The child inherits standard input and the descriptors in `files`."""
+        while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:  # No pipe may take a closed stream.
+            os.set_inheritable(spare, True)
+        os.close(spare)
         self._link, theirs = Pipe()
         self._output, their_output = Pipe(duplex=False)
         with theirs, their_output:

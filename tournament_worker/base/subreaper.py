@@ -19,6 +19,7 @@ _NOT_STARTED = 127
 
 
 def main(grace_s: float, scratch: str, command: list[str]) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If our caller ignores it, none would be sent.
     signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
     _prctl(_PR_SET_PDEATHSIG, signal.SIGHUP)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)  # Orphans among our descendants become our children.

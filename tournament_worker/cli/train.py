@@ -1,6 +1,7 @@
 """`tournament train`: train an entrant with PPO or ARS."""
 
 import argparse
+import contextlib
 import dataclasses
 import posixpath
 from typing import Any
@@ -103,6 +104,7 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _positive(text: str) -> float:
-    if not (value := options.from_zero(text)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
-    return value
+    with contextlib.suppress(argparse.ArgumentTypeError):
+        if value := options.from_zero(text):
+            return value
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")

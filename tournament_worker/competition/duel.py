@@ -40,10 +40,8 @@ def duel(context: StageContext, number: int, first: str, second: str, *, closing
                     fixtures.append(context.fixture(number, heat, draw, names, closing=closing))
         return fixtures[known:]
 
-    rules = context.rules
-    judge = (
-        _Sequence(context, first, rules.until) if rules.until else _Series(context, first, second)
-    )
+    until = context.rules.until
+    judge = _Sequence(context, first, until) if until else _Series(context, first, second)
     while added := extend(judge.repeats_needed()):
         if not context.raced(added):
             return Match(sides[0], tuple(fixtures), done=False)

@@ -23,10 +23,11 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.sim.gazebo.gui import require_display
 from tournament_worker.sim.gazebo.installation import require_gazebo
+from tournament_worker.spec.race import Race
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.spec.vehicle_file import read_own_vehicle
+from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
 from tournament_worker.storage.locations import join, parent
 from tournament_worker.track.library import TrackRef, load_track, resolve_track
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -168,7 +169,7 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
         allow_code=allow_code,
         wait_s=tournament.checkpoint_wait_s,
         unloadable=tournament.unloadable,
-        vehicles=[own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars],
+        vehicles={car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars},
     )
     if tournament.device != "cpu":
         from tournament_worker.policies.network.session import require_device
@@ -178,8 +179,9 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
     if any("car" not in stage.race for stage in tournament.stages):
         race = with_the_fields_car(tournament.race, entrants)
         tournament = tournament.model_copy(update={"race": race})
+    stages = tuple(_with_room(stage, tournament.race, own_vehicles) for stage in tournament.stages)
     plan = Plan(
-        tournament=tournament,
+        tournament=tournament.model_copy(update={"stages": stages}),
         base=base,
         entrants=tuple(entrants),
         tracks=tracks,
@@ -197,6 +199,12 @@ def refuse_ros_entrants(plan: Plan) -> None:
     for entrant in plan.entrants:
         if entrant.kind == "ros":
             raise InputError(f"{entrant.name} is a ROS node, and races only on --engine ros")
+
+
+def _with_room(stage: Stage, race: Race, own_vehicles: dict[str, Vehicle]) -> Stage:
+    keys = race.model_dump(exclude_unset=True) | stage.race
+    wider = grid_for(own_vehicles.get(str(keys.get("car"))))
+    return stage if "grid_gap_m" in keys else stage.model_copy(update={"race": stage.race | wider})
 
 
 def _in_the_case_of(found: str, written: str) -> str:

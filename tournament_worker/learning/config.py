@@ -24,7 +24,7 @@ from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import MAX_CARS, Race
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.spec.vehicle_file import read_own_vehicle
+from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
 from tournament_worker.track.library import TrackRef, load_track, resolve_track
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -90,6 +90,8 @@ def make_config(
     if problem := missing_sensor(learner.sensors, vehicle) or feeds_misfit(feeds, vehicle):
         raise InputError(f"sensors: {problem}")
     grid = _grid(learner, learners, slot, _opponents(opponent, allow_code, vehicle))
+    if "grid_gap_m" not in heat_rules.model_fields_set:
+        heat_rules = heat_rules.model_copy(update=grid_for(own_vehicle))
     heat_rules = with_the_fields_car(heat_rules, grid)
     check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {
@@ -152,7 +154,7 @@ def _opponents(
         keys = dict(one) if isinstance(one, Mapping) else {"model": os.fspath(one)}
         entry = validate(EntrantSpec, keys, "opponent")
         # One at a time, since opponents may share a name.
-        entrants += resolve_entrants([entry], ".", allow_code=allow_code, vehicles=[vehicle])
+        entrants += resolve_entrants([entry], ".", allow_code=allow_code, vehicles={"": vehicle})
     if any(entrant.kind == "ros" for entrant in entrants):
         raise InputError("opponent: a ROS node races only in `tournament run`. Choose a model.")
     return entrants

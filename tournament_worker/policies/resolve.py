@@ -4,7 +4,7 @@ import functools
 import logging
 import time
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tournament_worker.base.errors import InputError, about
 from tournament_worker.policies.car_choice import missing_sensor
@@ -32,7 +32,7 @@ def resolve_entrants(
     allow_code: bool,
     wait_s: float = 0,
     unloadable: str = "refuse",
-    vehicles: Sequence[Vehicle] = (),
+    vehicles: Mapping[str, Vehicle] | None = None,
 ) -> list[Entrant]:
     """Find, check and cache every model. Paths start at the folder `base`.
 
@@ -95,12 +95,14 @@ def _resolve(entry: EntrantSpec, base: str, allow_code: bool) -> list[Entrant]:
     return kind.resolve(Submission(entry, _name(entry), files, allow_code))
 
 
-def _fitted(entrant: Entrant, vehicles: Sequence[Vehicle]) -> Entrant:
+def _fitted(entrant: Entrant, vehicles: Mapping[str, Vehicle] | None) -> Entrant:
     """The entrant, marked as unloadable if it cannot drive one of the vehicles."""
     own = entrant.trained_on if entrant.trained_on in BUILT_IN else DEFAULT
-    for vehicle in () if entrant.unloadable else vehicles or [builtin_vehicle(own)]:
+    vehicles = vehicles or {own: builtin_vehicle(own)}
+    for car, vehicle in () if entrant.unloadable else vehicles.items():
         missing = missing_sensor(entrant.sensors, vehicle)
         if why := missing or kind_of(entrant).misfit(entrant, vehicle):
+            why = f"on {car}, {why}" if len(vehicles) > 1 else why
             return entrant.model_copy(update={"unloadable": why, "sensors": ()})
     return entrant
 

@@ -15,6 +15,7 @@ from tournament_worker.race.heat import SLOWEST_MPS, FinishedHeat
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.running.engines.backlog import Backlog
+from tournament_worker.spec.race import Race
 from tournament_worker.track.library import load_track
 
 _START_UP_S = 3.0
@@ -45,7 +46,7 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     decisions = sum(heat.record.decisions for heat in heats)
     decision_s = max(long_s - short_s, 0) / max(decisions * (1 - _WARM_UP_S / _COST_PROBE_S), 1)
 
-    race_s = sum(map(_race_s, paced)) / len(paced)
+    race_s = sum(_race_s(heat, sample[0].race) for heat in paced) / len(paced)
     steps = race_s * sample[0].vehicle.control_rate_hz
     heat_s = short_s / len(sample) + steps * (decision_s + _output_s(heats[0]))
     if plan.tournament.simulator == "gazebo":
@@ -74,17 +75,11 @@ def _probe(
     ]
     started = time.perf_counter()
     heats = list(runner.race(probes, lambda arenas: []))
-    elapsed_s = time.perf_counter() - started
-    by_id = {order.id: order for order in orders}
-    return elapsed_s, [
-        FinishedHeat(h.record.model_copy(update={"order": by_id[h.record.order.id]}), h.trials)
-        for h in heats
-    ]
+    return time.perf_counter() - started, heats
 
 
-def _race_s(heat: FinishedHeat) -> float:
-    """The simulated time that the heat's cars will take, added up."""
-    race = heat.record.order.race
+def _race_s(heat: FinishedHeat, race: Race) -> float:
+    """The simulated time that a probe's cars would take for the whole `race`, added up."""
     race_m = race.laps * load_track(heat.record.order.track).length_m
     limit_s = (race.time_limit_s or math.inf) * (1 if race.continuous else race.laps)
     grid_m = heat.trials[0].cars["distance_m"][0].tolist()

@@ -60,9 +60,15 @@ class TournamentRunner:
             if not progress.complete:
                 self._write_results(progress)
             self._on_event(Started(tournament.name, progress.expected_heats, tuple(self._results)))
-            while not progress.complete:
-                self._race_round(engine, progress)
-                progress = self._plan.progress(self._results)
+            try:
+                while not progress.complete:
+                    self._race_round(engine, progress)
+                    progress = self._plan.progress(self._results)
+            except KeyboardInterrupt:
+                if not self._uploader.waiting:  # Otherwise S3 is away, and would hold up the stop.
+                    now = self._plan.progress(self._results)
+                    self._write_results(progress if now.complete else now)
+                raise
             self._uploader.delivered(wait=True)  # Or it might overwrite the final results.
             failures = self._remake(opened.damaged | self._missing_files())
             write_report(stored, self._plan, progress, self._results)

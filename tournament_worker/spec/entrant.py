@@ -1,6 +1,6 @@
 """One item of the `entrants` list, as the user wrote it."""
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue
 
 from tournament_worker.base.section import Section
 
@@ -12,8 +12,3 @@ class EntrantSpec(Section):
     """By default the model's folder or file name."""
     checkpoint: str = "best"
     options: dict[str, JsonValue] = Field(default_factory=dict)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _text_is_a_model(cls, value: object) -> object:
-        return {"model": value} if isinstance(value, str) else value

@@ -51,7 +51,7 @@ class Tournament(Section):
     race: Race = Race()
     conditions: Conditions = Conditions()
     palette: Palette = Palette()
-    entrants: Several[EntrantSpec] = Field(min_length=1, max_length=MAX_ENTRANTS)
+    entrants: tuple[EntrantSpec, ...] = Field(min_length=1, max_length=MAX_ENTRANTS)
     checkpoint_wait_s: float = Field(100.0, ge=0)
     """How long to wait for a checkpoint that is not ready."""
     unloadable: Literal["refuse", "forfeit"] = "refuse"
@@ -73,6 +73,14 @@ class Tournament(Section):
     @classmethod
     def _expand_shorthand(cls, data: object) -> object:
         return lift_stage_keys(_lift_track_scale(data)) if isinstance(data, dict) else data
+
+    @field_validator("entrants", mode="before")
+    @classmethod
+    def _text_is_a_model(cls, value: object) -> object:
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list | tuple):
+            return value
+        return [{"model": item} if isinstance(item, str) else item for item in items]
 
     @field_validator("entrants")
     @classmethod

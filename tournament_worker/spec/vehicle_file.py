@@ -1,5 +1,6 @@
 """Finds the vehicle that `race.car` means."""
 
+from tournament_worker.spec.race import Race
 from tournament_worker.storage.locations import join, read_file
 from tournament_worker.vehicles.library import BUILT_IN, read_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -12,3 +13,9 @@ def read_own_vehicle(car: str, base: str) -> Vehicle | None:
     if car in BUILT_IN:
         return None
     return read_vehicle(read_file(join(base, car), _LIMIT_BYTES), car)
+
+
+def grid_for(vehicle: Vehicle | None) -> dict[str, float]:
+    """Keys of `race` that leave a long vehicle as much room on the grid as DeepRacer's has."""
+    gap_m = min(round(vehicle.body.length_m * 2.3, 2), 5.0) if vehicle else 0.0
+    return {"grid_gap_m": gap_m} if gap_m > Race().grid_gap_m else {}

@@ -53,7 +53,20 @@ def _with_inherited_keys(content: bytes, source: str) -> dict[str, Any]:
         raise InputError(f"{where} must name a built-in vehicle.{did_you_mean(name, BUILT_IN)}")
     # A section with nothing under it changes nothing, while an empty sensor removes that sensor.
     stated = {k: v for k, v in tree.items() if not (isinstance(v, Scalar) and v.is_null)}
-    return _overlaid(_with_inherited_keys(BUILT_IN[name].read_bytes(), name), stated)
+    inherited = _with_inherited_keys(BUILT_IN[name].read_bytes(), name)
+    for section, sensors in stated.items():
+        if fold(section) in ("cameras", "lidars") and isinstance(sensors, dict):
+            _check_names(sensors, inherited[fold(section)], Place().key("", section), source)
+    return _overlaid(inherited, stated)
+
+
+def _check_names(sensors: dict[str, Any], known: dict[str, Any], place: Place, source: str) -> None:
+    """Refuse to remove a sensor that is not there, or to add one that is spelt nearly alike."""
+    for name, sensor in sensors.items():
+        is_new = isinstance(sensor, dict) and fold(name) not in map(fold, known)
+        if not is_new and name.strip().lower() not in known:
+            where = place.key("", name).within(source)
+            raise InputError(f"{where} is no inherited sensor.{did_you_mean(name, known)}")
 
 
 def _overlaid(inherited: dict[str, Any], stated: dict[str, Any]) -> dict[str, Any]:

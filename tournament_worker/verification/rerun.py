@@ -41,7 +41,7 @@ def _as_raced(raced: Entrant, found: Entrant | None, plan: Plan) -> Entrant | No
     if found is None or raced.checkpoint in (None, found.checkpoint):
         return found
     entry = EntrantSpec.model_validate(raced.model_dump(include=set(EntrantSpec.model_fields)))
-    vehicles = [plan.vehicle(car) for car in plan.tournament.cars]
+    vehicles = {car: plan.vehicle(car) for car in plan.tournament.cars}
     try:
         (again,) = resolve_entrants([entry], plan.base, allow_code=False, vehicles=vehicles)
     except InputError:  # That checkpoint is gone, which the comparison of the plans will say.

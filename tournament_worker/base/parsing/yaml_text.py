@@ -98,6 +98,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
         remedy = f"If {first[:40]!r} is a title, put # before it."
     elif any("\xa0" in other for other in lines[max(marks[-1] - 1, 0) : marks[-1] + 1]):
         remedy = "Replace the non-breaking spaces here with plain ones."
+    elif "alias" in f"{error.context} {error.problem}":
+        remedy = "Quote a pattern that starts with *."
     elif re.match(r" *\t", line):
         remedy = "Indent with spaces, not tabs."
     elif "\\" in line and '"' in line:

@@ -20,10 +20,8 @@ POINTS = (25.0, 18.0, 15.0, 12.0, 10.0, 8.0, 6.0, 4.0, 2.0, 1.0)
 
 
 def _qualifies(context: StageContext) -> bool:
-    rules = context.rules
-    return (
-        context.index == 0 and not rules.seeding if rules.qualifying is None else rules.qualifying
-    )
+    by_default = context.index == 0 and not context.rules.seeding
+    return by_default if context.rules.qualifying is None else context.rules.qualifying
 
 
 def _groups(context: StageContext) -> int:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import TypeAlias
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
@@ -26,11 +26,8 @@ _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORE
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
 _NESTING_LIMIT = 2
 
-
-class Checkpoint(NamedTuple):
-    files: ModelFiles
-    file: str
-    name: str
+Checkpoint: TypeAlias = tuple[ModelFiles, str, str]
+"""The files that hold it, its own file among them, and its name."""
 
 
 def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpoint:
@@ -56,7 +53,7 @@ def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpo
     if name is None:
         return _choose_without_index(files, beside, wanted)
     if file := _file_of(name, beside):
-        return Checkpoint(files, file, _full_name(files, file, name))
+        return files, file, _full_name(files, file, name)
     raise _no_weights_error(files, folder, name, beside)
 
 
@@ -189,7 +186,7 @@ def _choose_without_index(files: ModelFiles, weights: list[str], wanted: str) ->
     if file is None and wanted.lower() in ("best", "last") and len(weights) == 1:
         file = weights[0]
     if file is not None:
-        return Checkpoint(files, file, _checkpoint_name(file))
+        return files, file, _checkpoint_name(file)
     message = (
         f"{files.model} has no checkpoint {wanted!r}, and no {INDEX_FILE} that names one. "
         f"It has {listing(map(_checkpoint_name, weights))}. Set checkpoint to one of them."

@@ -74,14 +74,11 @@ def keep_only(model: onnx.ModelProto, outputs: Sequence[str], source: str) -> No
 
 def input_shapes(model: onnx.ModelProto) -> dict[str, Shape | None]:
     weights = {tensor.name for tensor in model.graph.initializer}
-    return {
-        str(value.name): tuple(axis.dim_value if axis.dim_value > 0 else None for axis in axes[1:])
-        if axes
-        else None
-        for value in model.graph.input
-        for axes in [value.type.tensor_type.shape.dim]
-        if value.name not in weights
-    }
+    shapes = {}
+    for value in (value for value in model.graph.input if value.name not in weights):
+        sizes = [max(axis.dim_value, 0) or None for axis in value.type.tensor_type.shape.dim]
+        shapes[str(value.name)] = tuple(sizes[1:]) if sizes else None
+    return shapes
 
 
 def _refuse_unsafe(node: onnx.NodeProto, source: str) -> None:

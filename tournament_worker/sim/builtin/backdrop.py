@@ -92,10 +92,8 @@ def _open_span(eye: Eye, box: Box, height_m: float, down_px: float, width: int) 
     ):
         columns_per_m = 1 / step if step else 1e300
         one, other = (low - middle) * columns_per_m, (high - middle) * columns_per_m
-        first, last = (
-            max(first, min(one, other) + width / 2),
-            min(last, max(one, other) + width / 2),
-        )
+        first = max(first, min(one, other) + width / 2)
+        last = min(last, max(one, other) + width / 2)
     return (first, last) if first < last else (float(width), 0.0)
 
 
@@ -107,11 +105,9 @@ def _extents(spans: tuple[Span, ...], width: int) -> tuple[int, int, int, int]:
         first, last = min(first, int(start)), max(last, math.ceil(stop))
         clear_first, clear_last = max(clear_first, math.ceil(start)), min(clear_last, int(stop))
     last = max(first, last)
-    return (
-        (first, last, clear_first, clear_last)
-        if clear_first < clear_last
-        else (first, last, last, last)
-    )
+    if clear_first < clear_last:
+        return first, last, clear_first, clear_last
+    return first, last, last, last
 
 
 @compiled
