@@ -5,7 +5,7 @@ each learner of each arena, arena by arena.
 """
 
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -35,6 +35,14 @@ _REPORTED = ("x", "y", "yaw", "speed", "distance_m", "progress", "lap", "all_whe
 _STATUS_NAMES = np.array([status.name.lower() for status in Status], object)
 
 logger = logging.getLogger(__name__)
+
+
+class Outcome(NamedTuple):
+    rewards: Floats
+    terminated: Bools
+    """The car has finished or retired."""
+    truncated: Bools
+    """Its time is up."""
 
 
 class Practice:
@@ -78,8 +86,7 @@ class Practice:
     def observe(self, rows: Ints | slice = slice(None)) -> Observation:
         return self.senses.read(self.batch, self._arenas[rows], self._slots[rows])
 
-    def step(self, actions: ArrayLike) -> tuple[Floats, Bools, Bools]:
-        """Returns the rewards, which cars have finished or retired, and whose time is up."""
+    def step(self, actions: ArrayLike) -> Outcome:
         self.require_begun()
         self._drivers.answer = self.actions.decode(actions, len(self._arenas))
         before_m, was_done = self.rows["distance_m"].copy(), self.rows["done"].copy()
@@ -91,7 +98,7 @@ class Practice:
             rewards = ground_reward(rows, rows["distance_m"] - before_m)
         rewards[was_done] = 0.0
         late = rows["status"] == Status.TIME_UP.value
-        return rewards, rows["done"] & ~late, late
+        return Outcome(rewards, rows["done"] & ~late, late)
 
     def report(self) -> dict[str, Table]:
         """The `info` of every learner, as one array for each key."""

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from pathlib import PurePosixPath
-from typing import TypeAlias
+from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
@@ -26,8 +26,11 @@ _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORE
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
 _NESTING_LIMIT = 2
 
-Checkpoint: TypeAlias = tuple[ModelFiles, str, str]
-"""The files that hold it, its own file among them, and its name."""
+
+class Checkpoint(NamedTuple):
+    files: ModelFiles
+    file: str
+    name: str
 
 
 def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpoint:
@@ -53,7 +56,7 @@ def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpo
     if name is None:
         return _choose_without_index(files, beside, wanted)
     if file := _file_of(name, beside):
-        return files, file, _full_name(files, file, name)
+        return Checkpoint(files, file, _full_name(files, file, name))
     raise _no_weights_error(files, folder, name, beside)
 
 
@@ -186,7 +189,7 @@ def _choose_without_index(files: ModelFiles, weights: list[str], wanted: str) ->
     if file is None and wanted.lower() in ("best", "last") and len(weights) == 1:
         file = weights[0]
     if file is not None:
-        return files, file, _checkpoint_name(file)
+        return Checkpoint(files, file, _checkpoint_name(file))
     message = (
         f"{files.model} has no checkpoint {wanted!r}, and no {INDEX_FILE} that names one. "
         f"It has {listing(map(_checkpoint_name, weights))}. Set checkpoint to one of them."

@@ -96,18 +96,18 @@ def _bake(
     survey = Survey(bundle, surfaces, lighting, bounds)
     walls = [survey.wall(side, sky) for side in range(4)]
     box = np.array([wall.at_m for wall in walls])
-    least, texel_m, pixels = survey.ground(box, sky)
+    ground = survey.ground(box, sky)
     heights_m = [wall.height_m for wall in walls if wall.height_m]
     layout = {
-        "least": least.tolist(),
-        "texel_m": texel_m,
+        "least": ground.least,
+        "texel_m": ground.texel_m,
         "box": box.tolist(),
         "height_m": float(np.median(heights_m or [WALL_HEIGHT_M])),
         "colours": [wall.colour.round(1).tolist() for wall in walls],
         "sky": sky.round(1).tolist(),
     }
     picture = io.BytesIO()
-    Image.fromarray(pixels).save(picture, "png", compress_level=1)
+    Image.fromarray(ground.pixels).save(picture, "png", compress_level=1)
     return {GROUND_FILE: picture.getvalue(), LAYOUT_FILE: json.dumps(layout).encode()}
 
 

@@ -40,6 +40,12 @@ class Wall(NamedTuple):
     colour: Floats
 
 
+class GroundPicture(NamedTuple):
+    least: tuple[float, float]
+    texel_m: float
+    pixels: Pixels
+
+
 class Survey:
     """`bounds` are the road's: the least x and y, then the greatest."""
 
@@ -75,8 +81,8 @@ class Survey:
             self._lit(raster, view, sky)[rows][covered[rows]].mean(axis=0),
         )
 
-    def ground(self, box: Floats, sky: Floats) -> tuple[Floats, float, Pixels]:
-        """The ground inside the walls at `box`: its least corner, texel size and picture."""
+    def ground(self, box: Floats, sky: Floats) -> GroundPicture:
+        """Draw the ground inside the walls at `box`. Where there is none, the sky shows through."""
         least = np.maximum(box[:2], self._bounds[:2] - _VERGE_M) + _FINEST_TEXEL_M
         size_m = np.minimum(box[2:], self._bounds[2:] + _VERGE_M) - least - _FINEST_TEXEL_M
         texel_m = max(_FINEST_TEXEL_M, math.sqrt(size_m.prod() / _MOST_TEXELS))
@@ -87,7 +93,7 @@ class Survey:
             view = View(matrix, np.array([*least + shift * texel_m, _GROUND_TOP_M]), columns, rows)
             total += self._lit(rasterise(self._bundle, self._surfaces, view), view, sky)
         pixels = ((total + len(_SAMPLES) // 2) // len(_SAMPLES)).astype(np.uint8)
-        return least, texel_m, pixels
+        return GroundPicture((least[0], least[1]), texel_m, pixels)
 
     def _lit(self, raster: Raster, view: View, sky: Floats) -> Pixels:
         """Light changes slowly, so it is computed once for each run of pixels on one triangle."""
