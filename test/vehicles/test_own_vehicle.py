@@ -65,6 +65,14 @@ def test_a_long_vehicle_gets_room_on_the_grid(tmp_path, stated, gap_m):
     assert order.race.grid_gap_m == make_config(tournament=file).order.race.grid_gap_m == gap_m
 
 
+def test_a_long_built_in_vehicle_gets_room_on_the_grid_too(tmp_path, monkeypatch):
+    (tmp_path / "long.yaml").write_text("extends: v6\nbody: {length_m: 1, front_point_m: 0.45}")
+    monkeypatch.setitem(BUILT_IN, "long", tmp_path / "long.yaml")
+    file = write_tournament(tmp_path, race={"car": "long"})
+    (race,) = make_plan(str(file)).tournament.stage_races
+    assert race.grid_gap_m == make_config(tournament=file).order.race.grid_gap_m == 2.3
+
+
 def test_the_control_rate_changes_the_steps_but_not_the_clock():
     slow, quick = (
         race(on(V5.model_copy(update={"control_rate_hz": rate}), order_of(pace_car())))[0].record

@@ -23,7 +23,6 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.sim.gazebo.gui import require_display
 from tournament_worker.sim.gazebo.installation import require_gazebo
-from tournament_worker.spec.race import Race
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import Tournament
@@ -179,9 +178,8 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
     if any("car" not in stage.race for stage in tournament.stages):
         race = with_the_fields_car(tournament.race, entrants)
         tournament = tournament.model_copy(update={"race": race})
-    stages = tuple(_with_room(stage, tournament.race, own_vehicles) for stage in tournament.stages)
     plan = Plan(
-        tournament=tournament.model_copy(update={"stages": stages}),
+        tournament=_with_room(tournament, own_vehicles),
         base=base,
         entrants=tuple(entrants),
         tracks=tracks,
@@ -201,10 +199,13 @@ def refuse_ros_entrants(plan: Plan) -> None:
             raise InputError(f"{entrant.name} is a ROS node, and races only on --engine ros")
 
 
-def _with_room(stage: Stage, race: Race, own_vehicles: dict[str, Vehicle]) -> Stage:
-    keys = race.model_dump(exclude_unset=True) | stage.race
-    wider = grid_for(own_vehicles.get(str(keys.get("car"))))
-    return stage if "grid_gap_m" in keys else stage.model_copy(update={"race": stage.race | wider})
+def _with_room(tournament: Tournament, own_vehicles: dict[str, Vehicle]) -> Tournament:
+    stages = []
+    for stage, race in zip(tournament.stages, tournament.stage_races, strict=True):
+        vehicle = own_vehicles.get(race.car) or builtin_vehicle(race.car)
+        wider = grid_for(vehicle, tournament.race.model_fields_set.union(stage.race))
+        stages.append(stage.model_copy(update={"race": stage.race | wider}))
+    return tournament.model_copy(update={"stages": tuple(stages)})
 
 
 def _in_the_case_of(found: str, written: str) -> str:

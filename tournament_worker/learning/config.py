@@ -90,8 +90,7 @@ def make_config(
     if problem := missing_sensor(learner.sensors, vehicle) or feeds_misfit(feeds, vehicle):
         raise InputError(f"sensors: {problem}")
     grid = _grid(learner, learners, slot, _opponents(opponent, allow_code, vehicle))
-    if "grid_gap_m" not in heat_rules.model_fields_set:
-        heat_rules = heat_rules.model_copy(update=grid_for(own_vehicle))
+    heat_rules = heat_rules.model_copy(update=grid_for(vehicle, heat_rules.model_fields_set))
     heat_rules = with_the_fields_car(heat_rules, grid)
     check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {

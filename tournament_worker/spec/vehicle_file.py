@@ -15,7 +15,7 @@ def read_own_vehicle(car: str, base: str) -> Vehicle | None:
     return read_vehicle(read_file(join(base, car), _LIMIT_BYTES), car)
 
 
-def grid_for(vehicle: Vehicle | None) -> dict[str, float]:
-    """Keys of `race` that leave a long vehicle as much room on the grid as DeepRacer's has."""
-    gap_m = min(round(vehicle.body.length_m * 2.3, 2), 5.0) if vehicle else 0.0
-    return {"grid_gap_m": gap_m} if gap_m > Race().grid_gap_m else {}
+def grid_for(vehicle: Vehicle, stated: set[str]) -> dict[str, float]:
+    """Keys of `race`, besides the `stated` ones, that give a long vehicle room on the grid."""
+    gap_m = min(round(vehicle.body.length_m * 2.3, 2), 5.0)  # DeepRacer's gap is 2.3 lengths.
+    return {} if "grid_gap_m" in stated or gap_m <= Race().grid_gap_m else {"grid_gap_m": gap_m}
