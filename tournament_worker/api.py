@@ -61,6 +61,7 @@ def run(
     workers: int | None = None,
     on_event: Callable[[Event], object] | None = None,
     allow_code: bool = False,
+    unconfined: bool = False,
     ray_address: str | None = None,
     namespace: str | None = None,
     time_scale: float | None = None,
@@ -78,7 +79,12 @@ def run(
     _require(isinstance(profile, bool), "profile", profile, "True or False")
     for name, text in (("ray_address", ray_address), ("namespace", namespace)):
         _require(isinstance(text, str | None), name, text, "a string")
-    arguments = {"file": file, "out": out, "profile": profile, **_shared(workers, allow_code)}
+    arguments = {
+        "file": file,
+        "out": out,
+        "profile": profile,
+        **_shared(workers, allow_code, unconfined),
+    }
     arguments |= _for_engine(engine, ray_address, namespace, _time_scale(time_scale))
     store = open_store(out)  # Now, since `on_event` or another thread may change directory.
     notify = (lambda event: None) if on_event is None else on_event
@@ -94,6 +100,7 @@ def check(
     checkpoint: str = "best",
     workers: int | None = None,
     allow_code: bool = False,
+    unconfined: bool = False,
 ) -> CheckReport:
     """Validate a tournament file or one model, and give each entrant a short test drive.
 
@@ -102,7 +109,7 @@ def check(
     _require(isinstance(checkpoint, str) and checkpoint != "", "checkpoint", checkpoint, "a name")
     arguments = {"file": _location("file", file), "checkpoint": checkpoint}
     reports: list[CheckReport] = []
-    run_job("check", arguments | _shared(workers, allow_code), reports.append)
+    run_job("check", arguments | _shared(workers, allow_code, unconfined), reports.append)
     return reports[0]
 
 
@@ -122,13 +129,15 @@ def _location(name: str, value: str | os.PathLike[str]) -> str:
     return str(Path(text).expanduser()) if text.startswith("~/") else text
 
 
-def _shared(workers: int | None, allow_code: bool) -> dict[str, Any]:
+def _shared(workers: int | None, allow_code: bool, unconfined: bool) -> dict[str, Any]:
     """The arguments of both `run` and `check`. NumPy's integers count as whole numbers."""
     if workers is not None:
         whole = isinstance(workers, numbers.Integral) and not isinstance(workers, bool)
         _require(whole and workers >= 1, "workers", workers, "a whole number from 1 up")
-    _require(isinstance(allow_code, bool), "allow_code", allow_code, "True or False")
-    return {"workers": workers and int(workers), "allow_code": allow_code}
+    flags = {"allow_code": allow_code, "unconfined": unconfined}
+    for name, flag in flags.items():
+        _require(isinstance(flag, bool), name, flag, "True or False")
+    return {"workers": workers and int(workers), **flags}
 
 
 def _time_scale(value: float | None) -> float | None:

@@ -95,13 +95,11 @@ def test_a_child_does_not_inherit_pythons_deafness_to_a_broken_pipe(wrap):
     assert start_child(wrap(["sh", "-c", "kill -PIPE $$"])).wait() == -signal.SIGPIPE
 
 
-def test_a_tree_leaves_no_process_and_no_scratch_folder(tmp_path):
+def test_a_tree_leaves_no_process():
     script = "setsid sleep 600 & echo $!; exit 3"
-    environment = processes.entrant_environment(str(tmp_path))
-    command = with_subreaper(["sh", "-c", script], str(tmp_path))
-    with start_child(command, env=environment, stdout=PIPE) as tree:
+    with start_child(with_subreaper(["sh", "-c", script]), stdout=PIPE) as tree:
         (orphan,) = map(int, tree.stdout)
-    assert (tree.returncode, psutil.pid_exists(orphan), tmp_path.exists()) == (3, False, False)
+    assert (tree.returncode, psutil.pid_exists(orphan)) == (3, False)
 
 
 def test_a_tree_with_a_grace_period_is_asked_before_it_is_killed():

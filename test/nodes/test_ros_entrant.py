@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 
@@ -21,10 +22,10 @@ from support.runs import (
     digests,
     pace_cars,
     results,
-    wait_for,
     write_tournament,
 )
 
+from tournament_worker.base.cache import put_asset
 from tournament_worker.bringup.graph import describe_graph
 from tournament_worker.nodes.conversions import actions_of_twist
 from tournament_worker.nodes.outside import Command
@@ -39,8 +40,8 @@ EXAMPLES = ROOT / "config" / "examples"
 UNRULY = ROOT / "test" / "fixtures" / "ros" / "unruly_node.py"
 
 
-def unruly(how, folder):
-    command = [sys.executable, str(UNRULY), how, str(folder), "--ros-args", "-r", "__ns:={car}"]
+def unruly(how):
+    command = [sys.executable, str(UNRULY), how, "--ros-args", "-r", "__ns:={car}"]
     return {"name": how, "model": "ros:", "options": {"command": command}}
 
 
@@ -68,11 +69,14 @@ def test_the_example_races_alike_whether_we_start_it_or_it_is_already_running(tm
 
 def test_unruly_nodes_forfeit_see_no_credentials_and_leave_no_process(tmp_path):
     missing = {"name": "missing", "model": "ros:", "options": {"command": "./no-such-program"}}
-    entrants = [*(unruly(how, tmp_path) for how in ("well", "exit", "nan", "hang")), missing]
+    entrants = [*(unruly(how) for how in ("well", "exit", "nan", "hang")), missing]
     race = {"time_limit_s": 1, "decision_timeout_s": 2}
     file = write_tournament(tmp_path, format="time_trial", entrants=entrants, race=race)
     secrets = {"AWS_SECRET_ACCESS_KEY": "hush-hush", "GITHUB_TOKEN": "hush-hush"}
-    tournament("run", file, "--out", tmp_path / "out", "--allow-code", env=os.environ | secrets)
+    done = tournament(
+        "run", file, "--out", tmp_path / "out", "--allow-code", env=os.environ | secrets
+    )
+    assert "SHM" not in done.stderr
 
     cars = [car for heat in results(tmp_path / "out")["heats"] for car in heat["cars"]]
     assert {car["name"]: (car["status"], car["reason"]) for car in cars} == {
@@ -82,23 +86,33 @@ def test_unruly_nodes_forfeit_see_no_credentials_and_leave_no_process(tmp_path):
         "hang": ("forfeit", "gave no answer within 2 s"),
         "missing": ("forfeit", "its command exited with status 127"),
     }
-    notes = [json.loads(path.read_text()) for path in tmp_path.glob("*-*.json")]
+    notes = [json.loads(note) for note in re.findall("note: (.*)", done.stderr)]
     assert len(notes) == 5, "a timeout earns a second try, with a fresh process"
     assert_all_end(living(pid for note in notes for pid in note["pids"]))
     for note in notes:
         assert "hush-hush" not in json.dumps(note)
         assert note["environment"]["HOME"] != os.environ.get("HOME")
         assert note["environment"]["TOURNAMENT_CAR"] == "/racecar"
-        assert note["cwd"] == str(tmp_path)
+        assert (note["cwd"], note["was_here"]) == (note["environment"]["HOME"], False)
 
 
-def test_a_command_does_not_outlive_a_policy_node_that_is_killed(tmp_path):
-    words = ["sh", "-c", "setsid sleep 600 & echo $$ $! > pids.tmp; mv pids.tmp pids; wait"]
-    code = f"from {Command.__module__} import *; Command({words}, '.', {{}}); time.sleep(600)"
-    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) as node:
+@pytest.mark.parametrize(
+    ("sensors", "heard"), [(None, {"odom", "state", "scan"}), (["camera", "lidar"], {"scan"})]
+)
+def test_a_node_hears_only_what_the_race_allows(tmp_path, sensors, heard):
+    race = {"time_limit_s": 2, "sensors": sensors}
+    file = write_tournament(tmp_path, format="time_trial", entrants=[unruly("peek")], race=race)
+    done = tournament("run", file, "--out", tmp_path / "out", "--allow-code", "--time-scale", 1)
+    assert set(re.findall(r"heard (\w+)", done.stderr)) == heard
+
+
+def test_a_command_does_not_outlive_a_policy_node_that_is_killed():
+    words = ["sh", "-c", "sh -c 'sleep 600 & echo $$ $!; wait' & wait"]
+    start = f"Command({words}, {put_asset({'file': b''})!r}, {{}})"
+    code = f"from {Command.__module__} import *; command = {start}; time.sleep(600)"
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as node:
         try:
-            wait_for((tmp_path / "pids").exists, "the command")
-            started = living(map(int, (tmp_path / "pids").read_text().split()))
+            started = living(map(int, node.stderr.readline().split()))
         finally:
             node.kill()
     assert len(started) == 2

@@ -157,7 +157,7 @@ def test_sizes_are_limited(model, tmp_path):
 
 def test_a_glob_enters_each_match_under_its_folders_name(model, tmp_path):
     shutil.copytree(model, tmp_path / "李 [2]" / "model")
-    (tmp_path / "notes.txt").touch()
+    (tmp_path / "Thumbs.db").touch()
     for pattern in ("*", "*/model", "*/model/model_9.pb"):
         assert [e.name for e in resolve_all(pattern, base=tmp_path)] == ["ada", "李 [2]"]
     assert [e.model for e in resolve_all("李 [2]", base=tmp_path)] == ["李 [2]"]

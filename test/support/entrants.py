@@ -1,6 +1,7 @@
 """Resolves and drives entrants without a race."""
 
 import json
+import textwrap
 from contextlib import closing
 
 import numpy as np
@@ -34,6 +35,31 @@ TORCH_METADATA = {
         {"type": "dense", "units": 2},
     ],
 }
+
+
+FOLLOWER = """import importlib, json, os
+class Policy:
+    sensors = ["state"]
+    def act(self, observation):
+        state = observation["state"]
+        speed = 1.0
+{}
+        side = -1 if state["is_left_of_center"] else 1
+        return side * 60 * state["distance_from_center"], speed
+def make_policy():
+    return Policy()
+"""
+
+
+def follower(each_step=""):
+    """The source of a Python entrant that follows the road, and may change `speed`."""
+    return FOLLOWER.format(textwrap.indent(each_step, " " * 8))
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def bad_entrant(fault, **options):

@@ -74,11 +74,12 @@ def asset_folder(sha256: str) -> Path:
     return cache_folder("assets") / sha256
 
 
+def asset_names(sha256: str) -> set[str]:
+    folder = asset_folder(sha256)
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
 def read_asset(sha256: str) -> dict[str, bytes]:
     """The files that `put_asset` was given."""
     folder = asset_folder(sha256)
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
+    return {name: (folder / name).read_bytes() for name in asset_names(sha256)}

@@ -16,6 +16,14 @@ class InputError(TournamentError):
     exit_status = 2
 
 
+class NotAllowedError(InputError):
+    """Code may not run: it lacks `--allow-code`, or cannot be confined. It is never a forfeit."""
+
+
+class DiskFullError(TournamentError):
+    """Entrants' code has too little room. With nothing else racing, there may be enough."""
+
+
 class SimulatorError(TournamentError):
     """The simulator died or stalled. Its heats are worth another try on a fresh one."""
 

@@ -6,7 +6,6 @@ import functools
 import gc
 import os
 import signal
-import site
 import subprocess
 import sys
 import time
@@ -26,7 +25,6 @@ ONE_THREAD = dict.fromkeys(
 )
 """For the environment of processes that already have a core each."""
 
-_INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
 _TIE_S = 60.0
 """How long a child may take to tie its life to ours. It needs some hundredths of a second."""
 
@@ -38,13 +36,6 @@ def huge_pages() -> dict[str, str]:
     """
     tunables = ["glibc.malloc.hugetlb=1", os.environ.get("GLIBC_TUNABLES")]
     return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
-
-
-def entrant_environment(home: str) -> dict[str, str]:
-    """Only what a program needs to start: no keys, tokens or proxies, and no way to `~/.aws`."""
-    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    folders = {"HOME": home, "TMPDIR": home, "PYTHONUSERBASE": site.getuserbase()}
-    return inherited | folders | ONE_THREAD
 
 
 @functools.cache
@@ -67,15 +58,15 @@ def start_child(command: Sequence[str], **options: Any) -> Child:
         raise
 
 
-def with_subreaper(command: Sequence[str], scratch: str = "", grace_s: float = 0.0) -> list[str]:
+def with_subreaper(command: Sequence[str], grace_s: float = 0.0) -> list[str]:
     """For `start_child`: a command whose own children must not outlive it either.
 
-    They get `grace_s` between SIGTERM and SIGKILL. The folder `scratch` is deleted after them.
+    They get `grace_s` between SIGTERM and SIGKILL.
     """
     import psutil
 
     program = [sys.executable, "-IS", subreaper.__file__, str(Path(psutil.__file__).parents[1])]
-    return [*program, str(grace_s), scratch, *command]
+    return [*program, str(grace_s), *command]
 
 
 def _start_tied(command: Sequence[str], pass_fds: Sequence[int] = (), **options: Any) -> Child:

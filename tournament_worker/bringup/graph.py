@@ -11,12 +11,14 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.processes import ONE_THREAD, huge_pages
 from tournament_worker.bringup.domain import Place, claim_place
 from tournament_worker.bringup.parameters import parameter_file_flags
+from tournament_worker.confinement import settings
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
+from tournament_worker.policies.submissions import may_be_several
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.storage.locations import is_s3, open_store, parent
+from tournament_worker.storage.locations import open_store, parent
 
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_][A-Za-z0-9_]*)+")
 
@@ -55,9 +57,13 @@ def describe_graph(
     tournament, file_flags = _read_quietly(file), parameter_file_flags(params_file, namespace)
     if _awaits_running_node(tournament):
         default_domain = 0
-    cars, place = most_cars(tournament), claim_place(namespace, default_domain)
+    cars, place = (
+        most_cars(tournament, parent(file), allow_code),
+        claim_place(namespace, default_domain),
+    )
     pace = {} if time_scale is None else {"time_scale": time_scale}
-    command_dir = "." if is_s3(file) else parent(file)
+
+    launcher = {LAUNCHER_VARIABLE: str(os.getpid())}
 
     def node(module: str, name: str, **parameters: object) -> NodeProcess:
         command = [sys.executable, "-P", "-m", f"tournament_worker.nodes.{module}", "--ros-args"]
@@ -71,22 +77,19 @@ def describe_graph(
         node("orchestrator", "orchestrator", config=file, out=out, allow_code=allow_code),
         (
             node("simulator", "simulator", **pace),
-            *(
-                node("policy", name, slot=slot, command_dir=command_dir)
-                for slot, name in enumerate(policy_names(cars))
-            ),
+            *(node("policy", name, slot=slot) for slot, name in enumerate(policy_names(cars))),
             node("recorder", "recorder"),
             node("writer", "writer", out=out),
         ),
-        ONE_THREAD | huge_pages() | place.environment() | {LAUNCHER_VARIABLE: str(os.getpid())},
+        ONE_THREAD | huge_pages() | settings.inherited() | place.environment() | launcher,
         place,
     )
 
 
-def most_cars(tournament: Tournament) -> int:
-    """The most cars in any heat. Models are unread yet, so a glob or a `.py` counts as many."""
+def most_cars(tournament: Tournament, base: str = ".", allow_code: bool = False) -> int:
+    """The most cars in any heat. No code has run yet, so a glob or code counts as many."""
     entries = tournament.entrants
-    may_expand = any(re.search(r"[*?[]|\.py$", entry.model) for entry in entries)
+    may_expand = any(may_be_several(entry, base, allow_code) for entry in entries)
     field, most = MAX_CARS if may_expand else len(entries), 1
     for stage in tournament.stages:
         most = max(most, min(CARS_PER_HEAT[stage.format or "round_robin"], field))

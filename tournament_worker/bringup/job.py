@@ -14,9 +14,10 @@ from typing import Any
 from tournament_worker.base.exit_status import exit_status
 from tournament_worker.base.profiling import storing_profiles
 from tournament_worker.base.relay import parent_link
+from tournament_worker.confinement import settings
 from tournament_worker.outputs.layout import PROFILES
 from tournament_worker.running.events import Event
-from tournament_worker.storage.locations import open_store
+from tournament_worker.storage.locations import open_store, parent
 
 _log = logging.getLogger("tournament_worker.bringup.job")
 
@@ -24,6 +25,9 @@ _log = logging.getLogger("tournament_worker.bringup.job")
 def main(verb: str, arguments: dict[str, Any]) -> int:
     link = parent_link()
     send = link.send_event if link else print
+    if arguments.pop("unconfined"):
+        settings.leave_unconfined()
+    settings.keep_private(parent(arguments["file"]), *filter(None, [arguments.get("out")]))
     if verb == "check":
         from tournament_worker.running.checking import check
 
@@ -62,7 +66,7 @@ def _run_without_ros(
     from tournament_worker.running.engines.ray import RayEngine
     from tournament_worker.running.tournament_runner import TournamentRunner
 
-    plan, store = make_plan(file, allow_code), open_store(out)
+    plan, store = make_plan(file, allow_code, out=out), open_store(out)
     refuse_ros_entrants(plan)
     workers = workers or (1 if plan.tournament.gui else available_cores())  # Each opens a window.
     on_ray = engine_name == "ray"

@@ -8,12 +8,15 @@ from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
 from tournament_worker.bringup.graph import Graph, describe_graph
+from tournament_worker.confinement import settings
+from tournament_worker.storage.locations import parent
 
 ARGUMENTS = {
     "config": (None, "The tournament file: a path or an s3:// URI"),
     "out": (None, "Where the results go: a folder or an s3:// URI"),
     "time_scale": ("", "1 is real time; 0 is as fast as possible; unset, the parameter file says"),
-    "allow_code": ("false", "Run entrants' Python files and reward functions"),
+    "allow_code": ("false", "Run entrants' code and reward functions, confined"),
+    "unconfined": ("false", "Run that code with your own rights"),
     "namespace": ("/", "The namespace of every node, topic and service"),
     "params_file": ("", "The nodes' ROS parameters; unset, the package's config/nodes.yaml"),
 }
@@ -28,11 +31,18 @@ def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
     """The graph, in domain 0 unless `ROS_DOMAIN_ID` is set, so that the usual tools see it."""
     given = {"time_scale": arguments["time_scale"] or None}
     scale = validate(_Pace, given, "the launch file's arguments").time_scale
-    allow_code = {"true": True, "false": False}.get(arguments["allow_code"].lower())
-    if allow_code is None:
-        raise InputError(f"allow_code is {arguments['allow_code']!r}; use true or false")
+    allow_code = _flag(arguments, "allow_code")
     config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
+    if _flag(arguments, "unconfined"):
+        settings.leave_unconfined()
+    settings.keep_private(parent(config), out)
     return describe_graph(config, out, scale, allow_code, namespace, 0, arguments["params_file"])
+
+
+def _flag(arguments: Mapping[str, str], name: str) -> bool:
+    if arguments[name].lower() not in ("true", "false"):
+        raise InputError(f"{name} is {arguments[name]!r}; use true or false")
+    return arguments[name].lower() == "true"
 
 
 def require_success(status: int) -> None:

@@ -9,7 +9,12 @@ def add_allow_code(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-code",
         action="store_true",
-        help="run entrants' Python files and reward functions; this is no sandbox",
+        help="run entrants' code and reward functions, confined",
+    )
+    parser.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="run that code with your own rights, on a system that cannot confine it",
     )
 
 

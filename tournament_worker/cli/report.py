@@ -56,7 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
         _restore_replays(stored, results)
         write_report(stored, plan, progress, results)
         write_results(stored.store, plan.tournament, progress, results, plan.entrants)
-    print(standings_text(plan.tournament, progress, results))
+    print(standings_text(plan.tournament, progress, results, plan.entrants))
     if not progress.complete:
         _log.warning("the tournament is unfinished; `tournament run` resumes it")
     _log.info("The report is %s", join(stored.store.location, layout.REPORT))

@@ -14,10 +14,12 @@ from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
 from tournament_worker.competition.progress import Progress, compete, stage_contexts, stage_tracks
 from tournament_worker.competition.summary import HeatSummaries
-from tournament_worker.policies.car_choice import with_the_fields_car
+from tournament_worker.policies.car_choice import allowed_sensors, with_the_fields_car
+from tournament_worker.policies.code.continuity import as_it_began
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.reward import resolve_reward
+from tournament_worker.policies.sources.league import League, canonical
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
@@ -110,6 +112,13 @@ class Plan(Section):
         tracks = {found[name]: ref for name, ref in self.tracks.items()}
         return self.model_copy(update={"tournament": tournament, "tracks": tracks})
 
+    def continuing(self, earlier: "Plan") -> "Plan":
+        """This plan, without the files that have appeared beside entrants' code since `earlier`."""
+        entrants = (as_it_began(one, earlier._by_name.get(one.name, one)) for one in self.entrants)
+        return Plan(
+            **{key: getattr(self, key) for key in Plan.model_fields} | {"entrants": tuple(entrants)}
+        )
+
     def changes_since(self, earlier: "Plan", *, upgrading: bool = False) -> list[str]:
         """In words, each difference that could change a result or an output.
 
@@ -119,11 +128,8 @@ class Plan(Section):
         return list(_differences("", then, now))
 
     def _identity(self, upgrading: bool) -> dict[str, Any]:
-        free = {"model", *(_ASKED_BY_NEW_RULES if upgrading else ())}
         entrants = {
-            entrant.name: entrant.model_dump(
-                exclude=free | (_FROM_THE_TRANSLATOR if entrant.inputs_sha256 else set())
-            )
+            entrant.name: entrant.model_dump(exclude=_free_keys(entrant, upgrading))
             | {"unloadable": bool(entrant.unloadable)}
             for entrant in self.entrants
         }
@@ -138,16 +144,21 @@ class Plan(Section):
         }
 
 
-def make_plan(location: str, allow_code: bool = False, *, wait: bool = True) -> Plan:
+def make_plan(
+    location: str, allow_code: bool = False, *, wait: bool = True, out: str | None = None
+) -> Plan:
     """Read and resolve a tournament file. Raises `InputError` for anything that cannot race."""
     tournament = read_tournament(location)
     if not wait:
         tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
     with about(location):
-        return resolve_plan(tournament, parent(location), allow_code).with_tracks_as_found()
+        return resolve_plan(tournament, parent(location), allow_code, out).with_tracks_as_found()
 
 
-def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
+def resolve_plan(
+    tournament: Tournament, base: str, allow_code: bool, out: str | None = None
+) -> Plan:
+    """No entrant gets anything from `out`, even before it has become an output."""
     if tournament.simulator == "gazebo":
         require_gazebo()
         if tournament.gui:
@@ -162,13 +173,16 @@ def resolve_plan(tournament: Tournament, base: str, allow_code: bool) -> Plan:
     paths = sorted({race.reward_function for race in races if race.reward_function})
     rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
     own_vehicles = {car: own for car in tournament.cars if (own := read_own_vehicle(car, base))}
+    vehicles = {car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars}
     entrants = resolve_entrants(
         tournament.entrants,
         base,
         allow_code=allow_code,
         wait_s=tournament.checkpoint_wait_s,
         unloadable=tournament.unloadable,
-        vehicles={car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars},
+        vehicles=vehicles,
+        sensors=allowed_sensors(races, vehicles),
+        league=League(canonical(base), out and canonical(out)),
     )
     if tournament.device != "cpu":
         from tournament_worker.policies.network.session import require_device
@@ -197,6 +211,14 @@ def refuse_ros_entrants(plan: Plan) -> None:
     for entrant in plan.entrants:
         if entrant.kind == "ros":
             raise InputError(f"{entrant.name} is a ROS node, and races only on --engine ros")
+
+
+def _free_keys(entrant: Entrant, upgrading: bool) -> set[str]:
+    """Those of an entrant that may change before a run is resumed."""
+    free = {"model", *(_ASKED_BY_NEW_RULES if upgrading else ())}
+    if entrant.kind in ("python", "ros"):  # Its hash covers its asset, and once covered less.
+        free |= {"asset", "sha256"} if upgrading else {"asset"}
+    return free | (_FROM_THE_TRANSLATOR if entrant.inputs_sha256 else set())
 
 
 def _with_room(tournament: Tournament, own_vehicles: dict[str, Vehicle]) -> Tournament:

@@ -28,6 +28,8 @@ class Standing:
     rating_high: float | None = None
     chance_better_than_next: float | None = None
     told_apart_from_next: bool | None = None
+    sensors: tuple[str, ...] | None = None
+    """What it could see. None if it could not be loaded, and in early outputs."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """The table of the whole tournament: those who went furthest first."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -7,11 +8,15 @@ from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.rows import Standing
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.competition.tally import tally
+from tournament_worker.policies.entrant import Entrant
 
 
-def standings(progress: Progress, results: HeatSummaries) -> list[Standing]:
+def standings(
+    progress: Progress, results: HeatSummaries, entrants: Iterable[Entrant] = ()
+) -> list[Standing]:
     """The table, with ratings once it is complete. `results` may be newer than `progress`."""
-    table = _unrated(progress, results)
+    sensors = {entrant.name: entrant.sensors for entrant in entrants if not entrant.unloadable}
+    table = [replace(row, sensors=sensors.get(row.name)) for row in _unrated(progress, results)]
     ratings = progress.ratings
     if ratings is None:
         return table

@@ -9,6 +9,7 @@ import numpy as np
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, JointState
+from std_msgs.msg import String
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import RELIABLE, GraphNode
@@ -20,6 +21,7 @@ from tournament_worker.nodes.conversions import (
     sensor_messages,
     sensor_topics,
     stamp_of,
+    state_message,
     tick_of,
 )
 from tournament_worker.nodes.mounts import all_devices, camera_info
@@ -29,7 +31,7 @@ from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Fault
 from tournament_worker.race.batch import Batch
 from tournament_worker.vehicles.library import builtin_vehicle
-from tournament_worker.vehicles.sensors import Camera
+from tournament_worker.vehicles.sensors import STATE, Camera
 from tournament_worker.vehicles.vehicle import Vehicle
 
 _log = logging.getLogger(__name__)
@@ -57,6 +59,7 @@ class CarLink:
         )
         self._fit(builtin_vehicle())  # So that the usual topics are there before the first heat.
         self._odometry = own.publisher(Odometry, f"{self.name}/{names.ODOM}")
+        self._seat_state = own.publisher(String, f"{self.name}/{names.SEAT_STATE}")
         self._send_seat = own.sender(f"{self.name}/{names.SEAT_ORDER}")
         own.receive(f"{self.name}/{names.SEAT_REPORT}", PolicyReport, self._on_report)
         on_command = functools.partial(self._on_answer, actions_of)
@@ -73,12 +76,16 @@ class CarLink:
         """Publish the sensors that the policy reads, and any other that has a subscriber."""
         self._tick, self.answer, self._asked, self._deadline = tick, self._fault, [], None
         if asking and self._seat and self._seat.entrant:
-            self._publish_sensors(batch, names.sensors_sent(self._seat.entrant.sensors), available)
-            if is_outside(self._seat.entrant):
-                first = tick == self._seat.first_tick
+            entrant, first = self._seat.entrant, tick == self._seat.first_tick
+            needed = set(names.sensors_sent(entrant.sensors))
+            if STATE in needed and not (is_outside(entrant) and STATE in available):
+                needed.remove(STATE)
+                self._send_bare_state(batch, entrant, first)
+            self._publish_sensors(batch, needed, available)
+            if is_outside(entrant):
                 allowed_s = self._startup_timeout_s if first else self._seat.timeout_s
                 self._deadline = Deadline(allowed_s, starting=first)
-        if self._odometry.get_subscription_count():
+        if STATE in available and self._odometry.get_subscription_count():
             self._odometry.publish(
                 odometry(batch.bodies[0, self.slots[0]], self._stamp(), self.name)
             )
@@ -123,6 +130,14 @@ class CarLink:
         if "command" not in entrant.options:
             _log.info("The node of %s is to drive %s", entrant.name, self._own.absolute(self.name))
 
+    def _send_bare_state(self, batch: Batch, entrant: Entrant, first: bool) -> None:
+        """With no more in it than its reader needs. One that reads no sensor gets just a stamp."""
+        params = {}
+        if STATE in entrant.sensors:
+            params = batch.observe(STATE, ONLY_ARENA, self.slots).params(0, with_waypoints=first)
+        publisher = self._sensors[STATE][0] if is_outside(entrant) else self._seat_state
+        self._send(publisher, state_message(params, self._stamp()), again=True)
+
     def _publish_sensors(
         self, batch: Batch, needed: Collection[str], available: Collection[str]
     ) -> None:
@@ -131,7 +146,7 @@ class CarLink:
             if publisher.get_subscription_count():
                 self._send(publisher, camera_info(name, camera, stamp, self.name), again=True)
         for sensor, publishers in self._sensors.items():
-            if sensor in needed or (sensor in available and _has_audience(publishers)):
+            if sensor in needed or (sensor in available and _has_audience(sensor, publishers)):
                 reading = batch.observe(sensor, ONLY_ARENA, self.slots)
                 messages = sensor_messages(self._vehicle, sensor, reading, stamp, self.name)
                 for publisher, message in zip(publishers, messages, strict=True):
@@ -169,6 +184,6 @@ class CarLink:
         self.answer = self.answer or self._fault
 
 
-def _has_audience(publishers: list[Any]) -> bool:
-    """Whether anyone subscribes besides the slot's policy node, which always does."""
-    return any(publisher.get_subscription_count() > 1 for publisher in publishers)
+def _has_audience(sensor: str, publishers: list[Any]) -> bool:
+    """Whether anyone subscribes besides the slot's policy node, which does to all but `state`."""
+    return any(publisher.get_subscription_count() > (sensor != STATE) for publisher in publishers)

@@ -51,8 +51,7 @@ def sensor_messages(
 ) -> list[Message]:
     """One car's reading, as a message for each of the sensor's topics."""
     if sensor == STATE:
-        state = {"stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec}, "params": reading.params(0)}
-        return [String(data=json.dumps(state))]
+        return [state_message(reading.params(0), stamp)]
     devices, messages = vehicle.devices(sensor), []
     for name, part in zip(devices, reading[0] if len(devices) > 1 else reading, strict=True):
         header, device = Header(stamp=stamp, frame_id=f"{car_name}/{name}"), devices[name]
@@ -61,6 +60,11 @@ def sensor_messages(
         else:
             messages.append(_image(part, header))
     return messages
+
+
+def state_message(params: dict[str, Any], stamp: Message) -> Message:
+    state = {"stamp": {"sec": stamp.sec, "nanosec": stamp.nanosec}, "params": params}
+    return String(data=json.dumps(state))
 
 
 def sensor_part(message: Message) -> tuple[Message, Any]:

@@ -30,9 +30,12 @@ class GazeboState:
                 ModelStates(name=list(states), pose=list(poses), twist=list(twists))
             )
 
+    def hide(self) -> None:
+        self._entities = None
+
     def _world(self) -> Entities:
         if self._entities is None:
-            raise RefusedError("no heat has started yet")
+            raise RefusedError("no heat has started yet, or race.sensors hides its poses")
         return self._entities
 
     def _get(self, request: Message, response: Message) -> Message:

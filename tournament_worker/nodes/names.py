@@ -33,6 +33,8 @@ TRIAL_ORDER, TRIAL_REPORT = "tournament/trial/order", "tournament/trial/report"
 FILM_ORDER, FILM_REPORT = "tournament/film/order", "tournament/film/report"
 UPLOAD_ORDER, UPLOAD_REPORT = "tournament/upload/order", "tournament/upload/report"
 SEAT_ORDER, SEAT_REPORT = "seat/order", "seat/report"
+SEAT_STATE = "seat/state"
+"""`state` for a policy node, which has the waypoints only in a trial's first message."""
 LAUNCHER_VARIABLE = "TOURNAMENT_LAUNCHER_PID"
 
 

@@ -33,7 +33,10 @@ class OrchestratorNode(GraphNode):
 
     def work(self) -> None:
         """Run the tournament. Under `ros2 launch` no parent listens, so it prints the events."""
-        plan, store = make_plan(self._config, self._allow_code), open_store(self._out)
+        plan, store = (
+            make_plan(self._config, self._allow_code, out=self._out),
+            open_store(self._out),
+        )
         link = parent_link()
         on_event = link.send_event if link else _print_progress
         TournamentRunner(plan, store, on_event, self._publish_standings).run(self._engine)

@@ -1,12 +1,14 @@
 """An entrant's own ROS node: the command that starts it, and the time that it has to answer."""
 
 import os
+import re
 import subprocess
 import sys
-import tempfile
+import threading
 import time
+from typing import IO
 
-from tournament_worker.base import processes
+from tournament_worker.confinement.confined import Confined
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, too_slow
 
@@ -21,9 +23,13 @@ _ROS_SETTINGS = (
     "CYCLONEDDS_",
     "ZENOH_",
 )
+_LOG_FOLDERS = {"ROS_HOME", "ROS_LOG_DIR"}
 _GRACE_S = 1.0
-"""How long a node gets to end by itself. One that is killed leaves its shared memory behind."""
-_STOP_S = _GRACE_S + 4.0
+"""How long a node gets to end by itself, and so to tell the others that it has left."""
+_SHOWN_BYTES = 2**20
+"""Of what it prints in one heat. The organiser's log may lie on a disk."""
+_NO_SHARED_MEMORY = re.compile(rb"RTPS_TRANSPORT_SHM.*Permission denied|Unable to Register SHM")
+"""Fast DDS reports this as an error, and then uses UDP, as it is meant to."""
 _LONGEST_GAP_S = 1.0
 """A longer gap between two checks means that we were suspended or busy, and is not counted."""
 
@@ -35,25 +41,45 @@ def is_outside(entrant: Entrant | None) -> bool:
 class Command:
     """One heat's run of an entrant's `options.command`."""
 
-    def __init__(self, words: list[str], folder: str, variables: dict[str, str]) -> None:
-        home = tempfile.mkdtemp(prefix="tournament-")  # Nothing in it reaches the next heat.
-        ros = {name: value for name, value in os.environ.items() if name.startswith(_ROS_SETTINGS)}
-        self._process = processes.start_child(
-            processes.with_subreaper(words, home, _GRACE_S),
-            cwd=folder,
-            env=processes.entrant_environment(home) | ros | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,  # Standard output is for the standings.
+    def __init__(self, words: list[str], asset: str, variables: dict[str, str]) -> None:
+        names = {name for name in os.environ if name.startswith(_ROS_SETTINGS)} - _LOG_FOLDERS
+        ros = {name: os.environ[name] for name in names}
+        self._confined = Confined(
+            words,
+            asset,
+            ros | variables,
+            ros=True,
+            grace_s=_GRACE_S,
+            stdout=subprocess.PIPE,  # With our terminal, it could read what is typed there.
+            stderr=subprocess.STDOUT,
         )
+        self._fault: Fault | None = None
+        self._printer = threading.Thread(
+            target=_show, args=[self._confined.process.stdout], daemon=True
+        )
+        self._printer.start()
 
     def fault(self) -> Fault | None:
         """The fault if the command has ended. Death by a signal is reported as a shell would."""
-        if (status := self._process.poll()) is None:
-            return None
-        return Fault(f"its command exited with status {status if status >= 0 else 128 - status}")
+        if not self._fault and (status := self._confined.process.poll()) is not None:
+            reason = f"its command exited with status {status if status >= 0 else 128 - status}"
+            self._fault = Fault(self._confined.post_mortem() or reason)
+        elif not self._fault and self._confined.excess():
+            self._fault = Fault(str(self._confined.post_mortem()))
+        return self._fault
 
     def stop(self) -> None:
-        processes.stop_children([self._process], _STOP_S)
+        self._confined.stop()
+        self._printer.join(_GRACE_S)
+
+
+def _show(output: IO[bytes]) -> None:
+    left_bytes = _SHOWN_BYTES
+    with output:
+        while line := output.readline(2**12):
+            if left_bytes > 0 and not _NO_SHARED_MEMORY.search(line):
+                left_bytes -= sys.stderr.buffer.write(line)  # Stdout is for the standings.
+                sys.stderr.buffer.flush()
 
 
 class Deadline:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
@@ -22,10 +23,12 @@ from tournament_worker.nodes.conversions import (
 )
 from tournament_worker.nodes.outside import Command, is_outside
 from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
+from tournament_worker.policies.code.command_files import command_in
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, Policy
 from tournament_worker.race.drivers import PolicyCache, checked
 from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.sensors import STATE
 from tournament_worker.vehicles.vehicle import Vehicle
 
 _SEAT = 0
@@ -36,13 +39,13 @@ class PolicyNode(GraphNode):
         super().__init__("policy", wakes_each_step=True)
         car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
         self._car = self.absolute(car)
-        self._folder = self.parameter("command_dir", ".", "Where entrants' commands start")
         self._cache = PolicyCache()
         self._command: Command | None = None
         self._seat: LoadPolicy | None = None
         self._policy: Policy | None = None
         self._parts: dict[str, tuple[int, Any]] = {}
         """The latest tick and content, by topic."""
+        self._waypoints = np.empty((0, 2))
         self._answered, self._answer = -1, None
 
         self._commands = self.publisher(JointState, f"{car}/{names.COMMAND}")
@@ -71,7 +74,7 @@ class PolicyNode(GraphNode):
 
     def _fit(self, vehicle: Vehicle) -> None:
         """Subscribe to each of the vehicle's sensors."""
-        self._topics = sensor_topics(vehicle)
+        self._topics = sensor_topics(vehicle) | {STATE: {names.SEAT_STATE: String}}
         for topics in self._topics.values():
             for topic, kind in topics.items():
                 self._listen(kind, topic)
@@ -93,15 +96,15 @@ class PolicyNode(GraphNode):
         self._report(PolicyReport(token=seat.token))
 
     def _start_command(self, entrant: Entrant) -> Command | None:
-        words = entrant.options.get("command")
-        if not isinstance(words, list):
+        if not entrant.asset:
             return None
         variables = {
             "TOURNAMENT_ENTRANT": entrant.name,
             "TOURNAMENT_CAR": self._car,
             "TOURNAMENT_GRID": self.absolute(names.GRID),
         }
-        return Command([str(w).replace("{car}", self._car) for w in words], self._folder, variables)
+        command = [word.replace("{car}", self._car) for word in command_in(entrant.asset)]
+        return Command(command, entrant.asset, variables)
 
     def _vacate(self) -> None:
         if self._command:
@@ -122,6 +125,10 @@ class PolicyNode(GraphNode):
             return
         stamp, content = sensor_part(message)
         tick = tick_of(stamp, seat.vehicle.control_rate_hz)
+        if topic == names.SEAT_STATE:
+            if "waypoints" in content:
+                self._waypoints = np.array(content["waypoints"])
+            content["waypoints"] = self._waypoints
         self._parts[topic] = tick, content
         if tick > self._answered and all(self._parts.get(t, (-1,))[0] == tick for t in topics):
             self._answered = tick

@@ -12,6 +12,7 @@ from tournament_worker.nodes.base import SPIN_S, GraphNode, run_node
 from tournament_worker.nodes.car_link import ONLY_ARENA, CarLink
 from tournament_worker.nodes.conversions import stamp_of
 from tournament_worker.nodes.entities import Entities
+from tournament_worker.nodes.outside import is_outside
 from tournament_worker.nodes.payloads import LoadPolicy, RunTrial, TrialReport
 from tournament_worker.nodes.visualization import Visualization
 from tournament_worker.race.batch import Batch
@@ -112,6 +113,8 @@ class _TopicDrivers:
         self._available: set[str] = {STATE, *(s for e in heat.entrants for s in e.sensors)}
         if heat.simulator == "builtin":  # Gazebo has only the sensors that it was started with.
             self._available = {STATE, *heat.vehicle.sensors}
+        if heat.race.sensors is not None and any(map(is_outside, heat.entrants)):
+            self._available &= set(heat.race.sensors)  # Its node can subscribe to anything.
 
     def begin(self, arena: int, trial: TrialOrder) -> None:
         self._own.visualization.begin(trial, self._track)
@@ -150,7 +153,7 @@ class _TopicDrivers:
             link.publish(batch, self._tick, asking, self._available)
         stamp = stamp_of(self._tick, self._vehicle.control_rate_hz)
         self._own.clock.publish(Clock(clock=stamp))
-        self._own.visualization.show(self._entities, stamp)
+        self._own.visualization.show(self._entities if STATE in self._available else None, stamp)
 
     def _wait_for_answers(self, asked: list[CarLink]) -> None:
         again = time.monotonic() + _ASK_AGAIN_S

@@ -55,7 +55,12 @@ class Visualization:
             self._track = track
             self._track_marker.publish(track_marker(track))
 
-    def show(self, entities: Entities, stamp: Message) -> None:
+    def show(self, entities: Entities | None, stamp: Message) -> None:
+        """With None, nobody is told where anything is."""
+        if entities is None:
+            if self._gazebo:
+                self._gazebo.hide()
+            return
         if self._body_markers.get_subscription_count():
             markers = body_markers(entities, self._labels)
             if self._stale_markers:

@@ -15,6 +15,8 @@ JOB_TIME = "deepracer_time.txt"
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|%#\[\]]|^[. -]|[. ]$')
 """Characters that have a special meaning in some file system, glob or URL."""
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]|conin\$|conout\$) *(\.|$)", re.IGNORECASE)
+"""Windows keeps these names for its devices, with any extension."""
 _OF_A_HEAT = re.compile(
     r"(?:heats|entrants/[^/]+/(?:mp4|(?:sim-trace|metrics)/evaluation))/([^/.]+)"
 )
@@ -25,6 +27,8 @@ _VIEW_FOLDERS = {"pip": "camera-pip", "chase": "camera-45degree", "top": "camera
 def entrant_folder(name: str) -> str:
     """An entrant's folder: its name, with unsafe characters escaped. No two names share one."""
     folder = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
+    if _DEVICE.match(folder):
+        folder = f"%{ord(folder[0]):02X}{folder[1:]}"
     encoded = folder.encode(errors="backslashreplace")
     if len(encoded) > _LONGEST_NAME_BYTES:
         start = encoded[: _LONGEST_NAME_BYTES - 20].decode(errors="ignore")

@@ -37,7 +37,7 @@ def results_files(
     tournament: Tournament, progress: Progress, results: HeatSummaries, entrants: Sequence[Entrant]
 ) -> dict[str, bytes]:
     """The two files, in the order to write them: `complete` in `results.json` covers both."""
-    head = _head(tournament, progress, results)
+    head = _head(tournament, progress, results, entrants)
     table = spreadsheet(list(head["standings"][0]), (row.values() for row in head["standings"]))
     by_name = sorted(entrants, key=lambda entrant: entrant.name)
     head["entrants"] = [entrant.model_dump(include=_ENTRANT_KEYS) for entrant in by_name]
@@ -51,7 +51,9 @@ def results_files(
     return {layout.STANDINGS: table, layout.RESULTS: content.getvalue()}
 
 
-def _head(tournament: Tournament, progress: Progress, results: HeatSummaries) -> dict[str, Any]:
+def _head(
+    tournament: Tournament, progress: Progress, results: HeatSummaries, entrants: Sequence[Entrant]
+) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "complete": progress.complete,
@@ -60,7 +62,7 @@ def _head(tournament: Tournament, progress: Progress, results: HeatSummaries) ->
         "car": cars if len(cars := tournament.cars) > 1 else cars[0],
         "expected_heats": progress.expected_heats,
         "notes": progress.notes,
-        "standings": [asdict(row) for row in standings(progress, results)],
+        "standings": [asdict(row) for row in standings(progress, results, entrants)],
     }
 
 
@@ -107,7 +109,12 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
     }
 
 
-def standings_text(tournament: Tournament, progress: Progress, results: HeatSummaries) -> str:
+def standings_text(
+    tournament: Tournament,
+    progress: Progress,
+    results: HeatSummaries,
+    entrants: Sequence[Entrant] = (),
+) -> str:
     """The standings for a terminal. Unlike `results.json`, they name unfinished stages too."""
     untils = (stage.context.rules.until for stage in progress.stages)
     stages = [
@@ -115,4 +122,4 @@ def standings_text(tournament: Tournament, progress: Progress, results: HeatSumm
         for stage, until in zip(progress.stages, untils, strict=True)
     ]
     rest = {"stages": stages, "entrants": (), "heats": ()}
-    return str(parse_results(_head(tournament, progress, results) | rest))
+    return str(parse_results(_head(tournament, progress, results, entrants) | rest))

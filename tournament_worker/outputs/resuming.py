@@ -47,6 +47,7 @@ def open_output(stored: StoredOutput, plan: Plan, outbox: Outbox) -> Opened:
         outbox.take_over(stored.store)
         return Opened(plan)
     earlier = stored.plan()
+    plan = plan.continuing(earlier)
     _refuse_changes(stored, plan, earlier)
     stored.save_tracks(plan)
     outbox.take_over(stored.store)

@@ -16,6 +16,8 @@ def spreadsheet(header: Sequence[str], rows: Iterable[Iterable[object]]) -> byte
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, list | tuple):
+        value = " ".join(value)
     if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
         return f"'{value}"
     return round(value, 6) if isinstance(value, float) else value

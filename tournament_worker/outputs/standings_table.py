@@ -19,7 +19,10 @@ def score_title(score: str) -> str:
 
 
 def as_text(results: "Results") -> str:
-    lines = [printable(_title(results)), *text_table(_columns(results), ("Entrant", "Reached"))]
+    lines = [
+        printable(_title(results)),
+        *text_table(_columns(results), ("Entrant", "Reached", "Sees")),
+    ]
     remarks = _remarks(results)
     return "\n".join([*lines, *([""] if remarks else []), *map(printable, remarks)])
 
@@ -62,7 +65,13 @@ def _columns(results: "Results") -> dict[str, list[str]]:
     if any(row.rating is not None for row in table):
         columns["Rating"] = [_rating(row.rating, row.rating_high) for row in table]
         columns["Beats next"] = [_percent(row.chance_better_than_next) for row in table]
+    if any(row.sensors is not None for row in table):
+        columns["Sees"] = [_sight(row.sensors) for row in table]
     return columns
+
+
+def _sight(sensors: Sequence[str] | None) -> str:
+    return "-" if sensors is None else ", ".join(sensors) or "nothing"
 
 
 def _remarks(results: "Results") -> list[str]:

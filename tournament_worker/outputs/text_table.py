@@ -16,7 +16,8 @@ def text_table(columns: Mapping[str, Sequence[str]], left: Container[str]) -> li
         table.add_row(*map(printable, row))
     # With both sizes given, the real terminal has no say, so nothing is wrapped or cropped.
     console = Console(width=sys.maxsize, height=1, markup=False, emoji=False)
-    return ["".join(part.text for part in line) for line in console.render_lines(table, pad=False)]
+    lines = console.render_lines(table, pad=False)
+    return ["".join(part.text for part in line).rstrip() for line in lines]
 
 
 def printable(text: str) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from tournament_worker.base.cache import asset_names
+from tournament_worker.policies.code.launch import LAUNCH_FILE
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.network.description import (
     Control,
@@ -13,6 +15,7 @@ from tournament_worker.policies.network.description import (
     VectorFeed,
     read_description,
 )
+from tournament_worker.policies.sources.files import listing
 
 
 def assumptions(entrant: Entrant) -> Iterator[str]:
@@ -23,6 +26,8 @@ def assumptions(entrant: Entrant) -> Iterator[str]:
         yield f"steering: {_control(description.steering, 'degrees')}"
         yield f"speed: {_control(description.speed, 'm/s')}"
         yield from description.notes
+    elif entrant.asset and entrant.kind == "python":
+        yield f"can read {listing(asset_names(entrant.asset) - {LAUNCH_FILE})}"
     yield f"speed factor {entrant.speed_scale:.3g}"
 
 

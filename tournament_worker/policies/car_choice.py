@@ -1,7 +1,7 @@
 """Which car a field races where nobody has named one, and whether a car suits an entrant."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.suggestions import did_you_mean
@@ -37,6 +37,17 @@ def with_the_fields_car(race: Race, entrants: Sequence[Entrant]) -> Race:
     chosen = race.model_copy(update={"car": car})
     chosen.model_fields_set.discard("car")  # It still counts as not named by the user.
     return chosen
+
+
+def allowed_sensors(races: Iterable[Race], vehicles: Mapping[str, Vehicle]) -> list[str] | None:
+    """Those that every one of these races allows, or None if none of them sets a rule."""
+    allowed = None
+    for race in races:
+        if race.sensors is not None:
+            if why := missing_sensor(race.sensors, vehicles[race.car]):
+                raise InputError(f"race.sensors: {why}")
+            allowed = [s for s in dict.fromkeys(race.sensors) if allowed is None or s in allowed]
+    return allowed
 
 
 def missing_sensor(names: Iterable[str], vehicle: Vehicle) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Policy
 from tournament_worker.policies.sources.files import ModelFiles
+from tournament_worker.policies.sources.league import League
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -18,6 +19,9 @@ class Submission(NamedTuple):
     """As stated, or else taken from the path."""
     open: Callable[[], ModelFiles]
     allow_code: bool
+    base: str
+    """The folder where its paths start."""
+    league: League
 
 
 class PolicyKind(NamedTuple):
@@ -31,5 +35,9 @@ class PolicyKind(NamedTuple):
     """It takes each `model` that starts so, and names no file."""
     suffixes: tuple[str, ...] = ()
     """It takes each file whose name ends so."""
+    takes_folder: Callable[[Submission], bool] = lambda submission: False
+    """Whether it takes this folder or archive."""
+    own_path: Callable[[EntrantSpec, str], str | None] = lambda entry, base: None
+    """With a `prefix`: the file that is this entrant's all the same, and that rivals never get."""
     misfit: Callable[[Entrant, Vehicle], str | None] = lambda entrant, vehicle: None
     """Why it cannot drive a vehicle that has the sensors it reads."""

@@ -10,7 +10,7 @@ from tournament_worker.policies.protocol import Policy
 from tournament_worker.vehicles.vehicle import Vehicle
 
 KINDS = (baselines.KIND, ros_node.KIND, code.KIND, network.KIND)
-"""The last also takes folders, archives and whatever no other does."""
+"""The last also takes whatever no other does."""
 
 
 def kind_of(entrant: Entrant) -> PolicyKind:

@@ -41,7 +41,7 @@ class RewardFunction:
 
     def score(self, states: States, row: int, timeout_s: float) -> float:
         gather([self._child], LOAD_TIMEOUT_S)
-        self._child.call("reward", states.params(row), timeout_s=timeout_s)
+        self._child.call("reward", self._child.params(states, row), timeout_s=timeout_s)
         [reward] = self._child.numbers(1) or [0.0]
         if self._child.fault:
             raise RewardError(f"the reward function {self._child.fault.reason}")

@@ -8,9 +8,11 @@ from pydantic import Field, field_validator
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section, Several
+from tournament_worker.policies.code.command_files import command_asset, program_of
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
+from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.vehicle import Vehicle
 
 
@@ -33,20 +35,28 @@ def _resolve(submission: Submission) -> list[Entrant]:
             f"model: write `ros:` alone, not {entry.model}. A command goes in options."
         )
     options = validate(_RosOptions, entry.options, "options")
+    asset = None
     if options.command:
         require_permission(submission.allow_code, "options.command")
+        asset = command_asset(options.command, submission.base, submission.league)
     entrant = Entrant(
         name=entry.name or "ros",
         kind="ros",
         model="ros:",
+        sha256=asset,
+        asset=asset,
         options=options.model_dump(mode="json", exclude_none=True),
         sensors=tuple(dict.fromkeys(options.sensors)),
     )
     return [entrant]
 
 
+def _own_path(entry: EntrantSpec, base: str) -> str | None:
+    return program_of(validate(_RosOptions, entry.options, "options").command or (), base)
+
+
 def _load(entrant: Entrant, vehicle: Vehicle) -> NoReturn:
     raise InputError(f"{entrant.name} is a ROS node, which needs --engine ros.")
 
 
-KIND = PolicyKind(["ros"], _resolve, _load, prefix="ros:")
+KIND = PolicyKind(["ros"], _resolve, _load, prefix="ros:", own_path=_own_path)

@@ -68,14 +68,14 @@ class States:
         """The centre line, as `track.projection` reads it."""
         return _ribbon(self.waypoints.tobytes())
 
-    def params(self, row: int) -> dict[str, Any]:
+    def params(self, row: int, with_waypoints: bool = True) -> dict[str, Any]:
         """One car's 27 keys, as plain Python values."""
         objects = self.objects[row][self.objects[row]["present"]]
-        return {
-            **{key: self.cars[key][row].tolist() for key in _CAR_KEYS},
-            **{f"objects_{key}": objects[key].tolist() for key in _OBJECT_KEYS},
-            "waypoints": [(x, y) for x, y in self.waypoints.tolist()],
-        }
+        params = {key: self.cars[key][row].tolist() for key in _CAR_KEYS}
+        params |= {f"objects_{key}": objects[key].tolist() for key in _OBJECT_KEYS}
+        if with_waypoints:
+            params["waypoints"] = [(x, y) for x, y in self.waypoints.tolist()]
+        return params
 
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> Self:
@@ -83,7 +83,7 @@ class States:
         car = np.array([tuple(params[key] for key in _CAR_KEYS)], CAR_STATE)
         columns = zip(*(params[f"objects_{key}"] for key in _OBJECT_KEYS), strict=True)
         objects = np.array([[(*row, True) for row in columns]], OBJECT_STATE)
-        return cls(car, objects, np.array(params["waypoints"], np.float64))
+        return cls(car, objects, np.asarray(params["waypoints"], np.float64))
 
 
 @functools.lru_cache(maxsize=16)

@@ -162,6 +162,7 @@ def _rules(track: Track, race: Race, vehicle: Vehicle) -> Table:
     rules["patience_steps"] = vehicle.whole_steps(_PATIENCE_S)
     rules["still_m"] = _STILL_MPS * vehicle.step_s
     rules["start_m"] = race.start_offset * track.length_m
+    rules["top_speed_mps"] = race.max_speed_mps or np.inf
     rules["max_resets"] = min(2**62 if race.max_resets is None else race.max_resets, 2**62)
     rules["off_track_steps"] = vehicle.whole_steps(race.off_track_penalty_s)
     rules["collision_steps"] = vehicle.whole_steps(race.collision_penalty_s)

@@ -38,5 +38,6 @@ def apply_commands(
             )
             speed_mps = min(max(row.throttle_mps, vehicle.min_speed_mps), vehicle.max_speed_mps)
             control.steering_rad = math.radians(steering_deg)
-            control.speed_mps = speed_mps * racer.speed_scale
+            top_mps = rules[0].top_speed_mps
+            control.speed_mps = min(max(speed_mps * racer.speed_scale, -top_mps), top_mps)
             control.delay_s = delays_s[arena, slot, arenas[arena].step % delays_s.shape[2]]

@@ -1,5 +1,6 @@
 """A heat as a run of trials: orders each in turn, and makes the record at the end."""
 
+import math
 from dataclasses import dataclass
 
 from tournament_worker.race.batch import TrialResult
@@ -43,7 +44,8 @@ class Heat:
     def trial(self, index: int) -> TrialOrder:
         """The order for one trial, with its own draw of the conditions."""
         cars = len(self.order.entrants)
-        default_limit_s = _SPARE_S + self._laps * self._track.length_m / SLOWEST_MPS
+        slowest_mps = min(SLOWEST_MPS, (self.order.race.max_speed_mps or math.inf) / 2)
+        default_limit_s = _SPARE_S + self._laps * self._track.length_m / slowest_mps
         return TrialOrder(
             heat=self.order,
             index=index,

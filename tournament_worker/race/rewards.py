@@ -25,7 +25,8 @@ class UserRewards:
     def begin(self, arena: int, trial: TrialOrder) -> None:
         self.end(arena)
         if asset := trial.heat.reward_asset:
-            self._functions[arena] = [RewardFunction(asset) for _ in trial.heat.entrants]
+            functions = self._functions[arena] = []  # So that `end` finds them if one cannot start.
+            functions.extend(RewardFunction(asset) for _ in trial.heat.entrants)
 
     def score(self) -> None:
         for arena, functions in self._functions.items():

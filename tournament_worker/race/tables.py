@@ -24,6 +24,7 @@ RULES = np.dtype(
     [
         ("vehicle", FIGURES),
         ("start_m", "f8"),  # The start line's distance along the track.
+        ("top_speed_mps", "f8"),
         ("max_resets", "i8"),
         ("off_track_steps", "i8"),
         ("collision_steps", "i8"),

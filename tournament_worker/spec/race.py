@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tournament_worker.base.section import Section
+from tournament_worker.base.section import Section, Several
 from tournament_worker.vehicles.library import DEFAULT, CarName
 
 MAX_CARS = 8
@@ -68,6 +68,10 @@ class Race(Section):
     laps: int = Field(3, ge=1, le=1000)
     car: CarName = DEFAULT
     """A file that names none gets the car that its networks were made for: see `car_choice.py`."""
+    sensors: Several[str] | None = None
+    """All that entrants may read. None allows whatever the car has."""
+    max_speed_mps: float | None = Field(None, ge=0.1, le=1000)
+    """Caps each car's commanded speed, after its model's speed factor."""
     reverse: bool = False
     obstacles: Obstacles = Obstacles()
     bots: Bots = Bots()
@@ -94,6 +98,11 @@ class Race(Section):
     """Moves the start line, as a fraction of the lap."""
     reward_function: str | None = None
     """A `reward_function.py` that fills the simtrace's reward column."""
+
+    @field_validator("sensors")
+    @classmethod
+    def _as_names(cls, items: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return items and tuple(" ".join(items).replace(",", " ").lower().split())
 
     @field_validator("obstacles", "bots", mode="before")
     @classmethod

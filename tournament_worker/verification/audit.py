@@ -107,7 +107,7 @@ class Audit:
             yield from (f"heat {heat}: its record is gone" for heat in gone)
             return
         plan, counted = self._plan, {heat: results[heat] for heat in listed}
-        files = results_files(plan.tournament, plan.progress(counted), counted, ())
+        files = results_files(plan.tournament, plan.progress(counted), counted, plan.entrants)
         derived = json.loads(files[layout.RESULTS])
         for key in ("complete", "standings", "stages", "heats"):
             if not _agrees(published.get(key), derived[key]):

@@ -17,12 +17,12 @@ from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.verification.audit import differing_results
 
 
-def plan_again(then: Plan, base: str, allow_code: bool) -> Plan:
+def plan_again(then: Plan, base: str, allow_code: bool, out: str) -> Plan:
     """Resolve the entrants that raced, even if `best` has moved on or a glob matches more."""
     refuse_ros_entrants(then)
     try:
         at_once = then.tournament.model_copy(update={"checkpoint_wait_s": 0})
-        now = resolve_plan(at_once, base, allow_code)
+        now = resolve_plan(at_once, base, allow_code, out).continuing(then)
     except InputError as error:
         hint = "If the tournament's folder has moved, use --base."
         if then.rules_version != RULES_VERSION:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import textwrap
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -82,10 +83,9 @@ def test_an_entrant_gets_its_options_seed_observation_and_files_but_no_secrets(
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "hush")
     (tmp_path / "helper.py").write_text("OFFSET = int(open('offset.txt').read())")
     (tmp_path / "offset.txt").write_text("100")
-    (tmp_path / "other.py").touch()
     body = """import helper
 print('{"value": [9.0, 9.0]}')
-assert "hush" not in os.environ.values() and not pathlib.Path("other" + ".py").exists()
+assert "hush" not in os.environ.values()
 assert len(observation["state"]) == 27 and observation["camera"].shape == (120, 160, 3)
 steering = observation["state"]["x"] + self.seed + helper.OFFSET
 return steering, observation["camera"][0, 0, 0] * self.gain"""
@@ -103,7 +103,24 @@ return os.path.getsize("diary"), random.random()"""
     assert first.tolist() == second.tolist()
 
 
-def test_the_children_of_a_batch_think_at_once(tmp_path):
+def test_waypoints_are_whole_at_each_step_though_they_are_sent_once(tmp_path):
+    body = """points = observation["state"]["waypoints"]
+answer = points[0][0], len(points)
+if observation["state"]["x"] == 1:
+    points.reverse()
+    del points[0]
+return answer"""
+    answers = []
+    with closing(load_policy(resolve(write(tmp_path, body)), V5)) as policy:
+        policy.begin(0, seed=0)
+        for x, count in enumerate((3, 3, 3, 4)):
+            state = replace(states(1, x=x), waypoints=np.arange(2.0 * count).reshape(-1, 2))
+            answers += policy.act(np.arange(1), seen(1) | {"state": state}, 60).commands.tolist()
+    assert answers == [[0, 3], [0, 3], [0, 3], [0, 4]]
+
+
+def test_the_children_of_a_batch_think_at_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOURNAMENT_UNCONFINED", "1")  # So that they can meet.
     body = """pathlib.Path(self.room, f"seat{self.seed}").touch()
 while not pathlib.Path(self.room, f"seat{1 - self.seed}").exists():
     time.sleep(0.01)

@@ -79,6 +79,7 @@ def test_a_heat_that_timed_out_once_is_rerun_before_anyone_forfeits(tmp_path, en
     )
     race = {"decision_timeout_s": 2, "time_limit_s": 1}
     file = write_tournament(tmp_path, entrants=[{"model": "unlucky.py"}], race=race)
-    tournament("run", file, "--out", tmp_path / "out", "--engine", engine, "--allow-code")
+    flags = ("--engine", engine, "--allow-code", "--unconfined")  # So that it can leave a mark.
+    tournament("run", file, "--out", tmp_path / "out", *flags)
     assert (tmp_path / "stalled").exists()
     assert results(tmp_path / "out")["heats"][0]["cars"][0]["reason"] == "time limit reached"

@@ -30,7 +30,7 @@ Course = tuple[str, bool, float]
 def report_data(
     stored: StoredOutput, plan: Plan, progress: Progress, results: HeatSummaries
 ) -> dict[str, object]:
-    tournament, table = plan.tournament, standings(progress, results)
+    tournament, table = plan.tournament, standings(progress, results, plan.entrants)
     entrants = {row.name: index for index, row in enumerate(table)}
     finished = [fixture for fixture in progress.fixtures if fixture.id in results]
     heats = {fixture.id: index for index, fixture in enumerate(finished)}
@@ -77,7 +77,9 @@ def _stage(
         "format": context.format,
         "scoreTitle": score_title(FORMATS[context.format].SCORE),
         "rules": context.rules.model_dump(exclude={"race", "track", "seeding"}),
-        "race": context.race.model_dump(include={"laps", "car", "continuous"}),
+        "race": context.race.model_dump(
+            include={"laps", "car", "continuous", "sensors", "max_speed_mps"}
+        ),
         "field": [entrants[name] for name in context.field],
         "advanced": [entrants[name] for name in stage.advanced],
         "placings": [(entrants[name], *rest) for name, *rest in map(astuple, stage.placings())],

@@ -34,7 +34,7 @@ def write_report(
     data = json.dumps(report_data(stored, plan, progress, results), separators=(",", ":"))
     page = Template(_asset("report.html")).substitute(
         title=html.escape(plan.tournament.name),
-        plain=html.escape(standings_text(plan.tournament, progress, results)),
+        plain=html.escape(standings_text(plan.tournament, progress, results, plan.entrants)),
         style=_asset("report.css"),
         data=data.replace("<", "\\u003c"),  # No name can close the element that holds it.
         script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),

@@ -1,36 +1,38 @@
 """A process that runs a user's file, and the deadlines and limits on talking to it."""
 
+import errno
 import json
 import logging
 import os
 import pickle
 import selectors
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from tournament_worker.base import processes
-from tournament_worker.base.cache import asset_folder
-from tournament_worker.policies.protocol import Fault, too_slow
+import numpy as np
 
-MEMORY_LIMIT_BYTES = 2 * 2**30
+from tournament_worker.base.arrays import Floats
+from tournament_worker.confinement.confined import Confined
+from tournament_worker.policies.protocol import Fault, too_slow
+from tournament_worker.policies.states import States
+
 OUTPUT_LIMIT_BYTES = 2**20
 """The most that an entrant may print for each answer."""
 LOAD_TIMEOUT_S = 60.0
 
 _PROGRAM = str(Path(__file__).with_name("entrant_process.py"))
-_COMMAND = (sys.executable, "-Pu", _PROGRAM, str(MEMORY_LIMIT_BYTES))
+_COMMAND = (sys.executable, "-Pu", _PROGRAM)
 _PYTHON_SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
 _ANSWER_LIMIT_BYTES = 2**16
 _STOP_S = 2.0
+_NO_SPACE = os.strerror(errno.ENOSPC)
 _GARBLED = Fault("wrote to the channel that carries its answers")
 
 logger = logging.getLogger(__name__)
@@ -49,22 +51,25 @@ class Child:
         self._awaited = False
         self._answer = b""
         self._printed_bytes = 0
-        # A copy, so that what the code writes reaches neither the cache nor its next heat.
-        self._scratch = str(Path(tempfile.mkdtemp(prefix="tournament-entrant-")).resolve())
-        shutil.copytree(asset_folder(asset), self._scratch, dirs_exist_ok=True)
+        self._waypoints: Floats = np.empty(0)
+        """Those that the process has been sent."""
         self._channel, theirs = socket.socketpair()
         self._prints, their_prints = os.pipe()
         os.set_blocking(self._prints, False)
-        with theirs, open(their_prints, "wb") as output:  # noqa: PTH123
-            self._process = processes.start_child(
-                processes.with_subreaper([*_COMMAND, str(theirs.fileno())], self._scratch),
-                cwd=self._scratch,
-                env=processes.entrant_environment(self._scratch) | _PYTHON_SETTINGS,
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
+        with theirs, open(their_prints, "wb") as output, ExitStack() as undo:  # noqa: PTH123
+            undo.callback(os.close, self._prints)
+            undo.enter_context(self._channel)
+            command, files = [*_COMMAND, str(theirs.fileno())], [theirs.fileno()]
+            self._confined = Confined(
+                command, asset, _PYTHON_SETTINGS, pass_fds=files, stdout=output, stderr=output
             )
+            undo.pop_all()
+
+    def params(self, states: States, row: int) -> dict[str, Any]:
+        """A car's `params` for the next request. The process keeps the waypoints."""
+        sent, self._waypoints = self._waypoints, states.waypoints
+        is_known = sent is states.waypoints or np.array_equal(sent, states.waypoints)
+        return states.params(row, with_waypoints=not is_known)
 
     def ask(self, verb: str, *arguments: object, timeout_s: float = LOAD_TIMEOUT_S) -> None:
         if self.fault:
@@ -93,17 +98,21 @@ class Child:
         return None if self.fault else values
 
     def fail(self, fault: Fault) -> None:
-        self.fault = self.fault or fault
-        self.close()
+        if self.fault is None:
+            self.fault = fault
+            try:
+                if excess := self._confined.post_mortem():
+                    self.fault = Fault(excess)
+            finally:
+                self.close()
 
     def close(self) -> None:
         self._awaited = False
         if self._channel.fileno() < 0:
             return
-        processes.stop_children([self._process], _STOP_S)
+        self._confined.stop()
         self._channel.close()
         os.close(self._prints)
-        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _listen(self) -> None:
         """Read what has arrived. Prints are counted before an answer, so a flood is always seen."""
@@ -141,14 +150,18 @@ class Child:
         match answer:
             case {"value": value}:
                 self.value = value
+                if excess := self._confined.excess():
+                    self.fail(Fault(excess))
             case {"fault": str(reason)}:
-                self.fail(Fault("".join(c if c.isprintable() else "?" for c in reason)))
+                # Others may have filled the disk, and have freed it since.
+                reason = "".join(c if c.isprintable() else "?" for c in reason)
+                self.fail(Fault(reason, timed_out=_NO_SPACE in reason))
             case _:
                 self.fail(_GARBLED)
 
     def _end(self) -> Fault:
         try:
-            status = self._process.wait(_STOP_S)
+            status = self._confined.process.wait(_STOP_S)
         except subprocess.TimeoutExpired:
             return Fault("closed the channel that carries its answers")
         if status >= 0:

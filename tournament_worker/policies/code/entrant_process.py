@@ -1,26 +1,30 @@
-"""The program that runs a user's file for its parent: `entrant_process.py MEMORY_BYTES CHANNEL_FD`.
+"""The program that runs a user's file for its parent: `entrant_process.py CHANNEL_FD`.
 
 A request is a pickled `(verb, arguments)`. An answer is one line of JSON, `{"value": ...}` or
 `{"fault": reason}`, because the parent must never unpickle what a user's code could have written.
-This file imports nothing of the package, which keeps its start short.
+It imports little of the package, which keeps its start short.
 """
 
-import contextlib
 import importlib.util
 import inspect
 import json
 import math
+import os
 import pickle
 import random
 import re
-import resource
 import socket
 import sys
 import traceback
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from tournament_worker.policies.code import shared_memory
+from tournament_worker.policies.code.course_modules import CourseModules
+from tournament_worker.policies.code.waypoints import KeptWaypoints
 
 _COURSE_PREFIX = "my_policy"
 _REASON_CHARACTERS = 300
@@ -60,16 +64,27 @@ class _CoursePolicy:
 class _Entrant:
     """Each public method is a verb."""
 
+    def __init__(self) -> None:
+        self.top, self._waypoints = Path.cwd(), KeptWaypoints()
+
     def load(self, file: str, seed: int) -> list[str]:
         """Import the file, and name the functions in it that we could call."""
         _seed(seed)
-        sys.path.insert(0, str(Path.cwd()))
+        path = self.top / file
+        os.chdir(path.parent)
+        # `src/agent.py` may be meant to start in `src` or above it. With these links, both work.
+        for folder in Path(file).parents[1:]:
+            for other in (self.top / folder).iterdir():
+                if not os.path.lexists(other.name):
+                    Path(other.name).symlink_to(other)
+        sys.path.insert(0, str(path.parent))
+        sys.argv = [str(path)]  # For `argparse` at the top level.
         name = Path(file).stem if Path(file).stem not in sys.modules else "entrant"
-        spec = importlib.util.spec_from_file_location(name, Path.cwd() / file)
-        if spec is None or spec.loader is None:
-            raise _BreachError("is not a .py file")
+        loader = SourceFileLoader(name, str(path))  # Whatever the letter case of its `.py`.
+        spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+        assert spec
         self._module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(self._module)
+        loader.exec_module(self._module)
         return sorted(
             key
             for key, value in vars(self._module).items()
@@ -99,18 +114,20 @@ class _Entrant:
             self._policy.reset(seed)
 
     def act(self, observation: dict[str, Any]) -> list[float]:
+        if "state" in observation:
+            self._waypoints.complete(observation["state"])
         return _numbers(self._policy.act(observation), 2, "(steering_deg, speed_mps)")
 
     def reward(self, params: dict[str, Any]) -> float:
-        return _numbers(self._module.reward_function(params), 1, "one number")[0]
+        return _numbers(
+            self._module.reward_function(self._waypoints.complete(params)), 1, "one number"
+        )[0]
 
 
-def main(memory_bytes: int, descriptor: int) -> None:
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Unlike RLIMIT_AS, this does not count the address space that libraries only reserve.
-    with contextlib.suppress(ValueError):  # A lower limit is already in force.
-        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
-    entrant, folder = _Entrant(), Path.cwd()
+def main(descriptor: int) -> None:
+    shared_memory.keep_private()
+    sys.meta_path.append(CourseModules())
+    entrant, pid = _Entrant(), os.getpid()
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
     requests = channel.makefile("rb")
@@ -119,7 +136,9 @@ def main(memory_bytes: int, descriptor: int) -> None:
         try:
             answer = {"value": getattr(entrant, verb)(*arguments)}
         except BaseException as error:  # noqa: BLE001 - Even `sys.exit` is the entrant's fault.
-            answer = {"fault": _reason(error, folder)[:_REASON_CHARACTERS]}
+            answer = {"fault": _reason(error, entrant.top)[:_REASON_CHARACTERS]}
+        if os.getpid() != pid:  # A forked copy has come back, and its answer is not wanted.
+            os._exit(0)
         channel.sendall(json.dumps(answer).encode() + b"\n")
 
 
@@ -169,4 +188,4 @@ def _reason(error: BaseException, folder: Path) -> str:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]))

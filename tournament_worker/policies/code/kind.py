@@ -1,23 +1,36 @@
-"""Finds the entrants in a Python file, by running it once in a child process."""
+"""Finds the entrants in a Python hand-in, by running it once in a child process."""
 
 import hashlib
 import json
+import posixpath
+import re
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
 from tournament_worker.base.cache import put_asset
-from tournament_worker.base.errors import InputError
-from tournament_worker.policies.code.bundle import bundle
+from tournament_worker.base.errors import InputError, NotAllowedError
 from tournament_worker.policies.code.child import Child
+from tournament_worker.policies.code.factories import Outline, main_file, with_factories
 from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, Launch
+from tournament_worker.policies.code.own_files import OwnFiles
 from tournament_worker.policies.code.policy import CodePolicy
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
+from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
 from tournament_worker.spec.entrant import EntrantSpec
 
 _USUAL_SENSORS = ("camera", "stereo", "lidar", "topdown", "state")
 """Outputs store an entrant's sensors in this order, and a resumed run compares them."""
+
+
+def factory_files(submission: Submission) -> dict[str, Outline]:
+    """The files of a folder or an archive that have a factory. With any, it is code."""
+    files = submission.open()
+    if not any(name.lower().endswith(".py") for name in files.names):
+        return {}
+    return with_factories(files, OwnFiles(files, submission.league).names())
 
 
 def _resolve(submission: Submission) -> list[Entrant]:
@@ -27,38 +40,55 @@ def _resolve(submission: Submission) -> list[Entrant]:
     """
     entry, files = submission.spec, submission.open()
     require_permission(submission.allow_code, entry.model)
-    file = str(files.named)
-    contents = bundle(files, file, (v for v in entry.options.values() if isinstance(v, str)))
+    own = OwnFiles(files, submission.league)
+    file = files.named or main_file(entry.model, factory_files(submission))
+    source, label = files.read(file, TEXT_LIMIT_BYTES), files.label(file)
+    contents = own.read(own.names())
+    contents.pop(LAUNCH_FILE, None)
+    if not files.named:
+        file, contents = _unwrapped(file, contents)
     code = put_asset(contents)
-    factories = [
-        name for name in functions_in(code, file, entry.model) if name != "reward_function"
-    ]
-    if not factories:
-        raise InputError(
-            f"{entry.model} defines no make_policy and no my_policy function. Add one."
-        )
-    if NATIVE_FACTORY in factories:
-        factories = [NATIVE_FACTORY]
+    try:
+        factories = _factories(code, file, label)
+    except NotAllowedError:
+        raise
+    except InputError as error:
+        raise InputError(_explained(error, own.left_out)) from error
     entrants = []
     for factory in factories:
         launch = Launch(file, factory)
+        asset = put_asset({**contents, LAUNCH_FILE: json.dumps(launch._asdict()).encode()})
         entrant = Entrant(
-            name=_name(submission, factory, alone=len(factories) == 1),
+            name=submission.name + f" {factory}" * (len(factories) > 1),
             kind="python",
             model=entry.model,
             checkpoint=None if factory == NATIVE_FACTORY else factory,
             # With several files, the hash of them all: a resumed run must notice any change.
-            sha256=hashlib.sha256(contents[file]).hexdigest() if len(contents) == 1 else code,
-            asset=put_asset({**contents, LAUNCH_FILE: json.dumps(launch._asdict()).encode()}),
+            sha256=hashlib.sha256(source).hexdigest() if len(contents) == 1 else asset,
+            asset=asset,
             options=entry.options,
         )
         found: dict[str, Any]
         try:
-            found = {"sensors": _sensors(code, launch, entry)}
+            found = {"sensors": _sensors(code, launch, entry, label)}
         except InputError as error:
-            found = {"unloadable": str(error)}
+            found = {"unloadable": _explained(error, own.left_out)}
         entrants.append(entrant.model_copy(update=found))
     return entrants
+
+
+def _unwrapped(file: str, contents: dict[str, bytes]) -> tuple[str, dict[str, bytes]]:
+    """Without the folders that hold everything, so that packing a hand-in changes nothing."""
+    top = posixpath.commonpath([posixpath.dirname(name) for name in contents])
+    start = len(top) + bool(top)
+    return file[start:], {name[start:]: content for name, content in contents.items()}
+
+
+def _factories(code: str, file: str, label: str) -> list[str]:
+    factories = [name for name in functions_in(code, file, label) if name != "reward_function"]
+    if not factories:
+        raise InputError(f"{label} defines no make_policy and no my_policy function. Add one.")
+    return [NATIVE_FACTORY] if NATIVE_FACTORY in factories else factories
 
 
 def functions_in(asset: str, file: str, source: str) -> list[str]:
@@ -67,11 +97,11 @@ def functions_in(asset: str, file: str, source: str) -> list[str]:
         return _names(child, child.call("load", file, 0), source)
 
 
-def _sensors(asset: str, launch: Launch, entry: EntrantSpec) -> tuple[str, ...]:
+def _sensors(asset: str, launch: Launch, entry: EntrantSpec, label: str) -> tuple[str, ...]:
     arguments = launch.arguments(entry.options, step_s=0)
     with closing(Child(asset)) as child:
         child.call("load", launch.file, 0)
-        asked = _names(child, child.call("make", *arguments), entry.model)
+        asked = _names(child, child.call("make", *arguments), label)
     return tuple(name for name in dict.fromkeys([*_USUAL_SENSORS, *asked]) if name in asked)
 
 
@@ -82,10 +112,19 @@ def _names(child: Child, answer: Any, source: str) -> list[str]:
     return [str(name) for name in answer]
 
 
-def _name(submission: Submission, factory: str, alone: bool) -> str:
-    if submission.spec.name:
-        return submission.name if alone else f"{submission.name} {factory}"
-    return submission.name if factory == NATIVE_FACTORY else factory
+def _explained(error: InputError, left_out: Mapping[str, str]) -> str:
+    """Its message, with the cause if it names a file or a module that was left out."""
+    quoted = {posixpath.normpath(text) for text in re.findall(r"'([^']+)'", str(error))}
+    for name, why in sorted(left_out.items()):
+        if quoted & {name, name.removesuffix(".py").replace("/", ".")}:
+            return f"{error} {name} was left out, because {why}. Give it a folder of its own."
+    return str(error)
 
 
-KIND = PolicyKind(["python"], _resolve, CodePolicy, suffixes=(".py",))
+KIND = PolicyKind(
+    ["python"],
+    _resolve,
+    CodePolicy,
+    suffixes=(".py",),
+    takes_folder=lambda submission: bool(factory_files(submission)),
+)

@@ -39,7 +39,7 @@ class CodePolicy(Policy):
             self._prepare(timeout_s)
         children = [self._children[seat] for seat in seats.tolist()]
         for row, child in enumerate(children):
-            child.ask("act", self._observation(observations, row), timeout_s=timeout_s)
+            child.ask("act", self._observation(child, observations, row), timeout_s=timeout_s)
         gather(children, timeout_s)
         actions = Actions(np.zeros((len(children), 2)))
         for row, child in enumerate(children):
@@ -69,10 +69,10 @@ class CodePolicy(Policy):
         gather(self._children.values(), max(timeout_s, _RESET_TIMEOUT_S))
         self._loading, self._seeds = [], {}
 
-    def _observation(self, observations: Observations, row: int) -> dict[str, object]:
+    def _observation(self, child: Child, observations: Observations, row: int) -> dict[str, object]:
         # A copy is writable, whatever buffer the engine's array came from.
         return {
-            sensor: observations[sensor].params(row)
+            sensor: child.params(observations[sensor], row)
             if sensor == "state"
             else observations[sensor][row].copy()
             for sensor in self._sensors

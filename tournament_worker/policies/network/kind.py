@@ -15,7 +15,7 @@ from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
 from tournament_worker.policies.network.description import feeds_misfit, read_description
 from tournament_worker.policies.protocol import Policy
-from tournament_worker.policies.sources.checkpoints import find_checkpoint
+from tournament_worker.policies.sources.checkpoints import find_checkpoint, has_checkpoint
 from tournament_worker.policies.sources.files import (
     MODEL_LIMIT_BYTES,
     TEXT_LIMIT_BYTES,
@@ -77,7 +77,14 @@ def _misfit(entrant: Entrant, vehicle: Vehicle) -> str | None:
 
 
 _NAMES = ("deepracer", "onnx", "mlagents", "torch", "course", "ars")
-KIND = PolicyKind(_NAMES, _resolve, _load, suffixes=WEIGHT_SUFFIXES, misfit=_misfit)
+KIND = PolicyKind(
+    _NAMES,
+    _resolve,
+    _load,
+    suffixes=WEIGHT_SUFFIXES,
+    takes_folder=lambda submission: has_checkpoint(submission.open()),
+    misfit=_misfit,
+)
 
 
 def _rllib_params(files: ModelFiles, file: str) -> JsonValue:

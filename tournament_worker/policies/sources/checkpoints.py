@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
-from tournament_worker.policies.sources.archives import SUFFIXES
 from tournament_worker.policies.sources.files import (
     TEXT_LIMIT_BYTES,
     WEIGHT_SUFFIXES,
     ModelFiles,
     NotReadyError,
     listing,
-    unpacked,
 )
 from tournament_worker.storage.locations import is_s3
 
@@ -24,7 +22,6 @@ _POINTER_FILES = (_COACH_FILE, "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
 _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
-_NESTING_LIMIT = 2
 
 
 class Checkpoint(NamedTuple):
@@ -33,18 +30,15 @@ class Checkpoint(NamedTuple):
     name: str
 
 
-def find_checkpoint(files: ModelFiles, wanted: str, nesting: int = 0) -> Checkpoint:
+def find_checkpoint(files: ModelFiles, wanted: str) -> Checkpoint:
     if files.named:
         if _PART_OF_A_MODEL.search(files.named):
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _choose_without_index(files, [files.named], wanted)
     weights = [name for name in files.names if _holds_weights(name)]
-    indexes = [n for n in files.names if posixpath.basename(n).lower() in (INDEX_FILE, _COACH_FILE)]
+    indexes = list(filter(_is_index, files.names))
     if not weights and not indexes:
-        packed = [name for name in files.names if name.lower().endswith(SUFFIXES)]
-        if len(packed) == 1 and nesting < _NESTING_LIMIT:
-            return find_checkpoint(unpacked(files, packed[0]), wanted, nesting + 1)
-        raise _no_model_error(files, packed)
+        raise _no_model_error(files)
     folder = _model_folder(files, indexes, weights)
     beside = [name for name in weights if _folder(name) == folder]
     # A car archive keeps its graph one folder below the trainer's other files.
@@ -69,6 +63,14 @@ def _refuse_last_unless_best(files: ModelFiles, folder: str, wanted: str) -> Non
                 f"{files.model} holds only the best checkpoint, {best}, and not the last, {last}. "
                 "Set checkpoint to best."
             )
+
+
+def has_checkpoint(files: ModelFiles) -> bool:
+    return any(_holds_weights(name) or _is_index(name) for name in files.names)
+
+
+def _is_index(name: str) -> bool:
+    return posixpath.basename(name).lower() in (INDEX_FILE, _COACH_FILE)
 
 
 def _holds_weights(name: str) -> bool:
@@ -211,12 +213,10 @@ def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[s
     return _missing_error(files, folder, message) if frozen else files.missing(message)
 
 
-def _no_model_error(files: ModelFiles, packed: list[str]) -> InputError:
-    if len(packed) > 1:
-        return InputError(f"{files.model} holds several archives: {listing(packed)}. Name one.")
+def _no_model_error(files: ModelFiles) -> InputError:
     message = (
-        f"{files.model} holds no checkpoint (a .pb, .onnx, .pt or .pkl file). "
-        f"It has {listing(files.names)}. Check the path; for a Python entrant, name its .py file."
+        f"{files.model} holds no checkpoint (a .pb, .onnx, .pt or .pkl file), and no .py file that "
+        f"defines make_policy or my_policy. It has {listing(files.names)}."
     )
     signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")
     training = not files.names or any(name.endswith(signs) for name in files.names)

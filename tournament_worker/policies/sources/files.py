@@ -2,19 +2,41 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources import archives
-from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
+from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent, split_s3
 from tournament_worker.storage.refusals import check_size
 
 MODEL_LIMIT_BYTES = 2**30
 TEXT_LIMIT_BYTES = 4 * 2**20
 WEIGHT_SUFFIXES = (".pb", ".onnx", ".pt", ".pth", ".pkl")
+DATA_SUFFIXES = (
+    *WEIGHT_SUFFIXES,
+    *(".py", ".so", ".npy", ".npz", ".pickle", ".joblib", ".ckpt", ".safetensors", ".tflite"),
+    *(".h5", ".keras", ".zip", ".bin", ".dat", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg"),
+    *(".xml", ".txt", ".csv", ".tsv", ".png", ".jpg", ".pgm"),
+)
+"""Of the files that code may take from a folder that it shares."""
 _LISTED = 12
+_OTHER_ZIPS = (".npz", ".docx", ".xlsx", ".pptx", ".odt", ".keras")
+_LITTER = re.compile(
+    r"(\._|\.git|~\$).*|__MACOSX|__pycache__|\.ipynb_checkpoints|\.DS_Store|Icon\r|Thumbs\.db"
+    r"|ehthumbs\.db|desktop\.ini|\$RECYCLE\.BIN|System Volume Information|lost\+found|@eaDir"
+    r"|.*:Zone\.Identifier",
+    re.IGNORECASE,
+)
+_DOCUMENTS = {
+    "a PDF document": rb"%PDF-",
+    "a Word document": rb"PK\x03\x04.{26}(\[Content_Types\]\.xml|_rels/|docProps/|word/)",
+    "a Jupyter notebook": rb'\s*\{\s*"(cells|nbformat)"',
+    "empty": rb"\Z",
+}
 
 
 class NotReadyError(InputError):
@@ -32,6 +54,14 @@ class ModelFiles:
     """The one file that `model` names, if it names no folder or archive."""
     folder: str | None = None
     """Where the files lie, unless they came from an archive."""
+
+    @classmethod
+    def in_folder(cls, model: str, folder: str, named: str | None = None) -> Self:
+        def fetch(key: str, limit_bytes: int) -> bytes | None:
+            return find_file(join(folder, f"./{key}"), limit_bytes)
+
+        names = (named,) if named else without_litter(open_store(folder).sizes())
+        return cls(model, names, fetch, named, folder)
 
     def label(self, name: str) -> str:
         if name == self.named:
@@ -76,26 +106,47 @@ def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:
     location = join(base, model)
     name = posixpath.basename(location.rstrip("/"))
     if is_s3(location):
-        is_file = name.lower().endswith(suffixes)
+        is_file = name.lower().endswith(suffixes) or _is_object(location)
     elif _exists(location):
         is_file = not Path(location).is_dir()
     else:
         raise InputError(f"{model} does not exist. Paths start at the tournament file's folder.")
-    folder = parent(location) if is_file else location
-
-    def fetch(key: str, limit_bytes: int) -> bytes | None:
-        return find_file(join(folder, f"./{key}"), limit_bytes)
-
     if not is_file:
-        return ModelFiles(model, without_litter(open_store(location).sizes()), fetch, folder=folder)
-    files = ModelFiles(model, (name,), fetch, named=name, folder=folder)
-    return unpacked(files, name) if name.lower().endswith(archives.SUFFIXES) else files
+        return ModelFiles.in_folder(model, location)
+    files = ModelFiles.in_folder(model, parent(location), name)
+    is_packed = name.lower().endswith(archives.SUFFIXES)
+    content = files.read(name, archives.ARCHIVE_LIMIT_BYTES if is_packed else MODEL_LIMIT_BYTES)
+    for what, start in _DOCUMENTS.items():
+        if re.match(start, content, re.DOTALL) and (content or not name.lower().endswith(suffixes)):
+            raise InputError(f"{model} is {what}. Hand in a model, or code in a .py file.")
+    if is_packed or archives.is_archive(content):
+        return _unpacked(model, content)
+    return files
 
 
-def unpacked(files: ModelFiles, name: str) -> ModelFiles:
-    """The members of the archive `name`."""
-    label = files.label(name)
-    members = archives.unpack(files.read(name, archives.ARCHIVE_LIMIT_BYTES), label)
+def _is_object(location: str) -> bool:
+    """Whether an S3 location is a file, and no prefix."""
+    if location.endswith("/") or not split_s3(location)[1] or open_store(location).sizes():
+        return False
+    return find_file(location, archives.ARCHIVE_LIMIT_BYTES) is not None
+
+
+def inner_archive(files: ModelFiles) -> ModelFiles | None:
+    """The members of the one archive among these files, if there is one."""
+    packed = [name for name in files.names if name.lower().endswith(archives.SUFFIXES)] or [
+        name
+        for name in files.names[:_LISTED]
+        if not name.lower().endswith(_OTHER_ZIPS) and archives.is_archive(files.read(name))
+    ]
+    if len(packed) > 1:
+        raise InputError(f"{files.model} holds several archives: {listing(packed)}. Name one.")
+    if not packed:
+        return None
+    return _unpacked(files.label(packed[0]), files.read(packed[0], archives.ARCHIVE_LIMIT_BYTES))
+
+
+def _unpacked(label: str, content: bytes) -> ModelFiles:
+    members = archives.unpack(content, label)
 
     def fetch(key: str, limit_bytes: int) -> bytes | None:
         check_size(f"{label}/{key}", len(members.get(key, b"")), limit_bytes)
@@ -119,5 +170,4 @@ def _exists(location: str) -> bool:
 
 def without_litter(names: Iterable[str]) -> tuple[str, ...]:
     """Sort the names, and drop what tools leave behind, such as macOS's `._model.pb`."""
-    litter = ("._", "__MACOSX", "__pycache__", ".git", ".ipynb_checkpoints")
-    return tuple(sorted(n for n in names if not any(p.startswith(litter) for p in n.split("/"))))
+    return tuple(sorted(n for n in names if not any(map(_LITTER.fullmatch, n.split("/")))))

@@ -1,17 +1,31 @@
-"""Expands a `model` that is a glob, and names entrants after their paths."""
+"""Expands a `model` that is a glob into hand-ins, each with a name."""
 
 import fnmatch
 import glob
 import os
+import posixpath
 import re
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from pathlib import Path
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.sources.files import without_litter
-from tournament_worker.storage.locations import is_s3, join, open_store
+from tournament_worker.policies.sources import league
+from tournament_worker.policies.sources.files import (
+    DATA_SUFFIXES,
+    TEXT_LIMIT_BYTES,
+    WEIGHT_SUFFIXES,
+    without_litter,
+)
+from tournament_worker.policies.sources.names import default_name, namesake
+from tournament_worker.spec.tournament import MAX_ENTRANTS
+from tournament_worker.storage.locations import find_file, is_s3, join, open_store
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
-_GENERIC_NAMES = {"model", "agent", "output", "carfile", "policy", "algorithm_state"}
+_BESIDE_WEIGHTS = re.compile(
+    r"(model_metadata|deepracer_checkpoints|hyperparameters|params)\.json|checkpoint"
+    r"|.*\.ckpt\.(index|meta|data-.*)|.*\.onnx[._]data",
+    re.IGNORECASE,
+)
 
 
 def is_glob(model: str, base: str) -> bool:
@@ -22,8 +36,13 @@ def is_glob(model: str, base: str) -> bool:
     return not (open_store(location).sizes() if is_s3(location) else os.path.lexists(location))
 
 
-def expand(model: str, base: str, suffixes: tuple[str, ...]) -> dict[str, str]:
-    """Map the path of each match, written as `model` is, to a name for its entrant."""
+def expand(
+    model: str, base: str, suffixes: tuple[str, ...], out: str | None = None
+) -> dict[str, str]:
+    """Map the path of each match, written as `model` is, to a name for its entrant.
+
+    A match that cannot race is kept, so that it is reported.
+    """
     parts = model.rstrip("/").split("/")
     first = next(
         index
@@ -33,30 +52,71 @@ def expand(model: str, base: str, suffixes: tuple[str, ...]) -> dict[str, str]:
     fixed, pattern = "".join(f"{part}/" for part in parts[:first]), parts[first:]
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
-    matches = [
-        path for path in without_litter(found) if found[path] or path.lower().endswith(suffixes)
-    ]
+    parts_of_others = _parts_of_others([path for path in found if not found[path]], suffixes)
+    matches = []
+    for path in without_litter(found.keys() - parts_of_others):
+        if not _is_the_leagues(join(root, f"./{path}"), found[path], out):
+            matches.append(path)
+        if len(matches) > MAX_ENTRANTS:
+            raise InputError(f"{model} is past the limit of {MAX_ENTRANTS} entrants. Narrow it.")
     if not matches:
         raise InputError(f"{model} matches no model. Paths start at the tournament file's folder.")
-    # Name the entrants after the last wildcard part of the path that differs for every match.
+    has_files = not all(found[match] for match in matches)
+    names = _names(fixed, pattern, matches, has_files, suffixes)
+    return {fixed + match: name for match, name in zip(matches, names, strict=True)}
+
+
+def _names(
+    fixed: str, pattern: list[str], matches: list[str], has_files: bool, suffixes: tuple[str, ...]
+) -> list[str]:
+    """After the last wildcard part of the path that differs for every match."""
     cuts = [cut for cut, part in enumerate(reversed(pattern)) if _WILDCARD.search(part)]
-    if not all(found[match] for match in matches):  # For `teams/*/*.onnx`, prefer the folder.
+    if has_files:  # For `teams/*/*.onnx`, prefer the folder.
         cuts.sort(key=lambda cut: cut == 0)
     choices = [
         [default_name(fixed + path.rsplit("/", cut)[0], suffixes) for path in matches]
         for cut in cuts
     ]
-    choices.append([path.split("/")[0] for path in matches])
-    names = next((names for names in choices if len(set(names)) == len(names)), matches)
-    return {fixed + match: name for match, name in zip(matches, names, strict=True)}
+    tops = [path.split("/")[0] for path in matches]
+    if len(cuts) == 1:  # `ada.py` beside `ada.zip` changes nobody else's name.
+        counts = Counter(choices[0])
+        choices.append([n if counts[n] == 1 else t for n, t in zip(choices[0], tops, strict=True)])
+    return next((names for names in (*choices, tops) if len(set(names)) == len(names)), matches)
 
 
-def default_name(model: str, suffixes: tuple[str, ...]) -> str:
-    """The last part of the path that says whose model it is: `ada` for `ada/model.tar.gz`."""
-    names = [part for part in PurePosixPath(model).parts if part not in ("/", "..")] or ["model"]
-    suffix = next((s for s in suffixes if names[-1].lower().endswith(s)), "")
-    names[-1] = names[-1][: len(names[-1]) - len(suffix)] or names[-1]
-    return next((name for name in reversed(names) if name.lower() not in _GENERIC_NAMES), names[-1])
+def _parts_of_others(files: list[str], suffixes: tuple[str, ...]) -> set[str]:
+    """Metadata beside weights, and data that bears the name of a Python file beside it."""
+    with_weights = {posixpath.dirname(f) for f in files if f.lower().endswith(WEIGHT_SUFFIXES)}
+    scripts = {file[:-3].casefold() for file in files if file.lower().endswith(".py")}
+    return {
+        file
+        for file in files
+        if (
+            posixpath.dirname(file) in with_weights
+            and _BESIDE_WEIGHTS.fullmatch(posixpath.basename(file))
+        )
+        or (
+            file.lower().endswith(DATA_SUFFIXES)
+            and not file.lower().endswith(suffixes)
+            and namesake(file, scripts)
+        )
+    }
+
+
+def _is_the_leagues(location: str, is_folder: bool, out: str | None) -> bool:
+    """Whether it is a tournament file or an output, as `*` finds in the league's own folder."""
+    if league.below(league.canonical(location), out or "\0") == "":
+        return True
+    try:
+        if is_folder and is_s3(location):
+            return league.is_output({key.split("/")[0] for key in open_store(location).sizes()})
+        if is_folder:
+            return league.is_output(os.listdir(location))  # noqa: PTH208
+        return location.lower().endswith(league.TOURNAMENT_SUFFIXES) and league.is_tournament_file(
+            location, find_file(location, TEXT_LIMIT_BYTES) or b""
+        )
+    except (InputError, OSError):  # Loading it will say why.
+        return False
 
 
 def _on_disk(root: str, pattern: list[str]) -> dict[str, bool]:
@@ -66,9 +126,12 @@ def _on_disk(root: str, pattern: list[str]) -> dict[str, bool]:
 
 
 def _on_s3(root: str, pattern: list[str]) -> dict[str, bool]:
+    def matches(name: str, part: str) -> bool:
+        return fnmatch.fnmatchcase(name, part) and (part[:1] == "." or name[:1] != ".")
+
     keys = (key.split("/") for key in open_store(root).sizes())
     return {
         "/".join(key[: len(pattern)]): len(key) > len(pattern)
         for key in keys
-        if len(key) >= len(pattern) and all(map(fnmatch.fnmatchcase, key, pattern))
+        if len(key) >= len(pattern) and all(map(matches, key, pattern))
     }

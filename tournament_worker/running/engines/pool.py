@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 
-from tournament_worker.base.errors import SimulatorError, TournamentError
+from tournament_worker.base.errors import DiskFullError, SimulatorError, TournamentError
 from tournament_worker.base.processes import ONE_THREAD, huge_pages, start_child, stop_children
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.running.engines.backlog import Backlog
@@ -33,7 +33,7 @@ class _Worker:
                 stdin=subprocess.DEVNULL,
                 env=os.environ | ONE_THREAD | huge_pages(),
             )
-        self.idle = False
+        self.idle = self.alone = False
         self.heard = time.monotonic()
         self.racing: dict[str, HeatOrder] = {}
         self.batch_key: Hashable | None = None
@@ -96,7 +96,7 @@ class Pool:
             orders, worker.batch_key = [backlog.timed_out.popleft()], None
         else:
             return
-        worker.idle = False
+        worker.idle, worker.alone = False, alone
         worker.give(orders, Job(orders, self._out, alone))
 
     def _receive(self, worker: _Worker, backlog: Backlog) -> Done | None:
@@ -119,6 +119,9 @@ class Pool:
                 return message
             case Failed(SimulatorError() as error):
                 backlog.failed(worker.racing.values(), str(error))
+                worker.racing = {}
+            case Failed(DiskFullError()) if not worker.alone:
+                backlog.timed_out.extend(worker.racing.values())
                 worker.racing = {}
             case Failed(error):
                 raise error

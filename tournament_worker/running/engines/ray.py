@@ -12,6 +12,7 @@ from typing import Any
 from tournament_worker.base.cache import read_asset
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.processes import huge_pages
+from tournament_worker.confinement import settings
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.backlog import Backlog
@@ -73,7 +74,8 @@ class RayEngine:
         references = {asset: self._assets[asset] for asset in assets}
         # A lost task comes back to the backlog, which knows to rerun a crashing batch singly.
         task = self._ray.remote(num_cpus=1, max_retries=0)(race_batch)
-        self._running[task.remote(orders, self._out, references, alone)] = orders
+        arguments = (orders, self._out, references, alone, settings.inherited())
+        self._running[task.remote(*arguments)] = orders
 
     def _collect(self, task: Any, backlog: Backlog) -> list[HeatRecord]:
         orders = {order.id: order for order in self._running.pop(task)}

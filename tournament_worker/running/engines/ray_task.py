@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tournament_worker.base.cache import has_asset, put_asset
-from tournament_worker.base.errors import InputError, SimulatorError, TournamentError
+from tournament_worker.base.errors import DiskFullError, InputError, SimulatorError, TournamentError
 from tournament_worker.base.processes import ONE_THREAD
 from tournament_worker.outputs import layout
 from tournament_worker.race.order import HeatOrder
@@ -28,7 +28,14 @@ class Outcome:
     """A failure that racing again would not mend."""
 
 
-def race_batch(orders: list[HeatOrder], out: str, assets: dict[str, Any], alone: bool) -> Outcome:
+def race_batch(
+    orders: list[HeatOrder],
+    out: str,
+    assets: dict[str, Any],
+    alone: bool,
+    variables: dict[str, str],
+) -> Outcome:
+    os.environ.update(variables)
     os.environ.update(ONE_THREAD)  # Ray limits OpenMP alone. OpenCV is not loaded yet.
     logging.basicConfig(format="%(message)s")  # Ray passes on what a worker prints.
     outcome = Outcome()
@@ -39,7 +46,11 @@ def race_batch(orders: list[HeatOrder], out: str, assets: dict[str, Any], alone:
         _runner().close()
         outcome.simulator_failure = str(error)
     except TournamentError as error:
-        outcome.error = error
+        if isinstance(error, DiskFullError) and not alone:
+            raced = {record.order.id for record in outcome.records}
+            outcome.timed_out = [order.id for order in orders if order.id not in raced]
+        else:
+            outcome.error = error
     return outcome
 
 

@@ -18,6 +18,8 @@ function rulesText({ format, rules, race, advanced }) {
   const how = { time_trial: `Ranked by ${measure}.`, grand_prix: "Points go by finishing position." }[format] ?? sides;
   return [
     `${count(race.laps, "lap")} in the ${race.car} car.`,
+    race.max_speed_mps && `Speed is capped at ${race.max_speed_mps} m/s.`,
+    race.sensors && `Entrants may read ${race.sensors.length ? `only ${race.sensors.join(" and ")}` : "no sensor"}.`,
     how,
     rules.best_of > 1 && `Best of ${rules.best_of} games; the bracket counts heats, and a tie-break can win a game.`,
     rules.until && `It ends when one is better with ${trimmed(100 * rules.until.confidence)}% confidence, or after ${count(rules.until.max_repeats, "repeat")}.`,

@@ -37,6 +37,7 @@ function standingsSection() {
   const columns = () => [
     ["#", "rank", (row) => row.rank],
     ["Entrant", "", (row) => nameOf(row.entrant)],
+    ["Sees", "sees", ({ sensors }) => (sensors ? sensors.join(", ") || "nothing" : "–")],
     only
       ? [only.scoreTitle, "number.strong", (row) => scoreText(only, row.score)]
       : ["Reached", "", (row) => data.stages[row.stage - 1].title],

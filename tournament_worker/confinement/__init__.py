@@ -1,0 +1,1 @@
+"""Runs other people's programs where they can harm nothing. docs/confinement.md says how far."""

@@ -1,0 +1,99 @@
+"""Finds the file that defines a hand-in's factory, without running anything."""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES, ModelFiles, listing
+
+_FACTORY = re.compile(r"make_policy|my_policy\w*")
+_DEFINITION = re.compile(rb"^[ \t]*def[ \t]+(make_policy|my_policy\w*)\b", re.MULTILINE)
+
+
+class Outline(NamedTuple):
+    """Of a Python file."""
+
+    defined: frozenset[str]
+    borrowed: frozenset[str]
+    """The factories that it imports."""
+    imports: frozenset[str]
+    """Each part of the name of each module that it imports."""
+
+
+def outline(source: bytes) -> Outline:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # Running it names the line.
+        defined = frozenset(name.decode() for name in _DEFINITION.findall(source))
+        return Outline(defined, frozenset(), frozenset())
+    own, borrowed, imports = set[str](), set[str](), set[str]()
+    for node in _top_level(tree):
+        match node:
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                own.add(name)
+            case ast.Name(id=name, ctx=ast.Store()) if name == "make_policy":
+                own.add(name)
+            case ast.Assign([ast.Name(id=name)], ast.Lambda() | ast.Name()):
+                own.add(name)
+            case ast.ImportFrom(names=aliases):
+                borrowed.update(alias.asname or alias.name for alias in aliases)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            dotted = [getattr(node, "module", None) or "", *(alias.name for alias in node.names)]
+            imports.update(".".join(dotted).split("."))
+    factories = (frozenset(filter(_FACTORY.fullmatch, names)) for names in (own, borrowed))
+    return Outline(next(factories), next(factories), frozenset(imports))
+
+
+def with_factories(files: ModelFiles, names: Iterable[str]) -> dict[str, Outline]:
+    """Those of the files that define or import a factory."""
+    found = {}
+    for name in names:
+        if name.lower().endswith(".py"):
+            try:
+                source = files.read(name, TEXT_LIMIT_BYTES)
+            except InputError:
+                continue
+            if b"_policy" in source and any((one := outline(source))[:2]):
+                found[name] = one
+    return found
+
+
+def main_file(model: str, candidates: Mapping[str, Outline]) -> str:
+    """The one that is meant to be run: not a module of it, a test of it, or a copy below it."""
+    definers = [name for name, one in candidates.items() if one.defined]
+    depth = min((name.count("/") for name in definers), default=0)
+    left = definers + [n for n in candidates if n not in definers and n.count("/") < depth]
+    left = left or list(candidates)
+
+    def serves(name: str, other: str) -> bool:
+        path, above = PurePosixPath(name), posixpath.dirname(other)
+        module = path.parent.name if path.stem == "__init__" else path.stem
+        is_below = path.parent.is_relative_to(above) and name.count("/") > other.count("/")
+        is_copy = is_below and path.name == posixpath.basename(other)
+        return name != other and (is_copy or module in candidates[other].imports)
+
+    roots = [name for name in left if not any(serves(name, other) for other in left)] or left
+    if len(roots) > 1:
+        raise InputError(
+            f"{model} holds several files that define a factory: {listing(roots)}. "
+            "Keep only one of them, or name the one to race."
+        )
+    return roots[0]
+
+
+def _top_level(node: ast.AST) -> Iterator[ast.AST]:
+    """All that runs on import, outside functions and classes."""
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        match node:
+            case ast.FunctionDef() | ast.ClassDef() | ast.If(ast.Compare(ast.Name("__name__"))):
+                continue
+        pending += ast.iter_child_nodes(node)

@@ -1,0 +1,54 @@
+"""What surrounds a hand-in on the disk or in the bucket, and is no part of it."""
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from tournament_worker.storage.locations import is_s3
+
+_ENTRANTS_KEY = re.compile(rb"""(^|^\xef\xbb\xbf|[{,])\s*["']?entrants["']?\s*:""", re.I | re.M)
+TOURNAMENT_SUFFIXES = (".yaml", ".yml", ".json")
+OUTPUT_NAMES = {
+    *("tournament.yaml", "results.json", "standings.csv", "report.html", "tournament_report.json"),
+    *("heats", "entrants", "tracks", "profile", "superseded", "deepracer_time.txt"),
+    *("sweep.csv", "episodes.csv", "sweep.png"),
+}
+
+
+@dataclass(frozen=True)
+class League:
+    """Each location is `canonical`."""
+
+    folder: str | None = None
+    """The tournament file's, if there is one."""
+    out: str | None = None
+    hand_ins: Mapping[str, str] = field(default_factory=dict)
+    """The name that each one's path gives it, by location."""
+
+
+def canonical(location: str) -> str:
+    """One spelling for a place. A file that is a link counts as lying where the link does."""
+    if is_s3(location):
+        return location.rstrip("/")
+    if os.path.isfile(location):  # noqa: PTH113
+        folder, name = posixpath.split(location)
+        return posixpath.join(os.path.realpath(folder), name)
+    return os.path.realpath(location)
+
+
+def below(location: str | None, folder: str) -> str | None:
+    """The path from `folder` to `location`: "" if they are one, and None if it lies elsewhere."""
+    inner, outer = f"{location}/", f"{folder.rstrip('/')}/"
+    return inner[len(outer) : -1] if location and inner.startswith(outer) else None
+
+
+def is_output(entries: Collection[str]) -> bool:
+    """Whether a folder with these files and folders is the output of a run or a sweep."""
+    is_run = "tournament.yaml" in entries and ("heats" in entries or "results.json" in entries)
+    return is_run or ("sweep.csv" in entries and "episodes.csv" in entries)
+
+
+def is_tournament_file(name: str, content: bytes) -> bool:
+    return name.lower().endswith(TOURNAMENT_SUFFIXES) and bool(_ENTRANTS_KEY.search(content))
