@@ -3,7 +3,7 @@ FROM mambaorg/micromamba:2 AS micromamba
 
 FROM debian:12-slim
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates tini \
+    && apt-get install --yes --no-install-recommends ca-certificates libseccomp2 tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 tournament \
     && install --directory --owner tournament /data

@@ -218,8 +218,21 @@ def environments(folder: Path) -> Rows:
         yield f"The vector environment, {work}", f"{steps_per_s:,.0f} steps/s", "", ""
 
 
+def python(folder: Path) -> Rows:
+    from python_entrants import heat_s, step_s
+
+    confined, free = heat_s(folder)
+    work = "A one-lap heat of two Python entrants, confined"
+    yield work, f"{confined:.3f} s", f"Unconfined: {free:.3f} s", f"{confined - free:+.3f} s"
+    for engine, steps in (("local", 30_000), ("ros", 10_000)):
+        short, long = (1000 * seconds for seconds in step_s(folder, engine, steps))
+        work = f"A Python entrant's step on a 4 km track, `{engine}`"
+        yield work, f"{long:.2f} ms", f"400 m: {short:.2f} ms", f"{long / short:.2f}x"
+
+
 PARTS = {
-    part.__name__: part for part in (cameras, ros, lidars, video, start_up, league, environments)
+    part.__name__: part
+    for part in (cameras, ros, lidars, video, start_up, league, environments, python)
 }
 
 

@@ -16,7 +16,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_sound_installation_passes_without_contacting_s3():
-    report = tournament("doctor", "ros", "video", "s3").stdout
+    report = tournament("doctor", "ros", "video", "code", "s3").stdout
+    assert "ok      Confinement a program could read its own file and no other" in report
     assert "ok      ROS 2       a message passed between two nodes" in report
     assert "ok      Video       encoded and decoded H.264" in report
     assert "absent  S3          no endpoint is set, and nothing was contacted" in report

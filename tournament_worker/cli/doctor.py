@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.cli.diagnosis.confinement import check_confinement
 from tournament_worker.cli.diagnosis.finding import Finding
 from tournament_worker.cli.diagnosis.gazebo import check_gazebo
 from tournament_worker.cli.diagnosis.ros import check_ros, check_ros_extras
@@ -13,7 +14,7 @@ from tournament_worker.cli.diagnosis.s3 import check_s3
 from tournament_worker.cli.diagnosis.video import check_video
 from tournament_worker.storage.locations import is_s3
 
-_PARTS = ("ros", "gazebo", "video", "s3")
+_PARTS = ("ros", "gazebo", "video", "code", "s3")
 _OUTAGE_S = "5"
 
 
@@ -35,6 +36,7 @@ def main(arguments: argparse.Namespace) -> int:
         ("ros", "ROS extras", check_ros_extras),
         ("gazebo", "Gazebo", check_gazebo),
         ("video", "Video", check_video),
+        ("code", "Confinement", check_confinement),
         ("s3", "S3", functools.partial(check_s3, arguments.s3)),
     ]
     chosen = {*(arguments.parts or _PARTS), *(["s3"] if arguments.s3 else [])}

@@ -22,11 +22,17 @@ from tournament_worker.confinement.settings import cannot_confine, landlock_abi
 from tournament_worker.confinement.software import installed_software
 from tournament_worker.confinement.usage import Usage, disk_limit_bytes
 
-_INHERITED = ("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
-_IMPORT_FOLDERS = [str(Path(str(one.__file__)).parents[1]) for one in (tournament_worker, psutil)]
-_WARDEN = (
-    f"import sys; sys.path += {_IMPORT_FOLDERS!r}; from {__package__}.warden import main; main()"
+_INHERITED = (
+    *("PATH", "PYTHONPATH", "PYTHONNOUSERSITE", "LD_LIBRARY_PATH", "LANG", "LC_ALL"),
+    "_ROS_WHEELS_BOOTSTRAP_COMPLETE",  # Without it, the ROS wheels start each Python twice.
 )
+_WARDEN = f"""import sys
+sys.path.append({str(Path(psutil.__file__).parents[1])!r})
+package = sys.modules["tournament_worker"] = type(sys)("tournament_worker")
+package.__path__ = {tournament_worker.__path__!r}
+from {__package__}.warden import main
+main()"""
+"""It passes over the package's `__init__.py`, which would double its start-up time."""
 _STOP_S = 4.0
 _NEARLY_FULL_BYTES = 2**20
 

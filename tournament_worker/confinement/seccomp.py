@@ -9,15 +9,14 @@ import os
 import termios
 from _socket import AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, NETLINK_ROUTE, SOCK_DGRAM, SOCK_STREAM
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from tournament_worker.confinement import landlock
 
 LIBRARY = "libseccomp.so.2"
 
-_Test: TypeAlias = tuple[int, int | None, int]
+_Test = tuple[int, int | None, int]
 """Holds if the argument with this index has this value under this mask, or with None has not."""
-_Rule: TypeAlias = tuple[int, str, list[_Test]]
+_Rule = tuple[int, str, list[_Test]]
 """What becomes of the calls of these names, if all the tests hold."""
 
 _ALLOW, _ERRNO, _INT = 0x7FFF0000, 0x00050000, 0xFFFFFFFF

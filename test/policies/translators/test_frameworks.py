@@ -235,7 +235,7 @@ def my_policy_broken(num_envs=1):
     raise KeyError("weights")
 """)
     broken, oldest = resolve_all(tmp_path / "hand_in.py", unloadable="forfeit")
-    assert (broken.name, oldest.name) == ("my_policy_broken", "my_policy_oldest")
+    assert (broken.name, oldest.name) == ("hand_in my_policy_broken", "hand_in my_policy_oldest")
     assert "raised KeyError at hand_in.py:6" in broken.unloadable
     expected = course_commands([(stack[0, 0, 0] / 255, 0.5) for stack in STACKS])
     np.testing.assert_allclose(act_in_turn(oldest, topdown=as_rgb(TOPDOWN)), expected)
