@@ -17,6 +17,8 @@ from support.runs import results, write_tournament
 from tournament_worker.base.errors import InputError
 from tournament_worker.confinement import landlock, seccomp, settings, usage
 from tournament_worker.confinement.software import installed_software
+from tournament_worker.policies.submissions import close_off
+from tournament_worker.spec.entrant import EntrantSpec
 
 ROLES = ("entrant", "reward", "command")
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -111,6 +113,7 @@ def test_a_league_amid_installed_software_stays_closed(tmp_path, monkeypatch):
     league = workspace / "src" / "club"
     files = [project / "setup.py", project / "tools/__init__.py", project / "keys.txt"]
     files += [workspace / "install/gap/node", workspace / "src/gap/gap.py", league / "rival.py"]
+    files += [league / "ada/__init__.py", workspace / "src/bo/agent.py"]
     for file in files:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
@@ -118,6 +121,7 @@ def test_a_league_amid_installed_software_stays_closed(tmp_path, monkeypatch):
     os.environ["PYTHONPATH"] = f"{project}:{league}"
     os.environ["AMENT_PREFIX_PATH"] = str(workspace / "install/gap")
     settings.keep_private(str(league))
+    close_off([EntrantSpec(model="../bo/*.py")], str(league))
 
     def readable(ros):
         roots = installed_software(ros=ros).readable

@@ -59,6 +59,16 @@ def test_a_disk_without_room_stops_the_run_and_it_resumes(tmp_path, engine):
     assert results(tmp_path / "out")["heats"][0]["cars"][0]["reason"] == "time limit reached"
 
 
+def test_files_that_are_not_written_to_forfeit_at_the_step_that_passes_the_limit(tmp_path):
+    (tmp_path / "sparse.py").write_text(follower("open(str(state['steps']), 'w').truncate(2**20)"))
+    file = write_tournament(tmp_path, entrants=["sparse.py"], repeats=4, race=SHORT)
+    tournament("run", file, "--out", tmp_path / "out", "--engine", "local", "--allow-code")
+    heats = results(tmp_path / "out")["heats"]
+    assert {(heat["cars"][0]["reason"], heat["decisions"]) for heat in heats} == {
+        (TOO_MUCH_DISK, 16)
+    }
+
+
 def test_a_stray_fork_changes_nothing(tmp_path):
     (tmp_path / "forker.py").write_text(follower("if state['steps'] % 20 == 5: os.fork()"))
     (tmp_path / "plain.py").write_text(follower())

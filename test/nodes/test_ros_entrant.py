@@ -104,6 +104,7 @@ def test_a_node_hears_only_what_the_race_allows(tmp_path, sensors, heard):
     file = write_tournament(tmp_path, format="time_trial", entrants=[unruly("peek")], race=race)
     done = tournament("run", file, "--out", tmp_path / "out", "--allow-code", "--time-scale", 1)
     assert set(re.findall(r"heard (\w+)", done.stderr)) == heard
+    assert results(tmp_path / "out")["standings"][0]["sensors"] == (sensors or ["any"])
 
 
 def test_a_command_does_not_outlive_a_policy_node_that_is_killed():

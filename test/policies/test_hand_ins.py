@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import shutil
 import tarfile
 import zipfile
@@ -11,6 +12,7 @@ from support.command import tournament
 from support.entrants import RECORDED, follower, resolve_all, write_files, write_torch_entrant
 from support.runs import results, write_tournament
 
+from tournament_worker.base.cache import asset_names
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.outputs.layout import entrant_folder
@@ -213,7 +215,51 @@ def test_globs_obey_the_limit_on_entrants_before_anything_is_loaded(tmp_path):
 
 
 def test_a_glob_passes_over_the_leagues_own_files_and_the_parts_of_a_hand_in(tmp_path):
-    output = {"out/tournament.yaml": "", "out/results.json": "{}"}
-    write_files(tmp_path, GRAPH | output | {"ada.py": follower(), "ada_gains.npy": "1"})
+    output = dict.fromkeys(("out/tournament.yaml", "out/results.json", "out/tracks/a"), "")
+    write_files(tmp_path, GRAPH | output | {"ada.py": follower(), "Ada.pdf": "", "ada.pt": "1"})
     write_tournament(tmp_path)
-    assert [e.model for e in resolve_all("*", base=tmp_path)] == ["ada.py", "model.pb"]
+    assert [e.name for e in resolve_all("*", base=tmp_path)] == ["ada", "model"]
+
+
+@pytest.mark.slow
+def test_loose_parts_are_reported_and_only_their_owner_gets_them(tmp_path):
+    code = "import li_utils\nopen('li_data/w.json')\n" + follower()
+    parts = {
+        "li_utils.py": "",
+        "li_data/w.json": "1",
+        "li_wei.py": follower(),
+        "z.yaml": "entrants: a",
+    }
+    write_files(tmp_path / "h", {"li.py": code} | parts)
+    entrants = {e.name: e for e in resolve_all("h/*", base=tmp_path, unloadable="forfeit")}
+    broken = {name for name, entrant in entrants.items() if entrant.unloadable}
+    assert (broken, len(entrants)) == ({"li_utils", "li_data", "z.yaml"}, 5)
+    assert asset_names(entrants["li"].asset) == {
+        "li.py",
+        "li_utils.py",
+        "li_data/w.json",
+        ".launch.json",
+    }
+    assert asset_names(entrants["li_wei"].asset) == {"li_wei.py", ".launch.json"}
+
+
+@pytest.mark.slow
+def test_an_odd_file_name_costs_at_most_its_own_hand_in(tmp_path):
+    latin = os.fsdecode(b"Jos\xe9")
+    long = zipped({"agent.py": follower(), "車" * 100: ""})
+    files = {
+        "ada/agent.py": follower(),
+        f"ada/{latin}": "",
+        f"{latin}/agent.py": "",
+        "bo.zip": long,
+    }
+    write_files(tmp_path / "h", files)
+    file = write_tournament(tmp_path, entrants="h/*", unloadable="forfeit", **RULES)
+    tournament("run", file, "--out", tmp_path / "out", "--engine", "local", "--allow-code")
+    assert {name: found[0] for name, found in outcomes(tmp_path / "out").items()} == {
+        "ada": "time limit reached",
+        "bo": "time limit reached",
+        r"Jos\xe9": r"the name of h/Jos\xe9 is not UTF-8. Rename it.",
+    }
+    write_files(tmp_path / "h", {"late.pdf": "%PDF-"})
+    tournament("verify", tmp_path / "out", "--allow-code")

@@ -30,12 +30,16 @@ def cache_folder(*parts: str) -> Path:
     return folder
 
 
-def put_asset(files: Mapping[str, bytes]) -> str:
-    """Keep a set of files, and return the hash that `asset_folder` finds them by."""
+def asset_hash(files: Mapping[str, bytes]) -> str:
     listing = "".join(
         f"{hashlib.sha256(files[name]).hexdigest()} {name}\n" for name in sorted(files)
     )
-    sha256 = hashlib.sha256(listing.encode()).hexdigest()
+    return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+
+
+def put_asset(files: Mapping[str, bytes]) -> str:
+    """Keep a set of files, and return the hash that `asset_folder` finds them by."""
+    sha256 = asset_hash(files)
     target = cache_folder("assets") / sha256
     if target.is_dir():
         return sha256

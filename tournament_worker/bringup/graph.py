@@ -13,7 +13,7 @@ from tournament_worker.bringup.domain import Place, claim_place
 from tournament_worker.bringup.parameters import parameter_file_flags
 from tournament_worker.confinement import settings
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
-from tournament_worker.policies.submissions import may_be_several
+from tournament_worker.policies.submissions import close_off, may_be_several
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT
@@ -61,6 +61,8 @@ def describe_graph(
         most_cars(tournament, parent(file), allow_code),
         claim_place(namespace, default_domain),
     )
+    if allow_code:
+        close_off(tournament.entrants, parent(file))
     pace = {} if time_scale is None else {"time_scale": time_scale}
 
     launcher = {LAUNCHER_VARIABLE: str(os.getpid())}

@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.reward import resolve_reward
 from tournament_worker.policies.sources.league import League, canonical
+from tournament_worker.policies.submissions import close_off
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
@@ -115,8 +116,12 @@ class Plan(Section):
     def continuing(self, earlier: "Plan") -> "Plan":
         """This plan, without the files that have appeared beside entrants' code since `earlier`."""
         entrants = (as_it_began(one, earlier._by_name.get(one.name, one)) for one in self.entrants)
+        return self.with_entrants(entrants)
+
+    def with_entrants(self, entrants: Iterable[Entrant]) -> "Plan":
+        """Unlike a copy, it does not keep `_by_name`."""
         return Plan(
-            **{key: getattr(self, key) for key in Plan.model_fields} | {"entrants": tuple(entrants)}
+            **{key: getattr(self, key) for key in Plan.model_fields} | {"entrants": (*entrants,)}
         )
 
     def changes_since(self, earlier: "Plan", *, upgrading: bool = False) -> list[str]:
@@ -173,6 +178,8 @@ def resolve_plan(
     paths = sorted({race.reward_function for race in races if race.reward_function})
     rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
     own_vehicles = {car: own for car in tournament.cars if (own := read_own_vehicle(car, base))}
+    if allow_code:
+        close_off(tournament.entrants, base)
     vehicles = {car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars}
     entrants = resolve_entrants(
         tournament.entrants,

@@ -15,7 +15,7 @@ def standings(
     progress: Progress, results: HeatSummaries, entrants: Iterable[Entrant] = ()
 ) -> list[Standing]:
     """The table, with ratings once it is complete. `results` may be newer than `progress`."""
-    sensors = {entrant.name: entrant.sensors for entrant in entrants if not entrant.unloadable}
+    sensors = {one.name: _sight(one, progress) for one in entrants if not one.unloadable}
     table = [replace(row, sensors=sensors.get(row.name)) for row in _unrated(progress, results)]
     ratings = progress.ratings
     if ratings is None:
@@ -29,6 +29,14 @@ def standings(
             row = replace(row, chance_better_than_next=chance, told_apart_from_next=apart)
         rated.append(row)
     return rated
+
+
+def _sight(entrant: Entrant, progress: Progress) -> tuple[str, ...]:
+    """A ROS node can subscribe to whatever the race allows, declared or not."""
+    if entrant.kind != "ros":
+        return entrant.sensors
+    rules = [stage.context.race.sensors for stage in progress.stages]
+    return ("any",) if None in rules else tuple(dict.fromkeys(s for r in rules for s in r or ()))
 
 
 def _unrated(progress: Progress, results: HeatSummaries) -> list[Standing]:

@@ -16,7 +16,7 @@ import psutil
 
 import tournament_worker
 from tournament_worker.base import processes
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import asset_folder, asset_names
 from tournament_worker.base.errors import DiskFullError
 from tournament_worker.confinement.settings import cannot_confine, landlock_abi
 from tournament_worker.confinement.software import installed_software
@@ -34,6 +34,8 @@ from {__package__}.warden import main
 main()"""
 """It passes over the package's `__init__.py`, which would double its start-up time."""
 _STOP_S = 4.0
+_MANY_FILES = 100
+"""Measuring more than these at every step would slow a race."""
 _NEARLY_FULL_BYTES = 2**20
 
 
@@ -54,6 +56,7 @@ class Confined:
         abi, software = landlock_abi(), installed_software(ros=ros)
         self._scratch = _copy_of(asset)
         self._disk_limit_bytes, self._grace_s = disk_limit_bytes(self._scratch), grace_s
+        self._has_many_files = len(asset_names(asset)) > _MANY_FILES
         self._usage: Usage | None = None
         self._excess: str | None = None
         ours, theirs = os.pipe()
@@ -91,7 +94,7 @@ class Confined:
                 raise cannot_confine(leader)
             self._usage = Usage(int(leader), self._scratch, self._disk_limit_bytes)
         if self._usage and not self._excess:
-            self._excess = self._usage.likely_excess()
+            self._excess = self._usage.quick_excess(self._has_many_files)
         # A program may carry on after a failed write, and then drive as it otherwise would not.
         if not self._excess and shutil.disk_usage(self._disk).free < _NEARLY_FULL_BYTES:
             self.stop()
@@ -108,7 +111,7 @@ class Confined:
         self._excess = self._excess or self._report.readline().strip() or None
         self.stop()
         if not self._excess and not _has_room(self._disk_limit_bytes):
-            raise _disk_full()
+            raise _disk_full(f", which may use {self._disk_limit_bytes / 2**20:.0f} MiB")
         return self._excess
 
     def stop(self) -> None:
@@ -161,8 +164,8 @@ def _has_room(size_bytes: int) -> bool:
     return True
 
 
-def _disk_full() -> DiskFullError:
+def _disk_full(need: str = "") -> DiskFullError:
     return DiskFullError(
-        f"the disk that holds {tempfile.gettempdir()} is too full to run entrants' code. Finished "
-        "heats are kept: free some space or set TMPDIR, and run the same command again."
+        f"the disk that holds {tempfile.gettempdir()} is too full to run entrants' code{need}. "
+        "Finished heats are kept: free some space or set TMPDIR, and run the same command again."
     )

@@ -22,7 +22,8 @@ def leave_unconfined() -> None:
 
 def keep_private(*folders: str) -> None:
     """These stay closed to entrants' code even if they lie amid installed software."""
-    os.environ[_PRIVATE] = json.dumps([os.path.realpath(folder) for folder in folders])
+    private = {*map(str, private_folders()), *map(os.path.realpath, folders)}
+    os.environ[_PRIVATE] = json.dumps(sorted(private))
 
 
 def inherited() -> dict[str, str]:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import tournament_worker
 from tournament_worker.base.cache import cache_folder
-from tournament_worker.confinement.settings import private_folders
+from tournament_worker.confinement.settings import keep_private, private_folders
 
+_PACKAGE = Path(tournament_worker.__file__).resolve().parent
 _IN_A_PREFIX = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "share", "include")
 _IN_ETC = """
     alternatives fonts group hosts ld.so.cache localtime matplotlibrc mime.types nsswitch.conf
@@ -41,6 +42,15 @@ def installed_software(*, ros: bool) -> Software:
     return _open_up(roots, tuple(map(Path.resolve, _import_folders())), private)
 
 
+def close_off(places: Iterable[str]) -> None:
+    """Make private those of these files and folders that could otherwise be read."""
+    software = installed_software(ros=True)
+    roots = {*map(Path, software.readable + software.listable)}
+    paths = map(Path.resolve, map(Path, places))
+    if exposed := [path for path in paths if not roots.isdisjoint((path, *path.parents))]:
+        keep_private(*map(str, exposed))
+
+
 @functools.cache
 def _open_up(
     roots: tuple[Path, ...], import_folders: tuple[Path, ...], private: frozenset[Path]
@@ -49,9 +59,9 @@ def _open_up(
     for folder in set(import_folders):
         if any((folder / name).exists() for name in _OF_A_PROJECT) or _holds(folder, private):
             # Such a folder holds more than software: perhaps keys, a league or its results.
-            modules = list(_modules(folder, loose=folder not in private))
+            modules = [] if folder in private else list(_modules(folder))
             whole.update(modules)
-            listable += [str(folder)] * bool(modules)
+            listable += [str(folder)] * (bool(modules) or folder == _PACKAGE.parent)
         else:
             whole.add(folder)
     readable = {str(part) for root in whole for part in _without(root.resolve(), private)}
@@ -67,7 +77,7 @@ def _system() -> Iterator[Path]:
 def _python() -> Iterator[Path]:
     for prefix in {sys.prefix, sys.base_prefix}:
         yield from (Path(prefix, name) for name in (*_IN_A_PREFIX, "pyvenv.cfg", "ssl"))
-    yield Path(tournament_worker.__file__).parent
+    yield _PACKAGE
     for name, finder in list(sys.modules.items()):
         if name.startswith("__editable___"):  # Of a package that `pip install -e` installed.
             yield from map(Path, finder.MAPPING.values())
@@ -107,9 +117,9 @@ def _paths(*variables: str) -> list[Path]:
     return [Path(part) for value in values for part in value.split(":") if part.startswith("/")]
 
 
-def _modules(folder: Path, loose: bool) -> Iterator[Path]:
+def _modules(folder: Path) -> Iterator[Path]:
     yield from (file.parent for file in folder.glob("*/__init__.py"))
-    for pattern in ("*.py", "*.so", "*.egg-info", "*.dist-info") if loose else ():
+    for pattern in ("*.py", "*.so", "*.egg-info", "*.dist-info"):
         yield from folder.glob(pattern)
 
 

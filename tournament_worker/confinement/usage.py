@@ -19,7 +19,7 @@ TOO_MUCH_DISK = "filled its scratch folder past the limit on disk space"
 
 def disk_limit_bytes(scratch: str) -> int:
     """For a folder that holds just the program's own files: room to unpack them, and some more."""
-    return 3 * _folder_bytes(scratch) + _SPARE_DISK_BYTES
+    return 3 * sum(_sizes(scratch)) + _SPARE_DISK_BYTES
 
 
 class Usage:
@@ -27,38 +27,44 @@ class Usage:
 
     def __init__(self, leader: int, scratch: str, disk_limit_bytes: int) -> None:
         self._leader, self._scratch, self._disk_limit_bytes = leader, scratch, disk_limit_bytes
-        self._is_alone, self._newest_pid = False, b""
-        self._safe_until_bytes = 0
-        """The leader cannot pass the limit on disk space before it has written this much in all."""
+        self._family, self._newest_pid = [leader], b""
+        self._safe_until_bytes = -1
+        """The leader cannot write its way past the disk limit before it has written this in all."""
 
     def excess(self) -> str | None:
         """The limit that it has passed, if any."""
-        written_bytes = self._written_bytes()
-        family = _session(self._leader)
-        self._is_alone = len(family) == 1
-        if len(family) > PROCESS_LIMIT:
+        self._family = _session(self._leader)
+        return self._family_excess() or self._disk_excess()
+
+    def quick_excess(self, has_many_files: bool) -> str | None:
+        """`excess`, sparing what it can for a lone process. RLIMIT_DATA holds its memory."""
+        newest_pid = _read("/proc/loadavg").rpartition(b" ")[2]
+        if len(self._family) > 1 or newest_pid != self._newest_pid:
+            self._family, self._newest_pid = _session(self._leader), newest_pid
+        if len(self._family) > 1:
+            return self._family_excess() or self._disk_excess()
+        if has_many_files and self._written_bytes() <= self._safe_until_bytes:
+            return None
+        return self._disk_excess()
+
+    def _family_excess(self) -> str | None:
+        if len(family := self._family) > PROCESS_LIMIT:
             return TOO_MANY_PROCESSES
         # The first sum is quick, but counts a page once for each process that shares it.
         if _sum_bytes(family, "status", b"RssAnon", b"RssShmem", b"VmSwap") > MEMORY_LIMIT_BYTES:
             shares = (b"Pss_Anon", b"Pss_Shmem", b"SwapPss")
             if _sum_bytes(family, "smaps_rollup", *shares) > MEMORY_LIMIT_BYTES:
                 return TOO_MUCH_MEMORY
+        return None
+
+    def _disk_excess(self) -> str | None:
+        written_bytes = self._written_bytes()
         try:
-            left = self._disk_limit_bytes - _folder_bytes(self._scratch) - _nameless_bytes(family)
+            used_bytes = sum(_sizes(self._scratch)) + _nameless_bytes(self._family)
         except OSError:  # It made a folder that cannot be measured.
             return TOO_MUCH_DISK
-        self._safe_until_bytes = written_bytes + left
-        return TOO_MUCH_DISK if left < 0 else None
-
-    def likely_excess(self) -> str | None:
-        """`excess`, skipped while a lone process writes little. RLIMIT_DATA holds its memory."""
-        newest_pid = _read("/proc/loadavg").rpartition(b" ")[2]
-        if self._is_alone and newest_pid != self._newest_pid:
-            self._is_alone = len(_session(self._leader)) == 1
-        self._newest_pid = newest_pid
-        if self._is_alone and self._written_bytes() <= self._safe_until_bytes:
-            return None
-        return self.excess()
+        self._safe_until_bytes = written_bytes + self._disk_limit_bytes - used_bytes
+        return TOO_MUCH_DISK if used_bytes > self._disk_limit_bytes else None
 
     def _written_bytes(self) -> int:
         return _field(_read(f"/proc/{self._leader}/io"), b"wchar")
@@ -80,20 +86,20 @@ def _sum_bytes(family: list[int], file: str, *keys: bytes) -> int:
     return 1024 * sum(_field(text, key) for text in texts for key in keys)
 
 
-def _folder_bytes(top: str) -> int:
+def _sizes(top: str) -> list[int]:
     """By the files' lengths, which unlike their blocks are the same on every file system."""
-    total, folders = 0, [top]
+    sizes, folders = [], [top]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
                 for entry in entries:
                     is_folder = entry.is_dir(follow_symlinks=False)
                     size = 0 if is_folder else entry.stat(follow_symlinks=False).st_size
-                    total += max(size, _LEAST_FILE_BYTES)
+                    sizes.append(max(size, _LEAST_FILE_BYTES))
                     folders += [entry.path] * is_folder
         except (FileNotFoundError, NotADirectoryError):
             continue
-    return total
+    return sizes
 
 
 def _nameless_bytes(family: list[int]) -> int:

@@ -1,6 +1,7 @@
 """From the `entrants` list as written to entrants that any process can load."""
 
 import logging
+import os
 import time
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
@@ -73,6 +74,8 @@ def resolve_entrants(
 
 
 def _resolve(submission: Submission) -> list[Entrant]:
+    if _as_text(submission.spec.model) != submission.spec.model:
+        raise InputError(f"the name of {submission.spec.model} is not UTF-8. Rename it.")
     kind, submission = opened(submission)
     return kind.resolve(submission)
 
@@ -94,7 +97,7 @@ def _bound(entrant: Entrant, allowed: Collection[str] | None) -> Entrant:
     return _ruled_out(
         entrant,
         f"it reads {' and '.join(others)}, but race.sensors allows "
-        f"{'only ' + ' and '.join(allowed) if allowed else 'no sensor'}.",
+        f"{'only ' + ', '.join(allowed) if allowed else 'no sensor'}.",
     )
 
 
@@ -108,7 +111,13 @@ def _given_up(submission: Submission, error: InputError, waited_s: float) -> Ent
         raise InputError(f"entrant {name!r}: {why}")
     if isinstance(error, NotReadyError) and waited_s:
         why += f" Waited {waited_s:g} s for it (checkpoint_wait_s)."
-    return Entrant(name=name, kind="unloadable", model=submission.spec.model, unloadable=why)
+    name, model, why = map(_as_text, (name, submission.spec.model, why))
+    return Entrant(name=name, kind="unloadable", model=model, unloadable=why)
+
+
+def _as_text(text: str) -> str:
+    """A file's name may hold bytes that no output could."""
+    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def _refuse_unloadable(entrants: Sequence[Entrant]) -> None:

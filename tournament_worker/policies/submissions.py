@@ -2,17 +2,19 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tournament_worker.base.errors import InputError, about
+from tournament_worker.confinement import software
+from tournament_worker.policies.code.factories import with_factories
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.kinds import KINDS
 from tournament_worker.policies.sources import archives
 from tournament_worker.policies.sources.files import ModelFiles, inner_archive, open_model
-from tournament_worker.policies.sources.globs import expand, is_glob
+from tournament_worker.policies.sources.globs import expand, fixed_part, is_glob
 from tournament_worker.policies.sources.league import League, canonical
-from tournament_worker.policies.sources.names import default_name
+from tournament_worker.policies.sources.names import default_name, namesake
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.tournament import MAX_ENTRANTS
 from tournament_worker.storage.locations import join
@@ -29,18 +31,59 @@ def submissions(
         singles += _expanded(entry, base, league.out)
         if len(singles) > MAX_ENTRANTS:
             raise InputError(f"entrants: with its globs, it is past the limit of {MAX_ENTRANTS}.")
-    hand_ins = {}
-    for entry in singles:
-        with contextlib.suppress(InputError):  # Resolving it will say why.
-            kind = by_prefix(entry)
-            if path := kind.own_path(entry, base) if kind else entry.model:
-                hand_ins[canonical(join(base, path))] = default_name(path, _SUFFIXES)
-    league = replace(league, hand_ins=hand_ins)
-    openers = (functools.partial(open_model, entry.model, base, _SUFFIXES) for entry in singles)
-    return [
-        Submission(entry, _name(entry), opener, allow_code, base, league)
-        for entry, opener in zip(singles, openers, strict=True)
+    found = [
+        Submission(e, _name(e), _opener(e.model, base), allow_code, base, league) for e in singles
     ]
+    league = replace(league, hand_ins=_hand_ins(found))
+    return [submission._replace(league=league) for submission in found]
+
+
+def close_off(entries: Sequence[EntrantSpec], base: str) -> None:
+    """Keep each hand-in from its rivals even if it lies on a search path, or in a workspace."""
+    paths = filter(None, (_own_path(entry, base) for entry in entries))
+    software.close_off(join(base, fixed_part(path) or ".") for path in paths)
+
+
+def _opener(model: str, base: str) -> Callable[[], ModelFiles]:
+    return functools.partial(open_model, model, base, _SUFFIXES)
+
+
+def _own_path(entry: EntrantSpec, base: str) -> str | None:
+    with contextlib.suppress(InputError):  # Resolving it will say why.
+        kind = by_prefix(entry)
+        path = kind.own_path(entry, base) if kind else entry.model
+        join(base, path or ".")
+        return path
+    return None
+
+
+def _hand_ins(found: Sequence[Submission]) -> dict[str, str]:
+    """By location. `ada_data` beside `ada.py` is none, unless it could race by itself."""
+    paths = ((one, _own_path(one.spec, one.base)) for one in found)
+    placed = [(canonical(join(one.base, path)), one, path) for one, path in paths if path]
+    scripts = {place[:-3].casefold() for place, _, _ in placed if place.endswith(".py")}
+    return {
+        place: default_name(path, _SUFFIXES)
+        for place, one, path in placed
+        if not namesake(place, scripts - {place.removesuffix(".py").casefold()}) or _could_race(one)
+    }
+
+
+def _could_race(submission: Submission) -> bool:
+    try:
+        kind, submission = opened(submission)
+        if by_prefix(submission.spec):
+            return True
+        files = submission.open()
+        if files.named and files.named.lower().endswith(".py"):
+            return bool(with_factories(files, files.names))
+        return (
+            files.named.lower().endswith(_SUFFIXES)
+            if files.named
+            else kind.takes_folder(submission)
+        )
+    except InputError:
+        return submission.spec.model.lower().endswith(_SUFFIXES)
 
 
 def by_prefix(entry: EntrantSpec) -> PolicyKind | None:

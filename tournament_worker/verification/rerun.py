@@ -9,7 +9,6 @@ from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
 from tournament_worker.race.steps import DIGESTED, TrialSteps
 from tournament_worker.running.engines.local import race_heats
@@ -20,9 +19,13 @@ from tournament_worker.verification.audit import differing_results
 def plan_again(then: Plan, base: str, allow_code: bool, out: str) -> Plan:
     """Resolve the entrants that raced, even if `best` has moved on or a glob matches more."""
     refuse_ros_entrants(then)
+    at_once = then.tournament.model_copy(update={"checkpoint_wait_s": 0})
+    entries = tuple(map(_entry, then.entrants))
+    as_raced = at_once.model_copy(update={"entrants": entries, "unloadable": "forfeit"})
     try:
-        at_once = then.tournament.model_copy(update={"checkpoint_wait_s": 0})
-        now = resolve_plan(at_once, base, allow_code, out).continuing(then)
+        now = resolve_plan(as_raced, base, allow_code, out)
+        if _loadable(then) - _loadable(now):  # The file's own entries will say why.
+            now = resolve_plan(at_once, base, allow_code, out)
     except InputError as error:
         hint = "If the tournament's folder has moved, use --base."
         if then.rules_version != RULES_VERSION:
@@ -30,23 +33,18 @@ def plan_again(then: Plan, base: str, allow_code: bool, out: str) -> Plan:
                 f" It may also need the release that has version {then.rules_version} of the rules."
             )
         raise InputError(f"{error} ({hint})") from error
-    found = {entrant.name: entrant for entrant in now.entrants}
-    entrants = (_as_raced(raced, found.get(raced.name), now) for raced in then.entrants)
-    return now.model_copy(update={"entrants": tuple(filter(None, entrants))})
+    found = {entrant.name: entrant for entrant in now.continuing(then).entrants}
+    entrants = (raced if raced.unloadable else found.get(raced.name) for raced in then.entrants)
+    return now.with_entrants(filter(None, entrants))
 
 
-def _as_raced(raced: Entrant, found: Entrant | None, plan: Plan) -> Entrant | None:
-    if raced.unloadable:
-        return raced
-    if found is None or raced.checkpoint in (None, found.checkpoint):
-        return found
-    entry = EntrantSpec.model_validate(raced.model_dump(include=set(EntrantSpec.model_fields)))
-    vehicles = {car: plan.vehicle(car) for car in plan.tournament.cars}
-    try:
-        (again,) = resolve_entrants([entry], plan.base, allow_code=False, vehicles=vehicles)
-    except InputError:  # That checkpoint is gone, which the comparison of the plans will say.
-        return found
-    return again.model_copy(update={"device": found.device})
+def _entry(raced: Entrant) -> EntrantSpec:
+    keys = raced.model_dump(include=set(EntrantSpec.model_fields), exclude_none=True)
+    return EntrantSpec.model_construct(**keys)
+
+
+def _loadable(plan: Plan) -> set[str]:
+    return {entrant.name for entrant in plan.entrants if not entrant.unloadable}
 
 
 def rerun_problems(

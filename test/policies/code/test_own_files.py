@@ -1,5 +1,7 @@
 """Which file of a hand-in races, and which files it gets."""
 
+import shutil
+
 import pytest
 from support.command import tournament
 from support.entrants import follower, resolve_all, write_files
@@ -12,7 +14,7 @@ from tournament_worker.policies.code.factories import main_file, outline
 from tournament_worker.policies.sources.league import League
 
 FACTORY = "def make_policy(): pass\n"
-OWN = {"helper.py": "", "weights/w.json": "", "ada.gains": ""}
+OWN = {"helper.py": "", "weights/w.json": "1", "ada.gains": "1"}
 NOT_OWN = {
     "bo.py": follower(),
     "bo_weights.npy": "",
@@ -22,6 +24,7 @@ NOT_OWN = {
     "cup.yaml": "track: oval\nentrants: [ada.py]",
     "results/notes.txt": "",
     "last_year/tournament.yaml": "",
+    "last_year/tracks/a.npy": "",
     "last_year/heats/s1/record.json": "",
     "venv/pyvenv.cfg": "",
     "venv/lib/six.py": "",
@@ -35,7 +38,8 @@ def files_of(entrant):
 
 def test_a_lone_file_gets_its_neighbours_but_nobody_elses(tmp_path):
     names = repr([*NOT_OWN, "results", "class"])
-    write_files(tmp_path, {"ada.py": follower(f"names = {names}")} | OWN | NOT_OWN)
+    write_files(tmp_path, {"ada.py": follower(f"names = {names}")} | OWN)
+    write_files(tmp_path, {name: text or "1" for name, text in NOT_OWN.items()} | {"run.txt": ""})
     (tmp_path / "borrowed.npy").symlink_to("bo_weights.npy")
     league = League(str(tmp_path), str(tmp_path / "results"))
     ada, _ = resolve_all("ada.py", "bo.py", base=tmp_path, league=league)
@@ -52,6 +56,34 @@ def test_a_folder_is_taken_whole_but_for_links_that_lead_out_and_a_rival_within(
     assert files_of(ada) == {*own, "alias"}
 
 
+def test_among_hand_ins_the_files_of_a_course_platform_stay_with_their_students(tmp_path):
+    own = {"smith_12_3_agent.py": follower(), "smith_12_4_w.pt": "1", "tools.py": ""}
+    others = {"lee_13_5_agent.py": follower(), "lee_13_6_w.npy": "1", "cy/net.onnx": "1"}
+    write_files(tmp_path, own | others)
+    (smith,) = resolve_all("smith*.py", base=tmp_path)
+    assert files_of(smith) == own.keys()
+
+
+PICKLE = b"c__main__\nNet\n."
+LAYOUTS = {
+    "relative import": {"pkg/agent.py": "from .util import V", "pkg/util.py": "V = 1"},
+    "own package": {"bot/agent.py": "from bot.util import V", "bot/util.py": "V = 1"},
+    "path from above": {"src/agent.py": "open('src/w'), open('w')", "src/w": ""},
+    "empty folder": {"agent.py": "open('logs/a', 'w')", "logs/.gitkeep": ""},
+    "pickled as a program": {"agent.py": f"import pickle\nclass Net: pass\npickle.loads({PICKLE})"},
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_what_runs_in_plain_python_runs_here_packed_or_not(tmp_path, layout):
+    files = {n: f"{t}\n{follower()}" if "agent" in n else t for n, t in LAYOUTS[layout].items()}
+    write_files(tmp_path / "ada", files)
+    packed = shutil.make_archive(tmp_path / "bo", "zip", tmp_path, "ada")
+    ada, bo = resolve_all(tmp_path / "ada", packed)
+    assert (ada.sensors, ada.sha256) == (("state",), bo.sha256)
+
+
 def test_code_that_misses_a_file_is_told_why(tmp_path):
     write_files(tmp_path, {"ada.py": "import bo\n" + follower(), "bo.py": follower()})
     with pytest.raises(InputError, match=r"bo\.py was left out, because it is another hand-in's"):
@@ -64,7 +96,8 @@ def test_code_that_misses_a_file_is_told_why(tmp_path):
         ({"agent.py": FACTORY, "test.py": "from agent import make_policy"}, "agent.py"),
         ({"agent.py": FACTORY, "old/agent.py": FACTORY}, "agent.py"),
         ({"fast.py": "import base\n" + FACTORY, "base.py": FACTORY}, "fast.py"),
-        ({"run.py": "from lib.core import make_policy", "lib/core.py": FACTORY}, "run.py"),
+        ({"run.py": "from lib.core import make_policy", "lib/core.py": FACTORY}, "lib/core.py"),
+        ({"a.py": "my_policy = functools.partial(Net, 1)", "b.py": "my_policy_path = f()"}, "a.py"),
         ({"a.py": "try:\n make_policy = A\nfinally: pass"}, "a.py"),
         ({"a.py": FACTORY, "train.py": "if __name__ == '__main__':\n my_policy = a"}, "a.py"),
     ],
@@ -83,7 +116,7 @@ def test_a_command_gets_its_program_and_the_data_that_it_names_but_no_rivals(tmp
         "maps/a.yaml",
         "maps/b.yaml",
     )
-    write_files(tmp_path, dict.fromkeys([*files, ".env"], ""))
+    write_files(tmp_path, dict.fromkeys([*files, ".env"], "1"))
     words = f"--params-file maps/a.yaml -p gains:=bo/gains.yaml .env {tmp_path}/maps/b.yaml"
     commands = {"ada": f"python3 {tmp_path}/ada/node.py {words}", "bo": "python3 -m bo.node"}
     entries = ({"name": n, "model": "ros:", "options": {"command": c}} for n, c in commands.items())
@@ -103,4 +136,4 @@ def test_a_run_resumes_and_verifies_until_a_file_that_the_entrant_had_changes(tm
     assert "Resuming with 1 heats" in tournament(*words).stderr
     tournament("verify", tmp_path / "results", "--allow-code")
     write_files(tmp_path, {"w.txt": "2"})
-    assert "entrants.ada.sha256" in tournament(*words, status=2).stderr
+    assert "ada has lost or changed files: w.txt" in tournament(*words, status=2).stderr

@@ -29,7 +29,8 @@ LOAD_TIMEOUT_S = 60.0
 
 _PROGRAM = str(Path(__file__).with_name("entrant_process.py"))
 _COMMAND = (sys.executable, "-Pu", _PROGRAM)
-_PYTHON_SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1"}
+_PYTHON_SETTINGS = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "JOBLIB_MULTIPROCESSING": "0"}
+"""joblib's workers would need /dev/shm. Without them it does the same work in one process."""
 _ANSWER_LIMIT_BYTES = 2**16
 _STOP_S = 2.0
 _NO_SPACE = os.strerror(errno.ENOSPC)

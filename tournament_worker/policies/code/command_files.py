@@ -13,9 +13,9 @@ from tournament_worker.base.cache import asset_folder, put_asset
 from tournament_worker.confinement.software import installed_software
 from tournament_worker.policies.code.launch import LAUNCH_FILE
 from tournament_worker.policies.code.own_files import OwnFiles
-from tournament_worker.policies.sources.files import ModelFiles
+from tournament_worker.policies.sources.files import ModelFiles, without_litter
 from tournament_worker.policies.sources.league import League, below, canonical
-from tournament_worker.storage.locations import is_s3
+from tournament_worker.storage.locations import is_s3, open_store
 
 _SCRIPTS = (".py", ".sh", ".bash", ".launch.xml", ".launch.yaml")
 
@@ -45,7 +45,7 @@ def command_asset(command: Sequence[str], base: str, league: League) -> str:
         if posixpath.normpath(program) != place:
             command = [word.replace(program, f"./{place}") for word in command]
     for word in map(posixpath.normpath, _paths(command)):
-        if word not in contents and os.path.isfile(Path(base, word)):  # noqa: PTH113
+        if word not in contents and os.path.exists(Path(base, word)):  # noqa: PTH110
             contents |= _argument(word, base, league, program)
     launch = {"file": program, "command": list(command)}
     return put_asset({**contents, LAUNCH_FILE: json.dumps(launch).encode()})
@@ -57,11 +57,12 @@ def command_in(asset: str) -> list[str]:
 
 
 def _argument(word: str, base: str, league: League, program: str | None) -> dict[str, bytes]:
-    if word.startswith(("/", "../")):
+    if word.startswith(("/", ".")):
         return {}
     files = ModelFiles.in_folder(base, base, named=posixpath.normpath(program or "/"))
     own = OwnFiles(files, replace(league, folder=base))
-    return own.read([word]) if own.admits(word) else {}
+    names = [word] if Path(base, word).is_file() else open_store(base).sizes(f"{word}/")
+    return own.read(filter(own.admits, without_litter(names)))
 
 
 def _paths(command: Sequence[str]) -> Iterator[str]:
@@ -70,7 +71,8 @@ def _paths(command: Sequence[str]) -> Iterator[str]:
         if before == "-m":
             yield from (word.replace(".", "/") + end for end in (".py", "/__main__.py"))
         parts = dict.fromkeys([word, *re.split(r"[\s=;&|]+", word)])
-        yield from (part for part in parts if part and "\0" not in part)
+        folder = found[1] if (found := re.match(r"cd\s+([^\s;&]+)", word)) else ""
+        yield from (posixpath.join(folder, part) for part in parts if part and "\0" not in part)
 
 
 def _local(base: str) -> str:

@@ -2,10 +2,14 @@
 
 import hashlib
 import json
+import logging
 
 from tournament_worker.base.cache import has_asset, put_asset, read_asset
 from tournament_worker.policies.code.launch import LAUNCH_FILE
 from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.sources.files import listing
+
+logger = logging.getLogger(__name__)
 
 
 def as_it_began(now: Entrant, then: Entrant) -> Entrant:
@@ -23,6 +27,8 @@ def as_it_began(now: Entrant, then: Entrant) -> Entrant:
         is_same_file = json.loads(earlier.pop(LAUNCH_FILE))["file"] == file
         if is_same_file and earlier.items() <= files.items():
             return now.model_copy(update={"sha256": then.sha256, "asset": then.asset})
+        if changed := [name for name, content in earlier.items() if files.get(name) != content]:
+            logger.warning("%s has lost or changed files: %s", now.name, listing(changed))
     elif file in files and hashlib.sha256(files[file]).hexdigest() == then.sha256:
         asset = put_asset({file: files[file], LAUNCH_FILE: launch})
         return now.model_copy(update={"sha256": then.sha256, "asset": asset})

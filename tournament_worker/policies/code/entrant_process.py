@@ -18,6 +18,7 @@ import sys
 import traceback
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from tournament_worker.policies.code.course_modules import CourseModules
 from tournament_worker.policies.code.waypoints import KeptWaypoints
 
 _COURSE_PREFIX = "my_policy"
+_PACKAGE = "hand_in"
 _REASON_CHARACTERS = 300
 
 
@@ -79,12 +81,10 @@ class _Entrant:
                     Path(other.name).symlink_to(other)
         sys.path.insert(0, str(path.parent))
         sys.argv = [str(path)]  # For `argparse` at the top level.
-        name = Path(file).stem if Path(file).stem not in sys.modules else "entrant"
-        loader = SourceFileLoader(name, str(path))  # Whatever the letter case of its `.py`.
-        spec = importlib.util.spec_from_file_location(name, path, loader=loader)
-        assert spec
-        self._module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        loader.exec_module(self._module)
+        if re.search(rb"^[ \t]*from[ \t]+\.", path.read_bytes(), re.MULTILINE):
+            self._module = _import_from_package(self.top, Path(file))
+        else:
+            self._module = _import_script(path)
         return sorted(
             key
             for key, value in vars(self._module).items()
@@ -125,7 +125,7 @@ class _Entrant:
 
 
 def main(descriptor: int) -> None:
-    shared_memory.keep_private()
+    shared_memory.do_without_dev_shm()
     sys.meta_path.append(CourseModules())
     entrant, pid = _Entrant(), os.getpid()
     channel = socket.socket(fileno=descriptor)
@@ -140,6 +140,28 @@ def main(descriptor: int) -> None:
         if os.getpid() != pid:  # A forked copy has come back, and its answer is not wanted.
             os._exit(0)
         channel.sendall(json.dumps(answer).encode() + b"\n")
+
+
+def _import_script(path: Path) -> ModuleType:
+    name = path.stem if path.stem not in sys.modules else "entrant"
+    loader = SourceFileLoader(name, str(path))  # Whatever the letter case of its `.py`.
+    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
+    assert spec
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # What the file pickled when it was run as a program names its classes under `__main__`.
+    globals()["__getattr__"] = lambda key: getattr(None if key[:2] == "__" else module, key)
+    loader.exec_module(module)
+    return module
+
+
+def _import_from_package(top: Path, file: Path) -> ModuleType:
+    """For a file with relative imports. The hand-in as a whole becomes a package."""
+    package = sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
+    package.__path__ = [str(top)]
+    name = ".".join([_PACKAGE, *file.with_suffix("").parts]).removesuffix(".__init__")
+    if name == _PACKAGE:
+        return _import_script(top / file)
+    return importlib.import_module(name)
 
 
 def _seed(seed: int) -> None:

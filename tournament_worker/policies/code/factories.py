@@ -20,7 +20,7 @@ class Outline(NamedTuple):
 
     defined: frozenset[str]
     borrowed: frozenset[str]
-    """The factories that it imports."""
+    """The factories that it imports, or may make from something else."""
     imports: frozenset[str]
     """Each part of the name of each module that it imports."""
 
@@ -30,7 +30,7 @@ def outline(source: bytes) -> Outline:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # Running it names the line.
-        defined = frozenset(name.decode() for name in _DEFINITION.findall(source))
+        defined = frozenset(name.decode() for name in _DEFINITION.findall(_without_nulls(source)))
         return Outline(defined, frozenset(), frozenset())
     own, borrowed, imports = set[str](), set[str](), set[str]()
     for node in _top_level(tree):
@@ -41,6 +41,9 @@ def outline(source: bytes) -> Outline:
                 own.add(name)
             case ast.Assign([ast.Name(id=name)], ast.Lambda() | ast.Name()):
                 own.add(name)
+            case ast.Assign([ast.Name(id=name)], ast.Call(func=called)):
+                if name == "my_policy" or ast.unparse(called).endswith("partial"):
+                    borrowed.add(name)
             case ast.ImportFrom(names=aliases):
                 borrowed.update(alias.asname or alias.name for alias in aliases)
     for node in ast.walk(tree):
@@ -60,17 +63,14 @@ def with_factories(files: ModelFiles, names: Iterable[str]) -> dict[str, Outline
                 source = files.read(name, TEXT_LIMIT_BYTES)
             except InputError:
                 continue
-            if b"_policy" in source and any((one := outline(source))[:2]):
+            if b"_policy" in _without_nulls(source) and any((one := outline(source))[:2]):
                 found[name] = one
     return found
 
 
 def main_file(model: str, candidates: Mapping[str, Outline]) -> str:
     """The one that is meant to be run: not a module of it, a test of it, or a copy below it."""
-    definers = [name for name, one in candidates.items() if one.defined]
-    depth = min((name.count("/") for name in definers), default=0)
-    left = definers + [n for n in candidates if n not in definers and n.count("/") < depth]
-    left = left or list(candidates)
+    left = [name for name, one in candidates.items() if one.defined] or list(candidates)
 
     def serves(name: str, other: str) -> bool:
         path, above = PurePosixPath(name), posixpath.dirname(other)
@@ -86,6 +86,11 @@ def main_file(model: str, candidates: Mapping[str, Outline]) -> str:
             "Keep only one of them, or name the one to race."
         )
     return roots[0]
+
+
+def _without_nulls(source: bytes) -> bytes:
+    """So that a file in UTF-16 is found, and its owner learns that Python cannot run it."""
+    return source.replace(b"\0", b"")
 
 
 def _top_level(node: ast.AST) -> Iterator[ast.AST]:

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import os
 import posixpath
 import re
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
-from tournament_worker.base.cache import put_asset
+from tournament_worker.base.cache import asset_hash, put_asset
 from tournament_worker.base.errors import InputError, NotAllowedError
 from tournament_worker.policies.code.child import Child
 from tournament_worker.policies.code.factories import Outline, main_file, with_factories
@@ -45,8 +46,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     source, label = files.read(file, TEXT_LIMIT_BYTES), files.label(file)
     contents = own.read(own.names())
     contents.pop(LAUNCH_FILE, None)
-    if not files.named:
-        file, contents = _unwrapped(file, contents)
+    contents |= {f"{folder}/.keep": b"" for folder in own.empty_folders(contents)}
     code = put_asset(contents)
     try:
         factories = _factories(code, file, label)
@@ -54,6 +54,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
         raise
     except InputError as error:
         raise InputError(_explained(error, own.left_out)) from error
+    if entry.checkpoint in factories:
+        factories = [entry.checkpoint]
     entrants = []
     for factory in factories:
         launch = Launch(file, factory)
@@ -64,7 +66,9 @@ def _resolve(submission: Submission) -> list[Entrant]:
             model=entry.model,
             checkpoint=None if factory == NATIVE_FACTORY else factory,
             # With several files, the hash of them all: a resumed run must notice any change.
-            sha256=hashlib.sha256(source).hexdigest() if len(contents) == 1 else asset,
+            sha256=_hash(contents, file)
+            if len(contents) > 1
+            else hashlib.sha256(source).hexdigest(),
             asset=asset,
             options=entry.options,
         )
@@ -77,11 +81,12 @@ def _resolve(submission: Submission) -> list[Entrant]:
     return entrants
 
 
-def _unwrapped(file: str, contents: dict[str, bytes]) -> tuple[str, dict[str, bytes]]:
-    """Without the folders that hold everything, so that packing a hand-in changes nothing."""
+def _hash(contents: dict[str, bytes], file: str) -> str:
+    """Without the folders that hold everything, so that packing a hand-in does not change it."""
     top = posixpath.commonpath([posixpath.dirname(name) for name in contents])
     start = len(top) + bool(top)
-    return file[start:], {name[start:]: content for name, content in contents.items()}
+    unwrapped = {name[start:]: content for name, content in contents.items()}
+    return asset_hash(unwrapped | {LAUNCH_FILE: os.fsencode(file[start:])})
 
 
 def _factories(code: str, file: str, label: str) -> list[str]:
@@ -113,12 +118,13 @@ def _names(child: Child, answer: Any, source: str) -> list[str]:
 
 
 def _explained(error: InputError, left_out: Mapping[str, str]) -> str:
-    """Its message, with the cause if it names a file or a module that was left out."""
+    """Its message, with the cause if that is confinement, or a file that was left out."""
     quoted = {posixpath.normpath(text) for text in re.findall(r"'([^']+)'", str(error))}
     for name, why in sorted(left_out.items()):
-        if quoted & {name, name.removesuffix(".py").replace("/", ".")}:
+        if quoted & {name, name.removesuffix(".py").replace("/", "."), name.split("/")[0]}:
             return f"{error} {name} was left out, because {why}. Give it a folder of its own."
-    return str(error)
+    is_confinement = re.search("Permission denied|not permitted|not implemented", str(error))
+    return f"{error}{' It ran confined: see docs/confinement.md.' * bool(is_confinement)}"
 
 
 KIND = PolicyKind(

@@ -5,6 +5,7 @@ adds none, or naming a rival would be enough to get its weights.
 """
 
 import io
+import itertools
 import os
 import posixpath
 import re
@@ -22,6 +23,7 @@ from tournament_worker.policies.sources.files import (
     DATA_SUFFIXES,
     MODEL_LIMIT_BYTES,
     TEXT_LIMIT_BYTES,
+    WEIGHT_SUFFIXES,
     ModelFiles,
     without_litter,
 )
@@ -33,10 +35,11 @@ from tournament_worker.policies.sources.league import (
     is_output,
     is_tournament_file,
 )
-from tournament_worker.policies.sources.names import namesake
+from tournament_worker.policies.sources.names import first_word, namesake
 from tournament_worker.storage.locations import is_s3, open_store
 
 _SECRET = re.compile(r"credential|secret|password|access_?key", re.IGNORECASE)
+_LONGEST_NAME_BYTES = 255
 _OF_AN_ENVIRONMENT = {"pyvenv.cfg", "conda-meta"}
 
 
@@ -48,8 +51,10 @@ class OwnFiles:
         self._folder = folder = canonical(files.folder) if files.folder else "\0"
         inside = {below(place, folder): name for place, name in league.hand_ins.items()}
         rivals = {path: name for path, name in inside.items() if path and path != self._lone}
-        self._own_name = PurePosixPath(self._lone or "").stem.casefold()
-        self._owners = {self._own_name, *(name.casefold() for name in rivals.values())}
+        stem = PurePosixPath(self._lone or "").stem
+        self._own_names = {stem.casefold(), first_word(stem)}
+        self._others_names: set[str] = set()
+        self._note_rivals(rivals.values())
         homes = {posixpath.dirname(path) for path in rivals if path.lower().endswith(".py")}
         homes -= {str(above) for above in PurePosixPath(self._lone or "").parents}
         self._taken = {*rivals, *homes, below(league.out, folder)} - {""}
@@ -57,6 +62,7 @@ class OwnFiles:
         self._is_shared = bool(self._lone and rivals) or any(
             below(place, folder) is not None for place in anybodys
         )
+        self._is_the_leagues = league.folder == folder
         self.left_out: dict[str, str] = {}
         """Why, by path."""
 
@@ -75,6 +81,8 @@ class OwnFiles:
             if self._is_shared and name != self._lone and _is_somebody_elses(name, content):
                 self.left_out[name] = "it is a tournament file or another hand-in"
                 continue
+            if self._is_shared and not content and not name.endswith(".py"):
+                continue  # Such as the log of this very run.
             contents[name], total_bytes = content, total_bytes + len(content)
             if total_bytes > MODEL_LIMIT_BYTES or len(contents) > MEMBER_LIMIT:
                 raise InputError(
@@ -82,6 +90,17 @@ class OwnFiles:
                     f"{MODEL_LIMIT_BYTES // 2**30} GiB for code. Keep only what it needs to race."
                 )
         return contents
+
+    def empty_folders(self, names: Iterable[str]) -> list[str]:
+        """Those that hold none of `names`, and that the code may expect to write in."""
+        found = list(self._files.subfolders)
+        if self._files.folder and not (self._is_shared or is_s3(self._folder)):
+            for folder, inner, files in itertools.islice(os.walk(self._folder), MEMBER_LIMIT):
+                inner[:] = [] if _is_foreign({*inner, *files}) else without_litter(inner)
+                found += [below(folder, self._folder) or ""] * (not without_litter(files + inner))
+        filled = {str(folder) for name in names for folder in PurePosixPath(name).parents}
+        holding = {name.rpartition("/")[0] for name in (*self._files.names, *found)}
+        return [f for f in sorted({*found} - filled - holding - {""}) if not self._objection(f)]
 
     def admits(self, name: str) -> bool:
         real = name
@@ -97,18 +116,30 @@ class OwnFiles:
         path = PurePosixPath(name)
         if name == self._lone:
             return ""
+        if max(len(os.fsencode(part)) for part in path.parts) > _LONGEST_NAME_BYTES:
+            return "its name is too long for Linux"
         if not self._taken.isdisjoint(map(str, (path, *path.parents))):
             return "it is another hand-in's, or the output"
         if self._lone and any(part.startswith(".") for part in path.parts):
             return "it is hidden"
         if not self._is_shared:
             return ""
-        owners = {namesake(part, self._owners) for part in path.parts} - {None}
-        if owners - {self._own_name}:
+        owners = {self._owner(part) for part in path.parts} - {None}
+        if owners - self._own_names:
             return "it bears another hand-in's name"
         if _SECRET.search(name) or not (owners or name.lower().endswith(DATA_SUFFIXES)):
             return "from a shared folder, only code and data are taken"
         return ""
+
+    def _note_rivals(self, names: Iterable[str]) -> None:
+        for name in map(str.casefold, names):
+            self._others_names |= {name, first_word(name)} - {""}
+            if name != max(self._own_names, key=len):  # `li_data` is not `li_wei`'s if `li` races.
+                self._own_names.discard(name)
+
+    def _owner(self, part: str) -> str | None:
+        found = (namesake(part, names) for names in (self._own_names, self._others_names))
+        return max(filter(None, found), key=len, default=None)
 
     def _other_hand_ins(self, lone: str, names: list[str]) -> set[str]:
         """The neighbours that could race by themselves, though they are not entered this time."""
@@ -116,10 +147,11 @@ class OwnFiles:
         found = with_factories(self._files, (name for name in names if name != lone))
         tops = {name.split("/")[0] for name, one in found.items() if one.defined}
         others = {top for top in tops if top.removesuffix(".py") not in imports}
-        if others or len(self._owners) > 1:  # Among many hand-ins, a model's folder is one too.
-            models = {n.split("/")[0] for n in names if n.lower().endswith(f"/{METADATA_FILE}")}
-            others |= {top for top in models if namesake(top, self._owners) != self._own_name}
-        self._owners |= {top.removesuffix(".py").casefold() for top in others}
+        self._note_rivals(top.removesuffix(".py") for top in others)
+        if self._others_names:  # Among many hand-ins, a model is one too.
+            signs = (METADATA_FILE, *(() if self._is_the_leagues else WEIGHT_SUFFIXES))
+            models = {name.split("/")[0] for name in names if name.lower().endswith(signs)}
+            others |= {top for top in models if self._owner(top) not in self._own_names}
         self._is_shared |= bool(others)
         return others
 

@@ -10,7 +10,7 @@ _Named: Any = _multiprocessing.SemLock
 _pages: list[mmap.mmap] = []
 
 
-def keep_private() -> None:
+def do_without_dev_shm() -> None:
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     _multiprocessing.SemLock = _SemLock
 

@@ -33,7 +33,7 @@ def is_archive(content: bytes) -> bool:
 
 
 def unpack(content: bytes, source: str) -> dict[str, bytes]:
-    """The regular files, by path. Links are left out."""
+    """The regular files by path, and each folder by its path and a slash. Links are left out."""
     for magic, kind in _UNREAD.items():
         if content.startswith(magic):
             raise InputError(f"{source} is a {kind} archive. Pack it again as a zip or a tar.gz.")
@@ -48,9 +48,11 @@ def unpack(content: bytes, source: str) -> dict[str, bytes]:
                     f"{source} is past the limit of {MEMBER_LIMIT} members and "
                     f"{ARCHIVE_LIMIT_BYTES // 2**30} GiB unpacked. Pack the model alone."
                 )
-            if file is None:  # A link or a folder, such as the `/` that some zips begin with.
-                continue
             path = posixpath.normpath(name.replace("\\", "/"))
+            if file is None:  # A link or a folder, such as the `/` that some zips begin with.
+                if name.endswith(("/", "\\")) and path.split("/")[0] not in ("", ".", ".."):
+                    members[f"{path}/"] = b""
+                continue
             if path.split("/")[0] in ("", ".."):
                 raise InputError(
                     f"{source}: the member {name!r} lies outside the archive's folder. "
@@ -86,6 +88,7 @@ def _zipped(content: bytes) -> Iterator[tuple[str, int, IO[bytes] | None]]:
 def _tarred(content: bytes) -> Iterator[tuple[str, int, IO[bytes] | None]]:
     with tarfile.open(fileobj=io.BytesIO(content)) as archive:
         for info in archive:
-            yield info.name, max(info.size, 0), archive.extractfile(info) if info.isfile() else None
+            name = info.name + "/" * info.isdir()
+            yield name, max(info.size, 0), archive.extractfile(info) if info.isfile() else None
         while archive.fileobj.read(2**20) and archive.fileobj.tell() < ARCHIVE_LIMIT_BYTES:
             pass  # Only at the end of its stream does gzip compare the checksum.

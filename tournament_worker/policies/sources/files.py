@@ -35,8 +35,8 @@ _DOCUMENTS = {
     "a PDF document": rb"%PDF-",
     "a Word document": rb"PK\x03\x04.{26}(\[Content_Types\]\.xml|_rels/|docProps/|word/)",
     "a Jupyter notebook": rb'\s*\{\s*"(cells|nbformat)"',
-    "empty": rb"\Z",
 }
+_PLAIN = {"empty": rb"\Z", "a text file": rb"[^\0-\x08\x0e-\x1f]{512}|[^\0-\x08\x0e-\x1f]+\Z"}
 
 
 class NotReadyError(InputError):
@@ -54,6 +54,8 @@ class ModelFiles:
     """The one file that `model` names, if it names no folder or archive."""
     folder: str | None = None
     """Where the files lie, unless they came from an archive."""
+    subfolders: tuple[str, ...] = ()
+    """Those that an archive lists, which may be empty."""
 
     @classmethod
     def in_folder(cls, model: str, folder: str, named: str | None = None) -> Self:
@@ -116,8 +118,9 @@ def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:
     files = ModelFiles.in_folder(model, parent(location), name)
     is_packed = name.lower().endswith(archives.SUFFIXES)
     content = files.read(name, archives.ARCHIVE_LIMIT_BYTES if is_packed else MODEL_LIMIT_BYTES)
-    for what, start in _DOCUMENTS.items():
-        if re.match(start, content, re.DOTALL) and (content or not name.lower().endswith(suffixes)):
+    is_known = name.lower().endswith((*suffixes, ".json"))
+    for what, start in (_DOCUMENTS if is_known else _DOCUMENTS | _PLAIN).items():
+        if re.match(start, content, re.DOTALL):
             raise InputError(f"{model} is {what}. Hand in a model, or code in a .py file.")
     if is_packed or archives.is_archive(content):
         return _unpacked(model, content)
@@ -152,7 +155,9 @@ def _unpacked(label: str, content: bytes) -> ModelFiles:
         check_size(f"{label}/{key}", len(members.get(key, b"")), limit_bytes)
         return members.get(key)
 
-    return ModelFiles(label, without_litter(members), fetch)
+    folders = without_litter(name[:-1] for name in members if name.endswith("/"))
+    names = without_litter(name for name in members if not name.endswith("/"))
+    return ModelFiles(label, names, fetch, subfolders=folders)
 
 
 def listing(names: Iterable[str]) -> str:

@@ -2,6 +2,8 @@
 
 import fnmatch
 import glob
+import itertools
+import logging
 import os
 import posixpath
 import re
@@ -9,14 +11,13 @@ from collections import Counter
 from pathlib import Path
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.sources import league
+from tournament_worker.policies.sources import archives, league
 from tournament_worker.policies.sources.files import (
-    DATA_SUFFIXES,
     TEXT_LIMIT_BYTES,
     WEIGHT_SUFFIXES,
     without_litter,
 )
-from tournament_worker.policies.sources.names import default_name, namesake
+from tournament_worker.policies.sources.names import default_name
 from tournament_worker.spec.tournament import MAX_ENTRANTS
 from tournament_worker.storage.locations import find_file, is_s3, join, open_store
 
@@ -27,6 +28,8 @@ _BESIDE_WEIGHTS = re.compile(
     re.IGNORECASE,
 )
 
+logger = logging.getLogger(__name__)
+
 
 def is_glob(model: str, base: str) -> bool:
     """Whether `model` is a pattern. An existing path, such as a folder `run [2]`, is not."""
@@ -34,6 +37,11 @@ def is_glob(model: str, base: str) -> bool:
         return False
     location = join(base, model)
     return not (open_store(location).sizes() if is_s3(location) else os.path.lexists(location))
+
+
+def fixed_part(model: str) -> str:
+    """The path up to the first part that has a wildcard."""
+    return "/".join(itertools.takewhile(lambda p: not _WILDCARD.search(p), model.split("/")))
 
 
 def expand(
@@ -52,10 +60,10 @@ def expand(
     fixed, pattern = "".join(f"{part}/" for part in parts[:first]), parts[first:]
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
-    parts_of_others = _parts_of_others([path for path in found if not found[path]], suffixes)
+    parts_of_others = _parts_of_others([path for path in found if not found[path]])
     matches = []
     for path in without_litter(found.keys() - parts_of_others):
-        if not _is_the_leagues(join(root, f"./{path}"), found[path], out):
+        if not _is_the_leagues(join(root, f"./{path}"), found[path], base, out):
             matches.append(path)
         if len(matches) > MAX_ENTRANTS:
             raise InputError(f"{model} is past the limit of {MAX_ENTRANTS} entrants. Narrow it.")
@@ -84,29 +92,27 @@ def _names(
     return next((names for names in (*choices, tops) if len(set(names)) == len(names)), matches)
 
 
-def _parts_of_others(files: list[str], suffixes: tuple[str, ...]) -> set[str]:
-    """Metadata beside weights, and data that bears the name of a Python file beside it."""
+def _parts_of_others(files: list[str]) -> set[str]:
+    """Metadata beside weights, and `ada.pt` or `ada.pdf` beside `ada.py`."""
     with_weights = {posixpath.dirname(f) for f in files if f.lower().endswith(WEIGHT_SUFFIXES)}
-    scripts = {file[:-3].casefold() for file in files if file.lower().endswith(".py")}
-    return {
-        file
-        for file in files
-        if (
-            posixpath.dirname(file) in with_weights
-            and _BESIDE_WEIGHTS.fullmatch(posixpath.basename(file))
-        )
-        or (
-            file.lower().endswith(DATA_SUFFIXES)
-            and not file.lower().endswith(suffixes)
-            and namesake(file, scripts)
-        )
-    }
+    scripts = {file[:-3].casefold(): file for file in files if file.lower().endswith(".py")}
+    parts = set()
+    for file in files:
+        folder, name = posixpath.split(file)
+        script = scripts.get(posixpath.splitext(file)[0].casefold())
+        if folder in with_weights and _BESIDE_WEIGHTS.fullmatch(name):
+            parts.add(file)
+        elif script and not name.lower().endswith((".py", *archives.SUFFIXES)):
+            logger.info("%s counts as a part of the hand-in %s", file, script)
+            parts.add(file)
+    return parts
 
 
-def _is_the_leagues(location: str, is_folder: bool, out: str | None) -> bool:
-    """Whether it is a tournament file or an output, as `*` finds in the league's own folder."""
-    if league.below(league.canonical(location), out or "\0") == "":
-        return True
+def _is_the_leagues(location: str, is_folder: bool, base: str, out: str | None) -> bool:
+    """Whether it is the output, or what `*` finds of tournaments in the league's own folder."""
+    place = league.canonical(location)
+    if place == out or posixpath.dirname(place) != league.canonical(base):
+        return place == out
     try:
         if is_folder and is_s3(location):
             return league.is_output({key.split("/")[0] for key in open_store(location).sizes()})

@@ -1,15 +1,19 @@
 """What surrounds a hand-in on the disk or in the bucket, and is no part of it."""
 
+import contextlib
 import os
 import posixpath
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.text import decode
 from tournament_worker.storage.locations import is_s3
 
-_ENTRANTS_KEY = re.compile(rb"""(^|^\xef\xbb\xbf|[{,])\s*["']?entrants["']?\s*:""", re.I | re.M)
+_ENTRANTS_KEY = re.compile(r"""(^|[{,])[ \t]*["']?entrants["']?\s*:""", re.I | re.M)
 TOURNAMENT_SUFFIXES = (".yaml", ".yml", ".json")
+_OF_RACING = ("heats", "results.json")
 OUTPUT_NAMES = {
     *("tournament.yaml", "results.json", "standings.csv", "report.html", "tournament_report.json"),
     *("heats", "entrants", "tracks", "profile", "superseded", "deepracer_time.txt"),
@@ -46,9 +50,13 @@ def below(location: str | None, folder: str) -> str | None:
 
 def is_output(entries: Collection[str]) -> bool:
     """Whether a folder with these files and folders is the output of a run or a sweep."""
-    is_run = "tournament.yaml" in entries and ("heats" in entries or "results.json" in entries)
-    return is_run or ("sweep.csv" in entries and "episodes.csv" in entries)
+    names = set(entries)
+    is_run = {"tournament.yaml", "tracks"} <= names and not names.isdisjoint(_OF_RACING)
+    return is_run or {"sweep.csv", "episodes.csv", "sweep.png"} <= names
 
 
 def is_tournament_file(name: str, content: bytes) -> bool:
-    return name.lower().endswith(TOURNAMENT_SUFFIXES) and bool(_ENTRANTS_KEY.search(content))
+    with contextlib.suppress(InputError):
+        if name.lower().endswith(TOURNAMENT_SUFFIXES):
+            return bool(_ENTRANTS_KEY.search(decode(content, name)))
+    return False

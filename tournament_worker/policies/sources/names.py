@@ -24,6 +24,11 @@ def default_name(model: str, suffixes: tuple[str, ...]) -> str:
     return next((name for name in reversed(names) if name.lower() not in _GENERIC), names[-1])
 
 
+def first_word(name: str) -> str:
+    """Course platforms start each of a student's files with the student's name."""
+    return re.split(r"[\W_]", name)[0].casefold()
+
+
 def namesake(file: str, names: Container[str]) -> str | None:
     """The longest of `names` that a file's name starts with: `ada` for `Ada_weights.npy`."""
     ends = (found.start() for found in re.finditer(r"[\W_]|$", file))

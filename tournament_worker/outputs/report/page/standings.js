@@ -37,13 +37,13 @@ function standingsSection() {
   const columns = () => [
     ["#", "rank", (row) => row.rank],
     ["Entrant", "", (row) => nameOf(row.entrant)],
-    ["Sees", "sees", ({ sensors }) => (sensors ? sensors.join(", ") || "nothing" : "–")],
     only
       ? [only.scoreTitle, "number.strong", (row) => scoreText(only, row.score)]
       : ["Reached", "", (row) => data.stages[row.stage - 1].title],
     contested && ["W–L–D", "number", record],
     ["Finished", contested ? "number.spare" : "number", (row) => `${row.finished}/${row.heats}`],
     ["Best lap", "number.spare", (row) => seconds(row.best_lap_s)],
+    ["Sees", "sees", ({ sensors }) => (sensors ? sensors.join(", ") || "nothing" : "–")],
     ...(rated ? ratingColumns() : []),
   ];
   const unfinished = `Provisional: ${heats.length} of up to ${count(data.expectedHeats, "heat")} have been raced.`;
