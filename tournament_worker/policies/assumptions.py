@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tournament_worker.base.cache import asset_names
-from tournament_worker.policies.code.launch import LAUNCH_FILE
+from tournament_worker.policies.code.launch import LAUNCH_FILE, Launch
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.network.description import (
     Control,
@@ -27,7 +27,8 @@ def assumptions(entrant: Entrant) -> Iterator[str]:
         yield f"speed: {_control(description.speed, 'm/s')}"
         yield from description.notes
     elif entrant.asset and entrant.kind == "python":
-        yield f"can read {listing(asset_names(entrant.asset) - {LAUNCH_FILE})}"
+        readable = listing(asset_names(entrant.asset) - {LAUNCH_FILE})
+        yield f"runs {Launch.of(entrant.asset).file}, and can read {readable}"
     yield f"speed factor {entrant.speed_scale:.3g}"
 
 

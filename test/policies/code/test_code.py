@@ -134,9 +134,13 @@ return 0, 1"""
         ("def make_policy(:", "SyntaxError.*line 1"),
         ("import sys; sys.exit(4)", "exited with status 4"),
         ("", "defines no make_policy"),
+        (
+            "import argparse; p = argparse.ArgumentParser(); p.add_argument('x'); p.parse_args()",
+            "requires command-line arguments",
+        ),
         (TEMPLATE.format(" " * 8 + "pass").replace('"camera"', '"camra"'), "Did you mean 'camera'"),
     ],
-    ids=["syntax", "exit", "empty", "sensor"],
+    ids=["syntax", "exit", "empty", "arguments", "sensor"],
 )
 def test_code_that_does_not_load_is_refused(tmp_path, source, message):
     (tmp_path / "agent.py").write_text(source)

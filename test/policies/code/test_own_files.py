@@ -67,6 +67,7 @@ def test_among_hand_ins_the_files_of_a_course_platform_stay_with_their_students(
 PICKLE = b"c__main__\nNet\n."
 LAYOUTS = {
     "relative import": {"pkg/agent.py": "from .util import V", "pkg/util.py": "V = 1"},
+    "package": {"__init__.py": "from .util import V  # agent", "util.py": "V = 1"},
     "own package": {"bot/agent.py": "from bot.util import V", "bot/util.py": "V = 1"},
     "path from above": {"src/agent.py": "open('src/w'), open('w')", "src/w": ""},
     "empty folder": {"agent.py": "open('logs/a', 'w')", "logs/.gitkeep": ""},
@@ -77,7 +78,7 @@ LAYOUTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_what_runs_in_plain_python_runs_here_packed_or_not(tmp_path, layout):
-    files = {n: f"{t}\n{follower()}" if "agent" in n else t for n, t in LAYOUTS[layout].items()}
+    files = {n: f"{t}\n{follower()}" if "agent" in n + t else t for n, t in LAYOUTS[layout].items()}
     write_files(tmp_path / "ada", files)
     packed = shutil.make_archive(tmp_path / "bo", "zip", tmp_path, "ada")
     ada, bo = resolve_all(tmp_path / "ada", packed)

@@ -84,7 +84,8 @@ class _Entrant:
         if re.search(rb"^[ \t]*from[ \t]+\.", path.read_bytes(), re.MULTILINE):
             self._module = _import_from_package(self.top, Path(file))
         else:
-            self._module = _import_script(path)
+            is_free = path.stem not in sys.modules and "." not in path.stem
+            self._module = _import_script(path, path.stem if is_free else "entrant")
         return sorted(
             key
             for key, value in vars(self._module).items()
@@ -142,8 +143,7 @@ def main(descriptor: int) -> None:
         channel.sendall(json.dumps(answer).encode() + b"\n")
 
 
-def _import_script(path: Path) -> ModuleType:
-    name = path.stem if path.stem not in sys.modules else "entrant"
+def _import_script(path: Path, name: str) -> ModuleType:
     loader = SourceFileLoader(name, str(path))  # Whatever the letter case of its `.py`.
     spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec
@@ -156,11 +156,11 @@ def _import_script(path: Path) -> ModuleType:
 
 def _import_from_package(top: Path, file: Path) -> ModuleType:
     """For a file with relative imports. The hand-in as a whole becomes a package."""
-    package = sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
-    package.__path__ = [str(top)]
     name = ".".join([_PACKAGE, *file.with_suffix("").parts]).removesuffix(".__init__")
     if name == _PACKAGE:
-        return _import_script(top / file)
+        return _import_script(top / file, name)
+    package = sys.modules[_PACKAGE] = ModuleType(_PACKAGE)
+    package.__path__ = [str(top)]
     return importlib.import_module(name)
 
 
@@ -197,6 +197,8 @@ def _reason(error: BaseException, folder: Path) -> str:
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "ran out of memory"
     if isinstance(error, SystemExit):
+        if traceback.extract_tb(error.__traceback__)[-1].filename.endswith("/argparse.py"):
+            return "requires command-line arguments, and gets none: give each a default"
         status = error.code if isinstance(error.code, int) else int(bool(error.code))
         return f"exited with status {status}"
     frames = [

@@ -1,7 +1,6 @@
 """Finds the file that defines a hand-in's factory, without running anything."""
 
 import ast
-import posixpath
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +11,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES, ModelFiles, listing
 
 _FACTORY = re.compile(r"make_policy|my_policy\w*")
+_PUT_ASIDE = re.compile(r"(^|/)(old|backups?|bak|archive)/", re.IGNORECASE)
 _DEFINITION = re.compile(rb"^[ \t]*def[ \t]+(make_policy|my_policy\w*)\b", re.MULTILINE)
 
 
@@ -69,15 +69,14 @@ def with_factories(files: ModelFiles, names: Iterable[str]) -> dict[str, Outline
 
 
 def main_file(model: str, candidates: Mapping[str, Outline]) -> str:
-    """The one that is meant to be run: not a module of it, a test of it, or a copy below it."""
+    """The one that is meant to be run: not a module of it, a test of it, or a backup."""
     left = [name for name, one in candidates.items() if one.defined] or list(candidates)
+    left = [name for name in left if not _PUT_ASIDE.search(name)] or left
 
     def serves(name: str, other: str) -> bool:
-        path, above = PurePosixPath(name), posixpath.dirname(other)
+        path = PurePosixPath(name)
         module = path.parent.name if path.stem == "__init__" else path.stem
-        is_below = path.parent.is_relative_to(above) and name.count("/") > other.count("/")
-        is_copy = is_below and path.name == posixpath.basename(other)
-        return name != other and (is_copy or module in candidates[other].imports)
+        return name != other and module in candidates[other].imports
 
     roots = [name for name in left if not any(serves(name, other) for other in left)] or left
     if len(roots) > 1:

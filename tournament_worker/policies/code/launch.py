@@ -1,7 +1,9 @@
 """What a child must be told to build a Python entrant's policy."""
 
+import json
 from typing import Any, NamedTuple
 
+from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
 
@@ -14,6 +16,10 @@ class Launch(NamedTuple):
 
     file: str
     factory: str
+
+    @classmethod
+    def of(cls, asset: str) -> "Launch":
+        return cls(**json.loads((asset_folder(asset) / LAUNCH_FILE).read_bytes()))
 
     def arguments(
         self, options: dict[str, Any], step_s: float

@@ -1,13 +1,10 @@
 """A Python entrant as a `Policy`: a fresh child process for each seat of each heat."""
 
-import json
-
 import numpy as np
 
 from tournament_worker.base.arrays import Ints
-from tournament_worker.base.cache import asset_folder
 from tournament_worker.policies.code.child import LOAD_TIMEOUT_S, Child, gather
-from tournament_worker.policies.code.launch import LAUNCH_FILE, Launch
+from tournament_worker.policies.code.launch import Launch
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Actions, Observations, Policy
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -19,7 +16,7 @@ class CodePolicy(Policy):
     def __init__(self, entrant: Entrant, vehicle: Vehicle) -> None:
         self._asset = asset = str(entrant.asset)
         self._sensors = entrant.sensors
-        self._launch = Launch(**json.loads((asset_folder(asset) / LAUNCH_FILE).read_bytes()))
+        self._launch = Launch.of(asset)
         self._arguments = self._launch.arguments(entrant.options, vehicle.step_s)
         self._children: dict[int, Child] = {}
         self._loading: list[Child] = []
