@@ -68,5 +68,5 @@ def step_s(folder: Path, engine: str, steps: int) -> Iterator[float]:
         )
         return (long.seconds - short.seconds) / (long.decisions - short.decisions)
 
-    turns = [[seconds(length_m) for length_m in (400, 4000)] for _ in range(3)]
+    turns = [[seconds(length_m) for length_m in (400, 4000)] for _ in range(5)]
     return map(statistics.median, zip(*turns, strict=True))

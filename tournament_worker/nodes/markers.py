@@ -16,6 +16,8 @@ from tournament_worker.track.geometry import LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, T
 
 _WHITE: Colour = (240, 240, 240)
 _ROAD: Colour = (70, 72, 78)
+_MOST_WAYPOINTS = 2000
+"""Each becomes 30 points, which for a long track would take seconds."""
 _STRIPES = (
     (0.0, 0.05, _WHITE),
     (0.05, 0.485, _ROAD),
@@ -29,7 +31,8 @@ _LABEL_M = 0.2
 
 def track_marker(track: Track) -> Message:
     marker = _marker("track", 0, Marker.TRIANGLE_LIST, (1.0, 1.0, 1.0), _WHITE)
-    left, right = track.ribbon[:, [LEFT_X, LEFT_Y]], track.ribbon[:, [RIGHT_X, RIGHT_Y]]
+    kept = np.unique(np.linspace(0, len(track.ribbon) - 1, _MOST_WAYPOINTS).round().astype(int))
+    left, right = (track.ribbon[kept][:, side] for side in ([LEFT_X, LEFT_Y], [RIGHT_X, RIGHT_Y]))
     for start, stop, colour in _STRIPES:
         corners = _triangles(left + start * (right - left), left + stop * (right - left))
         marker.points += [Point(x=x, y=y) for x, y in corners.tolist()]
