@@ -1,8 +1,12 @@
-"""Makes what was written survive a power cut."""
+"""Makes what was written survive a power cut, and knows a full disk."""
 
 import errno
 import os
 from pathlib import Path
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
 
 def sync(path: Path) -> None:

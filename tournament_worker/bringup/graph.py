@@ -57,14 +57,11 @@ def describe_graph(
     tournament, file_flags = _read_quietly(file), parameter_file_flags(params_file, namespace)
     if _awaits_running_node(tournament):
         default_domain = 0
-    cars, place = (
-        most_cars(tournament, parent(file), allow_code),
-        claim_place(namespace, default_domain),
-    )
     if allow_code:
-        close_off(tournament.entrants, parent(file))
+        close_off(tournament.entrants, parent(file), out)
+    cars = most_cars(tournament, parent(file), allow_code)
+    place = claim_place(namespace, default_domain)
     pace = {} if time_scale is None else {"time_scale": time_scale}
-
     launcher = {LAUNCHER_VARIABLE: str(os.getpid())}
 
     def node(module: str, name: str, **parameters: object) -> NodeProcess:

@@ -17,7 +17,7 @@ from tournament_worker.base.relay import parent_link
 from tournament_worker.confinement import settings
 from tournament_worker.outputs.layout import PROFILES
 from tournament_worker.running.events import Event
-from tournament_worker.storage.locations import open_store, parent
+from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger("tournament_worker.bringup.job")
 
@@ -27,7 +27,6 @@ def main(verb: str, arguments: dict[str, Any]) -> int:
     send = link.send_event if link else print
     if arguments.pop("unconfined"):
         settings.leave_unconfined()
-    settings.keep_private(parent(arguments["file"]), *filter(None, [arguments.get("out")]))
     if verb == "check":
         from tournament_worker.running.checking import check
 

@@ -9,7 +9,6 @@ from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
 from tournament_worker.bringup.graph import Graph, describe_graph
 from tournament_worker.confinement import settings
-from tournament_worker.storage.locations import parent
 
 ARGUMENTS = {
     "config": (None, "The tournament file: a path or an s3:// URI"),
@@ -35,7 +34,6 @@ def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
     config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
     if _flag(arguments, "unconfined"):
         settings.leave_unconfined()
-    settings.keep_private(parent(config), out)
     return describe_graph(config, out, scale, allow_code, namespace, 0, arguments["params_file"])
 
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from tournament_worker import __version__
 from tournament_worker.base.exit_status import exit_status
-from tournament_worker.confinement import settings
 
 VERBS = {
     "run": "race a tournament, or resume one",
@@ -49,5 +48,7 @@ def _dispatch(words: list[str]) -> int:
             subparser.set_defaults(verb=module.main)
     arguments = parser.parse_args(words)
     if getattr(arguments, "unconfined", False):
-        settings.leave_unconfined()
+        from tournament_worker.confinement.settings import leave_unconfined
+
+        leave_unconfined()
     return int(arguments.verb(arguments))

@@ -12,7 +12,6 @@ from tournament_worker.base.parsing.validation import validate
 from tournament_worker.cli import options
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.competition.sweep import Episode, Outcome, buckets, episodes, outcome
-from tournament_worker.confinement import settings
 from tournament_worker.outputs.text_table import printable
 from tournament_worker.outputs.vacancy import require_room
 from tournament_worker.race.order import HeatOrder
@@ -51,7 +50,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     tournament = read_tournament(arguments.file)
     solo = tournament.model_copy(update={"stages": (Stage(format="time_trial"),), "video": "none"})
-    settings.keep_private(parent(arguments.file), arguments.out)
     with about(arguments.file):
         sweep = _sweep(tournament.sweep, arguments)
         plan = resolve_plan(solo, parent(arguments.file), arguments.allow_code, arguments.out)

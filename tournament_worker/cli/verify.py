@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.cli import options
-from tournament_worker.confinement import settings
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.running.engines.local import available_cores
 from tournament_worker.storage.locations import open_store
@@ -55,9 +54,7 @@ def _problems(
     then = stored.plan()
     audit = Audit(stored, then)
     yield from audit.problems()
-    base = arguments.base or then.base
-    settings.keep_private(base, arguments.out)
-    now = plan_again(then, base, arguments.allow_code, arguments.out)
+    now = plan_again(then, arguments.base or then.base, arguments.allow_code, arguments.out)
     if changes := now.changes_since(then):
         yield from (f"since the run, {change}" for change in changes)
         return

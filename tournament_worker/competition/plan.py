@@ -174,12 +174,12 @@ def resolve_plan(
         )
         for name in stage_tracks(tournament)
     }
+    if allow_code:
+        close_off(tournament.entrants, base, out)
     races = tournament.stage_races
     paths = sorted({race.reward_function for race in races if race.reward_function})
     rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
     own_vehicles = {car: own for car in tournament.cars if (own := read_own_vehicle(car, base))}
-    if allow_code:
-        close_off(tournament.entrants, base)
     vehicles = {car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars}
     entrants = resolve_entrants(
         tournament.entrants,

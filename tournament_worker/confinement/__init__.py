@@ -1,1 +1,1 @@
-"""Runs other people's programs where they can harm nothing. docs/confinement.md says how far."""
+"""Runs other people's programs confined. docs/confinement.md says what that prevents."""

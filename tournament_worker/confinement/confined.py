@@ -1,6 +1,5 @@
 """A command that runs confined, in a scratch folder that starts as a copy of its own files."""
 
-import errno
 import marshal
 import os
 import shutil
@@ -17,6 +16,7 @@ import psutil
 import tournament_worker
 from tournament_worker.base import processes
 from tournament_worker.base.cache import asset_folder, asset_names
+from tournament_worker.base.disk import is_disk_full
 from tournament_worker.base.errors import DiskFullError
 from tournament_worker.confinement.settings import cannot_confine, landlock_abi
 from tournament_worker.confinement.software import installed_software
@@ -32,7 +32,7 @@ package = sys.modules["tournament_worker"] = type(sys)("tournament_worker")
 package.__path__ = {tournament_worker.__path__!r}
 from {__package__}.warden import main
 main()"""
-"""It passes over the package's `__init__.py`, which would double its start-up time."""
+"""It passes over the package's `__init__.py`, whose imports would slow its start."""
 _STOP_S = 4.0
 _MANY_FILES = 100
 """Measuring more than these at every step would slow a race."""
@@ -148,7 +148,7 @@ def _copy_of(asset: str) -> str:
                 shutil.copyfile(path, copy).chmod(0o700)  # Archives and S3 lose the right to run.
     except OSError as error:
         shutil.rmtree(scratch, ignore_errors=True)
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             raise _disk_full() from error
         raise
     return scratch
@@ -160,7 +160,7 @@ def _has_room(size_bytes: int) -> bool:
         with tempfile.TemporaryFile() as file:
             os.posix_fallocate(file.fileno(), 0, size_bytes)
     except OSError as error:
-        return error.errno not in (errno.ENOSPC, errno.EDQUOT)
+        return not is_disk_full(error)
     return True
 
 

@@ -1,7 +1,7 @@
 """What a program uses together with all its children, and whether that is too much.
 
 Without root there are no control groups or quotas, so this measures and the caller kills. It reads
-/proc itself because it runs at every step of a race, and psutil takes a hundred times as long.
+/proc itself because it runs at every step of a race, where psutil would be too slow.
 """
 
 import os
@@ -19,7 +19,7 @@ TOO_MUCH_DISK = "filled its scratch folder past the limit on disk space"
 
 def disk_limit_bytes(scratch: str) -> int:
     """For a folder that holds just the program's own files: room to unpack them, and some more."""
-    return 3 * sum(_sizes(scratch)) + _SPARE_DISK_BYTES
+    return 3 * _folder_bytes(scratch) + _SPARE_DISK_BYTES
 
 
 class Usage:
@@ -43,9 +43,11 @@ class Usage:
             self._family, self._newest_pid = _session(self._leader), newest_pid
         if len(self._family) > 1:
             return self._family_excess() or self._disk_excess()
-        if has_many_files and self._written_bytes() <= self._safe_until_bytes:
-            return None
-        return self._disk_excess()
+        if not has_many_files:
+            return self._disk_excess()
+        if (written_bytes := self._written_bytes()) > self._safe_until_bytes:
+            self._safe_until_bytes = written_bytes + self._disk_left_bytes()
+        return TOO_MUCH_DISK if written_bytes > self._safe_until_bytes else None
 
     def _family_excess(self) -> str | None:
         if len(family := self._family) > PROCESS_LIMIT:
@@ -58,13 +60,14 @@ class Usage:
         return None
 
     def _disk_excess(self) -> str | None:
-        written_bytes = self._written_bytes()
+        return TOO_MUCH_DISK if self._disk_left_bytes() < 0 else None
+
+    def _disk_left_bytes(self) -> int:
         try:
-            used_bytes = sum(_sizes(self._scratch)) + _nameless_bytes(self._family)
+            used_bytes = _folder_bytes(self._scratch) + _nameless_bytes(self._family)
         except OSError:  # It made a folder that cannot be measured.
-            return TOO_MUCH_DISK
-        self._safe_until_bytes = written_bytes + self._disk_limit_bytes - used_bytes
-        return TOO_MUCH_DISK if used_bytes > self._disk_limit_bytes else None
+            return -1
+        return self._disk_limit_bytes - used_bytes
 
     def _written_bytes(self) -> int:
         return _field(_read(f"/proc/{self._leader}/io"), b"wchar")
@@ -86,20 +89,20 @@ def _sum_bytes(family: list[int], file: str, *keys: bytes) -> int:
     return 1024 * sum(_field(text, key) for text in texts for key in keys)
 
 
-def _sizes(top: str) -> list[int]:
+def _folder_bytes(top: str) -> int:
     """By the files' lengths, which unlike their blocks are the same on every file system."""
-    sizes, folders = [], [top]
+    total, folders = 0, [top]
     while folders:
         try:
             with os.scandir(folders.pop()) as entries:
                 for entry in entries:
                     is_folder = entry.is_dir(follow_symlinks=False)
                     size = 0 if is_folder else entry.stat(follow_symlinks=False).st_size
-                    sizes.append(max(size, _LEAST_FILE_BYTES))
+                    total += max(size, _LEAST_FILE_BYTES)
                     folders += [entry.path] * is_folder
         except (FileNotFoundError, NotADirectoryError):
             continue
-    return sizes
+    return total
 
 
 def _nameless_bytes(family: list[int]) -> int:

@@ -31,8 +31,8 @@ _LABEL_M = 0.2
 
 def track_marker(track: Track) -> Message:
     marker = _marker("track", 0, Marker.TRIANGLE_LIST, (1.0, 1.0, 1.0), _WHITE)
-    kept = np.unique(np.linspace(0, len(track.ribbon) - 1, _MOST_WAYPOINTS).round().astype(int))
-    left, right = (track.ribbon[kept][:, side] for side in ([LEFT_X, LEFT_Y], [RIGHT_X, RIGHT_Y]))
+    ribbon = track.thinned_ribbon(_MOST_WAYPOINTS)
+    left, right = ribbon[:, [LEFT_X, LEFT_Y]], ribbon[:, [RIGHT_X, RIGHT_Y]]
     for start, stop, colour in _STRIPES:
         corners = _triangles(left + start * (right - left), left + stop * (right - left))
         marker.points += [Point(x=x, y=y) for x, y in corners.tolist()]

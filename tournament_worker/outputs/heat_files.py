@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from tournament_worker.base.disk import is_disk_full
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums
 from tournament_worker.outputs.metrics import metrics
@@ -51,7 +52,7 @@ def add_videos(
             encode(frames, upload.path(key), order.vehicle.control_rate_hz)
         except Exception as error:  # Whatever the codecs raise, or their import.
             upload.path(key).unlink(missing_ok=True)
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            if is_disk_full(error):
                 with explained(upload.folder):
                     raise OSError(errno.ENOSPC, str(error)) from error
             footage.warnings.append(f"{key} could not be made: {error}")

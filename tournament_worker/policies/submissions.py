@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tournament_worker.base.errors import InputError, about
-from tournament_worker.confinement import software
+from tournament_worker.confinement import settings, software
 from tournament_worker.policies.code.factories import with_factories
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.kinds import KINDS
@@ -38,8 +38,9 @@ def submissions(
     return [submission._replace(league=league) for submission in found]
 
 
-def close_off(entries: Sequence[EntrantSpec], base: str) -> None:
-    """Keep each hand-in from its rivals even if it lies on a search path, or in a workspace."""
+def close_off(entries: Sequence[EntrantSpec], base: str, out: str | None = None) -> None:
+    """Keep code from the league, its output and its hand-ins, even amid installed software."""
+    settings.keep_private(base, *filter(None, [out]))
     paths = filter(None, (_own_path(entry, base) for entry in entries))
     software.close_off(join(base, fixed_part(path) or ".") for path in paths)
 
@@ -52,7 +53,7 @@ def _own_path(entry: EntrantSpec, base: str) -> str | None:
     with contextlib.suppress(InputError):  # Resolving it will say why.
         kind = by_prefix(entry)
         path = kind.own_path(entry, base) if kind else entry.model
-        join(base, path or ".")
+        join(base, path or ".")  # It refuses what is no path, so that callers need not.
         return path
     return None
 
@@ -103,8 +104,9 @@ def opened(submission: Submission) -> tuple[PolicyKind, Submission]:
         submission = _with(submission, files)
         if kind := next((kind for kind in KINDS if kind.takes_folder(submission)), None):
             return kind, submission
-        if nesting < _NESTING_LIMIT:
-            files = inner_archive(files) or files
+        if nesting == _NESTING_LIMIT or not (inner := inner_archive(files)):
+            break
+        files = inner
     return KINDS[-1], submission
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from tournament_worker.competition.plan import make_plan
+from tournament_worker.confinement.settings import keep_private
 from tournament_worker.policies.assumptions import assumptions
 from tournament_worker.policies.car_choice import with_the_fields_car
 from tournament_worker.policies.resolve import resolve_entrants
@@ -16,6 +17,7 @@ from tournament_worker.running.engines.local import available_cores
 from tournament_worker.running.estimate import estimate_s
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
+from tournament_worker.storage.locations import parent
 from tournament_worker.track.library import load_track, resolve_track
 
 _TOURNAMENT_SUFFIXES = (".yaml", ".yml", ".env")
@@ -25,6 +27,7 @@ _FACTS = {"name", "kind", "sensors", "checkpoint", "sha256", "trained_on", "unlo
 def check(file: str, checkpoint: str, workers: int | None, allow_code: bool) -> CheckReport:
     if _is_tournament(file):
         return _check_tournament(file, workers or available_cores(), allow_code)
+    keep_private(parent(file))
     entry = EntrantSpec(model=file, checkpoint=checkpoint)
     entrants = resolve_entrants([entry], ".", allow_code=allow_code, wait_s=0, unloadable="refuse")
     track = resolve_track("oval", ".", None)

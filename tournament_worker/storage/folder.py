@@ -9,7 +9,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from tournament_worker.base.disk import sync
+from tournament_worker.base.disk import is_disk_full, sync
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.storage.protocol import LOCK_KEY
 from tournament_worker.storage.refusals import check_key, check_size
@@ -85,7 +85,7 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if is_disk_full(error):
             raise TournamentError(
                 f"cannot write {path}: the disk is full. Finished heats are kept: "
                 "free some space and run the same command again."

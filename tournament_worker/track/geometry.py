@@ -58,6 +58,11 @@ class Track:
         (x0, y0), (x1, y1) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
         return x0, y0, x1, y1
 
+    def thinned_ribbon(self, most: int) -> Floats:
+        """At most this many rows of `ribbon`, evenly picked, with the first and the last."""
+        kept: Ints = np.unique(np.linspace(0, len(self.ribbon) - 1, most).round().astype(int))
+        return self.ribbon[kept]
+
     def contains(self, x: float, y: float) -> bool:
         """Whether a point is inside the walls."""
         x0, y0, x1, y1 = self.wall_box.tolist()

@@ -137,13 +137,12 @@ def _track(stored: StoredOutput, fixture: Fixture) -> dict[str, object]:
     order = stored.record(fixture.id).order
     track = stored.track(order)
     ribbon = track.ribbon
-    kept = np.unique(np.linspace(0, len(ribbon) - 1, _OUTLINE_POINTS).round().astype(int))
     start_m = order.race.start_offset * track.length_m
     return {
         "name": order.track.name + (", reversed" if order.race.reverse else ""),
         "lengthM": round(track.length_m, 1),
         "closed": track.closed,
         "bounds": track.bounds,
-        "ribbon": ribbon[kept, :ALONG].round(3).tolist(),
+        "ribbon": track.thinned_ribbon(_OUTLINE_POINTS)[:, :ALONG].round(3).tolist(),
         "start": [float(np.interp(start_m, ribbon[:, ALONG], each)) for each in ribbon.T[2:ALONG]],
     }

@@ -12,7 +12,7 @@ from typing import Any
 from tournament_worker.base.cache import asset_hash, put_asset
 from tournament_worker.base.errors import InputError, NotAllowedError
 from tournament_worker.policies.code.child import Child
-from tournament_worker.policies.code.factories import Outline, main_file, with_factories
+from tournament_worker.policies.code.factories import main_file, with_factories
 from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, Launch
 from tournament_worker.policies.code.own_files import OwnFiles
 from tournament_worker.policies.code.policy import CodePolicy
@@ -26,12 +26,11 @@ _USUAL_SENSORS = ("camera", "stereo", "lidar", "topdown", "state")
 """Outputs store an entrant's sensors in this order, and a resumed run compares them."""
 
 
-def factory_files(submission: Submission) -> dict[str, Outline]:
-    """The files of a folder or an archive that have a factory. With any, it is code."""
+def _has_factory(submission: Submission) -> bool:
     files = submission.open()
     if not any(name.lower().endswith(".py") for name in files.names):
-        return {}
-    return with_factories(files, OwnFiles(files, submission.league).names())
+        return False
+    return bool(with_factories(files, OwnFiles(files, submission.league).names()))
 
 
 def _resolve(submission: Submission) -> list[Entrant]:
@@ -42,9 +41,10 @@ def _resolve(submission: Submission) -> list[Entrant]:
     entry, files = submission.spec, submission.open()
     require_permission(submission.allow_code, entry.model)
     own = OwnFiles(files, submission.league)
-    file = files.named or main_file(entry.model, factory_files(submission))
+    names = own.names()
+    file = files.named or main_file(entry.model, with_factories(files, names))
     source, label = files.read(file, TEXT_LIMIT_BYTES), files.label(file)
-    contents = own.read(own.names())
+    contents = own.read(names)
     contents.pop(LAUNCH_FILE, None)
     contents |= {f"{folder}/.keep": b"" for folder in own.empty_folders(contents)}
     code = put_asset(contents)
@@ -56,6 +56,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
         raise InputError(_explained(error, own.left_out)) from error
     if entry.checkpoint in factories:
         factories = [entry.checkpoint]
+    # With several files, the hash of them all: a resumed run must notice any change.
+    sha256 = _hash(contents, file) if len(contents) > 1 else hashlib.sha256(source).hexdigest()
     entrants = []
     for factory in factories:
         launch = Launch(file, factory)
@@ -65,10 +67,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
             kind="python",
             model=entry.model,
             checkpoint=None if factory == NATIVE_FACTORY else factory,
-            # With several files, the hash of them all: a resumed run must notice any change.
-            sha256=_hash(contents, file)
-            if len(contents) > 1
-            else hashlib.sha256(source).hexdigest(),
+            sha256=sha256,
             asset=asset,
             options=entry.options,
         )
@@ -132,5 +131,5 @@ KIND = PolicyKind(
     _resolve,
     CodePolicy,
     suffixes=(".py",),
-    takes_folder=lambda submission: bool(factory_files(submission)),
+    takes_folder=_has_factory,
 )

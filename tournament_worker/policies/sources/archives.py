@@ -22,10 +22,6 @@ _MAGIC = re.compile(
 _UNREAD = {b"7z\xbc\xaf\x27\x1c": "7z", b"Rar!\x1a\x07": "RAR", b"\x28\xb5\x2f\xfd": "Zstandard"}
 
 
-class _LockedError(Exception):
-    pass
-
-
 def is_archive(content: bytes) -> bool:
     """Whether it is one of a kind that we know. Torch saves its files as zips, which are not."""
     is_torch = content.startswith(b"PK") and b"data.pkl" in content[:512]
@@ -40,7 +36,7 @@ def unpack(content: bytes, source: str) -> dict[str, bytes]:
     members = {}
     total_bytes = 0
     try:
-        entries = _zipped(content) if content.startswith(b"PK") else _tarred(content)
+        entries = _zipped(content, source) if content.startswith(b"PK") else _tarred(content)
         for count, (name, size_bytes, file) in enumerate(entries, 1):
             total_bytes += size_bytes
             if count > MEMBER_LIMIT or total_bytes > ARCHIVE_LIMIT_BYTES:
@@ -59,8 +55,6 @@ def unpack(content: bytes, source: str) -> dict[str, bytes]:
                     "Pack it again with relative paths."
                 )
             members[path] = file.read(size_bytes + 1)  # Reading past the end checks a zip's CRC.
-    except _LockedError:
-        raise InputError(f"{source} has a password. Pack it again without one.") from None
     except InputError:
         raise
     except Exception as error:  # Each decompressor has errors of its own.
@@ -71,11 +65,11 @@ def unpack(content: bytes, source: str) -> dict[str, bytes]:
     return {path: member for path, member in members.items() if path not in folders}
 
 
-def _zipped(content: bytes) -> Iterator[tuple[str, int, IO[bytes] | None]]:
+def _zipped(content: bytes, source: str) -> Iterator[tuple[str, int, IO[bytes] | None]]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for info in archive.infolist():
             if info.flag_bits & 1:
-                raise _LockedError
+                raise InputError(f"{source} has a password. Pack it again without one.")
             is_link = stat.S_ISLNK(info.external_attr >> 16)
             is_folder = info.filename.endswith(("/", "\\"))
             yield (
