@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support.command import preparing, tournament
+from support.command import preparing, tournament, with_small_disk
 from support.entrants import bad_entrant, resolve_all
 from support.needs import ROOT, need
 from support.runs import results, write_tournament
@@ -82,6 +82,15 @@ def test_limits_cover_children_and_the_disk(user):
     expected = {f"{role}:{how}": reason for role in ROLES for how, reason in limits.items()}
     expected["entrant:write_nameless_files"] = expected["entrant:hide_files"] = usage.TOO_MUCH_DISK
     assert organise(user, *expected) == expected
+
+
+@pytest.mark.slow
+def test_a_disk_with_too_little_room_is_nobodys_forfeit(user):
+    need(works("unshare", "--mount", "--map-root-user", "true"), "no disk can be mounted")
+    cases = [f"{role}:write_files" for role in ROLES]
+    assert organise([*with_small_disk("4m"), *user], *cases) == dict.fromkeys(
+        cases, "the run stops"
+    )
 
 
 @pytest.mark.parametrize("lacks", ["Landlock", "libseccomp2"])

@@ -4,8 +4,8 @@ import os
 import subprocess
 
 import pytest
-from support.command import COMMAND, tournament
-from support.entrants import follower
+from support.command import COMMAND, tournament, with_small_disk
+from support.entrants import follower, write_files
 from support.needs import need
 from support.runs import digests, results, write_tournament
 
@@ -26,8 +26,7 @@ SHORT = {"time_limit_s": 4}
 def run_with_disk(folder, size, *words):
     """`tournament run`, with the temporary folder on a disk of its own."""
     (disk := folder / ".disk").mkdir(exist_ok=True)
-    mount = f'mount -t tmpfs -o size={size} none "$TMPDIR" && exec "$@"'
-    prefix = ["unshare", "--mount", "--map-root-user", "sh", "-c", mount, "sh"]
+    prefix = with_small_disk(size)
     options = {"env": os.environ | {"TMPDIR": str(disk)}, "capture_output": True, "text": True}
     need(subprocess.run([*prefix, "true"], **options).returncode == 0, "no disk can be mounted")
     return subprocess.run([*prefix, *COMMAND, "run", *words, "--allow-code"], **options)
@@ -67,6 +66,17 @@ def test_files_that_are_not_written_to_forfeit_at_the_step_that_passes_the_limit
     assert {(heat["cars"][0]["reason"], heat["decisions"]) for heat in heats} == {
         (TOO_MUCH_DISK, 16)
     }
+
+
+def test_a_hand_in_of_many_files_forfeits_at_the_step_that_passes_the_limit(tmp_path):
+    files = {f"frames/{number}": "" for number in range(120)}
+    write_files(tmp_path / "ada", files | {"agent.py": follower(FILL)})
+    file = write_tournament(tmp_path, entrants=["ada"], repeats=2, race=SHORT)
+    tournament("run", file, "--out", tmp_path / "out", "--engine", "local", "--allow-code")
+    heats = results(tmp_path / "out")["heats"]
+    room_bytes = 16 * 2**20 + 2 * 123 * 4096  # 121 files, their folder and the launch file.
+    endings = {(heat["cars"][0]["reason"], heat["decisions"]) for heat in heats}
+    assert endings == {(TOO_MUCH_DISK, room_bytes // 400_000)}
 
 
 def test_a_stray_fork_changes_nothing(tmp_path):

@@ -108,7 +108,7 @@ def test_a_node_hears_only_what_the_race_allows(tmp_path, sensors, heard):
 
 
 def test_a_command_does_not_outlive_a_policy_node_that_is_killed():
-    words = ["sh", "-c", "sh -c 'sleep 600 & echo $$ $!; wait' & wait"]
+    words = ["sh", "-c", "setsid sleep 600 & echo $$ $!; wait"]
     start = f"Command({words}, {put_asset({'file': b''})!r}, {{}})"
     code = f"from {Command.__module__} import *; command = {start}; time.sleep(600)"
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as node:

@@ -17,6 +17,20 @@ def tournament(*arguments, status=0, **options):
     return done
 
 
+def with_small_disk(size):
+    """The words that run a command with its `TMPDIR` on a disk of this size."""
+    mount = f'mount -t tmpfs -o size={size} none "$TMPDIR" && exec "$@"'
+    return [
+        "unshare",
+        "--mount",
+        *["--map-root-user"] * bool(os.geteuid()),
+        "sh",
+        "-c",
+        mount,
+        "sh",
+    ]
+
+
 def preparing(folder, module, code):
     """An environment in which `python -m` runs `code` first, if its module's name starts so."""
     (folder / "sitecustomize.py").write_text(

@@ -19,6 +19,7 @@ import numpy as np
 from support.car import V5
 from support.entrants import resolve_all, states
 from support.needs import ROOT
+from tournament_worker.base.errors import DiskFullError
 from tournament_worker.confinement import landlock, settings
 from tournament_worker.nodes.outside import Command
 from tournament_worker.policies.code.command_files import command_in
@@ -82,7 +83,10 @@ def main(abi, *cases):
             furnish(home)
             file = home / "league" / "curious.py"
             file.write_text(source.replace("TARGETS = {}", f"TARGETS = {targets}"))
-            ending = globals()[role](file)
+            try:
+                ending = globals()[role](file)
+            except DiskFullError:
+                ending = "the run stops"
             achieved = re.search(r"achieved \[([a-z ]*)\]", ending)
             endings[case] = achieved[1].split() if achieved else ending
     print(json.dumps(endings))
