@@ -14,8 +14,10 @@ from support.entrants import bad_entrant, resolve_all
 from support.needs import ROOT, need
 from support.runs import results, write_tournament
 
+from tournament_worker.base.cache import put_asset
 from tournament_worker.base.errors import InputError
 from tournament_worker.confinement import landlock, seccomp, settings, usage
+from tournament_worker.confinement.confined import Confined
 from tournament_worker.confinement.software import installed_software
 from tournament_worker.policies.submissions import close_off
 from tournament_worker.spec.entrant import EntrantSpec
@@ -91,6 +93,13 @@ def test_a_disk_with_too_little_room_is_nobodys_forfeit(user):
     assert organise([*with_small_disk("4m"), *user], *cases) == dict.fromkeys(
         cases, "the run stops"
     )
+
+
+def test_a_limit_is_known_though_the_warden_has_already_cleared_up():
+    command = ["sh", "-c", "truncate -s 10M a b; sleep 600"]
+    confined = Confined(command, put_asset({"own": b""}), {})
+    confined.process.wait()
+    assert confined.excess() == confined.post_mortem() == usage.TOO_MUCH_DISK
 
 
 @pytest.mark.parametrize("lacks", ["Landlock", "libseccomp2"])

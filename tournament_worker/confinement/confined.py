@@ -36,6 +36,7 @@ main()"""
 _STOP_S = 4.0
 _MANY_FILES = 100
 """Measuring more than these at every step would slow a race."""
+_LINE_BYTES = 2**10
 _NEARLY_FULL_BYTES = 2**20
 
 
@@ -60,7 +61,7 @@ class Confined:
         self._usage: Usage | None = None
         self._excess: str | None = None
         ours, theirs = os.pipe()
-        self._report = os.fdopen(ours)
+        self._report = os.fdopen(ours, "rb", buffering=0)
         with os.fdopen(theirs, "w"):
             self.process = processes.start_child(
                 [sys.executable, "-ISc", _WARDEN, *command],
@@ -88,13 +89,15 @@ class Confined:
         The warden looks many times a second. Looking here too, whenever the command has answered,
         makes the step at which it forfeits the same in every run.
         """
-        if self._usage is None and (leader := self._report.readline().strip()):
+        if self._usage is None and (leader := self._report.readline().decode().strip()):
             if not leader.isdecimal():
                 self.stop()
                 raise cannot_confine(leader)
+            os.set_blocking(self._report.fileno(), False)
             self._usage = Usage(int(leader), self._scratch, self._disk_limit_bytes)
         if self._usage and not self._excess:
-            self._excess = self._usage.quick_excess(self._has_many_files)
+            # In this order, since the warden reports before it removes what there is to measure.
+            self._excess = self._usage.quick_excess(self._has_many_files) or self._reported()
         # A program may carry on after a failed write, and then drive as it otherwise would not.
         if not self._excess and shutil.disk_usage(self._disk).free < _NEARLY_FULL_BYTES:
             self.stop()
@@ -108,7 +111,7 @@ class Confined:
         """
         self.excess()
         self._end()
-        self._excess = self._excess or self._report.readline().strip() or None
+        self._excess = self._excess or self._reported()
         self.stop()
         if not self._excess and not _has_room(self._disk_limit_bytes):
             raise _disk_full(f", which may use {self._disk_limit_bytes / 2**20:.0f} MiB")
@@ -121,6 +124,10 @@ class Confined:
     @property
     def _disk(self) -> Path:
         return Path(self._scratch).parent
+
+    def _reported(self) -> str | None:
+        """The limit that the warden has found passed, if any."""
+        return (self._report.read(_LINE_BYTES) or b"").decode().strip() or None
 
     def _end(self) -> None:
         processes.stop_children([self.process], self._grace_s + _STOP_S)

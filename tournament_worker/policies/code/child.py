@@ -20,6 +20,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.confinement.confined import Confined
+from tournament_worker.confinement.usage import TOO_MUCH_DISK
 from tournament_worker.policies.protocol import Fault, too_slow
 from tournament_worker.policies.states import States
 
@@ -103,7 +104,8 @@ class Child:
             self.fault = fault
             try:
                 if excess := self._confined.post_mortem():
-                    self.fault = Fault(excess)
+                    # Beside other heats, some of its writes may have found the disk full.
+                    self.fault = Fault(excess, timed_out=excess == TOO_MUCH_DISK)
             finally:
                 self.close()
 
