@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(tournament_worker.__file__).parent
 _IMPORT = re.compile(r"^from tournament_worker([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
@@ -40,9 +40,21 @@ def _code_folder(path: Path) -> Path:
 
 def compiled(function: Function) -> Function:
     """Compile on first use. No fast-math: results must not depend on how loops are vectorised."""
+    return _compile(function)
+
+
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for a step of a hot loop that the compiler would otherwise call.
+
+    It counts no references to its arrays, so it may not make or return one.
+    """
+    return _compile(function, forceinline=True, _nrt=False)
+
+
+def _compile(function: Function, **options: bool) -> Function:
     others = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_code_folder(Path(function.__code__.co_filename)))
     try:
-        return cast(Function, _jit(function))
+        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
     finally:
         numba.config.CACHE_DIR = others

@@ -12,7 +12,8 @@ from tournament_worker.outputs.text_table import text_table
 from tournament_worker.storage.locations import join
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.geometry import Track
-from tournament_worker.track.library import default_track_dir, read_waypoints, track_files
+from tournament_worker.track.library import read_waypoints
+from tournament_worker.track.names import default_track_dir, track_files
 from tournament_worker.track.waypoints import checked, encloses_anticlockwise
 
 log = logging.getLogger(__name__)

@@ -52,15 +52,15 @@ def main(arguments: argparse.Namespace) -> int:
     if is_s3(arguments.out):
         raise InputError(f"--out is {arguments.out}. Train into a folder, then upload it.")
     names = arguments.track or (() if arguments.tournament else _DEFAULT_TRACKS)
-    tracks = resolve_tracks(names, arguments.tournament)
     config = make_config(
-        track=tracks[0],
+        track=names[0] if names else None,
         opponent=arguments.opponent,
         model_metadata=_metadata(arguments),
         reward_function=arguments.reward_function,
         tournament=arguments.tournament,
         allow_code=arguments.allow_code,
     )
+    tracks = resolve_tracks(names, arguments.tournament, config.order.race.car)
 
     import torch
 

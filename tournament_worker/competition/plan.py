@@ -3,6 +3,7 @@
 import functools
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
@@ -10,9 +11,14 @@ from pydantic import Field
 
 from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.section import Section
+from tournament_worker.competition.field_tracks import (
+    all_tracks,
+    edition_notes,
+    tracks_without_worlds,
+)
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
-from tournament_worker.competition.progress import Progress, compete, stage_contexts, stage_tracks
+from tournament_worker.competition.progress import Progress, compete, stage_contexts
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.policies.car_choice import allowed_sensors, with_the_fields_car
 from tournament_worker.policies.code.continuity import as_it_began
@@ -31,7 +37,7 @@ from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
 from tournament_worker.storage.locations import join, parent
-from tournament_worker.track.library import TrackRef, load_track, resolve_track
+from tournament_worker.track.library import TrackRef, load_track
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -80,7 +86,13 @@ class Plan(Section):
 
     def progress(self, results: HeatSummaries) -> Progress:
         unloadable = frozenset(entrant.name for entrant in self.entrants if entrant.unloadable)
-        return compete(self.tournament, self.names, results, unloadable, self.rules_version)
+        progress = compete(self.tournament, self.names, results, unloadable, self.rules_version)
+        return replace(progress, notes=(*self.notes, *progress.notes))
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the results should know about the set-up."""
+        return edition_notes(self.tracks.values(), self.entrants)
 
     def order(self, fixture: Fixture) -> HeatOrder:
         tournament = self.tournament
@@ -129,7 +141,12 @@ class Plan(Section):
 
         When `upgrading`, every heat is raced anew, and the file may say what new rules ask of it.
         """
-        then, now = (plan.with_tracks_as_found()._identity(upgrading) for plan in (earlier, self))
+        plans = earlier.with_tracks_as_found(), self.with_tracks_as_found()
+        then, now = (plan._identity(upgrading) for plan in plans)
+        for name, track in plans[1].tracks.items():
+            # Under other rules, a world was kept in another form or passed over for its waypoints.
+            if track.edition and earlier.rules_version != self.rules_version:
+                then["the content of track"][name] = track.asset
         return list(_differences("", then, now))
 
     def _identity(self, upgrading: bool) -> dict[str, Any]:
@@ -168,12 +185,7 @@ def resolve_plan(
         require_gazebo()
         if tournament.gui:
             require_display()
-    tracks = {
-        name: resolve_track(
-            name, base, tournament.track_dir, tournament.track_scale, tournament.track_open
-        )
-        for name in stage_tracks(tournament)
-    }
+    plain_tracks = tracks_without_worlds(tournament, base)  # Before any wait for a checkpoint.
     if allow_code:
         close_off(tournament.entrants, base, out)
     races = tournament.stage_races
@@ -203,7 +215,7 @@ def resolve_plan(
         tournament=_with_room(tournament, own_vehicles),
         base=base,
         entrants=tuple(entrants),
-        tracks=tracks,
+        tracks=all_tracks(tournament, base, entrants, plain_tracks),
         rewards=rewards,
         own_vehicles=own_vehicles,
     )

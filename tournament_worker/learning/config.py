@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
+from tournament_worker.competition.field_tracks import track_for
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.car_choice import missing_sensor, with_the_fields_car
@@ -27,6 +28,7 @@ from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
 from tournament_worker.track.library import TrackRef, load_track, resolve_track
+from tournament_worker.track.world.edition import edition_of_car
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.sensors import STATE
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -71,8 +73,6 @@ def make_config(
     # A reward function that the tournament file names is the organiser's code, and stays unread.
     stated = rules.race.model_dump(exclude_unset=True)
     heat_rules = validate(Race, {**stated, "reward_function": None, **(race or {})}, "race")
-    if not isinstance(track, TrackRef):
-        track = resolve_tracks([] if track is None else [track], tournament)[0]
     metadata = load_metadata(model_metadata)
     sources = metadata.feeds() if sensors is None else _plain(sensors)
     learner = Entrant(
@@ -92,6 +92,8 @@ def make_config(
     grid = _grid(learner, learners, slot, _opponents(opponent, allow_code, vehicle))
     heat_rules = heat_rules.model_copy(update=grid_for(vehicle, heat_rules.model_fields_set))
     heat_rules = with_the_fields_car(heat_rules, grid)
+    if not isinstance(track, TrackRef):
+        track = resolve_tracks([] if track is None else [track], tournament, heat_rules.car)[0]
     check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {
         "id": "practice",
@@ -116,14 +118,19 @@ def read_rules(tournament: Location | None) -> Tournament:
     return _DEFAULT_RULES if tournament is None else read_tournament(os.fspath(tournament))
 
 
-def resolve_tracks(names: Sequence[Location], tournament: Location | None) -> list[TrackRef]:
-    """Resolve `names`, or else the tournament's tracks. Those it lists get its folder and scale."""
+def resolve_tracks(
+    names: Sequence[Location], tournament: Location | None, car: str | None = None
+) -> list[TrackRef]:
+    """Resolve `names`, or else the tournament's tracks. Those it lists get its folder and scale.
+
+    A name means its world in the edition of `car`, as it will when the trained network races.
+    """
     rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
-    listed = {*rules.track, *stage_tracks(rules)}
+    listed, edition = {*rules.track, *stage_tracks(rules)}, edition_of_car(car)
     return [
-        resolve_track(name, base, rules.track_dir, rules.track_scale, rules.track_open)
+        track_for(rules, base, name, edition)
         if name in listed
-        else resolve_track(name, ".", None)
+        else resolve_track(name, ".", None, edition=edition)
         for name in [os.fspath(name) for name in names] or rules.track
     ]
 

@@ -9,6 +9,12 @@ from tournament_worker.outputs.text_table import printable
 class CheckedTrack:
     name: str
     length_m: float
+    edition: str | None = None
+    """Of a world: `classic` or `modern`."""
+
+    def __str__(self) -> str:
+        world = f", a {self.edition} world" if self.edition else ""
+        return f"Track {self.name}: {self.length_m:.1f} m{world}"
 
 
 @dataclass(frozen=True)
@@ -53,12 +59,14 @@ class CheckReport:
     estimated_s: float | None = None
     """Wall-clock time on the engine `local` with `workers`. None if an entrant is a ROS node."""
     workers: int | None = None
+    notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         if self.expected_heats is None:
             return "\n".join(map(str, self.entrants))
         lines = [
-            *(f"Track {track.name}: {track.length_m:.1f} m" for track in self.tracks),
+            *map(str, self.tracks),
+            *map(printable, self.notes),
             f"Car {', then '.join(self.cars)}",
             *map(str, self.entrants),
             f"{'Up to ' * self.may_end_early}{self.expected_heats} heats",

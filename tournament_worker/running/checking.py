@@ -50,12 +50,15 @@ def _check_tournament(file: str, workers: int, allow_code: bool) -> CheckReport:
     has_node = any(entrant.kind == "ros" for entrant in plan.entrants)
     return CheckReport(
         entrants=_try_entrants(orders),
-        tracks=tuple(CheckedTrack(t.name, load_track(t).length_m) for t in plan.tracks.values()),
+        tracks=tuple(
+            CheckedTrack(t.name, load_track(t).length_m, t.edition) for t in plan.tracks.values()
+        ),
         cars=tuple(plan.tournament.cars),
         expected_heats=progress.expected_heats,
         may_end_early=any(stage.until or stage.best_of > 1 for stage in plan.tournament.stages),
         estimated_s=None if has_node else estimate_s(plan, progress, workers),
         workers=workers,
+        notes=tuple(plan.notes),
     )
 
 

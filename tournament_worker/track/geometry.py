@@ -46,6 +46,8 @@ class Track:
         """The track as compiled code reads it: see the column names above."""
         self.wall_box: Floats = self.bounds + WALL_MARGIN_M * np.array([-1, -1, 1, 1])
         """The least x and y, then the greatest, of the four walls round the road."""
+        ends = np.array([[0, 1, 0, 3], [0, 3, 2, 3], [2, 3, 2, 1], [2, 1, 0, 1]])
+        self._four_walls: Floats = self.wall_box[ends]
 
     @property
     def widths_m(self) -> Floats:
@@ -68,11 +70,18 @@ class Track:
         x0, y0, x1, y1 = self.wall_box.tolist()
         return bool(x0 <= x <= x1 and y0 <= y <= y1)
 
-    def cast_rays(self, poses: Floats, directions: Floats) -> Floats:
-        """(n, rays) distances to the walls, from n poses along unit vectors in their frames."""
+    def walls(self, up_m: float) -> Floats:
+        """(n, 4): the ends of each wall at a height. A wall shows only on its right-hand side."""
+        return self._four_walls
+
+    def cast_rays(self, poses: Floats, directions: Floats, up_m: float, reach_m: float) -> Floats:
+        """(n, rays) distances to the walls, from n poses along unit vectors in their frames.
+
+        A ray that meets none within `reach_m` may be infinite.
+        """
         from tournament_worker.track.walls import cast_rays  # It needs Numba.
 
-        return cast_rays(self.wall_box, poses, directions)
+        return cast_rays(self.walls(up_m), poses, directions, reach_m)
 
     def lane(self, name: str) -> float:
         """A lane's place across the road, from -1 at the right border to 1 at the left."""

@@ -1,22 +1,32 @@
-"""Rays against the walls round a track."""
+"""Rays against a track's walls."""
 
 import math
 
 import numpy as np
+from numpy import uint64
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.compiled import compiled
 
 
 @compiled
-def cast_rays(box: Floats, poses: Floats, directions: Floats) -> Floats:
+def cast_rays(walls: Floats, poses: Floats, directions: Floats, reach_m: float) -> Floats:
     """See `Track.cast_rays`. `directions` has a row of x and a row of y."""
-    ranges = np.empty((len(poses), directions.shape[1]))
+    ranges = np.full((len(poses), directions.shape[1]), math.inf)
     for i in range(len(poses)):
         x, y, cos, sin = poses[i, 0], poses[i, 1], math.cos(poses[i, 2]), math.sin(poses[i, 2])
-        for ray in range(directions.shape[1]):
-            ahead, left = directions[0, ray], directions[1, ray]
-            dx, dy = cos * ahead - sin * left, sin * ahead + cos * left
-            to_x = abs(((box[2] if dx > 0 else box[0]) - x) / dx)
-            ranges[i, ray] = min(to_x, abs(((box[3] if dy > 0 else box[1]) - y) / dy))
+        for wall in range(len(walls)):
+            x0, y0 = walls[wall, 0] - x, walls[wall, 1] - y
+            x1, y1 = walls[wall, 2] - x, walls[wall, 3] - y
+            facing = x1 * y0 - x0 * y1
+            if facing <= 0 or max(min(x0, x1), min(y0, y1), -max(x0, x1), -max(y0, y1)) > reach_m:
+                continue
+            x0, y0 = x0 * cos + y0 * sin, y0 * cos - x0 * sin
+            x1, y1 = x1 * cos + y1 * sin, y1 * cos - x1 * sin
+            for ray in range(uint64(directions.shape[1])):
+                ahead, left = directions[0, ray], directions[1, ray]
+                first, second = ahead * y0 - left * x0, left * x1 - ahead * y1
+                met_m = facing / (first + second)
+                nearer = (first >= 0) & (second >= 0) & (met_m < ranges[i, ray])
+                ranges[i, ray] = met_m if nearer else ranges[i, ray]
     return ranges

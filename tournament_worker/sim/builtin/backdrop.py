@@ -1,4 +1,4 @@
-"""Draws the ground, walls and sky, a row of pixels at a time.
+"""Draws the ground, walls and sky of a track without a world, a row of pixels at a time.
 
 The camera never rolls, so a row of pixels meets a level plane in a straight line. Below the horizon
 that plane is the ground; above it, the plane of the walls' tops. Where the line is inside the walls
@@ -6,12 +6,13 @@ the row shows ground or sky, and elsewhere it shows a wall.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy import uint32, uint64
 
 from tournament_worker.base.compiled import compiled
+from tournament_worker.sim.builtin.eye import Eye
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix, pixel
 from tournament_worker.sim.builtin.sampling import Line, line_from, sample_line
@@ -21,19 +22,6 @@ Box: TypeAlias = tuple[float, float, float, float]
 Span: TypeAlias = tuple[float, float]
 
 _WALL_RUN = 32
-
-
-class Eye(NamedTuple):
-    """A camera in the world."""
-
-    x: float
-    y: float
-    z: float
-    cos_yaw: float
-    sin_yaw: float
-    cos_pitch: float
-    sin_pitch: float
-    focal_px: float
 
 
 @compiled

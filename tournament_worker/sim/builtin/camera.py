@@ -11,15 +11,21 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.builtin.backdrop import Eye, draw_backdrop
+from tournament_worker.sim.builtin.backdrop import draw_backdrop
+from tournament_worker.sim.builtin.coverage import Frame, cover_mesh, patches_for
+from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.glance import glance
 from tournament_worker.sim.builtin.pixels import Canvas
-from tournament_worker.sim.builtin.scenery import Scenery
-from tournament_worker.sim.builtin.solids import Solids, draw_solids
+from tournament_worker.sim.builtin.samples import samples_for
+from tournament_worker.sim.builtin.scenery import Backdrop, Scenery
+from tournament_worker.sim.builtin.shading import shade
+from tournament_worker.sim.builtin.softening import soften
+from tournament_worker.sim.builtin.solids import Solids, cover_solids
+from tournament_worker.track.world.faces import Mesh
 from tournament_worker.vehicles.sensors import Camera
 
 Scene: TypeAlias = tuple[Scenery, Solids, Table]
 """What there is to see. The table holds the bodies, by arena."""
-Workspace: TypeAlias = tuple[Canvas, Table]
 Lens: TypeAlias = tuple[float, ...]
 _lens = operator.attrgetter("ahead_m", "left_m", "up_m", "yaw_rad", "pitch_rad", "focal_px")
 
@@ -33,38 +39,75 @@ def photograph(camera: Camera, mounts: Floats, scene: Scene, arenas: Ints, hidde
     count = min(len(mounts), max(_CHUNK_PIXELS // (camera.height * camera.width), 1))
     for first in range(0, len(mounts), count or 1):
         chunk = slice(first, first + count)
-        space = _workspace(len(images[chunk]), *images.shape[1:3], threading.get_ident())
-        _draw(space, _lens(camera), mounts[chunk], scene, arenas[chunk], hidden[chunk])
-        words = space[0].view(np.uint8).reshape(-1, camera.width, 4)
+        canvases = _canvases(len(images[chunk]), *images.shape[1:3], threading.get_ident())
+        _fill(canvases, camera, mounts[chunk], scene, arenas[chunk], hidden[chunk])
+        soften(canvases)
+        words = canvases.view(np.uint8).reshape(-1, camera.width, 4)
         cv2.cvtColor(words, cv2.COLOR_RGBA2RGB, dst=images[chunk].reshape(-1, camera.width, 3))
     return images
 
 
 def video_frame(camera: Camera, mount: Floats, scene: Scene) -> Pixels:
     """One picture of the first arena, as it is drawn: RGB and a fourth byte that means nothing."""
-    canvases = np.empty((1, camera.height, camera.width), np.uint32)
-    _, nearness = _workspace(0, camera.height, camera.width, threading.get_ident())
-    _draw((canvases, nearness), _lens(camera), mount[None], scene, np.array([0]), np.array([-1]))
+    canvases = np.zeros((1, camera.height, camera.width), np.uint32)
+    _fill(canvases, camera, mount[None], scene, np.array([0]), np.array([-1]))
     return canvases.view(np.uint8).reshape(camera.height, camera.width, 4)
 
 
 @functools.lru_cache(maxsize=32)
-def _workspace(count: int, height: int, width: int, thread: int) -> Workspace:
-    """Buffers to draw in. They are reused, since fresh memory costs more than the drawing."""
-    return np.empty((count, height, width), np.uint32), np.empty((height, width), np.float32)
+def _canvases(count: int, height: int, width: int, thread: int) -> Canvas:
+    """Buffers are reused, since fresh memory costs more than the drawing."""
+    return np.empty((count, height, width), np.uint32)
+
+
+@functools.lru_cache(maxsize=8)
+def _frame(height: int, width: int, faces: int, thread: int) -> Frame:
+    return Frame(samples_for(height, width), patches_for(faces), width, height)
+
+
+def _fill(
+    canvases: Canvas, camera: Camera, mounts: Floats, scene: Scene, arenas: Ints, hidden: Ints
+) -> None:
+    (backdrop, mesh), solids, bodies = scene
+    faces = len(mesh.faces) + len(solids.faces)
+    frame = _frame(camera.height, camera.width, faces, threading.get_ident())
+    if backdrop is None:
+        canvases.fill(0)  # Nothing of an earlier picture may show through a crack.
+    else:
+        _draw_backdrops(canvases, _lens(camera), mounts, backdrop)
+    _draw_triangles(canvases, frame, _lens(camera), mounts, (mesh, solids, bodies), arenas, hidden)
 
 
 @compiled
-def _draw(
-    space: Workspace, lens: Lens, mounts: Floats, scene: Scene, arenas: Ints, hidden: Ints
-) -> None:
-    (canvases, nearness), (scenery, solids, bodies) = space, scene
+def _eye(lens: Lens, mount: Floats) -> Eye:
     ahead_m, left_m, up_m, yaw, pitch, focal_px = lens
+    cos, sin = math.cos(mount[2]), math.sin(mount[2])
+    x, y = mount[0] + ahead_m * cos - left_m * sin, mount[1] + ahead_m * sin + left_m * cos
+    cos, sin = math.cos(mount[2] + yaw), math.sin(mount[2] + yaw)
+    return Eye(x, y, up_m, cos, sin, math.cos(pitch), math.sin(pitch), focal_px)
+
+
+@compiled
+def _draw_backdrops(canvases: Canvas, lens: Lens, mounts: Floats, backdrop: Backdrop) -> None:
     for i in range(len(canvases)):
-        cos, sin = math.cos(mounts[i, 2]), math.sin(mounts[i, 2])
-        x = mounts[i, 0] + ahead_m * cos - left_m * sin
-        y = mounts[i, 1] + ahead_m * sin + left_m * cos
-        cos, sin = math.cos(mounts[i, 2] + yaw), math.sin(mounts[i, 2] + yaw)
-        eye = Eye(x, y, up_m, cos, sin, math.cos(pitch), math.sin(pitch), focal_px)
-        draw_backdrop(canvases[i], eye, scenery.ground, scenery.walls)
-        draw_solids(canvases[i], nearness, eye, solids, bodies[arenas[i]], hidden[i])
+        draw_backdrop(canvases[i], _eye(lens, mounts[i]), backdrop.ground, backdrop.walls)
+
+
+@compiled
+def _draw_triangles(
+    canvases: Canvas,
+    frame: Frame,
+    lens: Lens,
+    mounts: Floats,
+    things: tuple[Mesh, Solids, Table],
+    arenas: Ints,
+    hidden: Ints,
+) -> None:
+    mesh, solids, bodies = things
+    for i in range(len(canvases)):
+        eye = _eye(lens, mounts[i])
+        last = cover_mesh(frame, eye, mesh)
+        cover_solids(frame, eye, mesh, solids, bodies[arenas[i]], hidden[i], last)
+        shade(canvases[i], frame, mesh)
+        if mesh.glance.size:
+            glance(canvases[i], eye, mesh.glance)

@@ -10,6 +10,9 @@ from tournament_worker.base.compiled import compiled
 from tournament_worker.track.geometry import Track
 from tournament_worker.vehicles.sensors import Lidar
 
+_BEYOND_M = 1.0
+"""Noise may bring a wall this far out of range into it."""
+
 
 def scan(
     lidar: Lidar, track: Track, halves: Floats, bodies: Table, arenas: Ints, slots: Ints
@@ -17,7 +20,7 @@ def scan(
     """Exact ranges, (n, rays). `halves` holds half of each body's length and width."""
     poses = _poses(bodies, arenas, slots, lidar.ahead_m, lidar.left_m)
     directions = _directions(lidar.yaw_rad, lidar.sweep_rad, lidar.rays)
-    ranges = track.cast_rays(poses, directions)
+    ranges = track.cast_rays(poses, directions, lidar.up_m, lidar.max_m + _BEYOND_M)
     _meet_bodies(ranges, poses, directions, halves, bodies, arenas, slots)
     return ranges
 

@@ -14,7 +14,7 @@ from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.ground import LEVEL_SIDES, LEVEL_STARTS, TILE_BITS, Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix
 
-_FRACTION_BITS = 16
+FRACTION_BITS = 16
 
 
 class Line(NamedTuple):
@@ -33,7 +33,7 @@ def line_from(
 ) -> Line:
     """Make a `Line` from metres, at the level of detail that suits a sample's footprint."""
     level = min(max(int(math.log2(footprint_m / ground.texel_m)), 0), TILE_BITS)
-    scale = (1 << _FRACTION_BITS) / (ground.texel_m * (1 << level))
+    scale = (1 << FRACTION_BITS) / (ground.texel_m * (1 << level))
     x, y = x - ground.least_x, y - ground.least_y
     return Line(
         round(x * scale), round(y * scale), round(step_x * scale), round(step_y * scale), level
@@ -53,7 +53,7 @@ def _fetch(
 ) -> None:
     """The pair of texels below each sample and the pair above it, a tile's stretch at a time."""
     x, y, step_x, step_y, level = line
-    side, tile_bits = LEVEL_SIDES[level], _FRACTION_BITS + TILE_BITS - level
+    side, tile_bits = LEVEL_SIDES[level], FRACTION_BITS + TILE_BITS - level
     span, (rows, columns) = 1 << tile_bits, ground.tile_of.shape
     first = 0
     while first < count:
@@ -63,8 +63,8 @@ def _fetch(
         u, v = x & (span - 1), y & (span - 1)
         stretch = min(count - first, _steps_within(span, u, step_x), _steps_within(span, v, step_y))
         for sample in range(uint64(first), uint64(first + stretch)):
-            at = (v >> _FRACTION_BITS) * side + (u >> _FRACTION_BITS)
-            below[sample], above[sample] = _pair(texels, at), _pair(texels, at + side)
+            at = (v >> FRACTION_BITS) * side + (u >> FRACTION_BITS)
+            below[sample], above[sample] = texel_pair(texels, at), texel_pair(texels, at + side)
             u, v = u + step_x, v + step_y
         first, x, y = first + stretch, x + stretch * step_x, y + stretch * step_y
 
@@ -78,7 +78,7 @@ def _steps_within(span: int, start: int, step: int) -> int:
 
 
 @compiled
-def _pair(texels: Canvas, at: int) -> Word:
+def texel_pair(texels: Canvas, at: int) -> Word:
     """Two neighbouring texels as one word, which the compiler reads with a single load."""
     return uint64(texels[uint64(at)]) | uint64(texels[uint64(at + 1)]) << uint64(32)
 
@@ -87,14 +87,19 @@ def _pair(texels: Canvas, at: int) -> Word:
 def _filter(pixels: Canvas, below: Canvas, above: Canvas, line: Line) -> None:
     x, y = uint32(line.x), uint32(line.y)  # Only their fractions matter.
     for sample in range(uint64(len(pixels))):
-        left, right = uint64(2 * sample), uint64(2 * sample + 1)
-        u, v = _fraction(x), _fraction(y)
-        low, high = mix(below[left], below[right], u), mix(above[left], above[right], u)
-        pixels[sample] = mix(low, high, v)
+        pixels[sample] = bilinear(below, above, sample, x, y)
         x, y = uint32(x + uint32(line.step_x)), uint32(y + uint32(line.step_y))
+
+
+@compiled
+def bilinear(below: Canvas, above: Canvas, sample: Word, x: Word, y: Word) -> Word:
+    """Blend the two pairs of texels that were fetched for a sample at a fixed-point place."""
+    left, right, u = uint64(2 * sample), uint64(2 * sample + 1), _fraction(x)
+    low, high = mix(below[left], below[right], u), mix(above[left], above[right], u)
+    return mix(low, high, _fraction(y))
 
 
 @compiled
 def _fraction(place: Word) -> Word:
     """The fractional part of a fixed-point place, in 256ths."""
-    return uint32(place >> uint32(_FRACTION_BITS - 8) & uint32(255))
+    return uint32(place >> uint32(FRACTION_BITS - 8) & uint32(255))

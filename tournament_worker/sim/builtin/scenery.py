@@ -1,4 +1,4 @@
-"""What never moves: the ground, the walls round it and the sky."""
+"""What never moves: a world's own mesh, or a painted ground inside four walls."""
 
 import functools
 from typing import NamedTuple
@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.sim.builtin.baked import baked_ground
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.road_paint import paint_ground
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import WALL_HEIGHT_M, Track
 from tournament_worker.track.world.asset import WorldTrack
+from tournament_worker.track.world.faces import Mesh, empty_mesh
 
 _WALL_LIGHT = np.array([0.42, 0.5, 1.0, 0.92])
 """In DeepRacer's frames the walls that face the sun are about twice as bright as the others."""
@@ -26,26 +26,33 @@ class Walls(NamedTuple):
     sky: Floats
 
 
-class Scenery(NamedTuple):
+class Backdrop(NamedTuple):
     ground: Ground
     walls: Walls
 
+
+class Scenery(NamedTuple):
+    """A world is a mesh without a backdrop. Any other track is a backdrop and an empty mesh."""
+
+    backdrop: Backdrop | None
+    mesh: Mesh
+
     def widened(self, by_m: float) -> "Scenery":
         """A copy with the walls moved out, for a camera that would otherwise stand behind one."""
-        box = self.walls.box + by_m * np.array([-1, -1, 1, 1])
-        return Scenery(self.ground, self.walls._replace(box=box))
+        if self.backdrop is None:  # A world's walls show from one side only.
+            return self
+        ground, walls = self.backdrop
+        box = walls.box + by_m * np.array([-1, -1, 1, 1])
+        return self._replace(backdrop=Backdrop(ground, walls._replace(box=box)))
 
 
 @functools.lru_cache(maxsize=4)
 def scenery_of(track: Track, palette: Palette) -> Scenery:
     if isinstance(track, WorldTrack):
-        return Scenery(baked_ground(track), walls_of(track, palette))
-    return Scenery(paint_ground(track, palette), walls_of(track, palette))
+        return Scenery(None, track.mesh)
+    return Scenery(Backdrop(paint_ground(track, palette), walls_of(track, palette)), empty_mesh())
 
 
 def walls_of(track: Track, palette: Palette) -> Walls:
-    if isinstance(track, WorldTrack):
-        colours, sky = (np.array(track.layout[key], np.float64) for key in ("colours", "sky"))
-        return Walls(track.wall_box, track.layout["height_m"], colours, sky)
     colours, sky = np.outer(_WALL_LIGHT, palette.walls), np.array(palette.sky, np.float64)
     return Walls(track.wall_box, WALL_HEIGHT_M, colours, sky)

@@ -10,11 +10,14 @@ from tournament_worker.vehicles.vehicle import Vehicle
 FRAME_S = 0.01
 """The scene's own step. Its sensors are due far more often, so each iteration renders them all."""
 _RATE_HZ = 10 / FRAME_S
+OVERSIZE = 2
+"""Frames are drawn this much larger and shrunk. DeepRacer's 4 looks the same, at half the speed."""
 
 # A sensor sees a visual if their masks share a bit. Each car has a bit, and all other bodies share
 # one. The same bits again, shifted, are for the outlines that only lidars see.
 _ALL_BODIES = (1 << (MAX_CARS + 1)) - 1
 OUTLINE_SHIFT = MAX_CARS + 1
+FOR_CAMERAS = _ALL_BODIES
 
 
 def body_bit(slot: int | None) -> int:
@@ -52,7 +55,13 @@ def _sensor(slot: int, name: str, device: Sensor) -> Element:
 def _camera(slot: int, camera: Camera) -> Element:
     return tag(
         "camera",
-        tag("image", width=camera.width, height=camera.height, format="R8G8B8", anti_aliasing=4),
+        tag(
+            "image",
+            width=OVERSIZE * camera.width,
+            height=OVERSIZE * camera.height,
+            format="R8G8B8",
+            anti_aliasing=4,
+        ),
         tag("clip", near=0.02, far=300),
         horizontal_fov=camera.field_rad,
         visibility_mask=_ALL_BODIES & ~(0 if camera.sees_own_car else body_bit(slot)),

@@ -8,14 +8,17 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from tournament_worker.base.cache import asset_folder, put_asset
+from tournament_worker.sim.gazebo.classic_world import classic_elements
 from tournament_worker.sim.gazebo.gui import gui_layout
 from tournament_worker.sim.gazebo.meshes import BLACK, rgba, visual
+from tournament_worker.sim.gazebo.modern_world import modern_elements
 from tournament_worker.sim.gazebo.rigs import FRAME_S, OUTLINE_SHIFT, body_bit, rig
 from tournament_worker.sim.gazebo.sdf import system, tag, world
 from tournament_worker.sim.gazebo.track_model import track_elements
 from tournament_worker.sim.protocol import Kind, WorldSpec
 from tournament_worker.sim.shapes import blocks_of, sizes_m
-from tournament_worker.track.world.asset import SCENE_FILE, WorldTrack
+from tournament_worker.track.world.asset import WorldTrack
+from tournament_worker.track.world.bundle import Bundle
 
 _NO_EDITING_AIDS = {"scene": {"grid": False, "origin_visual": False}, "light": {"visualize": False}}
 
@@ -31,7 +34,7 @@ def write_scene(world_spec: WorldSpec, sensors: frozenset[str], gui: bool) -> Pa
     """Put the world file, its meshes and its textures in the cache, and return the first."""
     files: dict[str, bytes] = {}
     if isinstance(world_spec.track, WorldTrack):
-        parts = _own_scenery(world_spec.track.folder)
+        parts = _own_scenery(world_spec.track, files)
     else:
         parts = track_elements(world_spec.track, world_spec.palette, files)
     for part in parts:
@@ -46,11 +49,11 @@ def write_scene(world_spec: WorldSpec, sensors: frozenset[str], gui: bool) -> Pa
     return asset_folder(put_asset(files)) / "scene.sdf"
 
 
-def _own_scenery(folder: Path) -> list[Element]:
-    scenery = ElementTree.parse(folder / SCENE_FILE).getroot()
-    for path in (*scenery.iter("uri"), *scenery.iter("albedo_map")):
-        path.text = str(folder / str(path.text))
-    return list(scenery)
+def _own_scenery(track: WorldTrack, files: dict[str, bytes]) -> list[Element]:
+    world = track.describe(bundle := Bundle(str(track.folder)))
+    if world.edition == "classic":
+        return classic_elements(track.mesh, files)
+    return modern_elements(bundle, world)
 
 
 def _shell(world_spec: WorldSpec, body: int, files: dict[str, bytes]) -> Element:

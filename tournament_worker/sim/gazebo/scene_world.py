@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.base.errors import SimulatorError
 from tournament_worker.sim.gazebo.installation import Bindings
+from tournament_worker.sim.gazebo.rigs import OVERSIZE
 
 
 class SceneWorld:
@@ -76,7 +78,9 @@ class SceneWorld:
         if topic.endswith("/scan"):
             values: Table = np.array(message.ranges)
         else:
-            values = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
+            large = Image.frombytes("RGB", (message.width, message.height), message.data)
+            size = message.width // OVERSIZE, message.height // OVERSIZE
+            values = np.asarray(large.resize(size, Image.Resampling.BILINEAR))
         with self._arrival:
             if topic in self._readings:
                 stamp = message.header.stamp

@@ -39,6 +39,11 @@ def track_elements(track: Track, palette: Palette, files: dict[str, bytes]) -> l
         visual(name, faces, tag("material", diffuse=BLACK, emissive=rgba(colour)), files)
         for name, (faces, colour) in parts.items()
     ]
+    return glowing_scene(visuals, walls.sky)
+
+
+def glowing_scene(visuals: list[Element], sky: Floats) -> list[Element]:
+    """Scenery that needs no light, under a sun for the cars."""
     sun = tag(
         "light",
         name="sun",
@@ -48,7 +53,7 @@ def track_elements(track: Track, palette: Palette, files: dict[str, bytes]) -> l
         specular=BLACK,
         cast_shadows=False,
     )
-    scene = tag("scene", ambient=(1, 1, 1, 1), background=rgba(walls.sky), shadows=False)
+    scene = tag("scene", ambient=(1, 1, 1, 1), background=rgba(sky), shadows=False)
     return [
         scene,
         sun,

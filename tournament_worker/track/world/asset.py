@@ -1,27 +1,100 @@
-"""What the cache holds for a track that came as a world, besides its waypoints."""
+"""A track that came as a world. Its asset holds the world's own files, and the cache their bake."""
 
-import json
+import functools
+import hashlib
+import io
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
+from tournament_worker.base.cache import asset_folder, cache_folder, remembered
 from tournament_worker.track.geometry import Track
+from tournament_worker.track.world.bundle import Bundle
+from tournament_worker.track.world.description import Description, read_description
+from tournament_worker.track.world.edition import Edition
+from tournament_worker.track.world.faces import Finish, Mesh
 
-SCENE_FILE = "scenery.sdf"
-"""For Gazebo: the world's sky, lights and visuals, which name meshes and textures in the asset."""
-GROUND_FILE = "ground.png"
-"""For the built-in simulator: the lit ground seen from above, its first row at the least y."""
-LAYOUT_FILE = "layout.json"
-"""Where that picture lies, and the walls round it."""
+BUNDLE_FOLDER = "bundle"
+_LOWEST_WALL_M = 0.1
+"""Anything lower is a kerb."""
 
 
 class WorldTrack(Track):
-    """A track with scenery of its own, in `folder`."""
+    """Without an `edition`, the world is lit as its own."""
 
-    def __init__(self, waypoints: Floats, name: str, folder: Path) -> None:
+    def __init__(self, waypoints: Floats, name: str, asset: str, edition: Edition | None) -> None:
         super().__init__(waypoints, name)
-        self.folder = folder
-        self.layout: dict[str, Any] = json.loads((folder / LAYOUT_FILE).read_text())
-        self.wall_box = np.array(self.layout["box"], np.float64)
+        self._asset, self._edition = asset, edition
+        self.folder = asset_folder(asset) / BUNDLE_FOLDER
+        self._walls: dict[float, Floats] = {}
+
+    def describe(self, bundle: Bundle) -> Description:
+        key = min(self.folder.glob("*/*.[wW][oO][rR][lL][dD]")).relative_to(self.folder)
+        return read_description(bundle, key.as_posix(), self._edition)
+
+    def baked(self, bundle: Bundle) -> Path:
+        """The folder of the mesh's arrays. Messages name files as `bundle` locates them."""
+
+        def make() -> tuple[str, dict[str, bytes]]:
+            from tournament_worker.track.world.bake import bake  # It is slow to load.
+
+            mesh = bake(bundle, self.describe(bundle), np.array(self.bounds))
+            return "", {f"{name}.npy": _saved(array) for name, array in mesh._asdict().items()}
+
+        memo = cache_folder("worlds") / f"{self._asset}-{self._edition}-{_code_digest()}"
+        return asset_folder(remembered(memo, make)[1])
+
+    @functools.cached_property
+    def mesh(self) -> Mesh:
+        folder = self.baked(Bundle(str(self.folder)))
+        return Mesh(*(np.asarray(np.load(folder / f"{name}.npy", "c")) for name in Mesh._fields))
+
+    @functools.cached_property
+    def _ground(self) -> Floats:
+        corners = self.mesh.faces["corners"].astype(np.float64)
+        return np.asarray(corners[(np.abs(corners[..., 2]) < _LOWEST_WALL_M).all(axis=1), :, :2])
+
+    def walls(self, up_m: float) -> Floats:
+        if up_m not in self._walls:
+            self._walls[up_m] = _cut(self.mesh, up_m)
+        return self._walls[up_m]
+
+    def contains(self, x: float, y: float) -> bool:
+        """Whether a point has ground under it, and some of the road in sight."""
+        ground = self._ground - (x, y)
+        following = np.roll(ground, -1, axis=1)
+        turns = ground[..., 0] * following[..., 1] - ground[..., 1] * following[..., 0]
+        if not ((turns >= 0).all(axis=1) & turns.any(axis=1)).any():
+            return False
+        # From the road outwards, since a wall shows only its inner side.
+        offsets = (x, y) - self.centre
+        poses = np.column_stack([self.centre, np.arctan2(offsets[:, 1], offsets[:, 0])])
+        free_m = self.cast_rays(poses, np.array([[1.0], [0.0]]), _LOWEST_WALL_M, np.inf)
+        return bool((free_m[:, 0] >= np.hypot(*offsets.T)).any())
+
+
+def _cut(mesh: Mesh, up_m: float) -> Floats:
+    """Where the faces cross a level plane, as `Track.walls` gives them."""
+    corners = mesh.faces["corners"].astype(np.float64)
+    above = corners[..., 2] > up_m
+    crossing = above.any(axis=1) & ~above.all(axis=1) & (mesh.faces["finish"] != Finish.SKY)
+    corners, above = corners[crossing], above[crossing]
+    following, then_above = np.roll(corners, -1, axis=1), np.roll(above, -1, axis=1)
+    ends = []
+    for edge in (above & ~then_above, ~above & then_above):
+        start, step = corners[edge], following[edge] - corners[edge]
+        ends.append(start[:, :2] + step[:, :2] * ((up_m - start[:, 2]) / step[:, 2])[:, None])
+    return np.hstack(ends)
+
+
+def _saved(array: np.ndarray) -> bytes:
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+@functools.cache
+def _code_digest() -> str:
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(code).hexdigest()[:16]

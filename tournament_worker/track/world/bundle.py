@@ -42,6 +42,12 @@ class Bundle:
                 return key
         return None
 
+    def find_texture(self, name: str, mesh: str) -> str | None:
+        """Like Gazebo, look beside the mesh and among the model's materials too."""
+        base = posixpath.basename(name.replace("\\", "/"))
+        places = (name, base, f"../materials/textures/{base}")
+        return next((key for place in places if (key := self.find(place, mesh))), None)
+
     def resolve(self, uri: str, source: str) -> str:
         key = self.find(uri, source)
         if key is None:

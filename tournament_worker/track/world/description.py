@@ -5,19 +5,24 @@ Plug-ins, collisions, actors and sensors are ignored, so a world runs no code an
 
 import copy
 import posixpath
+import re
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.track.world.bundle import Bundle
+from tournament_worker.track.world.edition import Edition
+
+ALBEDO_MAP = "material/pbr/metal/albedo_map"
 
 _DEEPEST_INCLUDE = 16
 _MOST_PARTS = 20_000
+_SUNS = {"classic": "0.8 0.8 0.8 1", "modern": "1 1 0.8 1"}
 
 
 @dataclass(frozen=True)
@@ -29,24 +34,61 @@ class Placed:
     """The 4 x 4 transform from its own frame to the world's."""
     source: str
     """The key of the file that defines it."""
+    location: str
+    """That file, for messages."""
 
 
 @dataclass
 class Description:
+    location: str
+    edition: Edition
     scene: Element
     lights: list[Placed] = field(default_factory=list)
     visuals: list[Placed] = field(default_factory=list)
     parts: int = 0
 
 
-def read_description(bundle: Bundle, key: str) -> Description:
+def read_description(bundle: Bundle, key: str, edition: Edition | None = None) -> Description:
+    """Given another `edition` than its own, the world gets the sun that DeepRacer has in that."""
+    world, own = _world(bundle, key), edition_of(bundle, key)
+    scene = world.find("scene")
+    scene = Element("scene") if scene is None else copy.deepcopy(scene)
+    found = Description(bundle.location(key), edition or own, scene)
+    if own == "classic":
+        _drop_namesakes(world)
+    _collect(bundle, found, world, np.eye(4), key, 0)
+    for light in found.lights:
+        if found.edition != own and light.element.get("name") == "sun":
+            for diffuse in light.element.iter("diffuse"):
+                diffuse.text = _SUNS[found.edition]
+    return found
+
+
+def edition_of(bundle: Bundle, key: str) -> Edition:
+    """A world is Classic unless it uses something that only today's Gazebo has."""
+    world = _world(bundle, key)
+    plugins = [plugin.get("name", "") for plugin in world.iter("plugin")]
+    modern = (
+        any(name.startswith(("gz::sim::", "ignition::gazebo::")) for name in plugins)
+        or not re.fullmatch(r"(1\.[0-7])?", bundle.xml(key).get("version", "").strip())
+        or any(element.tag in ("pbr", "intensity") for element in world.iter())
+    )
+    return "modern" if modern else "classic"
+
+
+def _drop_namesakes(world: Element) -> None:
+    """Of several models with one name, Gazebo Classic loads the first."""
+    first: dict[str, Element] = {}
+    for include in world.findall("include[name]"):
+        if first.setdefault(include.findtext("name", ""), include) is not include:
+            world.remove(include)
+
+
+def _world(bundle: Bundle, key: str) -> Element:
     world = bundle.xml(key).find("world")
     if world is None:
         raise InputError(f"{bundle.location(key)} has no <world>. Name a Gazebo world file.")
-    scene = world.find("scene")
-    description = Description(Element("scene") if scene is None else copy.deepcopy(scene))
-    _collect(bundle, description, world, np.eye(4), key, 0)
-    return description
+    return world
 
 
 def numbers(parent: Element, path: str, default: tuple[float, ...], source: str) -> Floats:
@@ -63,9 +105,20 @@ def numbers(parent: Element, path: str, default: tuple[float, ...], source: str)
     return values[: len(default)]
 
 
+def colour(parent: Element, path: str, default: float, source: str) -> Floats:
+    """RGB from 0 to 1. Like Gazebo Classic, take a level above 1 to be out of 255."""
+    levels = numbers(parent, path, (default,) * 3, source)
+    return np.where(levels > 1, levels / 255, levels).clip(0, 1)
+
+
 def pose_text(pose: Floats) -> str:
     """For a `<pose rotation_format="quat_xyzw">`."""
-    return " ".join(map(str, [*pose[:3, 3], *Rotation.from_matrix(pose[:3, :3]).as_quat()]))
+    return " ".join(
+        map(
+            str,
+            [*pose[:3, 3], *scipy.spatial.transform.Rotation.from_matrix(pose[:3, :3]).as_quat()],
+        )
+    )
 
 
 def _collect(
@@ -77,7 +130,7 @@ def _collect(
         raise InputError(f"{source} nests too many models. Does one include itself?")
     for child in parent:
         if child.tag in ("visual", "light"):
-            placed = Placed(child, frame @ _pose(child, source), key)
+            placed = Placed(child, frame @ _pose(child, source), key, source)
             (found.visuals if child.tag == "visual" else found.lights).append(placed)
         elif child.tag in ("model", "link"):
             _collect(bundle, found, child, frame @ _pose(child, source), key, depth + 1)
@@ -118,10 +171,14 @@ def _pose(element: Element, source: str) -> Floats:
         )
     if given.get("rotation_format") == "quat_xyzw":
         values = numbers(element, "pose", (0, 0, 0, 0, 0, 0, 1), source)
-        rotation = Rotation.from_quat(values[3:] if values[3:].any() else (0, 0, 0, 1))
+        rotation = scipy.spatial.transform.Rotation.from_quat(
+            values[3:] if values[3:].any() else (0, 0, 0, 1)
+        )
     else:
         values = numbers(element, "pose", (0,) * 6, source)
-        rotation = Rotation.from_euler("xyz", values[3:], given.get("degrees") in ("true", "1"))
+        rotation = scipy.spatial.transform.Rotation.from_euler(
+            "xyz", values[3:], given.get("degrees") in ("true", "1")
+        )
     pose[:3, :3], pose[:3, 3] = rotation.as_matrix(), values[:3]
     return pose
 

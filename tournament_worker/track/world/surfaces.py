@@ -2,7 +2,6 @@
 
 import io
 import itertools
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,11 +12,25 @@ import numpy as np
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.track.world.bundle import Bundle
-from tournament_worker.track.world.description import Placed, numbers
-
-ALBEDO_MAP = "material/pbr/metal/albedo_map"
+from tournament_worker.track.world.description import ALBEDO_MAP, Placed, colour, numbers
 
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]], np.float64).reshape(2, 3, 2)
+
+
+@dataclass(frozen=True)
+class Material:
+    diffuse: Floats
+    ambient: Floats
+    emissive: Floats
+    specular: Floats
+    shininess: float = 0.0
+    texture: str | None = None
+    """The texture file's key in the bundle."""
+    cut_out: bool = False
+    """Whether the texture's clear parts are holes."""
+
+
+PLAIN = Material(np.ones(3), np.full(3, 0.4), np.zeros(3), np.zeros(3))
 
 
 @dataclass(frozen=True)
@@ -25,17 +38,15 @@ class Surface:
     corners: Floats
     """(n, 3, 3): triangles, anticlockwise seen from the front."""
     normals: Floats
-    """(n, 3), as the mesh gives them. They decide the light, and need not be the true ones."""
+    """(n, 3, 3), as the mesh gives them. They decide the light, and need not be the true ones."""
     uvs: Floats
     """(n, 3, 2)."""
-    colour: Floats
-    texture: str | None = None
-    """The texture file's key in the bundle."""
+    material: Material
 
 
 def surfaces_of(bundle: Bundle, visual: Placed) -> list[Surface]:
     """A visual's surfaces in the world's frame. Only meshes, boxes and planes have any."""
-    element, source = visual.element, bundle.location(visual.source)
+    element, source = visual.element, visual.location
     shape = np.eye(4)
     if (uri := element.findtext("geometry/mesh/uri")) is not None:
         shape[:3, :3] *= numbers(element, "geometry/mesh/scale", (1, 1, 1), source)
@@ -52,17 +63,10 @@ def surfaces_of(bundle: Bundle, visual: Placed) -> list[Surface]:
     return [_moved(_painted(bundle, visual, each), visual.pose @ shape) for each in surfaces]
 
 
-def _find_texture(bundle: Bundle, name: str, mesh: str) -> str | None:
-    """Like Gazebo, look beside the mesh and among the model's materials too."""
-    base = posixpath.basename(name.replace("\\", "/"))
-    places = (name, base, f"../materials/textures/{base}")
-    return next((key for place in places if (key := bundle.find(place, mesh))), None)
-
-
 def _square(axis: int, sign: int, offset: float) -> Surface:
     across = (_SQUARE - 0.5) * [sign, 1]
     corners = np.roll(np.dstack([np.full((2, 3), sign * offset), across]), axis, axis=2)
-    return Surface(corners, np.tile(sign * np.eye(3)[axis], (2, 1)), _SQUARE, np.ones(3))
+    return Surface(corners, np.tile(sign * np.eye(3)[axis], (2, 3, 1)), _SQUARE, PLAIN)
 
 
 def _painted(bundle: Bundle, visual: Placed, surface: Surface) -> Surface:
@@ -71,37 +75,36 @@ def _painted(bundle: Bundle, visual: Placed, surface: Surface) -> Surface:
     texture = element.findtext(ALBEDO_MAP)
     if texture is None and element.find("material/diffuse") is None:
         return surface
-    colour = numbers(element, "material/diffuse", (0, 0, 0), bundle.location(visual.source))
+    names = ("diffuse", "ambient", "emissive", "specular")
+    diffuse, ambient, emissive, specular = (
+        colour(element, f"material/{n}", 0, visual.location) for n in names
+    )
     key = None if texture is None else bundle.resolve(texture, visual.source)
-    return replace(surface, colour=colour, texture=key)
+    return replace(surface, material=Material(diffuse, ambient, emissive, specular, 0.0, key))
 
 
 def _moved(surface: Surface, matrix: Floats) -> Surface:
     turn = matrix[:3, :3]
     normals = surface.normals @ np.linalg.pinv(turn)
-    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    normals /= np.maximum(np.linalg.norm(normals, axis=2, keepdims=True), 1e-30)
     return replace(surface, corners=surface.corners @ turn.T + matrix[:3, 3], normals=normals)
 
 
 def _mesh(bundle: Bundle, key: str) -> list[Surface]:
-    if not key.lower().endswith(".dae"):
-        raise InputError(
-            f"{bundle.location(key)}: only COLLADA meshes are read. Export it as .dae."
-        )
     try:
         document = collada.Collada(
             io.BytesIO(bundle.read(key)),
             ignore=[collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError],
         )
         unit = np.diag([document.assetInfo.unitmeter or 1.0] * 3 + [1.0])
-        images = [image.path for image in document.images]
         surfaces = [_moved(surface, unit) for surface in _triangle_sets(document)]
     except Exception as error:
         raise InputError(f"{bundle.location(key)} is not a COLLADA mesh: {error}.") from error
-    keys = {name: _find_texture(bundle, name, key) for name in images}
-    for name in {surface.texture for surface in surfaces if surface.texture}:
-        keys[name] = keys[name] or bundle.resolve(name, key)
-    return [replace(surface, texture=keys.get(surface.texture)) for surface in surfaces]
+    for index, surface in enumerate(surfaces):
+        if name := surface.material.texture:
+            texture = bundle.find_texture(name, key) or bundle.resolve(name, key)
+            surfaces[index] = replace(surface, material=replace(surface.material, texture=texture))
+    return surfaces
 
 
 def _triangle_sets(document: Any) -> Iterator[Surface]:
@@ -115,13 +118,29 @@ def _triangle_sets(document: Any) -> Iterator[Surface]:
                 raise ValueError("a vertex is not a finite number")
             if faces.normal is None:
                 normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+                normals = normals[:, None].repeat(3, axis=1)
             else:
-                normals = faces.normal[faces.normal_index].mean(axis=1)
+                normals = np.nan_to_num(faces.normal[faces.normal_index].astype(np.float64))
             uvs = np.zeros((len(corners), 3, 2))
             if faces.texcoordset:
                 uvs[:] = np.nan_to_num(faces.texcoordset[0][faces.texcoord_indexset[0]][..., :2])
-            diffuse = faces.material.effect.diffuse if faces.material else None
-            if isinstance(diffuse, collada.material.Map):
-                yield Surface(corners, normals, uvs, np.ones(3), diffuse.sampler.surface.image.path)
-            else:
-                yield Surface(corners, normals, uvs, np.array(diffuse or (1.0, 1.0, 1.0))[:3])
+            material = _material(faces.material.effect) if faces.material else PLAIN
+            yield Surface(corners, normals, uvs, material)
+
+
+def _material(effect: Any) -> Material:
+    def stated(value: object, default: Floats) -> Floats:
+        return np.array(value[:3]).clip(0, 1) if isinstance(value, tuple) else default
+
+    textured = isinstance(effect.diffuse, collada.material.Map)
+    shines = effect.shadingtype in ("phong", "blinn")
+    has_ambient = effect.xmlnode.find(".//{*}ambient") is not None
+    return Material(
+        stated(effect.diffuse, PLAIN.diffuse),
+        stated(effect.ambient if has_ambient else None, PLAIN.ambient),
+        stated(effect.emission, PLAIN.emissive),
+        stated(effect.specular if shines else None, PLAIN.specular),
+        max(effect.shininess, 0.0) if isinstance(effect.shininess, float) else 0.0,
+        effect.diffuse.sampler.surface.image.path if textured else None,
+        cut_out=isinstance(effect.transparent, collada.material.Map),
+    )

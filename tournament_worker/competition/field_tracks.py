@@ -1,0 +1,60 @@
+"""A tournament's tracks, in the edition that its field was trained in."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from tournament_worker.competition.progress import stage_tracks
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.sources.files import listing
+from tournament_worker.spec.tournament import Tournament
+from tournament_worker.track.library import TrackRef, resolve_track
+from tournament_worker.track.names import worlds_named
+from tournament_worker.track.world.edition import TITLES, Edition, edition_of_car
+
+
+def tracks_without_worlds(tournament: Tournament, base: str) -> dict[str, TrackRef]:
+    """Those that are the same for any field."""
+    return {
+        name: track_for(tournament, base, name, None)
+        for name in stage_tracks(tournament)
+        if not worlds_named(name, base, tournament.track_dir)
+    }
+
+
+def all_tracks(
+    tournament: Tournament, base: str, entrants: Sequence[Entrant], known: dict[str, TrackRef]
+) -> dict[str, TrackRef]:
+    """Most of the field decides the edition. A tie goes to the car's."""
+    votes = Counter(filter(None, map(_home_of, entrants)))
+    of_car = edition_of_car(tournament.race.car)
+    edition = max(sorted(votes), key=lambda each: (votes[each], each == of_car), default=None)
+    return {
+        name: known.get(name) or track_for(tournament, base, name, edition)
+        for name in stage_tracks(tournament)
+    }
+
+
+def track_for(tournament: Tournament, base: str, name: str, edition: Edition | None) -> TrackRef:
+    """A tournament with a palette of its own keeps the painted track."""
+    if "palette" in tournament.model_fields_set:
+        edition = None
+    scale, meant_open = tournament.track_scale, tournament.track_open
+    return resolve_track(name, base, tournament.track_dir, scale, meant_open, edition)
+
+
+def edition_notes(tracks: Iterable[TrackRef], entrants: Sequence[Entrant]) -> list[str]:
+    notes = []
+    for track in dict.fromkeys(tracks):
+        for edition, title in TITLES.items():
+            names = sorted(one.name for one in entrants if _home_of(one) == edition)
+            if names and track.edition and track.edition != edition:
+                notes.append(
+                    f"{track.name} is a world of {TITLES[track.edition]}, but {listing(names)} "
+                    f"trained in {title}. The two editions look different, which may cost time."
+                )
+    return notes
+
+
+def _home_of(entrant: Entrant) -> Edition | None:
+    """Where an entrant that looks at the world was trained, if that is known."""
+    return edition_of_car(entrant.trained_on) if set(entrant.sensors) - {"state"} else None

@@ -1,0 +1,204 @@
+"""The first pass over triangles: finds the nearest one at every sample.
+
+A triangle's edges are planes through the eye, so one that reaches behind the camera needs no
+clipping. Places in a picture are counted in pixels from its middle.
+"""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy import float32, uint32
+
+from tournament_worker.base.arrays import Row, Table
+from tournament_worker.base.compiled import compiled, inlined
+from tournament_worker.sim.builtin.eye import Eye, Vector, seen_from
+from tournament_worker.sim.builtin.samples import (
+    BLOCK,
+    DOWN,
+    NOBODY,
+    RIGHT,
+    SAMPLES,
+    Samples,
+    claim,
+)
+from tournament_worker.sim.builtin.texturing import PATCH, describe, nearest_texel, place_in
+from tournament_worker.track.world.faces import CLUSTER, Mesh
+
+Triple: TypeAlias = tuple[Vector, Vector, Vector]
+
+_NEAR_M = 0.001
+_REACH = 0.375
+"""No sample is further than this from its pixel's centre, along either axis."""
+
+
+class Frame(NamedTuple):
+    """A picture between the two passes."""
+
+    samples: Samples
+    patches: Table
+    """One `PATCH` for each triangle that may own a sample. `owners` holds their indices."""
+    width: int
+    height: int
+
+
+def patches_for(faces: int) -> Table:
+    return np.zeros(faces + 1, PATCH)
+
+
+@compiled
+def cover_mesh(frame: Frame, eye: Eye, mesh: Mesh) -> int:
+    """Start a picture with a world's faces. Returns the last patch in use."""
+    last, faces, spheres = NOBODY, mesh.faces, mesh.spheres
+    for cluster in range(len(spheres)):
+        x, y, z = spheres[cluster, 0], spheres[cluster, 1], spheres[cluster, 2]
+        if in_view(frame.width, frame.height, eye, (x, y, z), spheres[cluster, 3]):
+            first = cluster * CLUSTER
+            last = cover(frame, eye, mesh, faces, first, min(first + CLUSTER, len(faces)), last)
+    return last
+
+
+@compiled
+def in_view(width: int, height: int, eye: Eye, centre: Vector, radius_m: float) -> bool:
+    right, down, ahead = seen_from(eye, *centre)
+    return abs(right) - ahead * width / 2 < radius_m * math.sqrt(
+        eye.focal_px**2 + width**2 / 4
+    ) and abs(down) - ahead * height / 2 < radius_m * math.sqrt(eye.focal_px**2 + height**2 / 4)
+
+
+@compiled
+def cover(
+    frame: Frame, eye: Eye, mesh: Mesh, faces: Table, first: int, stop: int, last: int
+) -> int:
+    """Add some faces, whose textures are the mesh's, after the patch `last`. Returns the last."""
+    (nearness, owners, used), patches, width, height = frame
+    textures = mesh.textures
+    for index in range(first, stop):
+        face = faces[index]
+        plane, at = face.plane, face.corners
+        if plane[0] * eye.x + plane[1] * eye.y + plane[2] * eye.z <= plane[3]:
+            continue
+        a = seen_from(eye, at[0, 0], at[0, 1], at[0, 2])
+        b = seen_from(eye, at[1, 0], at[1, 1], at[1, 2])
+        c = seen_from(eye, at[2, 0], at[2, 1], at[2, 2])
+        least_x, least_y, most_x, most_y = _bounds(a, b, c)
+        top, bottom = _pixels(least_y, most_y, height)
+        left, right = _pixels(least_x, most_x, width)
+        if top >= bottom or left >= right:
+            continue
+        ab = _cross(a, b)
+        volume = ab[0] * c[0] + ab[1] * c[1] + ab[2] * c[2]
+        if not volume < 0:
+            continue
+        # Each is one corner's share of a point, over that point's depth.
+        edges = _over(_cross(b, c), volume), _over(_cross(c, a), volume), _over(ab, volume)
+        last += 1
+        patch = patches[last]
+        describe(patch, face, edges, volume, textures)
+        has_holes = textures[face.texture].has_holes
+        lead = patch.near[0] * face.lead, patch.near[1] * face.lead, patch.near[2] * face.lead
+        limits = _limit(edges[0]), _limit(edges[1]), _limit(edges[2])
+        for row in range(top, bottom):
+            y = row + 0.5 - height / 2
+            if not used[row]:
+                used[row] = True
+                for sample in range(owners.shape[1]):
+                    nearness[row, sample], owners[row, sample] = 0, NOBODY
+            start, end = _span(limits, y, left, right, width)
+            planes = _on(edges[0], y) + _on(edges[1], y) + _on(edges[2], y) + _on(lead, y)
+            for column in range(start, end) if has_holes else range(start & -BLOCK, end, BLOCK):
+                x, sample = column + 0.5 - width / 2, column * SAMPLES
+                if not has_holes:
+                    flat = row * owners.shape[1] + sample
+                    claim(nearness, owners, flat, float32(x), planes, uint32(last))
+                    continue
+                for i in range(SAMPLES):
+                    near = _nearness_if_solid(patch, edges, x + RIGHT[i], y + DOWN[i], mesh)
+                    if near > nearness[row, sample + i]:
+                        nearness[row, sample + i], owners[row, sample + i] = near, last
+    return last
+
+
+@inlined
+def _bounds(a: Vector, b: Vector, c: Vector) -> tuple[float, float, float, float]:
+    """The least x and y, then the greatest, of a triangle's picture."""
+    if min(a[2], b[2], c[2]) < _NEAR_M:
+        return _clipped_bounds(a, b, c)
+    a, b, c = _over(a, a[2]), _over(b, b[2]), _over(c, c[2])
+    return (
+        min(a[0], b[0], c[0]),
+        min(a[1], b[1], c[1]),
+        max(a[0], b[0], c[0]),
+        max(a[1], b[1], c[1]),
+    )
+
+
+@compiled
+def _clipped_bounds(a: Vector, b: Vector, c: Vector) -> tuple[float, float, float, float]:
+    x0, y0, x1, y1 = math.inf, math.inf, -math.inf, -math.inf
+    for here, there in ((a, b), (b, a), (b, c), (c, b), (c, a), (a, c)):
+        if max(here[2], there[2]) >= _NEAR_M:  # Each edge's first point ahead of the camera.
+            share = (_NEAR_M - here[2]) / (there[2] - here[2]) if here[2] < _NEAR_M else 0.0
+            x = (here[0] + share * (there[0] - here[0])) / max(here[2], _NEAR_M)
+            y = (here[1] + share * (there[1] - here[1])) / max(here[2], _NEAR_M)
+            x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
+    return x0, y0, x1, y1
+
+
+@compiled
+def _pixels(low: float, high: float, count: int) -> tuple[int, int]:
+    """The range of rows or columns that have a sample between two places."""
+    first = math.ceil(min(max(low + count / 2, 0.0), count) * SAMPLES - 0.5)
+    last = math.floor(min(max(high + count / 2, 0.0), count) * SAMPLES - 0.5)
+    return (first // SAMPLES, last // SAMPLES + 1) if first <= last else (0, 0)
+
+
+@compiled
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@compiled
+def _over(vector: Vector, divisor: float) -> Vector:
+    factor = 1 / divisor
+    return vector[0] * factor, vector[1] * factor, vector[2] * factor
+
+
+@compiled
+def _limit(edge: Vector) -> tuple[float, float, float, float]:
+    """The slope and intercept of the least x that an edge allows in a row, then of the greatest."""
+    a, b, c = edge
+    if abs(a) <= 1e-9 * abs(b):
+        return 0.0, -math.inf, 0.0, math.inf
+    slope, intercept = -b / a, -c / a
+    slack = _REACH * (1 + abs(slope)) + 0.01
+    if a > 0:
+        return slope, intercept - slack, 0.0, math.inf
+    return 0.0, -math.inf, slope, intercept + slack
+
+
+@compiled
+def _span(
+    limits: tuple[tuple[float, ...], ...], y: float, left: int, right: int, width: int
+) -> tuple[int, int]:
+    middle = width / 2 - 0.5
+    low, high = left - middle, right - 1 - middle
+    for limit in limits:
+        low, high = max(low, limit[0] * y + limit[1]), min(high, limit[2] * y + limit[3])
+    return (math.ceil(low + middle), int(high + middle) + 1) if low <= high else (0, 0)
+
+
+@compiled
+def _on(plane: Vector, y: float) -> tuple[float32, ...]:
+    return float32(plane[0]), float32(plane[1]), float32(plane[1] * y + plane[2])
+
+
+@compiled
+def _nearness_if_solid(patch: Row, edges: Triple, x: float, y: float, mesh: Mesh) -> float:
+    """0 outside the triangle, and in a hole of its texture."""
+    for a, b, c in edges:
+        if a * x + b * y + c < 0:
+            return 0.0
+    place = place_in(patch, float32(x), float32(y))
+    texel = nearest_texel(mesh.texels, mesh.textures[patch.texture], place)
+    return float(place.near) if texel >> 24 >= 128 else 0.0

@@ -1,0 +1,187 @@
+"""The second pass over triangles: colours each pixel after the owners of its samples.
+
+Most pixels have one owner, and are filtered in runs. A pixel on an edge takes one texel from each
+owner. Both kinds are first fetched for a whole row, and then lit in a loop that is vectorised.
+Indices are unsigned, which spares a test for negative ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, int32, uint32, uint64
+from numpy.typing import NDArray
+
+from tournament_worker.base.arrays import Row
+from tournament_worker.base.compiled import compiled, inlined
+from tournament_worker.sim.builtin.coverage import Frame
+from tournament_worker.sim.builtin.pixels import Canvas, Word
+from tournament_worker.sim.builtin.samples import DOWN, NOBODY, RIGHT, SAMPLES
+from tournament_worker.sim.builtin.sampling import FRACTION_BITS, bilinear, texel_pair
+from tournament_worker.sim.builtin.texturing import level_of, lit, nearest_texel, place_in
+from tournament_worker.track.world.faces import Mesh
+
+_EVEN = 0.03
+"""Along a run whose depth changes by less than this share, texels are taken to be evenly spaced."""
+_SHORTEST_RUN = 6
+_RIGHT, _DOWN = np.array(RIGHT, float32), np.array(DOWN, float32)
+_VECTOR = 32
+"""A loop over a multiple of this has no slow remainder."""
+
+
+class Scratch(NamedTuple):
+    """For one row. The first six are by pixel, or else by look-up on an edge."""
+
+    below: NDArray[uint64]
+    above: NDArray[uint64]
+    places: NDArray[uint32]
+    """The fractions of u and v in the low two bytes, and the shade above them."""
+    gains: NDArray[uint32]
+    bases: NDArray[uint32]
+    found: NDArray[uint32]
+    colours: NDArray[uint32]
+    edges: NDArray[uint32]
+    """The columns that have several owners."""
+    sample_of: NDArray[uint32]
+    look_of: NDArray[uint32]
+    """These two map a look-up to its first sample, and each sample to its look-up."""
+
+
+@compiled
+def shade(canvas: Canvas, frame: Frame, mesh: Mesh) -> None:
+    """Paint the triangles over the canvas, with their finish in the fourth byte.
+
+    It leaves `frame` ready for another picture.
+    """
+    used, size = frame.samples.used, SAMPLES * frame.width + _VECTOR
+    long, short = np.zeros((2, size), uint64), np.zeros((8, size), uint32)
+    scratch = Scratch(
+        long[0], long[1], short[0], short[1], short[2], short[3], short[4], short[5], short[6], short[7]
+    )  # fmt: skip
+    pairs, texels = frame.samples.owners.view(uint64), long.view(uint32)
+    for row in range(frame.height):
+        if used[row]:
+            used[row], y = False, float32(row + 0.5 - frame.height / 2)
+            edges = _fetch_runs(scratch, pairs[row], frame, mesh, y)
+            _light_runs(scratch, texels[0], texels[1], frame.width)
+            _look_up_edges(scratch, edges, frame.samples.owners[row], frame, mesh, y)
+            _finish_row(canvas[row], scratch, edges, frame.samples.owners[row], pairs[row])
+
+
+@inlined
+def _fetch_runs(
+    scratch: Scratch, pairs: NDArray[uint64], frame: Frame, mesh: Mesh, y: float32
+) -> int:
+    """`pairs` holds a row's owners, two to a word. Returns how many pixels are on edges."""
+    column, edges, width = 0, 0, frame.width
+    while column < width:
+        owner = uint32(pairs[uint64(2 * column)])
+        twice, end = uint64(owner) * uint64(0x1_0000_0001), column
+        while end < width and not (
+            pairs[uint64(2 * end)] ^ twice | pairs[uint64(2 * end + 1)] ^ twice
+        ):
+            end += 1
+        if end == column:
+            scratch.edges[uint64(edges)], edges, end = column, edges + 1, column + 1
+        elif owner != NOBODY:
+            while column < end:
+                x = float32(column + 0.5 - width / 2)
+                column = _fetch_run(scratch, column, end, frame.patches[owner], mesh, x, y)
+        column = end
+    return edges
+
+
+@inlined
+def _fetch_run(
+    scratch: Scratch, first: int, stop: int, patch: Row, mesh: Mesh, x: float32, y: float32
+) -> int:
+    """Fetch as many of these pixels as are evenly spaced. Returns the next."""
+    start, change = place_in(patch, x, y), abs(patch.near[0])
+    if change * (stop - first) > _EVEN * start.near:
+        stop = min(first + max(int(_EVEN * start.near / change), _SHORTEST_RUN), stop)
+    end = place_in(patch, x + float32(stop - first - 1), y)
+    scale, half = float32(1 << (FRACTION_BITS - start.level)), 1 << (FRACTION_BITS - 1)
+    u, v, step = int(start.u * scale) - half, int(start.v * scale) - half, scale
+    step /= float32(max(stop - first - 1, 1))
+    step_u, step_v = int((end.u - start.u) * step), int((end.v - start.v) * step)
+    origin, columns, rows = level_of(mesh.textures[uint32(patch.texture)], start.level)
+    light, gains, bases = (start.shade + end.shade) >> 1 << 16, patch.gains, patch.bases
+    for pixel in range(uint64(first), uint64(stop)):
+        at = origin + (v >> FRACTION_BITS & rows) * (columns + 2) + (u >> FRACTION_BITS & columns)
+        scratch.below[pixel] = texel_pair(mesh.texels, at)
+        scratch.above[pixel] = texel_pair(mesh.texels, at + columns + 2)
+        scratch.places[pixel] = u >> 8 & 0xFF | v & 0xFF00 | light
+        scratch.gains[pixel], scratch.bases[pixel] = gains, bases
+        u, v = u + step_u, v + step_v
+    return stop
+
+
+@inlined
+def _light_runs(scratch: Scratch, below: Canvas, above: Canvas, width: int) -> None:
+    for pixel in range(_whole_vectors(width)):
+        place, gains = scratch.places[pixel], scratch.gains[pixel]
+        texel = bilinear(below, above, pixel, uint32(place << uint32(8)), place)
+        colour = lit(texel, gains, scratch.bases[pixel], int32(place >> uint32(16)))
+        scratch.colours[pixel] = colour | _finish_of(gains)
+
+
+@inlined
+def _look_up_edges(
+    scratch: Scratch, edges: int, owners: NDArray[uint32], frame: Frame, mesh: Mesh, y: float32
+) -> None:
+    looks, left = 0, float32(0.5 - frame.width / 2)
+    for edge in range(uint64(edges)):
+        previous = uint32(0xFFFF_FFFF)
+        for i in range(SAMPLES):
+            sample = uint64(scratch.edges[edge] * SAMPLES + i)
+            scratch.sample_of[uint64(looks)] = sample
+            looks += owners[sample] != previous
+            scratch.look_of[sample], previous = looks - 1, owners[sample]
+    for look in range(uint64(looks)):
+        sample = scratch.sample_of[look]
+        patch, column, i = frame.patches[owners[sample]], sample >> uint32(2), sample & uint32(3)
+        place = place_in(patch, left + float32(column) + _RIGHT[i], y + _DOWN[i])
+        texture = mesh.textures[uint32(patch.texture)]
+        scratch.found[look] = nearest_texel(mesh.texels, texture, place)
+        scratch.places[look] = place.shade
+        scratch.gains[look], scratch.bases[look] = patch.gains, patch.bases
+    for look in range(_whole_vectors(looks)):
+        gains, bases, light = scratch.gains[look], scratch.bases[look], int32(scratch.places[look])
+        scratch.found[look] = lit(scratch.found[look], gains, bases, light)
+
+
+@inlined
+def _finish_row(
+    pixels: Canvas, scratch: Scratch, edges: int, owners: NDArray[uint32], pairs: NDArray[uint64]
+) -> None:
+    for edge in range(uint64(edges)):
+        total, column = uint64(0x0002_0002_0002), scratch.edges[edge]
+        for i in range(SAMPLES):
+            sample = uint64(column * SAMPLES + i)
+            look = scratch.look_of[sample]
+            total += _spread(pixels[column] if owners[sample] == NOBODY else scratch.found[look])
+        blend = _gathered(total >> uint64(2)) | _finish_of(scratch.gains[look])
+        pixels[column] = scratch.colours[column] = blend
+    for column in range(uint64(len(pixels))):
+        old, new = pixels[column], scratch.colours[column]
+        pixels[column] = old if pairs[uint64(2) * column] == NOBODY else new
+
+
+@compiled
+def _whole_vectors(count: int) -> Word:
+    return uint64((count + _VECTOR - 1) & -_VECTOR)
+
+
+@compiled
+def _finish_of(gains: Word) -> Word:
+    return uint32(gains >> uint32(30) << uint32(24))
+
+
+@compiled
+def _spread(colour: Word) -> Word:
+    """Red, blue and green, 16 bits apart, so that colours can be added."""
+    return uint64(colour & uint32(0xFF00FF)) | uint64(colour & uint32(0xFF00)) << uint64(24)
+
+
+@compiled
+def _gathered(spread: Word) -> Word:
+    return uint32(spread & uint64(0xFF00FF) | spread >> uint64(24) & uint64(0xFF00))
