@@ -12,7 +12,7 @@ import numpy as np
 from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import draw_backdrop
-from tournament_worker.sim.builtin.coverage import Frame, cover_mesh, patches_for
+from tournament_worker.sim.builtin.coverage import Frame, cover_mesh, frame_for
 from tournament_worker.sim.builtin.eye import Eye
 from tournament_worker.sim.builtin.glance import glance
 from tournament_worker.sim.builtin.pixels import Canvas
@@ -62,7 +62,7 @@ def _canvases(count: int, height: int, width: int, thread: int) -> Canvas:
 
 @functools.lru_cache(maxsize=8)
 def _frame(height: int, width: int, faces: int, thread: int) -> Frame:
-    return Frame(samples_for(height, width), patches_for(faces), width, height)
+    return frame_for(width, height, faces)
 
 
 def _fill(

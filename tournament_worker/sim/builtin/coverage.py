@@ -8,7 +8,8 @@ import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy import float32, uint32
+from numpy import int32, float32, uint32, uint64
+from numpy.typing import NDArray
 
 from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled, inlined
@@ -21,8 +22,9 @@ from tournament_worker.sim.builtin.samples import (
     SAMPLES,
     Samples,
     claim,
+    samples_for,
 )
-from tournament_worker.sim.builtin.texturing import PATCH, describe, nearest_texel, place_in
+from tournament_worker.sim.builtin.texturing import PATCH, VARIED, lit, spread, describe, nearest_texel, place_in
 from tournament_worker.track.world.faces import CLUSTER, Mesh
 
 Triple: TypeAlias = tuple[Vector, Vector, Vector]
@@ -38,12 +40,15 @@ class Frame(NamedTuple):
     samples: Samples
     patches: Table
     """One `PATCH` for each triangle that may own a sample. `owners` holds their indices."""
+    colours: NDArray[uint64]
+    """By patch: its `spread` colour if it looks plain, or else `VARIED`."""
     width: int
     height: int
 
 
-def patches_for(faces: int) -> Table:
-    return np.zeros(faces + 1, PATCH)
+def frame_for(width: int, height: int, faces: int) -> Frame:
+    patches, colours = np.zeros(faces + 1, PATCH), np.full(faces + 1, VARIED)
+    return Frame(samples_for(height, width), patches, colours, width, height)
 
 
 @compiled
@@ -66,12 +71,12 @@ def in_view(width: int, height: int, eye: Eye, centre: Vector, radius_m: float) 
     ) and abs(down) - ahead * height / 2 < radius_m * math.sqrt(eye.focal_px**2 + height**2 / 4)
 
 
-@compiled
+@inlined
 def cover(
     frame: Frame, eye: Eye, mesh: Mesh, faces: Table, first: int, stop: int, last: int
 ) -> int:
     """Add some faces, whose textures are the mesh's, after the patch `last`. Returns the last."""
-    (nearness, owners, used), patches, width, height = frame
+    (nearness, owners, used), patches, colours, width, height = frame
     textures = mesh.textures
     for index in range(first, stop):
         face = faces[index]
@@ -95,6 +100,8 @@ def cover(
         last += 1
         patch = patches[last]
         describe(patch, face, edges, volume, textures)
+        plain = patch.density * max(min(a[2], b[2], c[2]), 0.0) ** 3 >= face.plain_texels
+        colours[last] = spread(lit(face.mean, patch.gains, patch.bases, int32(256 * face.shades[0] / 3 + 256 * face.shades[1] / 3 + 256 * face.shades[2] / 3 + 0.5))) if plain else VARIED
         has_holes = textures[face.texture].has_holes
         lead = patch.near[0] * face.lead, patch.near[1] * face.lead, patch.near[2] * face.lead
         limits = _limit(edges[0]), _limit(edges[1]), _limit(edges[2])
@@ -102,21 +109,25 @@ def cover(
             y = row + 0.5 - height / 2
             if not used[row]:
                 used[row] = True
-                for sample in range(owners.shape[1]):
-                    nearness[row, sample], owners[row, sample] = 0, NOBODY
+                _clear(nearness[row], owners[row])
             start, end = _span(limits, y, left, right, width)
             planes = _on(edges[0], y) + _on(edges[1], y) + _on(edges[2], y) + _on(lead, y)
-            for column in range(start, end) if has_holes else range(start & -BLOCK, end, BLOCK):
-                x, sample = column + 0.5 - width / 2, column * SAMPLES
-                if not has_holes:
-                    flat = row * owners.shape[1] + sample
-                    claim(nearness, owners, flat, float32(x), planes, uint32(last))
-                    continue
-                for i in range(SAMPLES):
-                    near = _nearness_if_solid(patch, edges, x + RIGHT[i], y + DOWN[i], mesh)
-                    if near > nearness[row, sample + i]:
-                        nearness[row, sample + i], owners[row, sample + i] = near, last
+            if has_holes:
+                _claim_solid(frame, row, start, end, last, edges, mesh)
+                continue
+            first_at, x = row * owners.shape[1], float32((start & -BLOCK) + 0.5 - width / 2)
+            for at in range(first_at + (start & -BLOCK) * SAMPLES, first_at + end * SAMPLES, BLOCK * SAMPLES):
+                claim(nearness, owners, at, x, planes, uint32(last))
+                x += float32(BLOCK)
     return last
+
+
+@inlined
+def _clear(nearness: NDArray[float32], owners: NDArray[uint32]) -> None:
+    for sample in range(uint64(len(nearness))):
+        nearness[sample] = 0
+    for sample in range(uint64(len(owners))):
+        owners[sample] = NOBODY
 
 
 @inlined
@@ -194,6 +205,20 @@ def _on(plane: Vector, y: float) -> tuple[float32, ...]:
 
 
 @compiled
+def _claim_solid(
+    frame: Frame, row: int, start: int, end: int, owner: int, edges: Triple, mesh: Mesh
+) -> None:
+    """Like `claim`, for a span of a texture with holes."""
+    nearness, owners, _ = frame.samples
+    for sample in range(start * SAMPLES, end * SAMPLES):
+        x = sample // SAMPLES + 0.5 - frame.width / 2 + RIGHT[sample % SAMPLES]
+        y = row + 0.5 - frame.height / 2 + DOWN[sample % SAMPLES]
+        near = _nearness_if_solid(frame.patches[owner], edges, x, y, mesh)
+        if near > nearness[row, sample]:
+            nearness[row, sample], owners[row, sample] = near, owner
+
+
+@inlined
 def _nearness_if_solid(patch: Row, edges: Triple, x: float, y: float, mesh: Mesh) -> float:
     """0 outside the triangle, and in a hole of its texture."""
     for a, b, c in edges:

@@ -17,7 +17,7 @@ from tournament_worker.sim.builtin.coverage import Frame
 from tournament_worker.sim.builtin.pixels import Canvas, Word
 from tournament_worker.sim.builtin.samples import DOWN, NOBODY, RIGHT, SAMPLES
 from tournament_worker.sim.builtin.sampling import FRACTION_BITS, bilinear, texel_pair
-from tournament_worker.sim.builtin.texturing import level_of, lit, nearest_texel, place_in
+from tournament_worker.sim.builtin.texturing import VARIED, spread, gathered, level_of, lit, nearest_texel, place_in
 from tournament_worker.track.world.faces import Mesh
 
 _EVEN = 0.03
@@ -63,8 +63,7 @@ def shade(canvas: Canvas, frame: Frame, mesh: Mesh) -> None:
             used[row], y = False, float32(row + 0.5 - frame.height / 2)
             edges = _fetch_runs(scratch, pairs[row], frame, mesh, y)
             _light_runs(scratch, texels[0], texels[1], frame.width)
-            _look_up_edges(scratch, edges, frame.samples.owners[row], frame, mesh, y)
-            _finish_row(canvas[row], scratch, edges, frame.samples.owners[row], pairs[row])
+            _finish_row(canvas[row], scratch, edges, row, frame, mesh, pairs[row])
 
 
 @inlined
@@ -125,41 +124,29 @@ def _light_runs(scratch: Scratch, below: Canvas, above: Canvas, width: int) -> N
 
 
 @inlined
-def _look_up_edges(
-    scratch: Scratch, edges: int, owners: NDArray[uint32], frame: Frame, mesh: Mesh, y: float32
-) -> None:
-    looks, left = 0, float32(0.5 - frame.width / 2)
-    for edge in range(uint64(edges)):
-        previous = uint32(0xFFFF_FFFF)
-        for i in range(SAMPLES):
-            sample = uint64(scratch.edges[edge] * SAMPLES + i)
-            scratch.sample_of[uint64(looks)] = sample
-            looks += owners[sample] != previous
-            scratch.look_of[sample], previous = looks - 1, owners[sample]
-    for look in range(uint64(looks)):
-        sample = scratch.sample_of[look]
-        patch, column, i = frame.patches[owners[sample]], sample >> uint32(2), sample & uint32(3)
-        place = place_in(patch, left + float32(column) + _RIGHT[i], y + _DOWN[i])
-        texture = mesh.textures[uint32(patch.texture)]
-        scratch.found[look] = nearest_texel(mesh.texels, texture, place)
-        scratch.places[look] = place.shade
-        scratch.gains[look], scratch.bases[look] = patch.gains, patch.bases
-    for look in range(_whole_vectors(looks)):
-        gains, bases, light = scratch.gains[look], scratch.bases[look], int32(scratch.places[look])
-        scratch.found[look] = lit(scratch.found[look], gains, bases, light)
-
-
-@inlined
 def _finish_row(
-    pixels: Canvas, scratch: Scratch, edges: int, owners: NDArray[uint32], pairs: NDArray[uint64]
+    pixels: Canvas, scratch: Scratch, edges: int, row: int, frame: Frame, mesh: Mesh, pairs: NDArray[uint64]
 ) -> None:
+    owners, left, y = frame.samples.owners[row], float32(0.5 - frame.width / 2), float32(row + 0.5 - frame.height / 2)
     for edge in range(uint64(edges)):
         total, column = uint64(0x0002_0002_0002), scratch.edges[edge]
-        for i in range(SAMPLES):
-            sample = uint64(column * SAMPLES + i)
-            look = scratch.look_of[sample]
-            total += _spread(pixels[column] if owners[sample] == NOBODY else scratch.found[look])
-        blend = _gathered(total >> uint64(2)) | _finish_of(scratch.gains[look])
+        first = uint64(column * SAMPLES)
+        for i in range(uint64(SAMPLES)):
+            total += frame.colours[owners[first + i]]
+        if total >= VARIED:
+            previous, colour = uint32(NOBODY), spread(pixels[column])
+            for i in range(uint64(SAMPLES)):
+                owner = owners[first + i]
+                if frame.colours[owner] == VARIED:
+                    if owner == NOBODY:
+                        colour = spread(pixels[column])
+                    elif owner != previous:
+                        patch = frame.patches[owner]
+                        place = place_in(patch, left + float32(column) + _RIGHT[i], y + _DOWN[i])
+                        texel = nearest_texel(mesh.texels, mesh.textures[uint32(patch.texture)], place)
+                        colour = spread(lit(texel, patch.gains, patch.bases, place.shade))
+                    total, previous = total + colour, owner
+        blend = gathered(total >> uint64(2)) | _finish_of(frame.patches[owners[first]].gains)
         pixels[column] = scratch.colours[column] = blend
     for column in range(uint64(len(pixels))):
         old, new = pixels[column], scratch.colours[column]
@@ -174,14 +161,3 @@ def _whole_vectors(count: int) -> Word:
 @compiled
 def _finish_of(gains: Word) -> Word:
     return uint32(gains >> uint32(30) << uint32(24))
-
-
-@compiled
-def _spread(colour: Word) -> Word:
-    """Red, blue and green, 16 bits apart, so that colours can be added."""
-    return uint64(colour & uint32(0xFF00FF)) | uint64(colour & uint32(0xFF00)) << uint64(24)
-
-
-@compiled
-def _gathered(spread: Word) -> Word:
-    return uint32(spread & uint64(0xFF00FF) | spread >> uint64(24) & uint64(0xFF00))

@@ -12,6 +12,7 @@ from tournament_worker.sim.builtin.eye import Vector
 from tournament_worker.sim.builtin.pixels import Word
 from tournament_worker.track.world.faces import MOST_LEVELS
 
+VARIED = np.uint64(1 << 56)
 _ZERO = 512
 PATCH = np.dtype(
     [
@@ -115,3 +116,15 @@ def _channel(texel: Word, gains: Word, bases: Word, shade: Word, channel: int) -
     base = int32(bases >> uint32(10 * channel) & uint32(1023))
     total = int32(int32(level * gain + (base - _ZERO) * 256) * shade + 0x8000)
     return uint32(min(max(total, int32(0)), int32(0xFFFFFF)) >> int32(16))
+
+
+@inlined
+def spread(colour: Word) -> Word:
+    """Red, blue and green, 16 bits apart, so that colours can be added."""
+    return uint64(colour & uint32(0xFF00FF)) | uint64(colour & uint32(0xFF00)) << uint64(24)
+
+
+@inlined
+def gathered(total: Word) -> Word:
+    """The inverse of `spread`."""
+    return uint32(total & uint64(0xFF00FF) | total >> uint64(24) & uint64(0xFF00))

@@ -82,6 +82,7 @@ class _Baker:
         faces["finish"][level] = Finish.GLOSSY if material.specular.any() else Finish.MATTE
         if material.specular.any() and level.sum() > self._glossy[0]:
             self._glossy = int(level.sum()), material
+        self._textures.summarise(faces)
         self._parts.append(faces)
         self._count += len(faces)
         if self._count > MOST_FACES:
@@ -152,6 +153,7 @@ class _Baker:
         else:
             faces["texture"] = self._textures.add(sky_picture(self._world.edition), cut_out=False)
             faces["gain"], faces["uvs"] = 1, uvs
+            self._textures.summarise(faces)
         return faces
 
 

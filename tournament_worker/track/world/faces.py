@@ -17,6 +17,8 @@ FACE = np.dtype(
         ("gain", "f4", (3,)),
         ("base", "f4", (3,)),
         ("texture", "i4"),
+        ("mean", "u4"),  # Its mean texel, which will do for any other...
+        ("plain_texels", "f4"),  # ...where a pixel holds at least this many.
         ("finish", "i4"),
         ("lead", "f4"),  # A factor on its nearness, so that the later of two in one plane shows.
     ]
@@ -69,6 +71,7 @@ def faces_at(corners: Floats) -> Table:
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
     faces["plane"] = np.column_stack([normals, (normals * corners[:, 0]).sum(axis=1)])
     faces["corners"], faces["shades"], faces["lead"] = corners, 1, 1
+    faces["mean"] = 0xFFFFFF
     return faces
 
 

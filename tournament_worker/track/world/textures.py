@@ -18,6 +18,10 @@ from tournament_worker.track.world.lighting import encoded, linear
 from tournament_worker.track.world.surfaces import Material
 
 _MOST_TEXELS = 2**28
+_PROBES = np.array([(a, b, 5 - a - b) for a in range(6) for b in range(6 - a)], np.float32)
+_PROBES = (_PROBES + 1 / 3) / 6
+"""Points all over a triangle, as shares of its corners."""
+_EVEN_LEVELS = 4
 _LIGHT = linear(np.arange(256) / 255).astype(np.float32)
 
 
@@ -26,7 +30,7 @@ class Textures:
         self._bundle, self._modern = bundle, edition == "modern"
         self._known: dict[tuple[str, bool], tuple[int, Floats]] = {}
         self._rows: list[tuple[int, int, bool, Sequence[int]]] = []
-        self._levels: list[NDArray[np.uint32]] = []
+        self._levels: list[Pixels] = []
         self._size = 0
         self.add(Image.new("RGBA", (1, 1), "white"), cut_out=False)
 
@@ -55,8 +59,22 @@ class Textures:
         self._rows.append((bits[0], bits[1], bool(has_holes), starts))
         return len(self._rows) - 1
 
+    def summarise(self, faces: Table) -> None:
+        """Set `mean` and `plain_texels` of some faces with one texture, by probing each level."""
+        texture = int(faces["texture"][0])
+        uvs = _PROBES @ faces["uvs"]
+        even = np.ones(len(faces), bool)
+        faces["plain_texels"] = np.inf
+        for level in reversed(range(MOST_LEVELS)):
+            picture = self._levels[texture * MOST_LEVELS + level]
+            places = (uvs % 1 * (np.array(picture.shape[1::-1]) - 1)).astype(np.intp)
+            probed = picture[places[..., 1], places[..., 0], :3]
+            even &= probed.std(axis=1, dtype=np.float32).max(axis=1) < _EVEN_LEVELS
+            faces["plain_texels"][even] = 4**level / 2 if level else 0
+            faces["mean"][even] = probed[even].mean(axis=1).round() @ [1, 1 << 8, 1 << 16]
+
     def arrays(self) -> tuple[Table, NDArray[np.uint32]]:
-        return np.array(self._rows, TEXTURE), np.concatenate(self._levels)
+        return np.array(self._rows, TEXTURE), np.concatenate([level.view("<u4").ravel() for level in self._levels])
 
     def _read(self, key: str) -> Image.Image:
         try:
@@ -76,8 +94,8 @@ class Textures:
 
     def _keep(self, level: Pixels) -> int:
         repeating = np.pad(level, [(0, 1), (0, 1), (0, 0)], mode="wrap")
-        self._levels.append(np.ascontiguousarray(repeating).view("<u4").ravel())
-        start, self._size = self._size, self._size + len(self._levels[-1])
+        self._levels.append(np.ascontiguousarray(repeating))
+        start, self._size = self._size, self._size + repeating.size // 4
         if self._size > _MOST_TEXELS:
             raise InputError("the world's textures need over 1 GB. Use fewer or smaller ones.")
         return start
