@@ -48,7 +48,7 @@ class WorldTrack(Track):
     @functools.cached_property
     def mesh(self) -> Mesh:
         folder = self.baked(Bundle(str(self.folder)))
-        return Mesh(*(np.asarray(np.load(folder / f"{name}.npy", "c")) for name in Mesh._fields))
+        return Mesh(*(np.load(folder / f"{name}.npy") for name in Mesh._fields))
 
     @functools.cached_property
     def _ground(self) -> Floats:
