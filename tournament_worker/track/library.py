@@ -61,14 +61,19 @@ def resolve_track(
     return TrackRef(name=PurePosixPath(location).stem if location else name.lower(), asset=asset)
 
 
-@functools.lru_cache(maxsize=256)
 def load_track(ref: TrackRef, reverse: bool = False) -> Track:
+    return _both_ways(ref)[reverse]
+
+
+@functools.lru_cache(maxsize=128)
+def _both_ways(ref: TrackRef) -> tuple[Track, Track]:
     folder = asset_folder(ref.asset)
-    track = Track(np.load(folder / WAYPOINTS_FILE), ref.name)
-    waypoints = track.waypoints[::-1] if reverse else track.waypoints
+    waypoints = np.load(folder / WAYPOINTS_FILE)
     if (folder / BUNDLE_FOLDER).is_dir():
-        return WorldTrack(waypoints, ref.name, ref.asset, ref.edition)
-    return Track(waypoints, ref.name) if reverse else track
+        world = WorldTrack(waypoints, ref.name, ref.asset, ref.edition)
+        return world, world.reversed()
+    track = Track(waypoints, ref.name)
+    return track, Track(track.waypoints[::-1], ref.name)
 
 
 def _choose(name: str, worlds: list[str], edition: Edition) -> str:

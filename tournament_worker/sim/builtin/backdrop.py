@@ -12,10 +12,10 @@ import numpy as np
 from numpy import uint32, uint64
 
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.eye import Eye, on_map, row_ray
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix, pixel
-from tournament_worker.sim.builtin.sampling import Line, line_from, sample_line
+from tournament_worker.sim.builtin.sampling import line_seen, sample_line
 from tournament_worker.sim.builtin.scenery import Walls
 
 Box: TypeAlias = tuple[float, float, float, float]
@@ -45,9 +45,11 @@ def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> Non
             _open_span(eye, box, walls.height_m, down + 0.375, width),
         )
         first, last, clear_first, clear_last = _extents(spans, width)
-        ahead, fall = _ray(eye, down)
+        ahead, fall = row_ray(eye, down)
         if fall > 0 and first < last:
-            line = _line_on_ground(eye, ground, ahead, fall, first + 0.5 - width / 2)
+            across_m = eye.z / fall  # A pixel's footprint; `deep_m` is away from the camera.
+            deep_m, right = across_m * eye.focal_px / fall, first + 0.5 - width / 2
+            line = line_seen(ground, eye, ahead, right, across_m, math.sqrt(across_m * deep_m))
             sample_line(pixels[first:last], ground, line, scratch)
         else:
             pixels[first:last] = sky
@@ -60,18 +62,9 @@ def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> Non
 
 
 @compiled
-def _ray(eye: Eye, down_px: float) -> tuple[float, float]:
-    """How far a row's rays go ahead and fall, in units that make a column one to the right."""
-    return (
-        eye.focal_px * eye.cos_pitch - down_px * eye.sin_pitch,
-        eye.focal_px * eye.sin_pitch + down_px * eye.cos_pitch,
-    )
-
-
-@compiled
 def _open_span(eye: Eye, box: Box, height_m: float, down_px: float, width: int) -> Span:
     """The columns between which a row sees no wall. The first is the greater if there are none."""
-    ahead, fall = _ray(eye, down_px)
+    ahead, fall = row_ray(eye, down_px)
     reach = max((eye.z if fall > 0 else eye.z - height_m) / fall, 1e-12) if fall else 1e12
     first, last = 0.0, float(width)
     for low, high, middle, step in (
@@ -107,23 +100,8 @@ def _openness(spans: tuple[Span, ...], column: int) -> Word:
 
 
 @compiled
-def _line_on_ground(eye: Eye, ground: Ground, ahead: float, fall: float, right: float) -> Line:
-    """Where a row's pixels lie, from the one that is `right` columns from the middle."""
-    across_m = eye.z / fall  # A pixel's footprint, sideways; `deep_m` is away from the camera.
-    deep_m = across_m * eye.focal_px / fall
-    return line_from(
-        ground,
-        eye.x + across_m * (ahead * eye.cos_yaw + right * eye.sin_yaw),
-        eye.y + across_m * (ahead * eye.sin_yaw - right * eye.cos_yaw),
-        across_m * eye.sin_yaw,
-        -across_m * eye.cos_yaw,
-        math.sqrt(across_m * deep_m),
-    )
-
-
-@compiled
 def _wall_at(eye: Eye, box: Box, ahead: float, right: float) -> int:
-    dx, dy = ahead * eye.cos_yaw + right * eye.sin_yaw, ahead * eye.sin_yaw - right * eye.cos_yaw
+    dx, dy = on_map(eye, ahead, right)
     to_x, to_y = (box[2] if dx > 0 else box[0]) - eye.x, (box[3] if dy > 0 else box[1]) - eye.y
     if abs(to_x * dy) < abs(to_y * dx):
         return 2 if dx > 0 else 0

@@ -17,7 +17,7 @@ LEVEL_SIDES = np.array([(TILE_TEXELS >> level) + 1 for level in range(LEVELS)])
 LEVEL_STARTS = np.concatenate([[0], np.cumsum(LEVEL_SIDES**2)])
 
 Painter: TypeAlias = Callable[[int], Pixels]
-"""Gives one level of a tile as (side, side, 3) RGB, rows by rising y. Level 0 is the finest."""
+"""Gives one level of a tile as (side, side, 3 or 4) bytes, rows by rising y. 0 is the finest."""
 
 
 class Ground(NamedTuple):
@@ -36,18 +36,20 @@ def build_ground(
     elsewhere: Painter,
     tiles: Iterable[tuple[int, int]],
     painter: Callable[[int, int], Painter],
+    levels: int = LEVELS,
 ) -> Ground:
     """Paint the tiles at some (row, column) places, counted from the corner `least`."""
     places = sorted(tiles)
     tile_of = np.zeros(np.max(places, axis=0) + 1, np.int32)
-    texels = np.zeros((len(places) + 1, LEVEL_STARTS[-1], 4), np.uint8)
-    _fill(texels[0], elsewhere)
+    texels = np.zeros((len(places) + 1, LEVEL_STARTS[levels], 4), np.uint8)
+    _fill(texels[0], elsewhere, levels)
     for tile, place in enumerate(places, start=1):
         tile_of[place] = tile
-        _fill(texels[tile], painter(*place))
+        _fill(texels[tile], painter(*place), levels)
     return Ground(*least, texel_m, tile_of, texels.view("<u4")[..., 0])
 
 
-def _fill(tile: Pixels, paint: Painter) -> None:
-    for level in range(LEVELS):
-        tile[LEVEL_STARTS[level] : LEVEL_STARTS[level + 1], :3] = paint(level).reshape(-1, 3)
+def _fill(tile: Pixels, paint: Painter, levels: int) -> None:
+    for level in range(levels):
+        samples = paint(level).reshape(LEVEL_SIDES[level] ** 2, -1)
+        tile[LEVEL_STARTS[level] : LEVEL_STARTS[level + 1], : samples.shape[1]] = samples

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from tournament_worker.base.compiled import compiled
+from tournament_worker.base.compiled import compiled, inlined
+from tournament_worker.sim.builtin.eye import Eye, on_map
 from tournament_worker.sim.builtin.ground import LEVEL_SIDES, LEVEL_STARTS, TILE_BITS, Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix
 
@@ -27,14 +28,19 @@ class Line(NamedTuple):
     level: int
 
 
-@compiled
-def line_from(
-    ground: Ground, x: float, y: float, step_x: float, step_y: float, footprint_m: float
+@inlined
+def line_seen(
+    ground: Ground, eye: Eye, ahead: float, right: float, across_m: float, footprint_m: float
 ) -> Line:
-    """Make a `Line` from metres, at the level of detail that suits a sample's footprint."""
+    """A row of pixels `across_m` apart, from the one `right` columns from the middle.
+
+    `ahead` is from `row_ray`. The level of detail suits a sample's footprint.
+    """
     level = min(max(int(math.log2(footprint_m / ground.texel_m)), 0), TILE_BITS)
     scale = (1 << FRACTION_BITS) / (ground.texel_m * (1 << level))
-    x, y = x - ground.least_x, y - ground.least_y
+    east, north = on_map(eye, ahead, right)
+    x, y = eye.x + across_m * east - ground.least_x, eye.y + across_m * north - ground.least_y
+    step_x, step_y = across_m * eye.sin_yaw, -across_m * eye.cos_yaw
     return Line(
         round(x * scale), round(y * scale), round(step_x * scale), round(step_y * scale), level
     )
@@ -42,12 +48,12 @@ def line_from(
 
 @compiled
 def sample_line(pixels: Canvas, ground: Ground, line: Line, scratch: NDArray[uint64]) -> None:
-    """Fill `pixels`. `scratch` has two rows that are at least as long."""
+    """Fill `pixels`, the fourth byte unfiltered. `scratch` has two rows, at least as long."""
     _fetch(scratch[0], scratch[1], len(pixels), ground, line)
     _filter(pixels, scratch[0].view(uint32), scratch[1].view(uint32), line)
 
 
-@compiled
+@inlined
 def _fetch(
     below: NDArray[uint64], above: NDArray[uint64], count: int, ground: Ground, line: Line
 ) -> None:
@@ -83,11 +89,12 @@ def texel_pair(texels: Canvas, at: int) -> Word:
     return uint64(texels[uint64(at)]) | uint64(texels[uint64(at + 1)]) << uint64(32)
 
 
-@compiled
+@inlined
 def _filter(pixels: Canvas, below: Canvas, above: Canvas, line: Line) -> None:
     x, y = uint32(line.x), uint32(line.y)  # Only their fractions matter.
     for sample in range(uint64(len(pixels))):
-        pixels[sample] = bilinear(below, above, sample, x, y)
+        fourth = below[uint64(2 * sample)] & uint32(0xFF000000)
+        pixels[sample] = bilinear(below, above, sample, x, y) | fourth
         x, y = uint32(x + uint32(line.step_x)), uint32(y + uint32(line.step_y))
 
 

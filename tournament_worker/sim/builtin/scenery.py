@@ -36,6 +36,7 @@ class Scenery(NamedTuple):
 
     backdrop: Backdrop | None
     mesh: Mesh
+    world: WorldTrack | None = None
 
     def widened(self, by_m: float) -> "Scenery":
         """A copy with the walls moved out, for a camera that would otherwise stand behind one."""
@@ -49,7 +50,7 @@ class Scenery(NamedTuple):
 @functools.lru_cache(maxsize=4)
 def scenery_of(track: Track, palette: Palette) -> Scenery:
     if isinstance(track, WorldTrack):
-        return Scenery(None, track.mesh)
+        return Scenery(None, track.mesh, track.forward)
     return Scenery(Backdrop(paint_ground(track, palette), walls_of(track, palette)), empty_mesh())
 
 

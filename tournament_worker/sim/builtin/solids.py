@@ -8,7 +8,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.builtin.coverage import Frame, cover, in_view
+from tournament_worker.sim.builtin.triangles.coverage import EVERYWHERE, Frame, cover, in_view
 from tournament_worker.sim.builtin.eye import Eye
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import Block, blocks_of
@@ -61,7 +61,7 @@ def cover_solids(
         for face in faces:
             sunlit = face.plane[0] * sun_x + face.plane[1] * sun_y + face.plane[2] * _SUN[2]
             face.shades.fill(_AMBIENT + (1 - _AMBIENT) * max(sunlit, 0.0))
-        last = cover(frame, own, mesh, faces, 0, len(faces), last)
+        last = cover(frame, own, mesh, EVERYWHERE, faces, 0, len(faces), last)
 
 
 @compiled

@@ -13,7 +13,7 @@ from tournament_worker.track.geometry import Track
 from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.description import Description, read_description
 from tournament_worker.track.world.edition import Edition
-from tournament_worker.track.world.faces import Finish, Mesh
+from tournament_worker.track.world.faces import Finish, Mesh, heights_at
 
 BUNDLE_FOLDER = "bundle"
 _LOWEST_WALL_M = 0.1
@@ -28,6 +28,13 @@ class WorldTrack(Track):
         self._asset, self._edition = asset, edition
         self.folder = asset_folder(asset) / BUNDLE_FOLDER
         self._walls: dict[float, Floats] = {}
+        self.forward = self
+        """This world in its own direction. Both directions share its mesh."""
+
+    def reversed(self) -> "WorldTrack":
+        other = WorldTrack(self.waypoints[::-1], self.name, self._asset, self._edition)
+        other.forward = self
+        return other
 
     def describe(self, bundle: Bundle) -> Description:
         key = min(self.folder.glob("*/*.[wW][oO][rR][lL][dD]")).relative_to(self.folder)
@@ -47,13 +54,15 @@ class WorldTrack(Track):
 
     @functools.cached_property
     def mesh(self) -> Mesh:
+        if self.forward is not self:
+            return self.forward.mesh
         folder = self.baked(Bundle(str(self.folder)))
         return Mesh(*(np.load(folder / f"{name}.npy") for name in Mesh._fields))
 
-    @functools.cached_property
-    def _ground(self) -> Floats:
-        corners = self.mesh.faces["corners"].astype(np.float64)
-        return np.asarray(corners[(np.abs(corners[..., 2]) < _LOWEST_WALL_M).all(axis=1), :, :2])
+    def ground_z(self, x: float, y: float) -> float | None:
+        """The height of the ground at a point, if it has any about as high as the cars."""
+        heights = heights_at(self.mesh.faces, x, y)
+        return max(heights[np.abs(heights) < _LOWEST_WALL_M].tolist(), default=None)
 
     def walls(self, up_m: float) -> Floats:
         if up_m not in self._walls:
@@ -62,10 +71,7 @@ class WorldTrack(Track):
 
     def contains(self, x: float, y: float) -> bool:
         """Whether a point has ground under it, and some of the road in sight."""
-        ground = self._ground - (x, y)
-        following = np.roll(ground, -1, axis=1)
-        turns = ground[..., 0] * following[..., 1] - ground[..., 1] * following[..., 0]
-        if not ((turns >= 0).all(axis=1) & turns.any(axis=1)).any():
+        if self.ground_z(x, y) is None:
             return False
         # From the road outwards, since a wall shows only its inner side.
         offsets = (x, y) - self.centre

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.arrays import Bools, Floats, Ints, Table
 
 FACE = np.dtype(
     [
@@ -93,6 +93,20 @@ def clustered(faces: Table) -> tuple[Table, Floats]:
     points, firsts = corners[order].reshape(-1, 3), np.arange(0, 3 * len(faces), 3 * CLUSTER)
     low, high = np.minimum.reduceat(points, firsts), np.maximum.reduceat(points, firsts)
     return faces[order], np.column_stack([(low + high) / 2, np.linalg.norm(high - low, axis=1) / 2])
+
+
+def part_of(mesh: Mesh, chosen: Bools) -> Mesh:
+    faces, spheres = clustered(mesh.faces[chosen])
+    return mesh._replace(faces=faces, spheres=spheres)
+
+
+def heights_at(faces: Table, x: float, y: float) -> Floats:
+    """The z of every face that is seen from above at a point."""
+    corners = faces["corners"][..., :2] - np.array([x, y])
+    following = np.roll(corners, -1, axis=1)
+    turns = corners[..., 0] * following[..., 1] - corners[..., 1] * following[..., 0]
+    a, b, c, d = faces["plane"][(turns >= 0).all(axis=1) & (faces["plane"][:, 2] > 1e-3)].T
+    return np.asarray((d - a * x - b * y) / c, np.float64)
 
 
 def _by_nearness(boxes: Floats) -> Ints:

@@ -1,7 +1,7 @@
 """The second pass over triangles: colours each pixel after the owners of its samples.
 
-Most pixels have one owner, and are filtered in runs. A pixel on an edge takes one texel from each
-owner. Both kinds are first fetched for a whole row, and then lit in a loop that is vectorised.
+Most pixels have one owner. They are fetched in runs, and then filtered and lit in a loop that is
+vectorised. A pixel on an edge takes one texel from each owner, or a plain owner's mean colour.
 Indices are unsigned, which spares a test for negative ones.
 """
 
@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from tournament_worker.base.arrays import Row
 from tournament_worker.base.compiled import compiled, inlined
-from tournament_worker.sim.builtin.coverage import Frame
+from tournament_worker.sim.builtin.triangles.coverage import Frame
 from tournament_worker.sim.builtin.pixels import Canvas, Word
-from tournament_worker.sim.builtin.samples import DOWN, NOBODY, RIGHT, SAMPLES
+from tournament_worker.sim.builtin.triangles.samples import DOWN, NOBODY, RIGHT, SAMPLES
 from tournament_worker.sim.builtin.sampling import FRACTION_BITS, bilinear, texel_pair
-from tournament_worker.sim.builtin.texturing import VARIED, spread, gathered, level_of, lit, nearest_texel, place_in
+from tournament_worker.sim.builtin.triangles.texturing import VARIED, spread, gathered, level_of, lit, nearest_texel, place_in
 from tournament_worker.track.world.faces import Mesh
 
 _EVEN = 0.03
@@ -29,7 +29,7 @@ _VECTOR = 32
 
 
 class Scratch(NamedTuple):
-    """For one row. The first six are by pixel, or else by look-up on an edge."""
+    """For one row. All but the last are by pixel."""
 
     below: NDArray[uint64]
     above: NDArray[uint64]
@@ -37,13 +37,9 @@ class Scratch(NamedTuple):
     """The fractions of u and v in the low two bytes, and the shade above them."""
     gains: NDArray[uint32]
     bases: NDArray[uint32]
-    found: NDArray[uint32]
     colours: NDArray[uint32]
     edges: NDArray[uint32]
     """The columns that have several owners."""
-    sample_of: NDArray[uint32]
-    look_of: NDArray[uint32]
-    """These two map a look-up to its first sample, and each sample to its look-up."""
 
 
 @compiled
@@ -52,18 +48,17 @@ def shade(canvas: Canvas, frame: Frame, mesh: Mesh) -> None:
 
     It leaves `frame` ready for another picture.
     """
-    used, size = frame.samples.used, SAMPLES * frame.width + _VECTOR
-    long, short = np.zeros((2, size), uint64), np.zeros((8, size), uint32)
-    scratch = Scratch(
-        long[0], long[1], short[0], short[1], short[2], short[3], short[4], short[5], short[6], short[7]
-    )  # fmt: skip
+    used, size = frame.samples.used, frame.width + _VECTOR
+    long, short = np.zeros((2, size), uint64), np.zeros((5, size), uint32)
+    scratch = Scratch(long[0], long[1], short[0], short[1], short[2], short[3], short[4])
     pairs, texels = frame.samples.owners.view(uint64), long.view(uint32)
     for row in range(frame.height):
         if used[row]:
             used[row], y = False, float32(row + 0.5 - frame.height / 2)
             edges = _fetch_runs(scratch, pairs[row], frame, mesh, y)
             _light_runs(scratch, texels[0], texels[1], frame.width)
-            _finish_row(canvas[row], scratch, edges, row, frame, mesh, pairs[row])
+            _blend_edges(canvas[row], scratch, edges, frame.samples.owners[row], frame, mesh, y)
+            _keep_owned(canvas[row], scratch.colours, pairs[row])
 
 
 @inlined
@@ -124,32 +119,46 @@ def _light_runs(scratch: Scratch, below: Canvas, above: Canvas, width: int) -> N
 
 
 @inlined
-def _finish_row(
-    pixels: Canvas, scratch: Scratch, edges: int, row: int, frame: Frame, mesh: Mesh, pairs: NDArray[uint64]
+def _blend_edges(
+    pixels: Canvas,
+    scratch: Scratch,
+    edges: int,
+    owners: NDArray[uint32],
+    frame: Frame,
+    mesh: Mesh,
+    y: float32,
 ) -> None:
-    owners, left, y = frame.samples.owners[row], float32(0.5 - frame.width / 2), float32(row + 0.5 - frame.height / 2)
     for edge in range(uint64(edges)):
         total, column = uint64(0x0002_0002_0002), scratch.edges[edge]
-        first = uint64(column * SAMPLES)
+        first, x = uint64(column * SAMPLES), float32(column) + float32(0.5 - frame.width / 2)
         for i in range(uint64(SAMPLES)):
             total += frame.colours[owners[first + i]]
         if total >= VARIED:
             previous, colour = uint32(NOBODY), spread(pixels[column])
             for i in range(uint64(SAMPLES)):
                 owner = owners[first + i]
-                if frame.colours[owner] == VARIED:
-                    if owner == NOBODY:
-                        colour = spread(pixels[column])
-                    elif owner != previous:
-                        patch = frame.patches[owner]
-                        place = place_in(patch, left + float32(column) + _RIGHT[i], y + _DOWN[i])
-                        texel = nearest_texel(mesh.texels, mesh.textures[uint32(patch.texture)], place)
-                        colour = spread(lit(texel, patch.gains, patch.bases, place.shade))
-                    total, previous = total + colour, owner
+                if frame.colours[owner] != VARIED:
+                    continue
+                if owner == NOBODY:
+                    colour = spread(pixels[column])
+                elif owner != previous:
+                    colour = _colour_at(frame.patches[owner], mesh, x + _RIGHT[i], y + _DOWN[i])
+                total, previous = total + colour, owner
         blend = gathered(total >> uint64(2)) | _finish_of(frame.patches[owners[first]].gains)
         pixels[column] = scratch.colours[column] = blend
+
+
+@inlined
+def _colour_at(patch: Row, mesh: Mesh, x: float32, y: float32) -> Word:
+    place = place_in(patch, x, y)
+    texel = nearest_texel(mesh.texels, mesh.textures[uint32(patch.texture)], place)
+    return spread(lit(texel, patch.gains, patch.bases, place.shade))
+
+
+@inlined
+def _keep_owned(pixels: Canvas, colours: Canvas, pairs: NDArray[uint64]) -> None:
     for column in range(uint64(len(pixels))):
-        old, new = pixels[column], scratch.colours[column]
+        old, new = pixels[column], colours[column]
         pixels[column] = old if pairs[uint64(2) * column] == NOBODY else new
 
 

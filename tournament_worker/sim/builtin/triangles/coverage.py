@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled, inlined
 from tournament_worker.sim.builtin.eye import Eye, Vector, seen_from
-from tournament_worker.sim.builtin.samples import (
+from tournament_worker.sim.builtin.pixels import Canvas
+from tournament_worker.sim.builtin.triangles.samples import (
     BLOCK,
     DOWN,
     NOBODY,
@@ -24,7 +25,7 @@ from tournament_worker.sim.builtin.samples import (
     claim,
     samples_for,
 )
-from tournament_worker.sim.builtin.texturing import PATCH, VARIED, lit, spread, describe, nearest_texel, place_in
+from tournament_worker.sim.builtin.triangles.texturing import PATCH, VARIED, lit, spread, describe, nearest_texel, place_in
 from tournament_worker.track.world.faces import CLUSTER, Mesh
 
 Triple: TypeAlias = tuple[Vector, Vector, Vector]
@@ -42,24 +43,54 @@ class Frame(NamedTuple):
     """One `PATCH` for each triangle that may own a sample. `owners` holds their indices."""
     colours: NDArray[uint64]
     """By patch: its `spread` colour if it looks plain, or else `VARIED`."""
+    hidden: NDArray[float32]
+    """By pixel: the nearness of what the canvas already shows."""
+    floor: NDArray[float32]
+    """By row and sample: the nearness of a level plane that the canvas already shows."""
     width: int
     height: int
 
 
+class Zone(NamedTuple):
+    """The faces that come within a distance of a point on the ground, or else all the others."""
+
+    x: float
+    y: float
+    radius_m: float
+    inside: bool
+
+
+EVERYWHERE = Zone(0.0, 0.0, math.inf, True)
+
+
 def frame_for(width: int, height: int, faces: int) -> Frame:
     patches, colours = np.zeros(faces + 1, PATCH), np.full(faces + 1, VARIED)
-    return Frame(samples_for(height, width), patches, colours, width, height)
+    hidden, floor = np.zeros((height, width), float32), np.zeros((height, SAMPLES), float32)
+    return Frame(samples_for(height, width), patches, colours, hidden, floor, width, height)
 
 
 @compiled
-def cover_mesh(frame: Frame, eye: Eye, mesh: Mesh) -> int:
-    """Start a picture with a world's faces. Returns the last patch in use."""
-    last, faces, spheres = NOBODY, mesh.faces, mesh.spheres
+def cover_world(canvas: Canvas, frame: Frame, eye: Eye, mesh: Mesh) -> int:
+    """Start a picture with all of a mesh, which may be empty. Returns the last patch in use."""
+    if len(mesh.faces):
+        canvas.fill(0)  # Nothing of an earlier picture may show through a crack.
+        frame.hidden.fill(0)
+        frame.floor.fill(0)
+    return cover_mesh(frame, eye, mesh, EVERYWHERE, NOBODY)
+
+
+@compiled
+def cover_mesh(frame: Frame, eye: Eye, mesh: Mesh, zone: Zone, last: int) -> int:
+    """Add a mesh's faces in a zone after the patch `last`. Returns the last patch in use."""
+    faces, spheres = mesh.faces, mesh.spheres
     for cluster in range(len(spheres)):
         x, y, z = spheres[cluster, 0], spheres[cluster, 1], spheres[cluster, 2]
-        if in_view(frame.width, frame.height, eye, (x, y, z), spheres[cluster, 3]):
-            first = cluster * CLUSTER
-            last = cover(frame, eye, mesh, faces, first, min(first + CLUSTER, len(faces)), last)
+        radius_m, first = spheres[cluster, 3], cluster * CLUSTER
+        if zone.inside and (x - zone.x) ** 2 + (y - zone.y) ** 2 > (radius_m + zone.radius_m) ** 2:
+            continue
+        if in_view(frame.width, frame.height, eye, (x, y, z), radius_m):
+            stop = min(first + CLUSTER, len(faces))
+            last = cover(frame, eye, mesh, zone, faces, first, stop, last)
     return last
 
 
@@ -73,15 +104,17 @@ def in_view(width: int, height: int, eye: Eye, centre: Vector, radius_m: float) 
 
 @inlined
 def cover(
-    frame: Frame, eye: Eye, mesh: Mesh, faces: Table, first: int, stop: int, last: int
+    frame: Frame, eye: Eye, mesh: Mesh, zone: Zone, faces: Table, first: int, stop: int, last: int
 ) -> int:
     """Add some faces, whose textures are the mesh's, after the patch `last`. Returns the last."""
-    (nearness, owners, used), patches, colours, width, height = frame
+    (nearness, owners, used), patches, colours, _, _, width, height = frame
     textures = mesh.textures
     for index in range(first, stop):
         face = faces[index]
         plane, at = face.plane, face.corners
         if plane[0] * eye.x + plane[1] * eye.y + plane[2] * eye.z <= plane[3]:
+            continue
+        if zone.radius_m < math.inf and _reaches(at, zone) != zone.inside:
             continue
         a = seen_from(eye, at[0, 0], at[0, 1], at[0, 2])
         b = seen_from(eye, at[1, 0], at[1, 1], at[1, 2])
@@ -101,7 +134,7 @@ def cover(
         patch = patches[last]
         describe(patch, face, edges, volume, textures)
         plain = patch.density * max(min(a[2], b[2], c[2]), 0.0) ** 3 >= face.plain_texels
-        colours[last] = spread(lit(face.mean, patch.gains, patch.bases, int32(256 * face.shades[0] / 3 + 256 * face.shades[1] / 3 + 256 * face.shades[2] / 3 + 0.5))) if plain else VARIED
+        colours[last] = spread(lit(face.mean, patch.gains, patch.bases, 256)) if plain else VARIED
         has_holes = textures[face.texture].has_holes
         lead = patch.near[0] * face.lead, patch.near[1] * face.lead, patch.near[2] * face.lead
         limits = _limit(edges[0]), _limit(edges[1]), _limit(edges[2])
@@ -109,23 +142,41 @@ def cover(
             y = row + 0.5 - height / 2
             if not used[row]:
                 used[row] = True
-                _clear(nearness[row], owners[row])
+                _clear(nearness[row], owners[row], frame.hidden[row], frame.floor[row])
             start, end = _span(limits, y, left, right, width)
             planes = _on(edges[0], y) + _on(edges[1], y) + _on(edges[2], y) + _on(lead, y)
             if has_holes:
                 _claim_solid(frame, row, start, end, last, edges, mesh)
                 continue
-            first_at, x = row * owners.shape[1], float32((start & -BLOCK) + 0.5 - width / 2)
-            for at in range(first_at + (start & -BLOCK) * SAMPLES, first_at + end * SAMPLES, BLOCK * SAMPLES):
-                claim(nearness, owners, at, x, planes, uint32(last))
+            origin, x = row * owners.shape[1], float32((start & -BLOCK) + 0.5 - width / 2)
+            for column in range(start & -BLOCK, end, BLOCK):
+                claim(nearness, owners, origin + column * SAMPLES, x, planes, uint32(last))
                 x += float32(BLOCK)
     return last
 
 
 @inlined
-def _clear(nearness: NDArray[float32], owners: NDArray[uint32]) -> None:
-    for sample in range(uint64(len(nearness))):
-        nearness[sample] = 0
+def _reaches(corners: NDArray[float32], zone: Zone) -> bool:
+    """Whether the box round a face does."""
+    total = 0.0
+    for axis, middle in enumerate((zone.x, zone.y, 0.0)):
+        a, b, c = corners[0, axis], corners[1, axis], corners[2, axis]
+        total += max(min(a, b, c) - middle, middle - max(a, b, c), 0.0) ** 2
+    return total < zone.radius_m**2
+
+
+@inlined
+def _clear(
+    nearness: NDArray[float32],
+    owners: NDArray[uint32],
+    hidden: NDArray[float32],
+    floor: NDArray[float32],
+) -> None:
+    planes = floor[0], floor[1], floor[2], floor[3]
+    for column in range(uint64(len(hidden))):
+        near = hidden[column]
+        for i in range(SAMPLES):
+            nearness[uint64(SAMPLES) * column + uint64(i)] = near if near > planes[i] else planes[i]
     for sample in range(uint64(len(owners))):
         owners[sample] = NOBODY
 

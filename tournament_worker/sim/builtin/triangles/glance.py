@@ -7,7 +7,7 @@ from numpy import float32, int32, uint32, uint64
 from numpy.typing import NDArray
 
 from tournament_worker.base.compiled import compiled, inlined
-from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.eye import Eye, on_map, row_ray
 from tournament_worker.sim.builtin.pixels import Canvas, Word
 from tournament_worker.track.world.faces import BEARINGS, SLOPES, Finish
 
@@ -19,6 +19,8 @@ _MATTE, _GLOSSY = int(Finish.MATTE), int(Finish.GLOSSY)
 @compiled
 def glance(canvas: Canvas, eye: Eye, table: NDArray[float32]) -> None:
     """Correct the pixels whose fourth byte names a finish of the ground. See `Mesh.glance`."""
+    if not table.size:
+        return
     height, width = canvas.shape
     lines = np.empty((_BANDS + 1, 4, width), float32)
     for band in range(_BANDS + 1):
@@ -44,12 +46,10 @@ def glance(canvas: Canvas, eye: Eye, table: NDArray[float32]) -> None:
 def _fill_line(line: NDArray[float32], eye: Eye, table: NDArray[float32], down: float) -> None:
     """The matte gain and base, then the glossy ones, in 256ths along one row."""
     width = line.shape[1]
-    ahead = eye.focal_px * eye.cos_pitch - down * eye.sin_pitch
-    fall = eye.focal_px * eye.sin_pitch + down * eye.cos_pitch
+    ahead, fall = row_ray(eye, down)
     knots = np.empty((_STRIPS + 1, 4), float32)
     for strip in range(_STRIPS + 1):
-        right = (strip / _STRIPS - 0.5) * width
-        x, y = ahead * eye.cos_yaw + right * eye.sin_yaw, ahead * eye.sin_yaw - right * eye.cos_yaw
+        x, y = on_map(eye, ahead, (strip / _STRIPS - 0.5) * width)
         column, u = _cell(math.atan2(y, x) / math.tau % 1, BEARINGS)
         row, v = _cell(abs(fall) / math.sqrt(x * x + y * y + fall * fall), SLOPES)
         for i in range(4):

@@ -1,0 +1,1 @@
+"""Draws lit and textured triangles, with four samples in each pixel."""
