@@ -12,18 +12,17 @@ import numpy as np
 from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import draw_backdrop
-from tournament_worker.sim.builtin.triangles.coverage import Frame, cover_world, frame_for
+from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.pixels import Canvas
+from tournament_worker.sim.builtin.scenery import Backdrop, Scenery
 from tournament_worker.sim.builtin.shortcut.cells import OUTSIDE
 from tournament_worker.sim.builtin.shortcut.drawing import Shortcut, shortcut_for, start_picture
-from tournament_worker.track.world.asset import WorldTrack
-from tournament_worker.sim.builtin.eye import Eye
-from tournament_worker.sim.builtin.triangles.glance import glance
-from tournament_worker.sim.builtin.pixels import Canvas
-from tournament_worker.sim.builtin.triangles.samples import samples_for
-from tournament_worker.sim.builtin.scenery import Backdrop, Scenery
-from tournament_worker.sim.builtin.triangles.shading import shade
 from tournament_worker.sim.builtin.softening import soften
 from tournament_worker.sim.builtin.solids import Solids, cover_solids
+from tournament_worker.sim.builtin.triangles.coverage import Frame, cover_world, frame_for
+from tournament_worker.sim.builtin.triangles.glance import glance
+from tournament_worker.sim.builtin.triangles.shading import shade
+from tournament_worker.track.world.asset import WorldTrack
 from tournament_worker.track.world.faces import Mesh
 from tournament_worker.vehicles.sensors import Camera
 
@@ -78,9 +77,13 @@ def _frame(height: int, width: int, faces: int, thread: int) -> Frame:
 
 
 @functools.lru_cache(maxsize=4)
-def _shortcut(world: WorldTrack, height: int, width: int, optics: Lens, thread: int) -> Shortcut | None:
+def _shortcut(
+    world: WorldTrack, height: int, width: int, optics: Lens, thread: int
+) -> Shortcut | None:
     up_m, pitch, focal_px = optics
-    return shortcut_for(world, _eye((0.0, 0.0, up_m, 0.0, pitch, focal_px), np.zeros(3)), width, height)
+    return shortcut_for(
+        world, _eye((0.0, 0.0, up_m, 0.0, pitch, focal_px), np.zeros(3)), width, height
+    )
 
 
 def _fill(

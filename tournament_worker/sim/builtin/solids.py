@@ -8,8 +8,8 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.builtin.triangles.coverage import EVERYWHERE, Frame, cover, in_view
 from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.triangles.coverage import EVERYWHERE, Frame, cover, in_view
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import Block, blocks_of
 from tournament_worker.track.world.faces import Mesh, faces_at

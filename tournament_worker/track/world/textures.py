@@ -74,7 +74,9 @@ class Textures:
             faces["mean"][even] = probed[even].mean(axis=1).round() @ [1, 1 << 8, 1 << 16]
 
     def arrays(self) -> tuple[Table, NDArray[np.uint32]]:
-        return np.array(self._rows, TEXTURE), np.concatenate([level.view("<u4").ravel() for level in self._levels])
+        return np.array(self._rows, TEXTURE), np.concatenate(
+            [level.view("<u4").ravel() for level in self._levels]
+        )
 
     def _read(self, key: str) -> Image.Image:
         try:

@@ -35,7 +35,9 @@ class Cells(NamedTuple):
 
 def cells_along(track: Track) -> Cells:
     along_m = np.arange(0, track.length_m, CELL_M / 2)
-    points = np.column_stack([np.interp(along_m, track.ribbon[:, ALONG], x) for x in track.centre.T])
+    points = np.column_stack(
+        [np.interp(along_m, track.ribbon[:, ALONG], x) for x in track.centre.T]
+    )
     least, near = _grid_near(points, float(np.median(track.widths_m)) / 2 + _BESIDE_M, CELL_M)
     numbers = np.full(near.max(axis=0) + 1, OUTSIDE, np.int32)
     numbers[*near.T] = range(len(near))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.eye import Eye, row_ray
 from tournament_worker.sim.builtin.pixels import Canvas
@@ -26,11 +25,8 @@ from tournament_worker.sim.builtin.shortcut.panoramas import (
     panorama_for,
     panoramas_for,
 )
-from tournament_worker.sim.builtin.solids import Solids, cover_solids
-from tournament_worker.sim.builtin.triangles.coverage import Frame, Zone, cover_mesh, frame_for
-from tournament_worker.sim.builtin.triangles.glance import glance
+from tournament_worker.sim.builtin.triangles.coverage import Frame, Zone, cover_mesh
 from tournament_worker.sim.builtin.triangles.samples import DOWN, NOBODY, SAMPLES
-from tournament_worker.sim.builtin.triangles.shading import shade
 from tournament_worker.track.world.asset import WorldTrack
 from tournament_worker.track.world.faces import Mesh, part_of
 
@@ -98,7 +94,7 @@ def start_picture(canvas: Canvas, frame: Frame, eye: Eye, shortcut: Shortcut) ->
     cell = cell_at(cells, eye.x, eye.y)
     if cell == OUTSIDE:
         return OUTSIDE
-    zone = Zone(cells.centres[cell, 0], cells.centres[cell, 1], NEAR_M, True)
+    zone = Zone(cells.centres[cell, 0], cells.centres[cell, 1], NEAR_M, 0.0)
     slot, own = panorama_for(panoramas, eye, cell, zone, flat, standing, floor.z)
     draw_panorama(canvas, frame.hidden, rows, eye, panoramas, slot, own, floor.z)
     draw_floor(canvas, rows, eye, floor)

@@ -29,11 +29,15 @@ from tournament_worker.sim.builtin.triangles.shading import shade
 from tournament_worker.track.world.faces import Mesh
 
 NEAR_M = REACH_M + OFF_CENTRE_M
-"""A standing face that comes this near to a cell's centre is left out of its panoramas."""
+"""A standing face that comes this near to a cell's centre is drawn anew in each picture."""
 HEADINGS = 16
 _YAWS = np.array([(math.cos(a), math.sin(a)) for a in np.arange(HEADINGS) * math.tau / HEADINGS])
 _MOST_BYTES = 128 * 2**20
 _NEARNESS_STEP = float32(1 / 512)
+_FAR = EVERYWHERE._replace(least_depth_m=2.3)
+"""It overlaps what is near, or the seam would show."""
+_BEHIND = float32(0.9)
+"""Where they overlap, the panorama must lose."""
 _SHIFT = OFF_CENTRE_M / (NEAR_M - OFF_CENTRE_M)
 """No direction from a cell's centre differs from the camera's by more radians than this."""
 
@@ -54,7 +58,9 @@ class Panoramas(NamedTuple):
     """The height, pitch and focal length of them all."""
 
 
-def panoramas_for(eye: Eye, width: int, height: int, rows: int, cells: int, faces: int) -> Panoramas:
+def panoramas_for(
+    eye: Eye, width: int, height: int, rows: int, cells: int, faces: int
+) -> Panoramas:
     """Make room for what a camera's first `rows` may show."""
     rays = [row_ray(eye, row - height / 2) for row in (0, rows)]
     bearing = math.atan2(width / 2, min(ahead for ahead, _ in rays)) + math.pi / HEADINGS + _SHIFT
@@ -96,7 +102,7 @@ def panorama_for(
         picture = store.pictures[slot]
         picture.fill(0)
         last = cover_mesh(frame, own, flat, EVERYWHERE, NOBODY)
-        cover_mesh(frame, own, standing, Zone(zone.x, zone.y, zone.radius_m, False), last)
+        cover_mesh(frame, own, standing, _FAR, last)
         drawn = frame.samples.used.copy()
         shade(picture, frame, flat)
         glance(picture, own, flat.glance)
@@ -119,7 +125,7 @@ def _note_depths(
     floor_z: float,
 ) -> None:
     height, width = picture.shape
-    reach = OFF_CENTRE_M * eye.focal_px * _NEARNESS_STEP
+    reach = OFF_CENTRE_M * _NEARNESS_STEP
     for row in range(height):
         floor = 1.05 * floor_nearness(eye, floor_z, row + 0.5 + DOWN[1] - height / 2)
         for column in range(width):
@@ -132,7 +138,10 @@ def _note_depths(
                 column = width - 1 - i if backwards else i
                 own, left = int(picture[row, column] >> 24), left - 1
                 if own >= steps or left < 0:
-                    steps, left = own, own * reach
+                    steps, left = (
+                        own,
+                        own * reach * math.sqrt(eye.focal_px**2 + (column - width / 2) ** 2),
+                    )
                 guesses[row, column] = max(guesses[row, column], steps) if backwards else steps
 
 
@@ -201,7 +210,10 @@ def _aim(
 
 @inlined
 def _land(
-    places: NDArray[uint32], rays: NDArray[float32], offset: tuple[float32, ...], size: tuple[int, int]
+    places: NDArray[uint32],
+    rays: NDArray[float32],
+    offset: tuple[float32, ...],
+    size: tuple[int, int],
 ) -> None:
     """Where each ray is at its nearness: x and y in fixed point, then the pixel's index."""
     for i in range(uint64(rays.shape[1])):
@@ -233,4 +245,4 @@ def _filter(
         pixels[i] = bilinear(below, above, i, places[0, i], places[1, i])
     for i in range(uint64(len(pixels))):
         near = float32(int32(below[uint64(2) * i] >> uint32(24))) * _NEARNESS_STEP
-        hidden[i] = depths[i] * near / (float32(1) - offset[2] * near)
+        hidden[i] = _BEHIND * depths[i] * near / (float32(1) - offset[2] * near)

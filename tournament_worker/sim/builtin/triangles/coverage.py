@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy import int32, float32, uint32, uint64
+from numpy import float32, uint32, uint64
 from numpy.typing import NDArray
 
 from tournament_worker.base.arrays import Row, Table
@@ -25,7 +25,15 @@ from tournament_worker.sim.builtin.triangles.samples import (
     claim,
     samples_for,
 )
-from tournament_worker.sim.builtin.triangles.texturing import PATCH, VARIED, lit, spread, describe, nearest_texel, place_in
+from tournament_worker.sim.builtin.triangles.texturing import (
+    PATCH,
+    VARIED,
+    describe,
+    lit,
+    nearest_texel,
+    place_in,
+    spread,
+)
 from tournament_worker.track.world.faces import CLUSTER, Mesh
 
 Triple: TypeAlias = tuple[Vector, Vector, Vector]
@@ -52,15 +60,16 @@ class Frame(NamedTuple):
 
 
 class Zone(NamedTuple):
-    """The faces that come within a distance of a point on the ground, or else all the others."""
+    """The faces that come within a distance of a point on the ground."""
 
     x: float
     y: float
     radius_m: float
-    inside: bool
+    least_depth_m: float
+    """The parts of them that are less far ahead of the eye are cut away."""
 
 
-EVERYWHERE = Zone(0.0, 0.0, math.inf, True)
+EVERYWHERE = Zone(0.0, 0.0, math.inf, 0.0)
 
 
 def frame_for(width: int, height: int, faces: int) -> Frame:
@@ -86,7 +95,7 @@ def cover_mesh(frame: Frame, eye: Eye, mesh: Mesh, zone: Zone, last: int) -> int
     for cluster in range(len(spheres)):
         x, y, z = spheres[cluster, 0], spheres[cluster, 1], spheres[cluster, 2]
         radius_m, first = spheres[cluster, 3], cluster * CLUSTER
-        if zone.inside and (x - zone.x) ** 2 + (y - zone.y) ** 2 > (radius_m + zone.radius_m) ** 2:
+        if (x - zone.x) ** 2 + (y - zone.y) ** 2 > (radius_m + zone.radius_m) ** 2:
             continue
         if in_view(frame.width, frame.height, eye, (x, y, z), radius_m):
             stop = min(first + CLUSTER, len(faces))
@@ -108,13 +117,13 @@ def cover(
 ) -> int:
     """Add some faces, whose textures are the mesh's, after the patch `last`. Returns the last."""
     (nearness, owners, used), patches, colours, _, _, width, height = frame
-    textures = mesh.textures
+    textures, nearest = mesh.textures, float32(1 / zone.least_depth_m)
     for index in range(first, stop):
         face = faces[index]
         plane, at = face.plane, face.corners
         if plane[0] * eye.x + plane[1] * eye.y + plane[2] * eye.z <= plane[3]:
             continue
-        if zone.radius_m < math.inf and _reaches(at, zone) != zone.inside:
+        if zone.radius_m < math.inf and not _reaches(at, zone):
             continue
         a = seen_from(eye, at[0, 0], at[0, 1], at[0, 2])
         b = seen_from(eye, at[1, 0], at[1, 1], at[1, 2])
@@ -146,11 +155,11 @@ def cover(
             start, end = _span(limits, y, left, right, width)
             planes = _on(edges[0], y) + _on(edges[1], y) + _on(edges[2], y) + _on(lead, y)
             if has_holes:
-                _claim_solid(frame, row, start, end, last, edges, mesh)
+                _claim_solid(frame, row, start, end, last, edges, mesh, nearest)
                 continue
             origin, x = row * owners.shape[1], float32((start & -BLOCK) + 0.5 - width / 2)
             for column in range(start & -BLOCK, end, BLOCK):
-                claim(nearness, owners, origin + column * SAMPLES, x, planes, uint32(last))
+                claim(nearness, owners, origin + column * SAMPLES, x, planes, uint32(last), nearest)
                 x += float32(BLOCK)
     return last
 
@@ -257,7 +266,14 @@ def _on(plane: Vector, y: float) -> tuple[float32, ...]:
 
 @compiled
 def _claim_solid(
-    frame: Frame, row: int, start: int, end: int, owner: int, edges: Triple, mesh: Mesh
+    frame: Frame,
+    row: int,
+    start: int,
+    end: int,
+    owner: int,
+    edges: Triple,
+    mesh: Mesh,
+    nearest: float32,
 ) -> None:
     """Like `claim`, for a span of a texture with holes."""
     nearness, owners, _ = frame.samples
@@ -265,7 +281,7 @@ def _claim_solid(
         x = sample // SAMPLES + 0.5 - frame.width / 2 + RIGHT[sample % SAMPLES]
         y = row + 0.5 - frame.height / 2 + DOWN[sample % SAMPLES]
         near = _nearness_if_solid(frame.patches[owner], edges, x, y, mesh)
-        if near > nearness[row, sample]:
+        if nearest > near > nearness[row, sample]:
             nearness[row, sample], owners[row, sample] = near, owner
 
 

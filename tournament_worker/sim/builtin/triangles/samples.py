@@ -40,11 +40,14 @@ def _aligned(shape: tuple[int, int]) -> NDArray[np.uint32]:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def claim(_: Any, nearness: Any, owners: Any, at: Any, x: Any, planes: Any, owner: Any) -> Any:
+def claim(
+    _: Any, nearness: Any, owners: Any, at: Any, x: Any, planes: Any, owner: Any, nearest: Any
+) -> Any:
     """Give `owner` those samples of a block that lie in its triangle and behind nothing nearer.
 
     The block starts at the flat index `at`, and its first pixel's centre is at (x, 0). `planes`
     holds a, b and c of four functions ax + by + c: the triangle's edges, then its nearness.
+    Whatever is nearer than `nearest` is cut away.
     Left to itself, the compiler vectorises only long spans, and most are short.
     """
 
@@ -72,6 +75,7 @@ def claim(_: Any, nearness: Any, owners: Any, at: Any, x: Any, planes: Any, owne
             for a, b, c in zip(terms[::3], terms[1::3], terms[2::3], strict=True)
         )
         won = builder.fcmp_ordered(">", near, builder.load(block_of(0), align=4))
+        won = builder.and_(won, builder.fcmp_ordered("<", near, everywhere(arguments[6])))
         for edge in edges:
             won = builder.and_(won, builder.fcmp_ordered(">=", edge, floats(None)))
         for array, value in enumerate((near, everywhere(arguments[5]))):
@@ -79,4 +83,5 @@ def claim(_: Any, nearness: Any, owners: Any, at: Any, x: Any, planes: Any, owne
             builder.store(builder.select(won, value, builder.load(block, align=4)), block, align=4)
 
     twelve = types.UniTuple(types.float32, 12)
-    return types.void(nearness, owners, types.intp, types.float32, twelve, types.uint32), generate
+    scalars = types.intp, types.float32, twelve, types.uint32, types.float32
+    return types.void(nearness, owners, *scalars), generate

@@ -13,11 +13,19 @@ from numpy.typing import NDArray
 
 from tournament_worker.base.arrays import Row
 from tournament_worker.base.compiled import compiled, inlined
-from tournament_worker.sim.builtin.triangles.coverage import Frame
 from tournament_worker.sim.builtin.pixels import Canvas, Word
-from tournament_worker.sim.builtin.triangles.samples import DOWN, NOBODY, RIGHT, SAMPLES
 from tournament_worker.sim.builtin.sampling import FRACTION_BITS, bilinear, texel_pair
-from tournament_worker.sim.builtin.triangles.texturing import VARIED, spread, gathered, level_of, lit, nearest_texel, place_in
+from tournament_worker.sim.builtin.triangles.coverage import Frame
+from tournament_worker.sim.builtin.triangles.samples import DOWN, NOBODY, RIGHT, SAMPLES
+from tournament_worker.sim.builtin.triangles.texturing import (
+    VARIED,
+    gathered,
+    level_of,
+    lit,
+    nearest_texel,
+    place_in,
+    spread,
+)
 from tournament_worker.track.world.faces import Mesh
 
 _EVEN = 0.03
