@@ -12,7 +12,7 @@ from tournament_worker.sim.builtin.eye import Eye
 from tournament_worker.sim.builtin.triangles.coverage import EVERYWHERE, Frame, cover, in_view
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import Block, blocks_of
-from tournament_worker.track.world.faces import Mesh, faces_at
+from tournament_worker.track.world.faces import FACE, Mesh, faces_at
 
 _SUN = np.array([0.5, -0.1, 0.9]) / math.hypot(0.5, 0.1, 0.9)
 _AMBIENT = 0.6
@@ -25,6 +25,9 @@ class Solids(NamedTuple):
     """By body, and one more for the end."""
     radii_m: Floats
     """By body: no corner is further from its origin."""
+
+
+NO_SOLIDS = Solids(np.empty(0, FACE), np.zeros(1, np.int64), np.empty(0))
 
 
 def solids_of(world_spec: WorldSpec, extra: Sequence[Block] = ()) -> Solids:

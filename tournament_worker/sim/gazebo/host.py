@@ -20,9 +20,12 @@ class Host:
         self.physics: PhysicsWorld | None = None
         self.scene: SceneWorld | None = None
 
-    def open_scene(self, path: str, models: Sequence[str], topics: Sequence[str]) -> None:
+    def open_scene(self, path: str, models: Sequence[str], topics: Sequence[str]) -> bool:
+        """Returns whether Gazebo accepted it."""
         self.scene = SceneWorld(self._gz, path, models)
-        self.scene.warm_up(topics)
+        if self.scene.loaded:
+            self.scene.warm_up(topics)
+        return self.scene.loaded
 
     def begin(self, vehicle: Vehicle, cars: int) -> None:
         """Load the physics world anew: nothing in the solver can outlive a trial."""

@@ -22,6 +22,8 @@ class SceneWorld:
         self._models: list[Any] = []
         self._poses: list[list[float]] = []
         self._now_ns = -1
+        self.loaded = False
+        """Given a scene that it rejects, Gazebo runs an empty world instead."""
         self._node = gz.transport.Node()
         self._readings: dict[str, tuple[int, Table] | None] = {}
         self._arrival = threading.Condition()
@@ -100,5 +102,6 @@ class SceneWorld:
         if not self._models:
             world = self._gz.sim.World(self._gz.sim.world_entity(ecm))
             self._models = [self._gz.sim.Model(world.model_by_name(ecm, n)) for n in self._names]
+            self.loaded = all(model.valid(ecm) for model in self._models)
         for model, (x, y, z, yaw) in zip(self._models, self._poses, strict=False):
             model.set_world_pose_cmd(ecm, self._gz.math.Pose3d(x, y, z, 0, 0, yaw))

@@ -51,11 +51,16 @@ class Server:
                 stderr=self._log,
             )
 
-    def load(self, method: str, *arguments: object) -> None:
-        self._call(method, arguments, START_S)
+    def load(self, method: str, *arguments: object) -> Any:
+        return self._call(method, arguments, START_S)
 
     def call(self, method: str, *arguments: object) -> Any:
         return self._call(method, arguments, STALL_S)
+
+    def first_error(self) -> str:
+        """The cause, where the later ones only say what failed because of it."""
+        found = re.search(r"\[(?:error|Err)\] \[.*?\] (?:.*Msg: )?(.*)", self._log_from(0))
+        return found[1].strip() if found else "it gave no reason"
 
     def close(self) -> None:
         stop_children([self.process], grace_s=0)  # It has nothing to save.
@@ -83,7 +88,10 @@ class Server:
         raise SimulatorError(message)
 
     def _last_words(self) -> str:
-        self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
-        text = re.sub(r"\x1b\[[\d;]*m", "", self._log.read().decode(errors="replace"))
+        text = self._log_from(max(self._log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         return " Its last output: " + " | ".join(lines[-_LOG_LINES:]) if lines else ""
+
+    def _log_from(self, offset: int) -> str:
+        self._log.seek(offset)
+        return re.sub(r"\x1b\[[\d;]*m", "", self._log.read().decode(errors="replace"))

@@ -5,6 +5,7 @@ import time
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.errors import InputError
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.gazebo import rigs
 from tournament_worker.sim.gazebo.chassis import iterations
@@ -42,8 +43,7 @@ class GazeboSimulator:
         ]
         try:
             if self._topics or gui:
-                scene = str(write_scene(world_spec, sensors, gui))
-                self.server.load("open_scene", scene, model_names(world_spec), self._topics)
+                self._open_scene(str(write_scene(world_spec, sensors, gui)))
             if gui:
                 self._open_window()
         except BaseException:
@@ -96,6 +96,13 @@ class GazeboSimulator:
     def _read(self, topics: list[str]) -> list[Table]:
         poses, self._unsent = self._unsent, None
         return list(self.server.call("scene.read", poses, topics))
+
+    def _open_scene(self, path: str) -> None:
+        if not self.server.load("open_scene", path, model_names(self._world_spec), self._topics):
+            raise InputError(
+                f"Gazebo rejects the world {self._world_spec.track.name}: "
+                f"{self.server.first_error().rstrip('.')}. Correct it, or use simulator: builtin."
+            )
 
     def _open_window(self) -> None:
         """Wait until it has the scene, so that the watcher does not miss the start."""

@@ -1,4 +1,4 @@
-"""A world's flat faces, painted from above at several scales, and drawn a row of pixels at a time."""
+"""A world's flat faces, painted from above at several scales, and drawn row by row."""
 
 import math
 from typing import NamedTuple

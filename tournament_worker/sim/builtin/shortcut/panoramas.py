@@ -129,7 +129,7 @@ def _note_depths(
     for row in range(height):
         floor = 1.05 * floor_nearness(eye, floor_z, row + 0.5 + DOWN[1] - height / 2)
         for column in range(width):
-            near = frame.samples.nearness[row, column * SAMPLES + 1] if drawn[row] else 0.0
+            near = float32(frame.samples.nearness[row, column * SAMPLES + 1] if drawn[row] else 0)
             steps = min(int(near / _NEARNESS_STEP + 0.5), 255) if near > floor else 0
             picture[row, column] = picture[row, column] & uint32(0xFFFFFF) | uint32(steps << 24)
         for backwards in (False, True):

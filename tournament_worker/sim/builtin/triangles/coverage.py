@@ -83,8 +83,8 @@ def cover_world(canvas: Canvas, frame: Frame, eye: Eye, mesh: Mesh) -> int:
     """Start a picture with all of a mesh, which may be empty. Returns the last patch in use."""
     if len(mesh.faces):
         canvas.fill(0)  # Nothing of an earlier picture may show through a crack.
-        frame.hidden.fill(0)
-        frame.floor.fill(0)
+    frame.hidden.fill(0)
+    frame.floor.fill(0)
     return cover_mesh(frame, eye, mesh, EVERYWHERE, NOBODY)
 
 

@@ -29,6 +29,7 @@ from tournament_worker.sim.builtin.triangles.coverage import Frame, Zone, cover_
 from tournament_worker.sim.builtin.triangles.samples import DOWN, NOBODY, SAMPLES
 from tournament_worker.track.world.asset import WorldTrack
 from tournament_worker.track.world.faces import Mesh, part_of
+from tournament_worker.vehicles.sensors import Camera
 
 _FLAT_M = 0.004
 """A face that rises no further above the road is part of the floor."""
@@ -54,9 +55,10 @@ class Shortcut(NamedTuple):
     """The rows that look past the floor's reach."""
 
 
-def shortcut_for(track: WorldTrack, eye: Eye, width: int, height: int) -> Shortcut | None:
+def shortcut_for(track: WorldTrack, camera: Camera) -> Shortcut | None:
     """None unless the camera looks along the road from a little above it."""
-    z = _road_z(track)
+    z, width, height, pitch = _road_z(track), camera.width, camera.height, camera.pitch_rad
+    eye = Eye(0.0, 0.0, camera.up_m, 1.0, 0.0, math.cos(pitch), math.sin(pitch), camera.focal_px)
     if z is None or eye.z < z + 10 * _FLAT_M or track.length_m > _LONGEST_ROAD_M:
         return None
     rows = sum(distance_m(eye, z, row - height / 2, width) > REACH_M for row in range(height))
@@ -98,6 +100,7 @@ def start_picture(canvas: Canvas, frame: Frame, eye: Eye, shortcut: Shortcut) ->
     slot, own = panorama_for(panoramas, eye, cell, zone, flat, standing, floor.z)
     draw_panorama(canvas, frame.hidden, rows, eye, panoramas, slot, own, floor.z)
     draw_floor(canvas, rows, eye, floor)
+    frame.hidden[rows:].fill(0)
     for row in range(frame.height):
         for i in range(SAMPLES):
             down = row + 0.5 + DOWN[i] - frame.height / 2
