@@ -36,6 +36,7 @@ setup(
         "boto3>=1.36",
         "choix>=0.4",
         "filelock>=3.13",
+        "llvmlite>=0.44",
         "matplotlib>=3.8",
         "numba>=0.61",
         "numpy>=1.26",

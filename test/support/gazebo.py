@@ -41,17 +41,28 @@ def gazebos_under(pid=None):
 
 def tour(name, track, poses):
     """What one simulator's camera sees at seeded poses all over the road."""
-    world_spec, random = world_on(track, Kind.CAR), np.random.default_rng(0)
-    bodies, frames = np.zeros((1, 1), BODY), []
+    road = world_on(track).track
+    return frames_at(name, track, scattered(road, poses)[1])
+
+
+def scattered(road, count):
+    """Distances along a road, and a pose on the road at each."""
+    random, along_m = np.random.default_rng(0), np.linspace(0, road.length_m, count, endpoint=False)
+    poses = np.array([pose_at(road.ribbon, each, random.uniform(-0.8, 0.8)) for each in along_m])
+    return along_m, poses + np.outer(random.uniform(-0.5, 0.5, count), (0, 0, 1))
+
+
+def frames_at(name, track, poses, sensor="camera"):
+    """A lone car's readings."""
+    world_spec, bodies, frames = world_on(track, Kind.CAR), np.zeros((1, 1), BODY), []
     with contextlib.closing(
-        SimulatorCache().get(name, world_spec, 1, frozenset(["camera"]), gui=False)
+        SimulatorCache().get(name, world_spec, 1, frozenset([sensor]), gui=False)
     ) as simulator:
         simulator.begin(0, bodies, DrawnConditions(), 0)
-        for along_m in np.linspace(0, world_spec.track.length_m, poses, endpoint=False):
-            x, y, yaw = pose_at(world_spec.track.ribbon, along_m, random.uniform(-0.8, 0.8))
-            bodies[0, 0] = (x, y, yaw + random.uniform(-0.5, 0.5), 0, 0, True)
+        for pose in poses:
+            bodies[0, 0] = (*pose, 0, 0, True)
             simulator.step(bodies, np.zeros((1, 1), CONTROL))
-            frames.append(simulator.sense("camera", bodies, FIRST, FIRST)[0])
+            frames.append(simulator.sense(sensor, bodies, FIRST, FIRST)[0])
     return np.array(frames)
 
 

@@ -25,20 +25,20 @@ class WorldTrack(Track):
 
     def __init__(self, waypoints: Floats, name: str, asset: str, edition: Edition | None) -> None:
         super().__init__(waypoints, name)
-        self._asset, self._edition = asset, edition
+        self._asset, self.edition = asset, edition
         self.folder = asset_folder(asset) / BUNDLE_FOLDER
         self._walls: dict[float, Floats] = {}
         self.forward = self
         """This world in its own direction. Both directions share its mesh."""
 
     def reversed(self) -> "WorldTrack":
-        other = WorldTrack(self.waypoints[::-1], self.name, self._asset, self._edition)
+        other = WorldTrack(self.waypoints[::-1], self.name, self._asset, self.edition)
         other.forward = self
         return other
 
     def describe(self, bundle: Bundle) -> Description:
         key = min(self.folder.glob("*/*.[wW][oO][rR][lL][dD]")).relative_to(self.folder)
-        return read_description(bundle, key.as_posix(), self._edition)
+        return read_description(bundle, key.as_posix(), self.edition)
 
     def baked(self, bundle: Bundle) -> Path:
         """The folder of the mesh's arrays. Messages name files as `bundle` locates them."""
@@ -49,7 +49,7 @@ class WorldTrack(Track):
             mesh = bake(bundle, self.describe(bundle), np.array(self.bounds))
             return "", {f"{name}.npy": _saved(array) for name, array in mesh._asdict().items()}
 
-        memo = cache_folder("worlds") / f"{self._asset}-{self._edition}-{_code_digest()}"
+        memo = cache_folder("worlds") / f"{self._asset}-{self.edition}-{_code_digest()}"
         return asset_folder(remembered(memo, make)[1])
 
     @functools.cached_property
