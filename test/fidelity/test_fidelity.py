@@ -9,12 +9,14 @@ import pytest
 from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
+from support.racing import EXACT, order_of, pace_car, race
 from support.traces import CARS, errors_m, misses_m
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli import fidelity
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
+from tournament_worker.outputs.simtrace import simtrace
 from tournament_worker.sim.builtin.dynamics import replay
 from tournament_worker.sim.protocol import SCRIPT
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -30,10 +32,12 @@ def logged(rows=61, statuses=(), speed_scale=1.0):
     names = [{0: "prepare", **dict(statuses)}.get(row, "in_progress") for row in range(rows)]
     draws = np.random.default_rng(0).uniform([-40, 0, 0.04], [40, 2, 0.09], (rows, 3))
     script = np.zeros(rows, SCRIPT)
-    script["duration_s"], script["driving"] = draws[:, 2], ~np.isin(names, ("prepare", "pause"))
+    script["duration_s"], script["driving"] = draws[:, 2], np.equal(names, "in_progress")
     script["steering_rad"] = np.radians(draws[:, 0].clip(-30, 30))
     script["speed_mps"] = draws[:, 1].clip(0.1) * speed_scale
-    poses, stamps, lines = replay(V5, script), 1.6e9 + np.cumsum(draws[:, 2]), [HEADER]
+    # As in DeepRacer, the pose is read before the row's step, and the stamp after it.
+    poses = np.vstack([np.zeros(3), replay(V5, script)])
+    stamps, lines = 1.6e9 + np.cumsum(draws[:, 2]), [HEADER]
     for row, (status, stamp, (steer, speed, _)) in enumerate(
         zip(names, stamps, draws, strict=True)
     ):
@@ -146,13 +150,42 @@ def test_early_models_speeds_are_scaled_by_their_metadata(measure, tmp_path):
         lambda text: "Evaluation of Ada\n\n" + text,
         lambda text: "".join(line.rsplit(",", 1)[0] + "\n" for line in text.splitlines()),
         lambda text: text.replace(",0.0\n", ",0.0,0,1.7e9\n").replace("n\n", "n,counter,wall\n"),
-        lambda text: "".join(f"SIM_TRACE_LOG:{line}\n" for line in text.splitlines()[1:]),
         lambda text: text.replace("X,Y,yaw,steer,throttle", "x,y,yaw,steering_angle,speed"),
+        lambda text: text.replace(" ", ", "),
     ],
-    ids=["bom-crlf", "semicolons", "title", "16-columns", "19-columns", "log-lines", "renamed"],
+    ids=["bom-crlf", "semicolons", "title", "16-columns", "19-columns", "renamed", "comma"],
 )
 def test_traces_are_read_as_users_save_them(measure, resave):
     assert measure(resave(logged())) == measure(logged())
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "SIM_TRACE_LOG:ROW\n",
+        "[python3-9] [INFO] [17.5]: SIM_TRACE_LOG:ROW\r\n1, 2, 3 \0\r\n",
+        "\x1b[0mrobomaker.1 | SIM_TRACE_LOG:ROW\x1b[0m\n",
+        '1609459200000,"SIM_TRACE_LOG:ROW"\n',
+        '{"log":"SIM_TRACE_LOG:ROW\\n","stream":"stdout"}\n',
+        "SIM_TRACE_LOG:ROW\n\nINFO:markov:SIM_TRACE_LOG:ROW\n",
+    ],
+    ids=["bare", "prefixed", "coloured", "cloudwatch", "docker", "doubled"],
+)
+def test_a_whole_log_gives_what_its_simtrace_gives(measure, form):
+    rows = logged().replace(" ", ", ").splitlines()[1:]
+    log = "0.1, 0.2\nprint('SIM_TRACE_LOG:%s')\n" + "".join(form.replace("ROW", r) for r in rows)
+    assert measure(log + "shutting down") == measure(logged())
+
+
+@pytest.mark.slow
+def test_the_simtrace_of_a_race_replays_exactly(measure):
+    """The car leaves the road again and again, so there are penalties as well as two starts."""
+    settings = {"laps": 2, "continuous": False, "time_limit_s": 12, "off_track_penalty_s": 0.5}
+    (heat,) = race(order_of(pace_car(3.0), conditions=EXACT, car="v5", **settings))
+    text = simtrace(heat.record, heat.trials, 0).decode()
+    assert text.count("prepare") == 2
+    assert "pause," in text
+    assert measure(text)["p90_error_m"] < 1e-4
 
 
 @pytest.mark.parametrize(

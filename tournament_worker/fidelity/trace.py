@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import webencodings
 from numpy.typing import NDArray
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.delimited import Delimited, read_delimited
+from tournament_worker.base.parsing.text import decode
 from tournament_worker.outputs.simtrace import HEADER
 from tournament_worker.storage.locations import read_file
 
@@ -18,14 +20,18 @@ MAX_FIGURE = 1e12
 
 _COLUMNS = tuple(HEADER.strip().split(","))
 _FEWEST_COLUMNS = 16
+_LOGGED_ROW = re.compile(r'SIM_TRACE_LOG: *(\d[^"\\\x00-\x1f]*)')
+"""A row ends with its line, or where a colour code or the quoting of an exported log begins."""
+_ACTION_WITH_COMMA = re.compile(r"(\[ *[-+.\de]+ *),( *[-+.\de]+ *\])")
 
 
 @dataclass(frozen=True)
 class Trace:
-    """One value for each row. A row's command is the answer to the row before it."""
+    """One value for each row. A row's command is the answer to that row's own pose."""
 
     source: str
     stamps_s: Floats
+    """DeepRacer stamps a row when its command has had its step: that is at the next row's pose."""
     x: Floats
     y: Floats
     """Of the car's front point."""
@@ -38,7 +44,8 @@ class Trace:
 
 
 def read_trace(location: str) -> Trace:
-    table = read_delimited(read_file(location, MAX_BYTES), location)
+    """Read a simtrace, or a log that has its rows among other lines."""
+    table = read_delimited(_table_in(read_file(location, MAX_BYTES), location), location)
     if not table.header and len(table.rows[0]) >= _FEWEST_COLUMNS:  # Lines cut from a log.
         table = replace(table, header=_COLUMNS[: len(table.rows[0])])
     status = table.texts(_column(table, "episode_status"))
@@ -58,6 +65,21 @@ def read_trace(location: str) -> Trace:
         steps=_figures(table, "steps"),
         status=np.array([re.sub(r"\s+", "_", text.lower()[:40]) for text in status]),
     )
+
+
+def _table_in(content: bytes, source: str) -> bytes:
+    """Blank all of a log but its rows, and make each action one cell. Lines keep their numbers."""
+    text = webencodings.decode(content, "utf-8", "replace")[0]  # Other lines may hold any bytes.
+    if _LOGGED_ROW.search(text):
+        lines, last = [], ""
+        for line in re.split("\r\n?|\n", text):
+            row = found[1].strip() if (found := _LOGGED_ROW.search(line)) else ""
+            lines.append("" if row == last else row)  # Some logs print every line twice.
+            last = row or last
+        text = "\n".join(lines)
+    else:
+        text = decode(content, source)
+    return _ACTION_WITH_COMMA.sub(r"\1 \2", text).encode()
 
 
 def _column(table: Delimited, *names: str) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.arrays import Bools, Floats, Ints, Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.fidelity.trace import Trace
 from tournament_worker.sim.protocol import SCRIPT
@@ -22,6 +22,8 @@ LONGEST_ROW_S = 10.0
 """A longer gap between stamps is cut to this, so that a wild stamp cannot take hours to replay."""
 
 _HELD = ("prepare", "pause", "park")
+_HELD_WITHIN_M = 0.0005
+"""A car that DeepRacer holds still trembles by less than this."""
 
 
 def window_starts(trace: Trace, stride: int = STRIDE_ROWS) -> Ints:
@@ -41,18 +43,34 @@ def window_starts(trace: Trace, stride: int = STRIDE_ROWS) -> Ints:
 
 
 def script_of(trace: Trace, limits: Limits, speed_scale: float = 1.0) -> Table:
-    """One row of `SCRIPT` for each row of the trace, which ends at that row's stamp."""
+    """One row of `SCRIPT` for each row of the trace: the step that ends at that row's pose."""
     script = np.zeros(len(trace.status), SCRIPT)
-    script["duration_s"][1:] = np.diff(trace.stamps_s).clip(0, LONGEST_ROW_S)
-    # Old traces have no `prepare` rows: only the step count tells that the car was put back.
-    script["driving"][1:] = ~np.isin(trace.status[1:], _HELD) & (np.diff(trace.steps) >= 0)
-    script["steering_rad"] = np.radians(
-        trace.steering_deg.clip(-limits.max_steering_deg, limits.max_steering_deg)
+    steps = script[1:]
+    steps["duration_s"], steps["driving"] = _durations_s(trace), _driven(trace)
+    steps["steering_rad"] = np.radians(
+        trace.steering_deg[:-1].clip(-limits.max_steering_deg, limits.max_steering_deg)
     )
-    script["speed_mps"] = (
-        trace.speed_mps.clip(limits.min_speed_mps, limits.max_speed_mps) * speed_scale
+    steps["speed_mps"] = (
+        trace.speed_mps[:-1].clip(limits.min_speed_mps, limits.max_speed_mps) * speed_scale
     )
     return script
+
+
+def _durations_s(trace: Trace) -> Floats:
+    """How long each row's command acted, but for the last row's: up to the row's own stamp."""
+    gaps_s = np.diff(trace.stamps_s).clip(0, LONGEST_ROW_S)
+    # No stamp tells when an episode's first step began, so it is taken to last as the second does.
+    opens = np.diff(trace.steps[:-1], prepend=np.inf) < 0
+    return np.where(opens, gaps_s, np.roll(gaps_s, 1))
+
+
+def _driven(trace: Trace) -> Bools:
+    """Whether each row's command, but for the last row's, took the car to the next row's pose."""
+    held = np.isin(trace.status, _HELD)
+    # DeepRacer ignores the answer to the last row of a hold. This project's races obey it.
+    left = np.hypot(np.diff(trace.x), np.diff(trace.y)) > _HELD_WITHIN_M
+    # Old traces have no `prepare` rows: only the step count tells that the car was put back.
+    return np.asarray(~held[1:] & (~held[:-1] | left) & (np.diff(trace.steps) >= 0))
 
 
 def misses(trace: Trace, body: Body, poses: Floats, starts: Ints) -> NDArray[np.complex128]:

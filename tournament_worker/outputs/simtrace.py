@@ -31,11 +31,21 @@ def simtrace(record: HeatRecord, trials: Sequence[TrialSteps], slot: int) -> byt
     return "".join(lines).encode()
 
 
+def _answers(rows: Table) -> Table:
+    """The answer to each row's pose, which the step log keeps in the row that it led to.
+
+    Nobody is asked about the pose that ends a car's trial, so that row repeats the answer before.
+    """
+    commands = rows[["steering_deg", "throttle_mps", "choice"]].copy()
+    answered = np.flatnonzero(rows["status"][1:] != Status.PARK)
+    commands[answered] = commands[answered + 1]
+    return commands
+
+
 def _lines(
     rows: Table, episodes: Table, first: int, wall_clock: Table, lap_m: float, vehicle: Vehicle
 ) -> Iterator[str]:
-    commands = rows[["steering_deg", "throttle_mps", "choice"]].copy()
-    commands[:1] = commands[1:2] if len(rows) > 1 else commands  # As DeepRacer: the first answer.
+    commands = _answers(rows)
     columns = (
         episodes,
         np.arange(1, len(rows) + 1),

@@ -77,7 +77,7 @@ def _replay(car: Row, script: Table, longest_substep_s: float) -> Floats:
         if row.driving:
             command(car, row.steering_rad, row.speed_mps, 0.0)
             _place(car, car.x, car.y, car.yaw)
-            substeps = max(1, math.ceil(row.duration_s / longest_substep_s - 1e-6))
+            substeps = max(1, math.ceil(row.duration_s / longest_substep_s - 0.01))
             for _ in range(substeps):
                 _advance(car, row.duration_s / substeps)
             car.yaw = math.atan2(car.sin, car.cos)
