@@ -1,12 +1,13 @@
-"""Fit the cars' dynamics to DeepRacer's simtraces, and print the table of docs/fidelity.md.
+"""Fit a built-in car's dynamics to DeepRacer's traces, and print its rows of docs/fidelity.md.
 
-scripts/python scripts/fit_car.py ../shared/data/simtrace [--write]
+scripts/python scripts/fit_car.py CAR TRACE... [--quick] [--write]
 """
 
 import argparse
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,93 +20,106 @@ from tournament_worker.sim.builtin.dynamics import replay
 from tournament_worker.vehicles.library import BUILT_IN, builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 
-TRACES = {
-    "v4": [
-        "2020_aws_testmodel",
-        "2021_americas_v4",
-        "2022_reinvent_console_v4",
-        "2022_reinvent_drfc_v4",
-    ],
-    "v5": ["champ_v5_TRAINING", "fs_june_v5_TRAINING"],
-    "v6": ["2026_harmonic_continuous_TRAINING", "2026_spain_harmonic_v6"],
-}
-
 PRIORS = {
-    "delay_s": (0.04, 0.7),
-    "steering_lag_s": (0.1, 1.5),
+    "delay_s": (0.015, 0.7),
+    "steering_lag_s": (0.02, 1.5),
     "steering_gain": (1.0, 0.2),
-    "drive_lag_s": (0.03, 1.5),
-    "acceleration_mps2": (10.0, 1.0),
+    "steering_offset_rad": (0.0044, 0.7),  # The mean angle at which its front wheels are mounted.
+    "drive_lag_s": (0.01, 1.0),
     "grip": (0.35, 0.3),
     "side_grip": (0.35, 0.3),
-    "slip_mps": (0.15, 0.5),
-    "gyration_m": (0.12, 0.3),
+    "slip_mps": (0.4, 0.5),
+    "gyration_m": (0.11, 0.2),
 }
 """A plausible value, and the spread of its logarithm. They settle what the traces leave open."""
+CLASSIC_PRIORS = PRIORS | {
+    "slow_surplus": (0.05, 0.5),
+    "side_slip_factor": (0.17, 0.5),
+    "front_slip_factor": (0.35, 0.5),
+    "front_side_slip_factor": (0.35, 0.5),
+}
+FITTED = {"v4": CLASSIC_PRIORS, "v5": CLASSIC_PRIORS, "v6": PRIORS}
 
 PRIOR_WEIGHT = 0.03
 OUTLIER_M = 0.15
 """Larger misses count less and less: a spin or a late stamp must not steer the fit."""
 FULL_WEIGHT_WINDOWS = 600
 """Traces with this many windows weigh the same, however long they are; shorter ones weigh less."""
-
-CENTRES, SPREADS = np.array(list(PRIORS.values())).T
+FITTED_ROWS = 2500
+"""Of a longer trace, the fit takes the episodes that reach into this many rows at its end."""
+SLOPE_STEP = 0.03
+"""In spreads. Slopes taken over a shorter step would be those of a few spins."""
 
 
 class Sample:
     def __init__(self, path: Path) -> None:
-        self.name = path.parent.name
-        self.trace = read_trace(str(path))
-        self.script = script_of(self.trace, builtin_vehicle().limits)
-        self.every_start = window_starts(self.trace, stride=1)
+        self.name = path.parent.name if path.stem.endswith("-iteration") else path.stem
+        self._trace = read_trace(str(path))
+        self._script = script_of(self._trace, builtin_vehicle().limits)
+        at_rest = np.flatnonzero(~self._script["driving"][:-FITTED_ROWS])
+        self._first = at_rest.max(initial=0)
+        starts = window_starts(self._trace, stride=1)
+        self._starts = starts[starts >= self._first]
 
     def residuals(self, vehicle: Vehicle) -> Floats:
-        miss = misses(self.trace, vehicle.body, replay(vehicle, self.script), self.every_start)
+        poses = np.zeros((len(self._script), 3))
+        poses[self._first :] = replay(vehicle, self._script[self._first :])
+        miss = misses(self._trace, vehicle.body, poses, self._starts)
         loss = np.log1p(np.abs(miss / OUTLIER_M) ** 2) / max(len(miss), FULL_WEIGHT_WINDOWS)
         return np.asarray(np.exp(1j * np.angle(miss)) * np.sqrt(loss)).view(np.float64)
 
     def errors_m(self, vehicle: Vehicle) -> Floats:
-        return np.abs(
-            misses(
-                self.trace, vehicle.body, replay(vehicle, self.script), window_starts(self.trace)
-            )
-        )
+        poses = replay(vehicle, self._script)
+        return np.abs(misses(self._trace, vehicle.body, poses, window_starts(self._trace)))
 
 
-def fit(car: str, samples: Sequence[Sample]) -> Vehicle:
-    def vehicle(values: Iterable[float]) -> Vehicle:
-        shipped = builtin_vehicle(car)
-        dynamics = shipped.dynamics.model_copy(update=dict(zip(PRIORS, values, strict=True)))
-        return shipped.model_copy(update={"dynamics": dynamics})
+@dataclass(frozen=True)
+class Fitter:
+    """It varies *scores*: how many spreads each figure lies from its plausible value."""
 
-    def residuals(scores: Floats) -> Floats:
-        tried = vehicle(CENTRES * np.exp(scores * SPREADS))
-        return np.concatenate([*(each.residuals(tried) for each in samples), PRIOR_WEIGHT * scores])
+    car: str
 
-    best = least_squares(residuals, np.zeros(len(PRIORS)), ftol=1e-5, max_nfev=60).x
-    return vehicle(float(f"{value:.3g}") for value in CENTRES * np.exp(best * SPREADS))
+    def figures(self, scores: Floats) -> dict[str, float]:
+        priors = zip(FITTED[self.car].items(), scores.tolist(), strict=True)
+        return {name: mean * np.exp(score * spread) for (name, (mean, spread)), score in priors}
+
+    def vehicle(self, figures: dict[str, float]) -> Vehicle:
+        shipped = builtin_vehicle(self.car)
+        return shipped.model_copy(update={"dynamics": shipped.dynamics.model_copy(update=figures)})
+
+    def fit(self, samples: Sequence[Sample]) -> dict[str, float]:
+        def residuals(scores: Floats) -> Floats:
+            tried = self.vehicle(self.figures(scores))
+            return np.concatenate([*(s.residuals(tried) for s in samples), PRIOR_WEIGHT * scores])
+
+        def slopes(scores: Floats) -> Floats:
+            nudged = [residuals(each) for each in scores + SLOPE_STEP * np.eye(len(scores))]
+            return np.asarray((np.array(nudged) - residuals(scores)).T / SLOPE_STEP)
+
+        start = np.zeros(len(FITTED[self.car]))
+        best = least_squares(residuals, start, slopes, ftol=3e-4, max_nfev=40).x
+        return {name: float(f"{value:.3g}") for name, value in self.figures(best).items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds a folder for each trace")
-    parser.add_argument("--write", action="store_true", help="put the figures in the vehicle files")
+    parser.add_argument("car", choices=FITTED)
+    parser.add_argument("traces", nargs="+", type=Path, metavar="trace", help="a simtrace or a log")
+    parser.add_argument("--write", action="store_true", help="put the figures in the vehicle file")
     parser.add_argument("--quick", action="store_true", help="skip the fits that leave one out")
     arguments = parser.parse_args()
-    figures, fitted, unseen = {}, [], []
+    fitter, samples = Fitter(arguments.car), [Sample(path) for path in arguments.traces]
+    figures, fitted, unseen = fitter.fit(samples), [], []
+    if arguments.write:
+        _write(BUILT_IN[fitter.car], figures)
     print("| Trace | Car | Windows | Fitted | Left out |\n|---|---|--:|--:|--:|")
-    for car, names in TRACES.items():
-        samples = [Sample(arguments.folder / name / "0-iteration.csv") for name in names]
-        vehicle = fit(car, samples)
-        figures[car] = vehicle.dynamics.model_dump(include=set(PRIORS))
-        if arguments.write:
-            _write(BUILT_IN[car], figures[car])
-        for sample in samples:
-            fitted.append(sample.errors_m(vehicle))
-            others = [other for other in samples if other is not sample]
-            unseen.append(np.empty(0) if arguments.quick else sample.errors_m(fit(car, others)))
-            print(_row(f"`{sample.name}`", car, fitted[-1], unseen[-1]), flush=True)
-    print(_row("All", "", np.concatenate(fitted), np.concatenate(unseen)))
+    for sample in samples:
+        fitted.append(sample.errors_m(fitter.vehicle(figures)))
+        others = [] if arguments.quick else [other for other in samples if other is not sample]
+        without = fitter.vehicle(fitter.fit(others)) if others else None
+        unseen.append(sample.errors_m(without) if without else np.empty(0))
+        print(_row(f"`{sample.name}`", fitter.car, fitted[-1], unseen[-1]), flush=True)
+    print(_row("All", fitter.car, np.concatenate(fitted), np.concatenate(unseen)))
     print(json.dumps(figures, indent=2))
 
 

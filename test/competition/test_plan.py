@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.command import tournament
 from support.needs import ROOT
+from support.racing import batch_of
 from support.runs import pace_cars, results, write_tournament
 
 from tournament_worker.base.errors import InputError
@@ -29,6 +30,36 @@ def falcon(folder, version):
 def test_the_field_races_the_car_that_its_networks_were_made_for(tmp_path, version, car):
     plan = plan_of(tmp_path, entrants=[falcon(tmp_path, version), *pace_cars(1)])
     assert {plan.order(fixture).race.car for fixture in plan.progress({}).pending} == {car}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "race", "car", "speed_mps"),
+    [
+        ("first_version", {}, "v1", pytest.approx(0.3, abs=0.001)),
+        ("stereo_lidar", {}, "v2", pytest.approx(1.083, abs=0.001)),
+        ("stereo_lidar", {"car": "v4"}, "v4", pytest.approx(1.083, rel=0.05)),
+    ],
+)
+def test_an_early_model_rolls_as_fast_as_at_home(tmp_path, model, race, car, speed_mps):
+    entrants = [str(ROOT / "test/fixtures/entrants" / model)]
+    plan = plan_of(tmp_path, entrants=entrants, format="time_trial", race=race)
+    order = plan.order(plan.progress({}).pending[0])
+    batch = batch_of(order)
+    for _ in range(15):
+        batch.step(np.array([[[0.0, 1.0]]]), np.array([[-1]]))
+    assert (order.race.car, batch.rows["speed"][0, 0]) == (car, speed_mps)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "car", "warned"), [(2, "v2", 0), (3, "v4", 1)])
+def test_a_field_of_versions_up_to_four_races_the_newest_car(
+    tmp_path, caplog, version, car, warned
+):
+    first = str(ROOT / "test/fixtures/entrants/first_version")
+    plan = plan_of(tmp_path, entrants=[first, falcon(tmp_path, version)])
+    assert plan.tournament.cars == [car]
+    assert caplog.text.count("it may drive badly") == warned
 
 
 @pytest.mark.parametrize("job", [None, {}])

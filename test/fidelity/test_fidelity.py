@@ -1,15 +1,18 @@
 import argparse
+import csv
 import dataclasses
 import json
+import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
-from support.racing import EXACT, order_of, pace_car, race
+from support.racing import EXACT, Puppets, order_of, pace_car, race
 from support.traces import CARS, errors_m, misses_m
 
 from tournament_worker.base.errors import InputError
@@ -17,6 +20,7 @@ from tournament_worker.cli import fidelity
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.outputs.simtrace import simtrace
+from tournament_worker.race.steps import Status
 from tournament_worker.sim.builtin.dynamics import replay
 from tournament_worker.sim.protocol import SCRIPT
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -85,7 +89,6 @@ def test_the_wrong_profile_shows(shared):
 
 def test_the_published_table_is_that_of_the_committed_profiles(shared):
     errors = {f"`{name}`": errors_m(shared / "simtrace", name, replay) for name in CARS}
-    errors["All"] = np.concatenate(list(errors.values()))
     page = (ROOT / "docs" / "fidelity.md").read_text().splitlines()
     for name, each in errors.items():
         cells = next(line for line in page if line.startswith(f"| {name} |")).split("|")
@@ -93,18 +96,32 @@ def test_the_published_table_is_that_of_the_committed_profiles(shared):
         assert float(cells[4]) == pytest.approx(np.median(each), abs=0.001)
 
 
+def printed_by(script, *arguments):
+    command = [sys.executable, ROOT / "scripts" / script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
 @pytest.mark.slow
-def test_the_script_fits_cars_that_move_as_the_committed_ones(shared):
+def test_the_script_fits_a_car_that_moves_as_the_committed_one(shared):
     """The traces leave the shortest lags open, so the figures themselves vary by processor."""
-    folder = shared / "simtrace"
-    command = [sys.executable, ROOT / "scripts" / "fit_car.py", folder, "--quick"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    figures = json.loads(printed[printed.index("{") :])
-    for name, car in CARS.items():
-        dynamics = builtin_vehicle(car).dynamics.model_copy(update=figures[car])
-        fitted = misses_m(folder, name, replay, V5.model_copy(update={"dynamics": dynamics}))
-        committed = misses_m(folder, name, replay, builtin_vehicle(car))
-        assert np.median(np.abs(fitted - committed)) <= 0.015, name
+    folder, names = shared / "simtrace", [name for name in CARS if CARS[name] == "v6"]
+    printed = printed_by("fit_car.py", "v6", *(folder / n / "0-iteration.csv" for n in names))
+    v6 = builtin_vehicle("v6")
+    dynamics = v6.dynamics.model_copy(update=json.loads(printed[printed.index("{") :]))
+    for name in names:
+        fitted = misses_m(folder, name, replay, v6.model_copy(update={"dynamics": dynamics}))
+        assert np.median(np.abs(fitted - misses_m(folder, name, replay, v6))) <= 0.015, name
+    left_out = re.search(r"\| All .* (\S+) \|$", printed, re.MULTILINE)[1]
+    assert float(left_out) <= 0.1
+
+
+@pytest.mark.slow
+def test_the_script_finds_the_committed_camera_delay_by_steering_and_by_stamps(shared):
+    trace = shared / "simtrace/2026_spain_harmonic_v6/0-iteration.csv"
+    found = [
+        int(ms) / 1000 for ms in re.findall(r"(\d+) ms by", printed_by("camera_delay.py", trace))
+    ]
+    assert found == pytest.approx([builtin_vehicle("v6").cameras["camera"].delay_s] * 2, abs=0.01)
 
 
 def test_the_command_finds_no_error_in_the_cars_own_trace(saved):
@@ -137,8 +154,8 @@ def test_early_models_speeds_are_scaled_by_their_metadata(measure, tmp_path):
     metadata = tmp_path / "model_metadata.json"
     actions = [{"steering_angle": 0, "speed": 1}]
     metadata.write_text(json.dumps({"action_space": actions, "sensor": ["FRONT_FACING_CAMERA"]}))
-    text = logged(speed_scale=0.035 / 0.0277)
-    assert measure(text)["median_error_m"] > 0.1
+    text = logged(speed_scale=0.03 / 0.0277)
+    assert measure(text)["median_error_m"] > 0.03
     assert measure(text, "--metadata", str(metadata))["median_error_m"] < 1e-4
 
 
@@ -175,6 +192,22 @@ def test_a_whole_log_gives_what_its_simtrace_gives(measure, form):
     rows = logged().replace(" ", ", ").splitlines()[1:]
     log = "0.1, 0.2\nprint('SIM_TRACE_LOG:%s')\n" + "".join(form.replace("ROW", r) for r in rows)
     assert measure(log + "shutting down") == measure(logged())
+
+
+def test_a_row_of_our_simtrace_has_the_answer_to_its_own_pose():
+    """The leader's last row has no answer, and its `park` rows have no command."""
+    puppets = Puppets(2, done_condition="all")
+    batch, places = puppets.batch, np.linspace(0.1, puppets.track.length_m + 1, 100)
+    for along_m in places:
+        puppets.put(puppets.at(along_m), puppets.at(along_m / 2 - 1))
+    steps = batch.result(0).steps
+    answered = np.flatnonzero(steps.cars["status"][:, 0] == Status.IN_PROGRESS)[-1] + 1
+    steps.cars["steering_deg"][1 : answered + 1, 0] = np.degrees(steps.cars["yaw"][:answered, 0])
+    text = simtrace(SimpleNamespace(order=puppets.order), [steps], 0).decode()
+    *racing, last, parked = list(csv.DictReader(text.splitlines()))[: answered + 2]
+    assert [row["steer"] for row in racing] == [row["yaw"] for row in racing]
+    assert (last["episode_status"], last["steer"]) == ("lap_complete", racing[-1]["steer"])
+    assert (parked["episode_status"], parked["steer"]) == ("park", "0.0")
 
 
 @pytest.mark.slow

@@ -97,9 +97,9 @@ def test_readings_have_their_shapes_and_share_no_memory(stage):
 def test_a_car_drives_at_the_commanded_speed(stage):
     before = stage.step((True, 0, 1, 0), steps=15)
     after = stage.step((True, 0, 1, 0), steps=15)
-    assert after["speed"] == pytest.approx(1.03, abs=0.01)
-    assert math.dist(before.tolist()[:2], after.tolist()[:2]) == pytest.approx(1.03, abs=0.01)
-    assert stage.where() == pytest.approx(1.83, abs=0.03)
+    assert after["speed"] == pytest.approx(1.06, abs=0.01)
+    assert math.dist(before.tolist()[:2], after.tolist()[:2]) == pytest.approx(1.06, abs=0.01)
+    assert stage.where().real == pytest.approx(1.91, abs=0.03)
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -146,7 +146,7 @@ def test_delay_holds_a_command_back_by_as_much(stage):
         stage.begin().step((True, 0, 1, delay_s), steps=20)
         reached.append(stage.where().real)
     assert 0 < reached[0] - reached[1] < 0.006
-    assert reached[0] - reached[2] == pytest.approx(0.3 * 1.03, abs=0.01)
+    assert reached[0] - reached[2] == pytest.approx(0.3 * 1.06, abs=0.01)
 
 
 @pytest.mark.parametrize("handicap", [{"grip": 0.5}, {"mass": 3.0}, {"motor": 0.8}])
@@ -213,6 +213,32 @@ def test_the_camera_has_deepracers_pose_and_lens_and_is_never_a_step_late(stage)
         below_rad = math.atan2(lens.up_m, distance_m - BOX_LENGTH_M / 2 - lens.ahead_m)
         foot = 60 + lens.focal_px * math.tan(below_rad - lens.pitch_rad)
         assert (rows.max() + 1, columns.min()) == pytest.approx((foot, 80), abs=1)
+
+
+def test_a_moving_camera_shows_where_the_car_was_and_a_held_one_where_it_is(stage):
+    before = stage.step((True, 0.3, 2, 0), steps=9)
+    after = stage.step((True, 0.3, 2, 0))
+    late = stage.sense("camera")
+
+    def held_at(share):
+        for axis in ("x", "y", "yaw"):
+            stage.bodies[axis][0, ME] = after[axis] + share * (before[axis] - after[axis])
+        stage.step()
+        return stage.sense("camera")
+
+    assert len(changed(late, held_at(0))[0]) > 200
+    assert len(changed(late, held_at(CAMERA.delay_s / V5.step_s))[0]) == 0
+
+
+def test_every_third_step_reuses_the_lidars_scan_whether_or_not_it_was_read(stage):
+    scans = [stage.sense("lidar")]
+    for _ in range(7):
+        stage.step((True, 0.3, 2, 0))
+        scans.append(stage.sense("lidar"))
+    assert [step for step in range(1, 8) if (scans[step] == scans[step - 1]).all()] == [1, 4, 7]
+    stage.begin().step((True, 0.3, 2, 0), steps=7)
+    stage.sense("camera")
+    assert (stage.sense("lidar") == scans[6]).all()
 
 
 @pytest.mark.parametrize("body", [RIVAL, BOX, BOT])

@@ -52,6 +52,8 @@ def test_sensors_can_be_added_and_removed(nothing):
         ("cameras: {rear: {width: 80}}", "cameras.rear needs the key up_m"),
         ("cameras: {camera: {width: 100000}}", "cameras.camera.width is 100000"),
         ("cameras: {camera: {baseline_m: 0.1}}", "cameras.camera: stereo needs a baseline_m"),
+        ("cameras: {camera: {delay_s: 50}}", "cameras.camera.delay_s is 50"),
+        ("lidars: {lidar: {rate_hz: 0}}", "lidars.lidar.rate_hz is 0"),
         (f"cameras: {{state: {REAR}}}", "no sensor can be named 'state'"),
         (f"cameras: {{a/b: {REAR}}}", "no sensor can be named 'a/b'"),
         (f"cameras: {{lidar: {REAR}}}", "cameras.lidar has the name of a lidar"),

@@ -24,6 +24,7 @@ from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.sim.protocol import BODY, CONTROL, Kind, WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.vehicles.library import BUILT_IN, read_vehicle
+from tournament_worker.vehicles.vehicle import Vehicle
 
 KART_FILE = ROOT / "config" / "examples" / "kart.yaml"
 KART = read_vehicle(KART_FILE.read_bytes(), "kart.yaml")
@@ -54,6 +55,15 @@ def test_a_copy_of_a_built_in_vehicle_races_as_that_does(tmp_path):
     ]
     mine, v4, v5 = (race(p.order(p.progress({}).pending[0]))[0].record.digest for p in plans)
     assert mine == v4 != v5
+
+
+def test_figures_that_a_file_inherits_may_change_only_with_the_rules(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: v5")
+    plan = make_plan(str(write_tournament(tmp_path, race={"car": "mine.yaml"})))
+    older = V5.model_dump(exclude={"dynamics": {"steering_offset_rad"}})
+    earlier = plan.model_copy(update={"own_vehicles": {"mine.yaml": Vehicle(**older)}})
+    assert "steering_offset_rad was 0.0" in plan.changes_since(earlier)[0]
+    assert plan.changes_since(earlier, upgrading=True) == []
 
 
 @pytest.mark.parametrize(("stated", "gap_m"), [({}, 2.3), ({"grid_gap_m": 0.75}, 0.75)])
@@ -166,7 +176,7 @@ def test_an_output_notices_a_changed_file_and_outlives_a_lost_one(raced, tmp_pat
 @pytest.mark.parametrize(
     ("car", "message"),
     [
-        ("v7", "race.car: there is no car 'v7'; use one of v4, v5, v6"),
+        ("v7", "race.car: there is no car 'v7'; use one of v1, v2, v4, v5, v6"),
         ("lost.yaml", "lost.yaml does not exist"),
         ("blind.yaml", "'FRONT_FACING_CAMERA': the car has no sensor 'camera'"),
         ("dense.yaml", "'LIDAR': it reads 64 rays, but this car's lidars.lidar.rays is 90"),

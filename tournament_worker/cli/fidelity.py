@@ -24,7 +24,7 @@ _MAX_METADATA_BYTES = 2**20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE.csv", help="a simtrace: a path or an s3:// URI")
     parser.add_argument(
-        "--car", required=True, help="v4 for model versions up to 4, v5, v6, or a vehicle file"
+        "--car", required=True, help="v1, v2, v4 (for versions 3 and 4), v5, v6, or a vehicle file"
     )
     parser.add_argument("--simulator", choices=get_args(SimulatorName), default="builtin")
     parser.add_argument(

@@ -14,7 +14,7 @@ from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
 from tournament_worker.competition.progress import Progress, compete, stage_contexts, stage_tracks
 from tournament_worker.competition.summary import HeatSummaries
-from tournament_worker.policies.car_choice import allowed_sensors, with_the_fields_car
+from tournament_worker.policies.car_choice import allowed_sensors, is_same_car, with_the_fields_car
 from tournament_worker.policies.code.continuity import as_it_began
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.resolve import resolve_entrants
@@ -141,11 +141,12 @@ class Plan(Section):
         ignored: dict[str, Any] = dict.fromkeys(_DECIDE_NOTHING, True)
         if upgrading:
             ignored["race"] = {"car"}
+        vehicles = {} if upgrading else self.own_vehicles  # They may extend a corrected built-in.
         return self.tournament.model_dump(mode="json", exclude=ignored) | {
             "entrants": entrants,
             "the content of track": {name: track.asset for name, track in self.tracks.items()},
             "the content of reward function": self.rewards,
-            "the content of vehicle": {car: v.model_dump() for car, v in self.own_vehicles.items()},
+            "the content of vehicle": {car: v.model_dump() for car, v in vehicles.items()},
         }
 
 
@@ -255,13 +256,14 @@ def _check_stages(plan: Plan) -> None:
 def _warn_of_other_cars(plan: Plan) -> None:
     cars = {PurePosixPath(car).name for car in plan.tournament.cars}
     for entrant in plan.entrants:
-        for car in sorted(cars - {entrant.trained_on}) if entrant.trained_on else ():
-            _log.warning(
-                "%s was trained on the %s car, but race.car is %s; it may drive badly",
-                entrant.name,
-                entrant.trained_on,
-                car,
-            )
+        for car in sorted(cars):
+            if entrant.trained_on and not is_same_car(car, entrant.trained_on):
+                _log.warning(
+                    "%s was trained on the %s car, but race.car is %s; it may drive badly",
+                    entrant.name,
+                    entrant.trained_on,
+                    car,
+                )
 
 
 def _differences(key: str, then: object, now: object) -> Iterator[str]:

@@ -144,7 +144,7 @@ def _scan(ranges: Any, header: Message, lidar: Lidar, step_s: float) -> Message:
         angle_min=-lidar.sweep_rad / 2,
         angle_max=lidar.sweep_rad / 2,
         angle_increment=lidar.sweep_rad / (lidar.rays - 1),
-        scan_time=step_s,
+        scan_time=max(step_s, 1 / lidar.rate_hz) if lidar.rate_hz else step_s,
         range_min=lidar.min_m,
         range_max=lidar.max_m,
         ranges=array.array("f", ranges.astype(np.float32).tobytes()),

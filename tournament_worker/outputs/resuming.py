@@ -90,7 +90,11 @@ def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
 
 
 def _refuse_to_reread(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
-    """Refuse a file that differs from a finished older output. An unnamed car is no difference."""
+    """Refuse a file that differs from a finished older output, but for what new rules change.
+
+    That is an unnamed car, and the figures that a vehicle file inherits.
+    """
+    plan = plan.model_copy(update={"own_vehicles": earlier.own_vehicles})
     if "car" not in plan.tournament.race.model_fields_set:
         race = plan.tournament.race.model_copy(update={"car": earlier.tournament.race.car})
         tournament = plan.tournament.model_copy(update={"race": race})

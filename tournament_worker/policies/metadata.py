@@ -23,7 +23,7 @@ from tournament_worker.policies.network.description import (
     RoadFeed,
 )
 from tournament_worker.policies.pictures import Colour, White
-from tournament_worker.vehicles.library import CarName
+from tournament_worker.vehicles.library import CarName, builtin_vehicle
 
 METADATA_FILE = "model_metadata.json"
 
@@ -46,9 +46,8 @@ ActionSpace: TypeAlias = Annotated[
 ]
 """A list of actions to choose from, or a mapping with one entry each for steering and speed."""
 
-_WHEEL_RADIUS_M = 0.035
-_EARLY_WHEEL_RADII_M = {1: 0.1, 2: 0.0277}
-"""DeepRacer divides the speed by these to get a wheel rate, whatever the wheel's real size."""
+_ASSUMED_WHEEL_RADII_M = {1: 0.1, 2: 0.0277}
+"""By version. DeepRacer divides the speed by these to get a wheel rate, whatever the real size."""
 _HARMLESS_IF_MISSPELT = {"action_space_type", "neural_network"}
 
 
@@ -164,12 +163,18 @@ class Metadata(_Lenient):
 
     @property
     def speed_scale(self) -> float:
-        return _WHEEL_RADIUS_M / _EARLY_WHEEL_RADII_M.get(int(self.version or 0), _WHEEL_RADIUS_M)
+        """What turns the speeds of versions 1 and 2 into those at which their own cars roll."""
+        version = int(self.version or 0)
+        if version not in _ASSUMED_WHEEL_RADII_M:
+            return 1.0
+        return builtin_vehicle(f"v{version}").body.wheel_radius_m / _ASSUMED_WHEEL_RADII_M[version]
 
     @property
     def named_car(self) -> str | None:
         """The car that the model was trained for, if `car` or `version` tells."""
-        return self.car or (f"v{max(int(self.version), 4)}" if self.version else None)
+        if self.car or not self.version:
+            return self.car
+        return "v4" if int(self.version) == 3 else f"v{int(self.version)}"
 
     def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed]:
         """What feeds each of the network's inputs, by sensor name in sorted order."""

@@ -8,7 +8,7 @@ import math
 
 from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.vehicles.vehicle import Dynamics
+from tournament_worker.vehicles.vehicle import SURPLUS_MPS, Dynamics
 
 QUEUE = 128
 """Commands on their way: at the highest control rate, they cover the longest delay."""
@@ -48,10 +48,10 @@ def command(car: Row, steering_rad: float, speed_mps: float, extra_delay_s: floa
     car.active = max(car.active, car.newest - QUEUE + 1)
     place = car.newest % QUEUE
     car.arrivals_s[place] = arrival_s
-    car.angles_rad[place] = steering_rad * car.steering_gain
-    car.speeds_mps[place] = min(
-        max(speed_mps * car.speed_gain, -car.top_speed_mps), car.top_speed_mps
-    )
+    car.angles_rad[place] = steering_rad * car.steering_gain + car.steering_offset_rad
+    pace = abs(speed_mps) / SURPLUS_MPS
+    rim_mps = speed_mps * car.speed_gain * (1 + car.slow_surplus * 2 * pace / (1 + pace**4))
+    car.speeds_mps[place] = min(max(rim_mps, -car.top_speed_mps), car.top_speed_mps)
 
 
 @compiled

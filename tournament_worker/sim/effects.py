@@ -13,7 +13,7 @@ from tournament_worker.vehicles.sensors import Lidar
 
 
 class SensorEffects:
-    """Noise is a function of seed, step and slot, so reading a sensor changes nothing."""
+    """Noise is a function of seed, slot and step or scan, so reading a sensor changes nothing."""
 
     def __init__(self, arenas: int) -> None:
         self._seeds = np.zeros(arenas, np.int64)
@@ -46,12 +46,15 @@ class SensorEffects:
         return pictures
 
     def on_ranges(
-        self, name: str, lidar: Lidar, ranges: Floats, arenas: Ints, slots: Ints
+        self, name: str, lidar: Lidar, ranges: Floats, scans: Ints, arenas: Ints, slots: Ints
     ) -> Table:
-        """Exact ranges as the lidar reports them: noisy, rounded and within its limits."""
+        """Exact ranges as the lidar reports them: noisy, rounded and within its limits.
+
+        `scans` numbers each arena's latest scan, which keeps its noise while steps reuse it.
+        """
         stream = 0 if name == "lidar" else derive_seed(name) << 16  # Each has noise of its own.
         figures = (lidar.noise_m, lidar.min_m, lidar.max_m, lidar.resolution_m)
-        keys = (self._seeds[arenas] << 31) ^ (self._steps[arenas] << 4) ^ slots ^ stream
+        keys = (self._seeds[arenas] << 31) ^ (scans[arenas] << 4) ^ slots ^ stream
         return _measured(ranges, keys, self._noise[arenas], figures)
 
 

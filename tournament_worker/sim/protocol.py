@@ -74,7 +74,8 @@ class Simulator(Protocol):
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         """Read one sensor of n cars, as of the last `begin` or `step`.
 
-        Each reading has the sensor's `shape`: uint8 RGB, or float32 metres.
+        Each reading has the sensor's `shape`: uint8 RGB, or float32 metres. It is as old as a
+        camera's delay or a lidar's rate makes it, but shows a body that was put somewhere there.
         """
 
     def close(self) -> None: ...

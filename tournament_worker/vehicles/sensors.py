@@ -30,6 +30,8 @@ class Camera(Mounted):
     """Downwards."""
     baseline_m: float = Field(0.0, ge=0, le=2)
     sees_own_car: bool = False
+    delay_s: float = Field(0.0, ge=0, le=0.5)
+    """How much older its picture is than the pose at which the driver answers it."""
 
     @property
     def focal_px(self) -> float:
@@ -58,6 +60,8 @@ class Lidar(Mounted):
     resolution_m: float = Field(0.001, ge=1e-6, le=1)
     noise_m: float = Field(0.0, ge=0, le=10)
     """Standard deviation."""
+    rate_hz: float | None = Field(None, ge=1, le=1000)
+    """Scans in a second. A step reuses the latest one. With None, every step has its own."""
 
     @property
     def shape(self) -> tuple[int, ...]:

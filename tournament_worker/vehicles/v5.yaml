@@ -24,23 +24,29 @@ dynamics:
   # DeepRacer turns a speed into a wheel rate as if the radius were 0.035 m, not 0.036 m.
   speed_gain: 1.0285714285714285
   top_speed_mps: 3.5999999999999996  # Its wheel joints stop at 100 rad/s.
+  acceleration_mps2: 100  # The traces show no limit but that of the grip.
   # Fitted to DeepRacer's simtraces by scripts/fit_car.py.
-  delay_s: 0.0344
-  steering_lag_s: 0.00113
-  steering_gain: 1.03
-  drive_lag_s: 0.0126
-  acceleration_mps2: 129.0
-  grip: 0.316
-  side_grip: 0.338
-  slip_mps: 0.144
-  gyration_m: 0.159
+  delay_s: 0.0131
+  steering_lag_s: 0.00239
+  steering_gain: 0.961
+  steering_offset_rad: 0.00551
+  drive_lag_s: 0.00735
+  slow_surplus: 0.0645
+  grip: 0.327
+  side_grip: 0.348
+  slip_mps: 0.36
+  side_slip_factor: 0.207
+  front_slip_factor: 0.445
+  front_side_slip_factor: 0.488
+  gyration_m: 0.123
 
 cameras:
-  camera:
-    {width: 160, height: 120, field_rad: 1.13, ahead_m: 0.1453, up_m: 0.1303, pitch_rad: 0.2618}
+  camera:  # docs/fidelity.md tells how its delay was estimated.
+    {width: 160, height: 120, field_rad: 1.13, ahead_m: 0.1453, up_m: 0.1303, pitch_rad: 0.2618,
+     delay_s: 0.05}
   stereo:
     {width: 160, height: 120, field_rad: 1.13, ahead_m: 0.1453, up_m: 0.1303, pitch_rad: 0.2618,
-     baseline_m: 0.06}
+     delay_s: 0.05, baseline_m: 0.06}
   topdown:  # A square of 3 m, with the car in its lower half and pointing up.
     {width: 96, height: 96, field_rad: 0.58, ahead_m: 0.75, up_m: 5.0,
      pitch_rad: 1.5707963267948966, sees_own_car: true}
@@ -54,5 +60,6 @@ lidars:
     max_m: 12.0
     resolution_m: 0.01
     noise_m: 0.01
+    rate_hz: 10
     ahead_m: 0.029
     up_m: 0.185

@@ -2,13 +2,22 @@
 extends: v5
 
 dynamics:
+  # These describe the tyres of Gazebo Classic, and the traces of version 6 show no need of them.
+  slow_surplus: 0
+  side_slip_factor: 1
+  front_slip_factor: 1
+  front_side_slip_factor: 1
   # Fitted to DeepRacer's simtraces by scripts/fit_car.py.
-  delay_s: 0.0673
-  steering_lag_s: 0.142
-  steering_gain: 1.23
-  drive_lag_s: 0.00396
-  acceleration_mps2: 25.4
-  grip: 0.842
-  side_grip: 0.853
-  slip_mps: 0.454
-  gyration_m: 0.107
+  delay_s: 0.00779
+  steering_lag_s: 0.154
+  steering_gain: 1.16
+  steering_offset_rad: 0.0045
+  drive_lag_s: 0.00233
+  grip: 1.01
+  side_grip: 1.11
+  slip_mps: 0.517
+  gyration_m: 0.0958
+
+cameras:  # docs/fidelity.md tells how the delay was estimated.
+  camera: {delay_s: 0.06}
+  stereo: {delay_s: 0.06}

@@ -18,6 +18,9 @@ Size: TypeAlias = Annotated[float, Field(ge=0.001, le=10)]
 Lag: TypeAlias = Annotated[float, Field(gt=0, le=10)]
 Factor: TypeAlias = Annotated[float, Field(gt=0, le=10)]
 
+SURPLUS_MPS = 0.7
+"""The command at which `Dynamics.slow_surplus` adds the most speed."""
+
 _SENSOR_NAME = re.compile(r"[a-z][a-z0-9]{0,20}(_[a-z0-9]{1,20}){0,3}")
 """It must do as part of a ROS topic."""
 _TAKEN_NAMES = (STATE, "base_link", "left_camera", "right_camera")
@@ -70,9 +73,13 @@ class Dynamics(Section):
     steering_lag_s: Lag
     steering_gain: Factor
     """The wheels' settled angle over the commanded one."""
+    steering_offset_rad: float = Field(0.0, ge=-0.2, le=0.2)
+    """How far to the left the wheels point when they are told to go straight."""
     drive_lag_s: Lag
     speed_gain: Factor
     """The settled speed of the wheels' rims over the commanded one."""
+    slow_surplus: float = Field(0.0, ge=0, le=0.5)
+    """At a command of `SURPLUS_MPS` the rims turn this fraction faster still; less so elsewhere."""
     top_speed_mps: float = Field(gt=0, le=100)
     acceleration_mps2: float = Field(gt=0, le=1e4)
     """The most that the motors can change the speed of the wheels' rims."""
@@ -80,7 +87,11 @@ class Dynamics(Section):
     """The tyres' coefficient of friction in their rolling direction."""
     side_grip: Factor
     slip_mps: float = Field(ge=0.001, le=100)
-    """The sliding speed at which a tyre gives 71% of its grip."""
+    """The sliding speed at which a rear tyre gives 71% of its grip, in its rolling direction."""
+    side_slip_factor: Factor = 1.0
+    """That speed across a rear tyre, over `slip_mps`. The next two are for the front tyres."""
+    front_slip_factor: Factor = 1.0
+    front_side_slip_factor: Factor = 1.0
     gyration_m: Size
     """Radius of gyration about the vertical."""
 

@@ -175,9 +175,9 @@ def test_an_unclear_output_is_refused(tmp_path, options, words):
     [
         ("frame", METADATA, 1, "v5"),
         ("frame", {"action_space": UNIT_RANGES}, 1, "v5"),
-        ("frame", METADATA | {"version": 2}, 0.035 / 0.0277, "v4"),
+        ("frame", METADATA | {"version": 2}, 0.03 / 0.0277, "v2"),
         ("frame", METADATA | {"car": "V6"}, 1, "v6"),
-        ("main_level/agent/main/online/network_0/camera:0", METADATA, 0.035 / 0.0277, "v4"),
+        ("main_level/agent/main/online/network_0/camera:0", METADATA, 0.03 / 0.0277, "v2"),
     ],
 )
 def test_only_deepracers_own_graphs_default_to_its_early_versions(
@@ -230,8 +230,8 @@ def test_check_says_what_it_assumed_and_whether_the_actions_change(tmp_path):
     for words in (
         "one frame of 160 x 120 in grey, pixel scale 0 to 255",
         "steering: value 0 of output action",
-        "speed factor 1.26",
-        "car v4: its actions never change",
+        "speed factor 1.08",
+        "car v2: its actions never change",
     ):
         assert words in output
     output = tournament("check", RECORDED.parents[2] / "config/demo.yaml").stdout

@@ -64,11 +64,11 @@ def test_real_graphs_match_tensorflow_in_any_batch(shared, name, checkpoint, tmp
 @pytest.mark.parametrize(
     ("name", "sensors", "trained_on", "speed_scale"),
     [
-        ("first_version", ("camera",), "v4", 0.35),
-        ("stereo_lidar", ("lidar", "stereo"), "v4", 0.035 / 0.0277),
+        ("first_version", ("camera",), "v1", 0.3),
+        ("stereo_lidar", ("lidar", "stereo"), "v2", 0.03 / 0.0277),
         ("sac_sectors", ("lidar", "stereo"), "v5", 1),
         ("continuous", ("camera", "lidar"), "v6", 1),
-        ("operations", ("camera",), "v4", 0.35),
+        ("operations", ("camera",), "v1", 0.3),
     ],
 )
 def test_small_graphs_match_tensorflow(name, sensors, trained_on, speed_scale):

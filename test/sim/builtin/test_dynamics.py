@@ -12,12 +12,17 @@ from tournament_worker.vehicles.library import builtin_vehicle
 
 every_car = pytest.mark.parametrize("name", ["v4", "v5", "v6"])
 LOCK = math.radians(30)
+ALIGNED = {"steering_offset_rad": 0.0}
+AT_ONE_MPS = {"v4": 1.052, "v5": 1.054, "v6": 1.029}
+"""The speeds of DeepRacer's traces under a steady command. Version 6's is that of its wheels."""
 
 
-def drive(name, commands, grip=1.0, mass=1.0, motor=1.0, fleet=None):
+def drive(name, commands, grip=1.0, mass=1.0, motor=1.0, fleet=None, **figures):
     """The car's row after each (steering, speed, delay)."""
     if fleet is None:
-        fleet = Fleet(builtin_vehicle(name), 1)
+        vehicle = builtin_vehicle(name)
+        dynamics = vehicle.dynamics.model_copy(update=figures)
+        fleet = Fleet(vehicle.model_copy(update={"dynamics": dynamics}), 1)
         fleet.reset(0, grip, mass, motor)
     bodies, path = np.zeros((1, 1), BODY), np.zeros(len(commands), BODY)
     for step, command in enumerate(commands):
@@ -39,11 +44,35 @@ def test_a_car_told_to_stand_does_not_creep(name):
 
 @every_car
 def test_it_pulls_away_straight_and_settles_near_the_command(name):
-    path = drive(name, [(0, 1, 0)] * 30)
+    path = drive(name, [(0, 1, 0)] * 30, **ALIGNED)
     assert (np.diff(path["speed"]) > -1e-9).all()
-    assert path["speed"][0] < 0.4
-    assert path["speed"][14:] == pytest.approx(1.03, abs=0.03)
+    assert path["speed"][0] < 0.6
+    assert path["speed"][14:] == pytest.approx(AT_ONE_MPS[name], abs=0.015)
     assert not path["y"].any()
+
+
+@every_car
+def test_its_wheels_are_mounted_so_that_it_pulls_a_little_to_the_left(name):
+    end, vehicle = drive(name, [(0, 1, 0)] * 60)[-1], builtin_vehicle(name)
+    bicycle = end["speed"] * vehicle.dynamics.steering_offset_rad / vehicle.body.wheelbase_m
+    assert 0.3 * bicycle < end["yaw_rate"] < bicycle < 0.1
+
+
+def test_the_surplus_of_speed_peaks_at_a_slow_pace_and_never_reorders_speeds():
+    commands = np.array([-0.7, 0.02, 0.3, 0.7, 1, 1.5, 3])
+    figures = {"slow_surplus": 0.5, "speed_gain": 1.0, **ALIGNED}
+    speeds = np.array([drive("v5", [(0, c, 0)] * 45, **figures)["speed"][-1] for c in commands])
+    assert (np.diff(speeds) > 0).all()
+    assert (speeds / commands)[[0, 1, 3, 6]] == pytest.approx([1.5, 1.03, 1.5, 1.01], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("factor", "tighter"), [("side_slip_factor", True), ("front_side_slip_factor", False)]
+)
+def test_softer_rear_tyres_tighten_a_turn_and_softer_front_ones_widen_it(factor, tighter):
+    stiff, soft = (drive("v6", [(0.1, 2, 0)] * 30, **{factor: f})["yaw_rate"][-1] for f in (1, 1.5))
+    assert (soft > stiff) == tighter
+    assert soft != pytest.approx(stiff, rel=0.05)
 
 
 @every_car
@@ -54,7 +83,7 @@ def test_full_throttle_ends_at_the_wheel_joints_limit(name):
 @every_car
 def test_left_and_right_mirror_each_other(name):
     commands = wild_commands(1)
-    left, right = drive(name, commands), drive(name, commands * [-1, 1, 1])
+    left, right = (drive(name, commands * [side, 1, 1], **ALIGNED) for side in (1, -1))
     assert (left["x"] == right["x"]).all()
     assert (left["y"] == -right["y"]).all()
 
@@ -67,8 +96,8 @@ def test_scrubbing_tyres_turn_wider_than_a_bicycle_but_inside_a_metre(name):
 
 @every_car
 def test_it_recovers_from_a_spin(name):
-    end = drive(name, [(LOCK, 4, 0)] * 60 + [(0, 1, 0)] * 60)[-1]
-    assert (end["speed"], end["yaw_rate"]) == pytest.approx((1.03, 0), abs=0.02)
+    end = drive(name, [(LOCK, 4, 0)] * 60 + [(0, 1, 0)] * 60, **ALIGNED)[-1]
+    assert (end["speed"], end["yaw_rate"]) == pytest.approx((AT_ONE_MPS[name], 0), abs=0.02)
 
 
 @every_car
@@ -79,7 +108,7 @@ def test_it_is_stable_at_every_limit_of_the_conditions(name):
         moves_m = np.hypot(np.diff(path["x"]), np.diff(path["y"]))
         assert moves_m.max() <= 1.1 * 3.6 * motor * V5.step_s
         assert np.abs(path["yaw"]).max() <= math.pi
-        steady = drive(name, [(0, 1, delay_s)] * 150, grip, mass, motor)
+        steady = drive(name, [(0, 1, delay_s)] * 150, grip, mass, motor, **ALIGNED)
         assert (np.diff(steady["speed"]) > -1e-9).all()  # No chatter, however stiff the tyres.
 
 
@@ -98,7 +127,7 @@ def test_delay_acts_smoothly_and_stops_at_zero(name):
     losses = -np.diff([reach(delay_s) for delay_s in np.arange(0, 0.02, 0.001)])
     assert (losses > 0).all()
     assert losses.mean() == pytest.approx(0.001, rel=0.2)
-    assert reach(0) - reach(0.5) == pytest.approx(0.5 * 1.03, abs=0.01)
+    assert reach(0) - reach(0.5) == pytest.approx(0.5 * AT_ONE_MPS[name], abs=0.01)
     assert reach(-0.2) == reach(-1) > reach(0)
 
 

@@ -11,6 +11,7 @@ from tournament_worker.sim.builtin.lidar import scan
 from tournament_worker.sim.builtin.scenery import scenery_of
 from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.effects import SensorEffects
+from tournament_worker.sim.history import History
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import sizes_m
 from tournament_worker.spec.conditions import DrawnConditions
@@ -22,6 +23,7 @@ class BuiltinSimulator:
         self._world = world_spec
         self._fleet = Fleet(world_spec.vehicle, arenas * world_spec.cars)
         self._effects = SensorEffects(arenas)
+        self._history = History(world_spec, arenas)
         self._solids = solids_of(world_spec)
         self._half_sizes = sizes_m(world_spec)[:, :2] / 2
         vehicle = world_spec.vehicle
@@ -29,18 +31,22 @@ class BuiltinSimulator:
 
     def begin(self, arena: int, bodies: Table, conditions: DrawnConditions, seed: int) -> None:
         self._effects.begin(arena, conditions, seed)
+        self._history.begin(arena, bodies)
         for car in range(arena * self._world.cars, (arena + 1) * self._world.cars):
             self._fleet.reset(car, conditions.grip, conditions.mass, conditions.motor)
 
     def step(self, bodies: Table, controls: Table) -> None:
         self._fleet.step(bodies, controls)
         self._effects.step()
+        self._history.step(bodies, controls)
 
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         first, *others = self._devices[sensor]
+        bodies = self._history.seen_by(first, bodies)
         if isinstance(first, Lidar):
             ranges = scan(first, self._world.track, self._half_sizes, bodies, arenas, slots)
-            return self._effects.on_ranges(sensor, first, ranges, arenas, slots)
+            scans = self._history.scans(first)
+            return self._effects.on_ranges(sensor, first, ranges, scans, arenas, slots)
         pictures = self._look(first, bodies, arenas, slots)
         for eye in cast(list[Camera], others):
             pictures = np.stack([pictures, self._look(eye, bodies, arenas, slots)], axis=1)

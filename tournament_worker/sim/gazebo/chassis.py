@@ -64,7 +64,8 @@ def _car(vehicle: Vehicle, slot: int) -> Element:
             parent = f"{name}_hinge"
             parts.append(tag("link", small, name=parent, pose=pose))
             parts.append(_joint(f"{name}_steering", "chassis", parent, (0, 0, 1)))
-        parts.append(tag("link", small, _tyre(vehicle, slot), name=f"{name}_wheel", pose=pose))
+        tyre = _tyre(vehicle, slot, name in STEERED)
+        parts.append(tag("link", small, tyre, name=f"{name}_wheel", pose=pose))
         parts.append(_joint(f"{name}_axle", parent, f"{name}_wheel", (0, 1, 0)))
     return tag("model", *parts, name=f"racecar_{slot}")
 
@@ -78,16 +79,18 @@ def _joint(name: str, parent: str, child: str, direction: tuple[int, int, int]) 
     return tag("joint", axis, name=name, type="revolute", parent=parent, child=child)
 
 
-def _tyre(vehicle: Vehicle, slot: int) -> Element:
+def _tyre(vehicle: Vehicle, slot: int, is_front: bool) -> Element:
     dynamics, load_n = vehicle.dynamics, vehicle.body.mass_kg * _GRAVITY_MPS2 / 4
     slip_mps = SLIP_FACTOR * dynamics.slip_mps
+    along = dynamics.front_slip_factor if is_front else 1.0
+    across = dynamics.front_side_slip_factor if is_front else dynamics.side_slip_factor
     friction = tag(
         "ode",
         fdir1=(0, 1, 0),  # The axle: the one direction that does not turn with the wheel.
         mu=GRIP_FACTOR * dynamics.side_grip,
         mu2=GRIP_FACTOR * dynamics.grip,
-        slip1=slip_mps / (dynamics.side_grip * load_n),
-        slip2=slip_mps / (dynamics.grip * load_n),
+        slip1=across * slip_mps / (dynamics.side_grip * load_n),
+        slip2=along * slip_mps / (dynamics.grip * load_n),
     )
     # Cars pass through each other, as their masks share no bit. Contact is the referee's business.
     surface = tag("surface", tag("friction", friction), tag("contact", collide_bitmask=1 << slot))

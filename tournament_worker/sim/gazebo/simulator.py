@@ -12,9 +12,10 @@ from tournament_worker.sim.gazebo.drivetrain import Drivetrain, moved
 from tournament_worker.sim.gazebo.gui import Window, require_display
 from tournament_worker.sim.gazebo.scene import model_names, write_scene
 from tournament_worker.sim.gazebo.server import Server
+from tournament_worker.sim.history import History
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.spec.conditions import DrawnConditions
-from tournament_worker.vehicles.sensors import Lidar
+from tournament_worker.vehicles.sensors import Lidar, Sensor
 
 _HIDDEN_Z_M = -1000.0
 """Beyond every sensor's range."""
@@ -30,8 +31,15 @@ class GazeboSimulator:
         self._world_spec, self._vehicle = world_spec, world_spec.vehicle
         self._effects = SensorEffects(1)
         self._drivetrain: Drivetrain | None = None
-        self._unsent: Floats | None = None
-        """The models' poses, until the scene has been told of them."""
+        self._history = History(world_spec, 1)
+        self._posed: Floats | None = None
+        """The models' poses, as the scene last had them in this trial."""
+        self._asked: dict[str, set[str]] = {}
+        """By sensor: the topics that this trial has read."""
+        self._readings: dict[str, Table] = {}
+        """By topic, for this step. Sensors differ in age, and each age takes a rendering."""
+        self._watched = self._vehicle.sensors.get(min(sensors, default=""))
+        """The window keeps this sensor's time, or else the scene would jump back for it."""
         self._window: Window | None = None
         self.server = Server()
         self._topics = [
@@ -55,7 +63,8 @@ class GazeboSimulator:
         vehicle = self._vehicle.model_copy(update={"dynamics": dynamics})
         self._drivetrain = Drivetrain(self.server, vehicle, self._world_spec.cars)
         self._effects.begin(arena, conditions, seed)
-        self._place(bodies[arena])
+        self._history.begin(arena, bodies)
+        self._posed, self._asked, self._readings = None, {}, {}
 
     def step(self, bodies: Table, controls: Table) -> None:
         assert self._drivetrain is not None, "begin comes first"
@@ -66,19 +75,25 @@ class GazeboSimulator:
             cars[field][driving] = values[driving]
         cars["speed"], cars["yaw_rate"] = np.where(driving, motions.T[3:], 0.0)
         self._effects.step()
-        self._place(bodies[0])
+        self._history.step(bodies, controls)
+        self._readings = {}
         if self._window is not None and self._window.is_open:
-            self._read([])
+            self._read(self._watched, bodies, [])
             self._window.wait_a_step()
 
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         topics = [t for slot in slots.tolist() for t in rigs.topics(self._vehicle, slot, sensor)]
         if not set(topics) <= set(self._topics):
             raise ValueError(f"this simulator was built without the sensor {sensor}")
-        readings = np.array(self._read(topics))
         device = self._vehicle.sensors[sensor]
+        if not set(topics) <= self._readings.keys():
+            self._asked.setdefault(sensor, set()).update(topics)
+            asked = sorted(self._asked[sensor])
+            self._readings.update(zip(asked, self._read(device, bodies, asked), strict=True))
+        readings = np.array([self._readings[topic] for topic in topics])
         if isinstance(device, Lidar):
-            return self._effects.on_ranges(sensor, device, readings, arenas, slots)
+            scans = self._history.scans(device)
+            return self._effects.on_ranges(sensor, device, readings, scans, arenas, slots)
         readings = readings.reshape(len(slots), *device.shape)
         return self._effects.on_pictures(sensor, readings, arenas, slots)
 
@@ -88,14 +103,15 @@ class GazeboSimulator:
             self._window = None
         self.server.close()
 
-    def _place(self, bodies: Table) -> None:
-        heights = np.where(bodies["shown"], 0.0, _HIDDEN_Z_M)
-        shells = np.column_stack([bodies["x"], bodies["y"], heights, bodies["yaw"]])
-        self._unsent = np.concatenate([shells, shells[: self._world_spec.cars] * [1, 1, 0, 1]])
-
-    def _read(self, topics: list[str]) -> list[Table]:
-        poses, self._unsent = self._unsent, None
-        return list(self.server.call("scene.read", poses, topics))
+    def _read(self, sensor: Sensor | None, bodies: Table, topics: list[str]) -> list[Table]:
+        """Pose the scene as the sensor sees it, unless it stands so already, and read there."""
+        (seen,) = self._history.seen_by(sensor, bodies) if sensor else bodies
+        heights = np.where(seen["shown"], 0.0, _HIDDEN_Z_M)
+        shells = np.column_stack([seen["x"], seen["y"], heights, seen["yaw"]])
+        poses = np.concatenate([shells, shells[: self._world_spec.cars] * [1, 1, 0, 1]])
+        unmoved = self._posed is not None and np.array_equal(poses, self._posed)
+        self._posed = poses
+        return list(self.server.call("scene.read", None if unmoved else poses, topics))
 
     def _open_window(self) -> None:
         """Wait until it has the scene, so that the watcher does not miss the start."""
