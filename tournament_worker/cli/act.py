@@ -1,7 +1,6 @@
 """`tournament act`: what a model does with some grey frames."""
 
 import argparse
-import io
 import json
 from contextlib import closing
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.npy import parse_npy
 from tournament_worker.cli import options
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kinds import load_policy
@@ -63,13 +63,7 @@ def _resolve(arguments: argparse.Namespace) -> Entrant:
 
 
 def _read_frames(location: str) -> Pixels:
-    content = read_file(location, _FRAMES_LIMIT_BYTES)
-    try:
-        frames = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # NumPy hands a damaged header to Python's own parser.
-        raise InputError(
-            f"{location} is not a whole .npy file. Write it with numpy.save."
-        ) from error
+    frames = parse_npy(read_file(location, _FRAMES_LIMIT_BYTES), location)
     size = (FRAME_HEIGHT, FRAME_WIDTH)
     if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1)):
         raise InputError(
