@@ -121,12 +121,9 @@ def test_a_faster_pace_car_overtakes():
     assert ([car.position for car in heat.record.cars], heat.record.incidents) == ([2, 1], ())
 
 
-def test_bots_keep_their_speed_and_change_lanes():
+def test_bots_change_lanes():
     bots = {"count": 1, "speed_mps": 0.6, "lane_change": True}
-    (heat,) = race(order_of(pace_car(0.2), bots=bots, time_limit_s=20))
-    path = heat.trials[0].traffic[:, 0, :2]
-    assert np.median(np.hypot(*np.diff(path, axis=0).T)) / V5.step_s == pytest.approx(0.6, rel=0.02)
-    batch, sides = batch_of(heat.record.order), []
+    batch, sides = batch_of(order_of(pace_car(0.2), bots=bots)), []
     for _ in range(300):
         batch.step(np.array([[[0, 0.1]]]), np.array([[-1]]))
         sides += batch.observe("state", np.array([0]), np.array([0])).params(0)[

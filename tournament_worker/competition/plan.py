@@ -140,7 +140,7 @@ class Plan(Section):
         }
         ignored: dict[str, Any] = dict.fromkeys(_DECIDE_NOTHING, True)
         if upgrading:
-            ignored["race"] = {"car"}
+            ignored["race"] = {"car", "traffic_from"}
         vehicles = {} if upgrading else self.own_vehicles  # They may extend a corrected built-in.
         return self.tournament.model_dump(mode="json", exclude=ignored) | {
             "entrants": entrants,

@@ -14,7 +14,13 @@ from tournament_worker.base.arrays import Bools, Floats, Ints, Table
 from tournament_worker.base.seeds import derive_seed, generator
 from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.race.commands import apply_commands
-from tournament_worker.race.grid import Pose, grid_distance_m, grid_pose, nearest_distance_m
+from tournament_worker.race.grid import (
+    Pose,
+    grid_distance_m,
+    grid_pose,
+    nearest_distance_m,
+    set_back_m,
+)
 from tournament_worker.race.order import HeatOrder, TrialOrder
 from tournament_worker.race.referee import judge_arenas
 from tournament_worker.race.state_sensor import read_states
@@ -95,21 +101,24 @@ class Batch:
         state["laps"], state["last_step"] = trial.laps, self.vehicle.whole_steps(trial.time_limit_s)
         state["park_poses"][: self.cars] = trial.park_poses
         self._forfeits[arena] = dict(trial.forfeits)
+        self._traffic[arena] = lay_out(
+            self.track, self.race, self.vehicle.body, self.cars, seed, trial.index
+        )
+        place_traffic(self.track.ribbon, self._traffic[arena], self.bodies[arena, self.cars :])
+        back_m = set_back_m(
+            self.track, self.race, drawn, self.vehicle, self._traffic[arena], self.bodies[arena]
+        )
         for slot, entrant in enumerate(trial.heat.entrants):
             racer, racing = self._racers[arena, slot], slot not in trial.forfeits
-            pose = grid_pose(self.track, self.race, drawn, slot, self.cars)
+            pose = grid_pose(self.track, self.race, drawn, slot, self.cars, back_m)
             self.bodies[arena, slot] = (*pose, 0.0, 0.0, racing)
             racer["phase"] = Phase.RUNNING if racing else Phase.GONE
-            along_m = grid_distance_m(self.track, self.race, slot, self.cars)
+            along_m = grid_distance_m(self.track, self.race, slot, self.cars) - back_m
             racer["along_m"] = along_m + self.vehicle.body.front_point_m
             racer["speed_scale"] = entrant.speed_scale
             self._delays_s[arena, slot] = generator(seed, trial.index, slot, "delay").normal(
                 drawn.command_delay_s, drawn.command_jitter_s, _DELAY_DRAWS
             )
-        self._traffic[arena] = lay_out(
-            self.track, self.race, self.vehicle.body, self.cars, seed, trial.index
-        )
-        place_traffic(self.track.ribbon, self._traffic[arena], self.bodies[arena, self.cars :])
         self.simulator.begin(arena, self.bodies, drawn, derive_seed(seed, trial.index, "sensors"))
         self.rows["choice"][arena] = -1
         self._log.clear(arena)

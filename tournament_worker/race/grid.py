@@ -4,14 +4,18 @@ import math
 
 import numpy as np
 
+from tournament_worker.base.arrays import Table
+from tournament_worker.race.contact import overlap
+from tournament_worker.sim.protocol import BODY
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
-from tournament_worker.track.projection import locate, pose_at, width_at
-from tournament_worker.vehicles.vehicle import Body
+from tournament_worker.track.projection import gap_m, locate, pose_at, width_at
+from tournament_worker.vehicles.vehicle import Body, Vehicle
 
 Pose = tuple[float, float, float]
 
+_LEAST_SET_BACK_M = 0.1
 _PARK_SPARE_M = 0.18
 _PARK_VERGE_M = 0.45
 
@@ -23,10 +27,12 @@ def grid_distance_m(track: Track, race: Race, slot: int, cars: int) -> float:
     return race.start_offset * track.length_m - race.grid_gap_m * slot
 
 
-def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, cars: int) -> Pose:
+def grid_pose(
+    track: Track, race: Race, conditions: DrawnConditions, slot: int, cars: int, back_m: float
+) -> Pose:
     """A slot's pose. A lone car starts on the centre line; otherwise even slots start outside."""
     across = 0.0 if cars == 1 else track.lane("inner" if slot % 2 else "outer")
-    x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot, cars), across)
+    x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot, cars) - back_m, across)
     ahead, left = conditions.start_along_m[slot], conditions.start_across_m[slot]
     return (
         x + ahead * math.cos(yaw) - left * math.sin(yaw),
@@ -35,12 +41,43 @@ def grid_pose(track: Track, race: Race, conditions: DrawnConditions, slot: int, 
     )
 
 
+def set_back_m(
+    track: Track,
+    race: Race,
+    conditions: DrawnConditions,
+    vehicle: Vehicle,
+    traffic: Table,
+    bodies: Table,
+) -> float:
+    """How far the grid moves back so that no car starts inside traffic, or 0 if that cannot help.
+
+    `bodies` holds the cars' rows, then those of the traffic, which has been placed.
+    """
+    cars, figures, car = len(bodies) - len(traffic), vehicle.figures()[0], np.zeros(1, BODY)
+
+    def further_m(slot: int, back_m: float) -> float:
+        car[0] = (*grid_pose(track, race, conditions, slot, cars, back_m), 0.0, 0.0, True)
+        front_m = grid_distance_m(track, race, slot, cars) - back_m + vehicle.body.front_point_m
+        for thing, body in zip(traffic, bodies[cars:], strict=True):
+            if overlap(figures, car[0], body, thing["length_m"], thing["width_m"]):
+                inside_m = gap_m(track.ribbon, thing["along_m"], front_m)
+                return max(inside_m + race.reset_behind_m, _LEAST_SET_BACK_M)
+        return 0.0
+
+    back_m = 0.0
+    while len(traffic) and (more_m := max(further_m(slot, back_m) for slot in range(cars))):
+        back_m += more_m
+        if not track.closed or back_m > track.length_m / 2:
+            return 0.0
+    return back_m
+
+
 def park_poses(track: Track, race: Race, body: Body, cars: int) -> tuple[Pose, ...]:
     """Where finishers park: at the user's positions, then on the verge past the start line."""
     poses = [(x, y, _heading_near(track, x, y)) for x, y in race.park_positions[:cars]]
-    start_m, gap_m = race.start_offset * track.length_m, body.length_m + _PARK_SPARE_M
+    start_m, bay_m = race.start_offset * track.length_m, body.length_m + _PARK_SPARE_M
     verge_m = max(_PARK_VERGE_M, 2 * body.width_m)
-    for along_m in np.arange(start_m + gap_m, start_m + track.length_m, gap_m).tolist():
+    for along_m in np.arange(start_m + bay_m, start_m + track.length_m, bay_m).tolist():
         if len(poses) == cars:
             break
         x, y, yaw = pose_at(track.ribbon, along_m, 2 * track.lane("outer"))
@@ -50,7 +87,7 @@ def park_poses(track: Track, race: Race, body: Body, cars: int) -> tuple[Pose, .
         if is_free and _distance_from_road_m(track, x, y) > 1.5 * body.width_m:
             poses.append((x, y, yaw))
     least_x, least_y, _, _ = track.bounds  # Outside its bounds there is certainly no road.
-    poses += [(least_x + i * gap_m, least_y - verge_m, 0.0) for i in range(cars)]
+    poses += [(least_x + i * bay_m, least_y - verge_m, 0.0) for i in range(cars)]
     return tuple(poses[:cars])
 
 

@@ -98,7 +98,8 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
             touches = overlap(vehicle, body, bodies[other], thing.length_m, thing.width_m)
             solid, front_m = True, thing.along_m + vehicle.front_point_m
         begins = touches and not touching[slot, other]
-        touching[slot, other] = touches
+        # A car that had to start inside traffic runs into it in the first step.
+        touching[slot, other] = touches and (arena.step > 0 or other < cars)
         if not (begins and solid and racer.phase == Phase.RUNNING and arena.step > 0):
             continue
         is_obstacle = other >= cars and not traffic[other - cars].is_bot

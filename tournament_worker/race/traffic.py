@@ -22,7 +22,7 @@ def body_kinds(race: Race, cars: int) -> tuple[Kind, ...]:
 
 
 def stretch_m(track: Track, race: Race, traffic: Traffic, cars: int) -> tuple[float, float]:
-    """The part of the lap that traffic is spread over: the grid stays clear."""
+    """The part of the lap that traffic is spread over. It leaves room for a grid at its origin."""
     grid_m = race.grid_gap_m * (cars - 1)
     ahead_m, behind_m = (0.0, grid_m) if track.closed else (grid_m, 0.0)
     first_m = ahead_m + traffic.min_distance_m
@@ -37,11 +37,12 @@ def lay_out(track: Track, race: Race, body: Body, cars: int, seed: int, trial: i
     if race.obstacles.shape == "box":
         obstacles["length_m"], obstacles["width_m"] = BOX_CRASH_LENGTH_M, BOX_WIDTH_M
     bots["is_bot"], bots["speed_mps"] = True, race.bots.speed_mps
+    origin_m = race.start_offset * track.length_m if race.traffic_from == "start_line" else 0.0
     for name, rows in (("obstacles", obstacles), ("bots", bots)):
         if len(rows):
             traffic, random = getattr(race, name), generator(seed, trial, name)
             along, lanes = _places(track, traffic, stretch_m(track, race, traffic, cars), random)
-            rows["along_m"] = along + race.start_offset * track.length_m
+            rows["along_m"] = along + origin_m
             rows["across"] = rows["lane"] = [track.lane(lane) for lane in lanes]
     if race.bots.lane_change:
         waits = generator(seed, trial, "lane changes")
@@ -89,12 +90,8 @@ def move_bots(ribbon: Floats, rules: Row, arena: Row, traffic: Table, bodies: Ta
 
 @compiled
 def _drive(ribbon: Floats, rules: Row, bot: Row, body: Row) -> None:
-    # A lane is longer than the centre line on the outside of a bend, and shorter on the inside.
-    span_m = 0.1
-    behind_x, behind_y = point_at(ribbon, bot.along_m - span_m, bot.across)
-    ahead_x, ahead_y = point_at(ribbon, bot.along_m + span_m, bot.across)
-    stretch = math.hypot(ahead_x - behind_x, ahead_y - behind_y) / (2 * span_m)
-    bot.along_m += bot.speed_mps * rules.vehicle.step_s / max(stretch, 0.2)
+    # As in DeepRacer, the speed holds along the centre line, so bots in both lanes keep their gaps.
+    bot.along_m += bot.speed_mps * rules.vehicle.step_s
 
     bot.waited_s += rules.vehicle.step_s
     if bot.waited_s >= bot.waits_s[bot.changes % LANE_CHANGE_WAITS]:
@@ -105,6 +102,7 @@ def _drive(ribbon: Floats, rules: Row, bot: Row, body: Row) -> None:
     bot.across = _across(bot.lane, bot.changed)
 
     body.x, body.y = point_at(ribbon, bot.along_m, bot.across)
+    span_m = 0.1
     turn = span_m / rules.lane_change_m if bot.changed > 0 else 0.0
     behind_x, behind_y = point_at(
         ribbon, bot.along_m - span_m, _across(bot.lane, bot.changed - turn)

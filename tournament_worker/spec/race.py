@@ -96,6 +96,8 @@ class Race(Section):
     grid_gap_m: float = Field(0.75, ge=0, le=5)
     start_offset: float = Field(0.0, ge=0, lt=1)
     """Moves the start line, as a fraction of the lap."""
+    traffic_from: Literal["start_line", "waypoint_0"] = "start_line"
+    """Where the places of obstacles and bots count from. DeepRacer's ignore `start_offset`."""
     reward_function: str | None = None
     """A `reward_function.py` that fills the simtrace's reward column."""
 

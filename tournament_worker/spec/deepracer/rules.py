@@ -64,6 +64,8 @@ class Rules:
         for key, section in (("obstacles", self._obstacles()), ("bots", self._bots())):
             if section:
                 race[key] = section
+        if race.keys() & {"obstacles", "bots"}:
+            race["traffic_from"] = "waypoint_0"
         if self._given.flag("ENABLE_DOMAIN_RANDOMIZATION"):
             raise self._given.refusal(
                 "ENABLE_DOMAIN_RANDOMIZATION",
