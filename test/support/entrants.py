@@ -8,12 +8,20 @@ import numpy as np
 
 from support.car import V5
 from support.needs import ROOT
+from tournament_worker.base.cache import asset_folder
 from tournament_worker.policies.kinds import load_policy
+from tournament_worker.policies.network.description import GRAPH_FILE, read_description
+from tournament_worker.policies.network.feeds import Feeder
+from tournament_worker.policies.network.session import Session
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.states import CAR_STATE, OBJECT_STATE, States
 from tournament_worker.spec.entrant import EntrantSpec
 
 RECORDED = ROOT / "test" / "fixtures" / "entrants"
+TENSORFLOW = np.load(RECORDED / "tensorflow.npz")
+EYES = TENSORFLOW["eyes"][..., None]
+SEEN = {"camera": EYES[:, 0], "stereo": EYES, "lidar": TENSORFLOW["ranges"]}
+"""What the recorded TensorFlow models were shown."""
 
 UNIT = {"low": -1, "high": 1}
 UNIT_RANGES = {"steering_angle": UNIT, "speed": UNIT}
@@ -118,6 +126,14 @@ def act_in_turn(entrant, **observations):
         answers = [policy.act(np.arange(1), rows_of(observations, [s]), 60) for s in steps]
     assert not any(answer.faults for answer in answers), answers
     return np.concatenate([answer.commands for answer in answers])
+
+
+def raw_output(entrant, observations):
+    description = read_description(entrant.asset)
+    session = Session((asset_folder(entrant.asset) / GRAPH_FILE).read_bytes(), description)
+    count = len(observations["camera"])
+    inputs = Feeder(description.feeds, V5).inputs(np.arange(count), observations)
+    return session.run(inputs, count)["action"]
 
 
 def as_rgb(grey):

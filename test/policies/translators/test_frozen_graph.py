@@ -7,8 +7,15 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from support.car import V5
-from support.entrants import RECORDED, act_in_turn, act_together, resolve
+from support.entrants import (
+    RECORDED,
+    SEEN,
+    TENSORFLOW,
+    act_in_turn,
+    act_together,
+    raw_output,
+    resolve,
+)
 from tensorboard.compat.proto.graph_pb2 import GraphDef
 from tensorboard.compat.proto.node_def_pb2 import NodeDef
 from tensorboard.util.tensor_util import make_tensor_proto
@@ -17,21 +24,8 @@ from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.metadata import read_metadata
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
-from tournament_worker.policies.network.feeds import Feeder
-from tournament_worker.policies.network.session import Session, session_options
+from tournament_worker.policies.network.session import session_options
 from tournament_worker.policies.translators.tensorflow_operations import Translator
-
-TENSORFLOW = np.load(RECORDED / "tensorflow.npz")
-EYES = TENSORFLOW["eyes"][..., None]
-SEEN = {"camera": EYES[:, 0], "stereo": EYES, "lidar": TENSORFLOW["ranges"]}
-
-
-def raw_output(entrant, observations):
-    description = read_description(entrant.asset)
-    session = Session((asset_folder(entrant.asset) / GRAPH_FILE).read_bytes(), description)
-    count = len(observations["camera"])
-    inputs = Feeder(description.feeds, V5).inputs(np.arange(count), observations)
-    return session.run(inputs, count)["action"]
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
 from tournament_worker.policies.network.description import feeds_misfit, read_description
 from tournament_worker.policies.protocol import Policy
+from tournament_worker.policies.sources import tensorflow_files
 from tournament_worker.policies.sources.checkpoints import find_checkpoint, has_checkpoint
 from tournament_worker.policies.sources.files import (
     MODEL_LIMIT_BYTES,
@@ -26,7 +27,7 @@ from tournament_worker.policies.translators.request import Request
 from tournament_worker.vehicles.library import DEFAULT
 from tournament_worker.vehicles.vehicle import Vehicle
 
-TRANSLATOR_VERSION = 3
+TRANSLATOR_VERSION = 4
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
 
@@ -34,13 +35,12 @@ _RLLIB_PARAMS = "params.json"
 def _resolve(submission: Submission) -> list[Entrant]:
     entry = submission.spec
     files, file, checkpoint = find_checkpoint(submission.open(), entry.checkpoint)
-    weights = files.read(file)
+    weights, external = _weights(files, file)
     metadata = None
     if not entry.options.keys() & {"sensors", "action_space"} and (
         found := files.beside(file, METADATA_FILE)
     ):
         metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
-    external = _external_data(files, file, weights)
     params = _rllib_params(files, file)
     request = Request(files.label(file), weights, metadata, entry.options, external, params)
     memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
@@ -104,6 +104,14 @@ def _rllib_params(files: ModelFiles, file: str) -> JsonValue:
             f"{files.label(found)} is not RLlib's list of settings. Mend or remove it."
         )
     return {key: params[key] for key in ("framework", "framework_str", "model") if key in params}
+
+
+def _weights(files: ModelFiles, file: str) -> tuple[bytes, dict[str, bytes]]:
+    """The weights, and the other files that it takes to read them."""
+    if file.endswith(tensorflow_files.SUFFIX) and not files.named:
+        return tensorflow_files.read_checkpoint(files, file)
+    weights = files.read_weights(file)
+    return weights, _external_data(files, file, weights)
 
 
 def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ from tournament_worker.policies.sources.files import (
     NotReadyError,
     listing,
 )
-from tournament_worker.storage.locations import is_s3
+from tournament_worker.policies.sources.tensorflow_files import checkpoints, whole_checkpoints
 
 INDEX_FILE = "deepracer_checkpoints.json"
 _COACH_FILE = ".coach_checkpoint"
@@ -22,11 +22,13 @@ _POINTER_FILES = (_COACH_FILE, "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
 _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
+_STEP = re.compile(r"(^|/)(\d+)_Step-[^/]+$")
 
 
 class Checkpoint(NamedTuple):
     files: ModelFiles
     file: str
+    """For a TensorFlow checkpoint, what the names of its files start with."""
     name: str
 
 
@@ -36,22 +38,36 @@ def find_checkpoint(files: ModelFiles, wanted: str) -> Checkpoint:
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _choose_without_index(files, [files.named], wanted)
     weights = [name for name in files.names if _holds_weights(name)]
+    unfrozen = _without_graph(checkpoints(files.names), weights)
     indexes = list(filter(_is_index, files.names))
-    if not weights and not indexes:
+    if not weights and not unfrozen and not indexes:
         raise _no_model_error(files)
-    folder = _model_folder(files, indexes, weights)
-    beside = [name for name in weights if _folder(name) == folder]
-    # A car archive keeps its graph one folder below the trainer's other files.
-    if not beside and (car_graph := posixpath.join(folder, "agent/model.pb")) in weights:
+    folder = _model_folder(files, indexes, weights or unfrozen)
+    beside, unfrozen = ([n for n in names if _folder(n) == folder] for names in (weights, unfrozen))
+    which, whole = wanted.lower(), sorted({*unfrozen} & {*whole_checkpoints(files.names)})
+    # A car archive keeps its best graph one folder below the trainer's other files.
+    car_graph = posixpath.join(folder, "agent/model.pb")
+    wants_car_graph = not whole or which == "best" or _file_of(wanted, [car_graph])
+    if not beside and car_graph in weights and wants_car_graph:
         _refuse_last_unless_best(files, folder, wanted)
         return _choose_without_index(files, [car_graph], wanted)
-    which = wanted.lower()
-    name = _recorded_name(files, folder, which, beside) if which in ("best", "last") else wanted
+    # Where nothing records the best checkpoint, a lone graph is the one that somebody exported.
+    takes_all = which == "last" and all(map(_NUMBERED_GRAPH.search, beside))
+    candidates = (beside + whole if takes_all else beside) or whole or unfrozen
+    name: str | None = wanted
+    if which in ("best", "last"):
+        name = _recorded_name(files, folder, which, candidates)
     if name is None:
-        return _choose_without_index(files, beside, wanted)
-    if file := _file_of(name, beside):
+        return _choose_without_index(files, candidates, wanted)
+    if file := _file_of(name, beside + unfrozen):
         return Checkpoint(files, file, _full_name(files, file, name))
-    raise _no_weights_error(files, folder, name, beside)
+    raise _no_weights_error(files, folder, name, beside + whole)
+
+
+def _without_graph(tensorflows: list[str], weights: list[str]) -> list[str]:
+    """The TensorFlow checkpoints that have no `model_N.pb`, which would race in their place."""
+    graphs = set(weights)
+    return [name for name in tensorflows if _STEP.sub(r"\1model_\2.pb", name) not in graphs]
 
 
 def _refuse_last_unless_best(files: ModelFiles, folder: str, wanted: str) -> None:
@@ -66,7 +82,8 @@ def _refuse_last_unless_best(files: ModelFiles, folder: str, wanted: str) -> Non
 
 
 def has_checkpoint(files: ModelFiles) -> bool:
-    return any(_holds_weights(name) or _is_index(name) for name in files.names)
+    has_file = any(_holds_weights(name) or _is_index(name) for name in files.names)
+    return has_file or bool(whole_checkpoints(files.names))
 
 
 def _is_index(name: str) -> bool:
@@ -138,12 +155,12 @@ def _recorded_name(files: ModelFiles, folder: str, which: str, weights: list[str
             f"{listing(map(_checkpoint_name, weights))}. Set checkpoint (in a DeepRacer job, "
             f"EVAL_CHECKPOINT) to {'last or to ' * (which == 'best')}one of them."
         )
-        raise _missing_error(files, folder, message)
+        raise files.not_yet(folder, message)
     return None
 
 
 def _newest(files: ModelFiles, pointers: list[str], weights: list[str]) -> str | None:
-    """The checkpoint that a pointer file names, or a graph with a higher number.
+    """The checkpoint that a pointer file names, or one with a higher number.
 
     DeepRacer's evaluation moves the pointer to the checkpoint it raced, which may be an old one.
     """
@@ -151,8 +168,10 @@ def _newest(files: ModelFiles, pointers: list[str], weights: list[str]) -> str |
         line = files.read(pointer, TEXT_LIMIT_BYTES).decode("utf-8-sig", "replace").strip()
         quoted = re.search(r'"(.+)"', line)
         if name := posixpath.basename(quoted[1] if quoted else line):
-            graphs = [_checkpoint_name(file) for file in weights if _NUMBERED_GRAPH.search(file)]
-            return max([name, *graphs], key=lambda each: _numbers(each)[:1])
+            numbered = (f for f in weights if _NUMBERED_GRAPH.search(f) or _STEP.search(f))
+            return max(
+                [name, *map(_checkpoint_name, numbered)], key=lambda each: _numbers(each)[:1]
+            )
     return None
 
 
@@ -160,23 +179,21 @@ def _numbers(name: str) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d{1,18}", name)]
 
 
-def _missing_error(files: ModelFiles, folder: str, message: str) -> InputError:
-    """A missing file is worth waiting for only on S3, or while DeepRacer's `.lock` is there."""
-    may_grow = posixpath.join(folder, ".lock") in files.names or is_s3(files.folder or "")
-    return files.missing(message) if may_grow else InputError(message)
-
-
 def _file_of(name: str, weights: list[str]) -> str | None:
     by_name = {_checkpoint_name(file): file for file in weights}
     stems = [name, name.removesuffix(".ckpt"), f"checkpoint-{name}"]
-    if number := re.fullmatch(r"(\d+)(_Step-\d+(\.ckpt)?)?", name):
-        stems += [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}"]
+    if number := re.fullmatch(r"(\d+)(_Step-[\d_-]+(\.ckpt)?)?", name):
+        stems += [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}", f"{name}.ckpt"]
+        steps = [known for known in by_name if known.startswith(f"{name}_Step-")]
+        stems += steps if len(steps) == 1 else []
     spellings = (stem + suffix for stem in stems for suffix in ("", *WEIGHT_SUFFIXES))
     return next((by_name[spelling] for spelling in spellings if spelling in by_name), None)
 
 
 def _full_name(files: ModelFiles, file: str, name: str) -> str:
     """`12_Step-3400.ckpt` for `12`, where the folder still has that checkpoint's other files."""
+    if file.endswith(".ckpt"):
+        return _checkpoint_name(file)
     start = posixpath.join(_folder(file), f"{name}_Step-")
     others = (posixpath.basename(other) for other in files.names if other.startswith(start))
     return next((other.partition(".ckpt")[0] + ".ckpt" for other in others), name)
@@ -204,19 +221,23 @@ def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[s
     others = [posixpath.basename(n) for n in files.names if posixpath.dirname(n) == folder]
     number = re.match(r"(\d+)_Step", name)
     frozen = any(other.endswith((".pb", ".ckpt.index", ".ckpt.meta")) for other in others)
-    lacking = f"frozen graph (model_{number[1]}.pb)" if number and frozen else "weights"
+    lacking = (
+        f".ckpt files and no frozen graph (model_{number[1]}.pb)"
+        if number and frozen
+        else "weights"
+    )
     message = f"{files.model} has no {lacking} for the checkpoint {name}. " + (
         f"It has {listing(map(_checkpoint_name, weights))}. Set checkpoint to one of them."
         if weights
         else f"It has {listing(others)}. Add the file."
     )
-    return _missing_error(files, folder, message) if frozen else files.missing(message)
+    return files.not_yet(folder, message) if frozen else files.missing(message)
 
 
 def _no_model_error(files: ModelFiles) -> InputError:
     message = (
-        f"{files.model} holds no checkpoint (a .pb, .onnx, .pt or .pkl file), and no .py file that "
-        f"defines make_policy or my_policy. It has {listing(files.names)}."
+        f"{files.model} holds no checkpoint (.pb, .ckpt, .onnx, .pt or .pkl files), and no .py "
+        f"file that defines make_policy or my_policy. It has {listing(files.names)}."
     )
     signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")
     training = not files.names or any(name.endswith(signs) for name in files.names)

@@ -24,6 +24,7 @@ DATA_SUFFIXES = (
 )
 """Of the files that code may take from a folder that it shares."""
 _LISTED = 12
+_LFS_POINTER = b"version https://git-lfs."
 _OTHER_ZIPS = (".npz", ".docx", ".xlsx", ".pptx", ".odt", ".keras")
 _LITTER = re.compile(
     r"(\._|\.git|~\$).*|__MACOSX|__pycache__|\.ipynb_checkpoints|\.DS_Store|Icon\r|Thumbs\.db"
@@ -76,6 +77,15 @@ class ModelFiles:
             raise self.missing(f"{self.label(name)} is missing. Add it.")
         return content
 
+    def read_weights(self, name: str, limit_bytes: int = MODEL_LIMIT_BYTES) -> bytes:
+        content = self.read(name, limit_bytes)
+        if content.startswith(_LFS_POINTER):
+            raise InputError(
+                f"{self.label(name)} is a Git LFS pointer, not the file itself. "
+                "Run `git lfs pull` in its repository."
+            )
+        return content
+
     def beside(self, name: str, wanted: str) -> str | None:
         """Find the small file `wanted` in the folder of `name`, or in the nearest one above."""
         if self.named:  # A car's `agent/model.pb` has its metadata one folder up.
@@ -101,6 +111,11 @@ class ModelFiles:
         # An archive never gains a file, nor does the folder of a finished training.
         final = self.folder is None or ".finished" in map(posixpath.basename, self.names)
         return (InputError if final else NotReadyError)(message)
+
+    def not_yet(self, subfolder: str, message: str) -> InputError:
+        """Like `missing`, but worth a wait only on S3, or with DeepRacer's `.lock` there."""
+        may_grow = posixpath.join(subfolder, ".lock") in self.names or is_s3(self.folder or "")
+        return self.missing(message) if may_grow else InputError(message)
 
 
 def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:

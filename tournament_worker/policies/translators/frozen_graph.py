@@ -1,7 +1,6 @@
 """A DeepRacer model: TensorFlow's frozen graph, translated operation by operation."""
 
 import graphlib
-import re
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -15,23 +14,35 @@ from tournament_worker.policies.translators.onnx_file import keep_only
 from tournament_worker.policies.translators.request import Request, Translation
 from tournament_worker.policies.translators.tensorflow_operations import OPERATIONS, Translator
 
-_HEADS = {
-    "clipped_ppo": re.compile(r"/main/online/network_1/ppo_head_0/policy$"),
-    "sac": re.compile(r"/policy/online/network_0/sac_policy_head_0/policy$"),
+POLICIES = {
+    "clipped_ppo": ("/main/online/network_1/", "ppo_head_0"),
+    "sac": ("/policy/online/network_0/", "sac_policy_head_0"),
 }
-"""The scope before these is `main_level/agent`, or `agent_1` after training against an opponent."""
+"""The scope of each algorithm's policy network, and its head.
+
+The scope before these is `main_level/agent`, or `agent_1` after training against an opponent.
+"""
 
 
 def translate(request: Request) -> Translation:
-    metadata = request.needed_metadata()
+    algorithm = request.needed_metadata().training_algorithm
     try:
         nodes = {node.name: node for node in GraphDef.FromString(request.weights).node}
     except DecodeError as error:
         raise InputError(
             f"{request.source} is not a whole frozen TensorFlow graph. Download it again."
         ) from error
-    output = _output(nodes, metadata.training_algorithm, request.source)
-    needed = _ancestors(nodes, output, request.source)
+    outputs = {
+        kind: [name for name in nodes if name.endswith(f"{network}{head}/policy")]
+        for kind, (network, head) in POLICIES.items()
+    }
+    check_algorithm(outputs, algorithm, request.source)
+    return from_nodes(ancestors(nodes, outputs[algorithm][0], request.source), request)
+
+
+def from_nodes(needed: list[Any], request: Request) -> Translation:
+    """Each node comes after its inputs, and the last is the policy's output."""
+    metadata = request.needed_metadata()
     if unknown := sorted({node.op for node in needed} - {"Placeholder", *OPERATIONS}):
         raise InputError(
             f"{request.source} uses the TensorFlow operation {', '.join(unknown)}, which cannot be "
@@ -57,16 +68,16 @@ def translate(request: Request) -> Translation:
                 f"({error}). Export the model to ONNX and enter that."
             ) from error
     steering, speed = metadata.controls("action")
-    graph = translator.graph.finish(action=translator.values[output, 0])
+    graph = translator.graph.finish(action=translator.values[needed[-1].name, 0])
     keep_only(graph, ["action"], request.source)
     description = Description(feeds=feeds, steering=steering, speed=speed, from_deepracer=True)
     return Translation("deepracer", graph, description)
 
 
-def _output(nodes: dict[str, Any], algorithm: str, source: str) -> str:
-    heads = {kind: [name for name in nodes if head.search(name)] for kind, head in _HEADS.items()}
+def check_algorithm(heads: dict[str, list[str]], algorithm: str, source: str) -> None:
+    """`heads` lists the policies that were found for each algorithm."""
     if heads[algorithm]:
-        return heads[algorithm][0]
+        return
     if other := next((kind for kind, names in heads.items() if names), None):
         raise InputError(
             f"{source} is a {other} network, but its {METADATA_FILE} gives training_algorithm as "
@@ -75,7 +86,7 @@ def _output(nodes: dict[str, Any], algorithm: str, source: str) -> str:
     raise InputError(f"{source} has no DeepRacer policy output. Check that it is the right file.")
 
 
-def _ancestors(nodes: dict[str, Any], output: str, source: str) -> list[Any]:
+def ancestors(nodes: dict[str, Any], output: str, source: str) -> list[Any]:
     """The nodes that the output depends on, each after its own inputs."""
     parents: dict[str, list[str]] = {}
     pending = [output]

@@ -29,7 +29,7 @@ class Request:
     metadata: Metadata | None
     options: Mapping[str, JsonValue]
     external: Mapping[str, bytes] = field(default_factory=dict)
-    """An ONNX model's data files, by the name that it gives them."""
+    """An ONNX model's data files by name, or a TensorFlow checkpoint's files by their ending."""
     params: JsonValue = None
     """The part of RLlib's `params.json` that describes the network."""
 

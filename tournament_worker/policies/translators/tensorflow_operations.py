@@ -14,6 +14,7 @@ import onnx
 from tensorboard.compat.proto import types_pb2
 
 from tournament_worker.base.arrays import Table
+from tournament_worker.policies.translators.axis_arithmetic import FOLDED, folded
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 _CONSTANT_LIMIT = 2**28
@@ -42,7 +43,10 @@ class Translator:
     def add(self, node: Any) -> None:
         edges = (edge.partition(":") for edge in node.input if not edge.startswith("^"))
         inputs = [self.values[name, int(index or 0)] for name, _, index in edges]
-        outputs = OPERATIONS[node.op](self, node.attr, *inputs)
+        axes = folded(node, [self._known.get(value) for value in inputs])
+        outputs = (
+            OPERATIONS[node.op](self, node.attr, *inputs) if axes is None else self._hold(axes)
+        )
         for index, value in enumerate([outputs] if isinstance(outputs, str) else outputs):
             self.values[node.name, index] = value
 
@@ -57,7 +61,11 @@ class Translator:
         else:  # The last value listed stands for all the rest.
             array = np.array(list(getattr(tensor, field)) or [0] * min(size, 1), dtype)
             array = np.pad(array, (0, size - len(array)), "edge")
-        array = array.reshape(shape).astype(np.int64 if array.dtype.kind == "i" else dtype)
+        return self._hold(
+            array.reshape(shape).astype(np.int64 if array.dtype.kind == "i" else dtype)
+        )
+
+    def _hold(self, array: Table) -> str:
         name = self.graph.constant(array, None)
         self._known[name] = array
         return name
@@ -191,14 +199,28 @@ def _squeeze(t: Translator, attr: Any, value: str) -> str:
     return t.graph.add("Squeeze", value, *([t.integers(axes)] if axes else []))
 
 
-def _mean(t: Translator, attr: Any, value: str, axes: str) -> str:
-    listed = t.known(axes).ravel().tolist()
-    return t.graph.add("ReduceMean", value, axes=listed, keepdims=int(attr["keep_dims"].b))
+def _reduction(operation: str) -> Operation:
+    def reduce(t: Translator, attr: Any, value: str, axes: str) -> str:
+        listed = t.known(axes).ravel().tolist()
+        return t.graph.add(operation, value, axes=listed, keepdims=int(attr["keep_dims"].b))
+
+    return reduce
+
+
+def _gather(t: Translator, attr: Any, value: str, indices: str, axis: str) -> str:
+    if attr["batch_dims"].i:
+        raise ValueError("it has batch_dims")
+    return t.graph.add("Gather", value, indices, axis=t.known(axis).item())
+
+
+def _only_for_axes(t: Translator, attr: Any, *values: str) -> str:
+    raise ValueError("it is known only for constant lists of axes")
 
 
 _SAME_NAME_IN_ONNX = "Abs Add Elu Exp Mul Neg Reshape Shape Sigmoid Softmax Softplus Sqrt Sub Tanh"
 
 OPERATIONS: dict[str, Operation] = {
+    **dict.fromkeys(FOLDED, _only_for_axes),  # Unless they are listed again below.
     **{name: _direct(name) for name in _SAME_NAME_IN_ONNX.split()},
     **dict.fromkeys(("Identity", "PlaceholderWithDefault", "StopGradient"), lambda t, attr, x: x),
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV3"), _batch_norm),
@@ -210,16 +232,18 @@ OPERATIONS: dict[str, Operation] = {
     "Const": lambda t, attr: t.constant(attr["value"].tensor),
     "Conv2D": _convolution,
     "ExpandDims": lambda t, attr, x, axis: t.graph.add("Unsqueeze", x, t.integers(t.known(axis))),
+    "GatherV2": _gather,
     "LeakyRelu": lambda t, attr, x: t.graph.add(
         "LeakyRelu", x, alpha=attr["alpha"].f if "alpha" in attr else 0.2
     ),
     "MatMul": _matmul,
     "MaxPool": _pooling("MaxPool"),
     "Maximum": _direct("Max"),
-    "Mean": _mean,
+    "Mean": _reduction("ReduceMean"),
     "Minimum": _direct("Min"),
     "Pack": _pack,
     "Pad": lambda t, attr, x, pads: t.graph.add("Pad", x, t.integers(t.known(pads).T)),
+    "Prod": _reduction("ReduceProd"),
     "RealDiv": _direct("Div"),
     "Relu": _relu,
     "Relu6": lambda t, attr, x: t.graph.add("Clip", x, t.graph.constant(0), t.graph.constant(6)),

@@ -11,6 +11,7 @@ from tournament_worker.base.processes import ONE_THREAD, start_child
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE, Description
 from tournament_worker.policies.network.session import GraphError, Session
+from tournament_worker.policies.sources import tensorflow_files
 from tournament_worker.policies.sources.files import listing
 from tournament_worker.policies.translators import (
     course,
@@ -67,6 +68,10 @@ def _rehearse(graph: bytes, description: Description) -> None:
 def _by_format(request: Request) -> Translation:
     if request.source.lower().endswith(".pb"):
         return frozen_graph.translate(request)
+    if request.source.endswith(tensorflow_files.SUFFIX) and request.external:
+        from tournament_worker.policies.translators.checkpoint import freezing  # It needs Numba.
+
+        return freezing.translate(request)
     if request.source.lower().endswith(".onnx"):
         return onnx_entrants.translate(request)
     if is_rllib_state(request.weights):
