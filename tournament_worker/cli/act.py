@@ -9,12 +9,10 @@ import numpy as np
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.npy import parse_npy
-from tournament_worker.cli import options
+from tournament_worker.cli import one_model, options
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.network.description import FRAME_HEIGHT, FRAME_WIDTH
-from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.storage.locations import read_file
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -25,7 +23,7 @@ _FRAMES_LIMIT_BYTES = 2**30
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a folder, archive, file or s3:// URI")
     parser.add_argument("frames", metavar="FRAMES.npy", help="N x 120 x 160 x 1, uint8")
-    parser.add_argument("--checkpoint", default="best", help="best (the default), last or a name")
+    one_model.add_checkpoint(parser)
     options.add_allow_code(parser)
 
 
@@ -48,15 +46,10 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _resolve(arguments: argparse.Namespace) -> Entrant:
-    if not arguments.model:
-        raise InputError("MODEL is empty. Name a folder, an archive or a file.")
-    entry = EntrantSpec(model=arguments.model, checkpoint=arguments.checkpoint)
-    entrant, *others = resolve_entrants([entry], ".", allow_code=arguments.allow_code)
-    if others:
-        raise InputError(f"{entry.model} holds {1 + len(others)} entrants. Name just one.")
+    entrant = one_model.resolve(arguments)
     if missing := sorted(set(entrant.sensors) - {"camera"}):
         raise InputError(
-            f"{entry.model} reads {' and '.join(missing)}, but frames give one camera only. "
+            f"{entrant.model} reads {' and '.join(missing)}, but frames give one camera only. "
             "Race it to see its actions in the simtrace."
         )
     return entrant

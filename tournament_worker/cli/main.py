@@ -19,7 +19,7 @@ VERBS = {
     "render": "make the videos of a stored heat",
     "report": "make standings and the report from stored heats",
     "sweep": "evaluate entrants over buckets of one parameter",
-    "fidelity": "measure how closely the car follows a DeepRacer simtrace",
+    "fidelity": "check that the car, or a model, drives as in a DeepRacer simtrace",
     "train": "train an entrant with PPO or ARS",
     "drive": "drive a car by keyboard",
     "tracks": "list the tracks",

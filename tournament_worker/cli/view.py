@@ -1,6 +1,7 @@
 """`tournament view`: what the camera sees from some poses."""
 
 import argparse
+import contextlib
 import io
 import logging
 import math
@@ -15,7 +16,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.npy import parse_npy
 from tournament_worker.cli import car_and_track
 from tournament_worker.cli.counting import counted
-from tournament_worker.fidelity.views import SENSOR, views
+from tournament_worker.fidelity.views import Viewer
 from tournament_worker.policies.car_choice import missing_sensor
 from tournament_worker.storage.folder import explained
 from tournament_worker.storage.locations import is_s3, open_store, parent, read_file, split_s3
@@ -26,6 +27,7 @@ from tournament_worker.vehicles.library import DEFAULT
 
 log = logging.getLogger(__name__)
 
+SENSOR = "camera"
 MAX_FRAMES_BYTES = 2**30
 _MAX_POSES_BYTES = 64 * 2**20
 
@@ -53,8 +55,10 @@ def main(arguments: argparse.Namespace) -> int:
     saved = io.BytesIO()
     header = {"descr": "|u1", "fortran_order": False, "shape": (len(poses), *shape)}
     np.lib.format.write_array_header_1_0(saved, header)
-    for frame in counted(views(arguments.simulator, track, vehicle, poses), "Frames", len(poses)):
-        saved.write(frame.tobytes())
+    viewer = Viewer(arguments.simulator, track, vehicle, frozenset([SENSOR]))
+    with contextlib.closing(viewer):
+        for x, y, yaw in counted(poses.tolist(), "Frames", len(poses)):
+            saved.write(viewer.read(SENSOR, (x, y, yaw)).tobytes())
     open_store(parent(arguments.out)).write(posixpath.basename(arguments.out), saved.getvalue())
     print(arguments.out)
     return 0

@@ -1,1 +1,1 @@
-"""How closely a simulated car follows the commands of a DeepRacer simtrace."""
+"""Whether a simulated car, and a model in it, do what a DeepRacer simtrace logged."""

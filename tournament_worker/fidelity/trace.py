@@ -41,11 +41,19 @@ class Trace:
     """As the policy gave them: before clamping and scaling."""
     steps: Floats
     status: NDArray[np.str_]
+    progress: Floats
+    reward: Floats
+    track_length_m: Floats
+    """A replay needs none of these three, so each is NaN if its column cannot be read."""
 
 
 def read_trace(location: str) -> Trace:
     """Read a simtrace, or a log that has its rows among other lines."""
-    table = read_delimited(_table_in(read_file(location, MAX_BYTES), location), location)
+    return parse_trace(read_file(location, MAX_BYTES), location)
+
+
+def parse_trace(content: bytes, location: str) -> Trace:
+    table = read_delimited(_table_in(content, location), location)
     if not table.header and len(table.rows[0]) >= _FEWEST_COLUMNS:  # Lines cut from a log.
         table = replace(table, header=_COLUMNS[: len(table.rows[0])])
     status = table.texts(_column(table, "episode_status"))
@@ -64,6 +72,9 @@ def read_trace(location: str) -> Trace:
         speed_mps=_figures(table, "throttle", "speed"),
         steps=_figures(table, "steps"),
         status=np.array([re.sub(r"\s+", "_", text.lower()[:40]) for text in status]),
+        progress=_optional_figures(table, "progress"),
+        reward=_optional_figures(table, "reward"),
+        track_length_m=_optional_figures(table, "track_len"),
     )
 
 
@@ -102,3 +113,10 @@ def _figures(table: Delimited, *names: str) -> Floats:
             "Give metres, degrees and seconds."
         )
     return figures
+
+
+def _optional_figures(table: Delimited, name: str) -> Floats:
+    try:
+        return _figures(table, name)
+    except InputError:
+        return np.full(len(table.rows), np.nan)
