@@ -3,16 +3,16 @@ extends: v5
 
 dynamics:
   # Fitted to DeepRacer's simtraces by scripts/fit_car.py.
-  delay_s: 0.0014
-  steering_lag_s: 0.443
-  steering_gain: 0.84
-  steering_offset_rad: 0.0136
-  drive_lag_s: 0.00242
-  slow_surplus: 0.0351
-  grip: 0.311
-  side_grip: 0.323
-  slip_mps: 0.373
-  side_slip_factor: 0.0398
-  front_slip_factor: 0.364
-  front_side_slip_factor: 0.148
-  gyration_m: 0.0906
+  delay_s: 0.00154
+  steering_lag_s: 0.447
+  steering_gain: 0.856
+  steering_offset_rad: 0.0131
+  drive_lag_s: 0.00234
+  slow_surplus: 0.0464
+  grip: 0.313
+  side_grip: 0.321
+  slip_mps: 0.381
+  side_slip_factor: 0.0405
+  front_slip_factor: 0.386
+  front_side_slip_factor: 0.157
+  gyration_m: 0.0912

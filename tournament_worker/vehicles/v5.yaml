@@ -26,19 +26,19 @@ dynamics:
   top_speed_mps: 3.5999999999999996  # Its wheel joints stop at 100 rad/s.
   acceleration_mps2: 100  # The traces show no limit but that of the grip.
   # Fitted to DeepRacer's simtraces by scripts/fit_car.py.
-  delay_s: 0.0131
-  steering_lag_s: 0.00239
-  steering_gain: 0.961
-  steering_offset_rad: 0.00551
-  drive_lag_s: 0.00735
-  slow_surplus: 0.0645
-  grip: 0.327
-  side_grip: 0.348
-  slip_mps: 0.36
-  side_slip_factor: 0.207
-  front_slip_factor: 0.445
-  front_side_slip_factor: 0.488
-  gyration_m: 0.123
+  delay_s: 0.0127
+  steering_lag_s: 0.00341
+  steering_gain: 0.911
+  steering_offset_rad: 0.00527
+  drive_lag_s: 0.00804
+  slow_surplus: 0.0374
+  grip: 0.338
+  side_grip: 0.346
+  slip_mps: 0.43
+  side_slip_factor: 0.159
+  front_slip_factor: 0.331
+  front_side_slip_factor: 0.327
+  gyration_m: 0.122
 
 cameras:
   camera:  # docs/fidelity.md tells how its delay was estimated.

@@ -8,15 +8,15 @@ dynamics:
   front_slip_factor: 1
   front_side_slip_factor: 1
   # Fitted to DeepRacer's simtraces by scripts/fit_car.py.
-  delay_s: 0.00779
+  delay_s: 0.0131
   steering_lag_s: 0.154
-  steering_gain: 1.16
-  steering_offset_rad: 0.0045
-  drive_lag_s: 0.00233
-  grip: 1.01
-  side_grip: 1.11
-  slip_mps: 0.517
-  gyration_m: 0.0958
+  steering_gain: 1.2
+  steering_offset_rad: 0.00383
+  drive_lag_s: 0.00272
+  grip: 1.1
+  side_grip: 1.13
+  slip_mps: 0.536
+  gyration_m: 0.0892
 
 cameras:  # docs/fidelity.md tells how the delay was estimated.
   camera: {delay_s: 0.06}
