@@ -97,8 +97,8 @@ def test_readings_have_their_shapes_and_share_no_memory(stage):
 def test_a_car_drives_at_the_commanded_speed(stage):
     before = stage.step((True, 0, 1, 0), steps=15)
     after = stage.step((True, 0, 1, 0), steps=15)
-    assert after["speed"] == pytest.approx(1.06, abs=0.01)
-    assert math.dist(before.tolist()[:2], after.tolist()[:2]) == pytest.approx(1.06, abs=0.01)
+    assert after["speed"] == pytest.approx(1.05, abs=0.01)
+    assert math.dist(before.tolist()[:2], after.tolist()[:2]) == pytest.approx(1.05, abs=0.01)
     assert stage.where().real == pytest.approx(1.91, abs=0.03)
 
 

@@ -40,11 +40,11 @@ class History:
 
     def seen_by(self, sensor: Sensor, bodies: Table) -> Table:
         """A copy of `bodies`, as they stood when the sensor's latest reading was taken."""
-        if isinstance(sensor, Lidar):
-            times = self.scans(sensor) * self._rate_hz / self._scan_rate_hz(sensor)
-        else:
+        if isinstance(sensor, Camera):
             times = self._steps - sensor.delay_s * self._rate_hz
-        return _rewound(self._poses, self._steps, bodies, times)
+        else:
+            times = self.scans(sensor) * self._rate_hz / self._scan_rate_hz(sensor)
+        return _rewound(self._poses, self._steps, bodies, np.asarray(times))
 
     def _scan_rate_hz(self, lidar: Lidar) -> float:
         return min(lidar.rate_hz or math.inf, self._rate_hz)

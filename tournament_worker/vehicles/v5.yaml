@@ -43,10 +43,10 @@ dynamics:
 cameras:
   camera:  # docs/fidelity.md tells how its delay was estimated.
     {width: 160, height: 120, field_rad: 1.13, ahead_m: 0.1453, up_m: 0.1303, pitch_rad: 0.2618,
-     delay_s: 0.05}
+     delay_s: 0.06}
   stereo:
     {width: 160, height: 120, field_rad: 1.13, ahead_m: 0.1453, up_m: 0.1303, pitch_rad: 0.2618,
-     delay_s: 0.05, baseline_m: 0.06}
+     delay_s: 0.06, baseline_m: 0.06}
   topdown:  # A square of 3 m, with the car in its lower half and pointing up.
     {width: 96, height: 96, field_rad: 0.58, ahead_m: 0.75, up_m: 5.0,
      pitch_rad: 1.5707963267948966, sees_own_car: true}

@@ -17,7 +17,3 @@ dynamics:
   side_grip: 1.13
   slip_mps: 0.536
   gyration_m: 0.0892
-
-cameras:  # docs/fidelity.md tells how the delay was estimated.
-  camera: {delay_s: 0.06}
-  stereo: {delay_s: 0.06}

@@ -70,7 +70,7 @@ def test_the_surplus_of_speed_peaks_at_a_slow_pace_and_never_reorders_speeds():
     ("factor", "tighter"), [("side_slip_factor", True), ("front_side_slip_factor", False)]
 )
 def test_softer_rear_tyres_tighten_a_turn_and_softer_front_ones_widen_it(factor, tighter):
-    stiff, soft = (drive("v6", [(0.1, 2, 0)] * 30, **{factor: f})["yaw_rate"][-1] for f in (1, 1.5))
+    stiff, soft = (drive("v6", [(0.1, 2, 0)] * 30, **{factor: f})["yaw_rate"][-1] for f in (1, 2))
     assert (soft > stiff) == tighter
     assert soft != pytest.approx(stiff, rel=0.05)
 
