@@ -194,6 +194,25 @@ def test_a_whole_log_gives_what_its_simtrace_gives(measure, form):
     assert measure(log + "shutting down") == measure(logged())
 
 
+def test_a_log_may_end_in_the_middle_of_a_row(saved):
+    log = "".join(f"SIM_TRACE_LOG:{row}\n" for row in logged().splitlines()[1:])
+    assert len(read_trace(saved(log[:-1])).steps) == 61
+    assert len(read_trace(saved(log[:-40])).steps) == 60
+
+
+def test_the_trainers_log_is_refused_with_the_name_of_the_right_one(tmp_path):
+    (tmp_path / "sagemaker.log").write_text("Training> Name=main_level/agent, Worker=0\n")
+    with pytest.raises(InputError, match=r"no SIM_TRACE_LOG rows.*robomaker"):
+        read_trace(str(tmp_path / "sagemaker.log"))
+
+
+def test_a_simtrace_of_format_1_still_opens():
+    paths = list((ROOT / "test/fixtures/format_1").rglob("0-iteration.csv"))
+    assert paths
+    for path in paths:
+        assert len(read_trace(str(path)).steps) == len(path.read_bytes().splitlines()) - 1
+
+
 def test_a_row_of_our_simtrace_has_the_answer_to_its_own_pose():
     """The leader's last row has no answer, and its `park` rows have no command."""
     puppets = Puppets(2, done_condition="all")

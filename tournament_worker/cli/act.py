@@ -1,4 +1,4 @@
-"""`tournament act`: what a model does with some grey frames."""
+"""`tournament act`: what a model does with some frames."""
 
 import argparse
 import json
@@ -22,7 +22,9 @@ _FRAMES_LIMIT_BYTES = 2**30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a folder, archive, file or s3:// URI")
-    parser.add_argument("frames", metavar="FRAMES.npy", help="N x 120 x 160 x 1, uint8")
+    parser.add_argument(
+        "frames", metavar="FRAMES.npy", help="uint8: N x 120 x 160 x 1 (grey) or x 3 (RGB)"
+    )
     one_model.add_checkpoint(parser)
     options.add_allow_code(parser)
 
@@ -36,7 +38,9 @@ def main(arguments: argparse.Namespace) -> int:
         policy.begin(0, seed=0)
         for index, frame in enumerate(frames):  # In order, as the steps of one trial.
             # A network takes grey as it is: made grey a second time, it would lose a level.
-            picture = frame.repeat(3, axis=2) if entrant.kind == "python" else frame
+            picture = (
+                frame.repeat(3 // frame.shape[2], axis=2) if entrant.kind == "python" else frame
+            )
             actions = policy.act(seat, {"camera": picture[None]}, timeout_s)
             if actions.faults:
                 raise InputError(f"{entrant.model}, frame {index}: {actions.faults[0].reason}.")
@@ -58,9 +62,9 @@ def _resolve(arguments: argparse.Namespace) -> Entrant:
 def _read_frames(location: str) -> Pixels:
     frames = parse_npy(read_file(location, _FRAMES_LIMIT_BYTES), location)
     size = (FRAME_HEIGHT, FRAME_WIDTH)
-    if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1)):
+    if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1), (*size, 3)):
         raise InputError(
             f"{location} holds {frames.dtype} of the shape {frames.shape}. "
-            f"Save grey frames as uint8, N x {FRAME_HEIGHT} x {FRAME_WIDTH} x 1."
+            f"Save frames as uint8, N x {FRAME_HEIGHT} x {FRAME_WIDTH} x 1 if grey, or x 3 if RGB."
         )
-    return frames.reshape(-1, *size, 1)
+    return frames[..., None] if frames.shape[1:] == size else frames

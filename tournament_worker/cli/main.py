@@ -12,7 +12,7 @@ from tournament_worker.base.exit_status import exit_status
 VERBS = {
     "run": "race a tournament, or resume one",
     "check": "validate a tournament file or a model, and try each entrant",
-    "act": "print a model's actions for some grey frames",
+    "act": "print a model's actions for some frames",
     "view": "save what the camera sees from some poses",
     "import": "print the tournament file equal to a DeepRacer job's settings",
     "verify": "rerun stored heats and compare them with their records",

@@ -82,15 +82,25 @@ def _table_in(content: bytes, source: str) -> bytes:
     """Blank all of a log but its rows, and make each action one cell. Lines keep their numbers."""
     text = webencodings.decode(content, "utf-8", "replace")[0]  # Other lines may hold any bytes.
     if _LOGGED_ROW.search(text):
-        lines, last = [], ""
-        for line in re.split("\r\n?|\n", text):
-            row = found[1].strip() if (found := _LOGGED_ROW.search(line)) else ""
-            lines.append("" if row == last else row)  # Some logs print every line twice.
-            last = row or last
-        text = "\n".join(lines)
-    else:
-        text = decode(content, source)
-    return _ACTION_WITH_COMMA.sub(r"\1 \2", text).encode()
+        return "\n".join(_rows_of_log(text)).encode()
+    if source.lower().endswith(".log") and "in_progress" not in text:
+        raise InputError(
+            f"{source} has no SIM_TRACE_LOG rows. Give the simulator's log, which is usually "
+            "named after robomaker or simulation, or a simtrace."
+        )
+    return _ACTION_WITH_COMMA.sub(r"\1 \2", decode(content, source)).encode()
+
+
+def _rows_of_log(text: str) -> list[str]:
+    """One for each line, empty if the line has no new row."""
+    rows, last = [], ""
+    for line in re.split("\r\n?|\n", _ACTION_WITH_COMMA.sub(r"\1 \2", text)):
+        row = found[1].strip() if (found := _LOGGED_ROW.search(line)) else ""
+        rows.append("" if row == last else row)  # Some logs print every line twice.
+        last = row or last
+    if rows[-1].count(",") < max(row.count(",") for row in rows):
+        rows.pop()  # The log was copied, or its job killed, while this line was being written.
+    return rows
 
 
 def _column(table: Delimited, *names: str) -> int:
