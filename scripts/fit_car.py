@@ -1,6 +1,8 @@
 """Fit a built-in car's dynamics to DeepRacer's traces, and print its rows of docs/fidelity.md.
 
 scripts/python scripts/fit_car.py CAR TRACE... [--quick] [--write]
+
+fitted_traces.tsv, beside this script, lists the traces that gave the built-in figures.
 """
 
 import argparse
