@@ -1,7 +1,6 @@
-"""`tournament act`: what a model does with some grey frames."""
+"""`tournament act`: what a model does with some frames."""
 
 import argparse
-import io
 import json
 from contextlib import closing
 
@@ -9,12 +8,11 @@ import numpy as np
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.base.errors import InputError
-from tournament_worker.cli import options
+from tournament_worker.base.parsing.npy import parse_npy
+from tournament_worker.cli import one_model, options
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.network.description import FRAME_HEIGHT, FRAME_WIDTH
-from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.storage.locations import read_file
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -24,8 +22,10 @@ _FRAMES_LIMIT_BYTES = 2**30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a folder, archive, file or s3:// URI")
-    parser.add_argument("frames", metavar="FRAMES.npy", help="N x 120 x 160 x 1, uint8")
-    parser.add_argument("--checkpoint", default="best", help="best (the default), last or a name")
+    parser.add_argument(
+        "frames", metavar="FRAMES.npy", help="uint8: N x 120 x 160 x 1 (grey) or x 3 (RGB)"
+    )
+    one_model.add_checkpoint(parser)
     options.add_allow_code(parser)
 
 
@@ -38,7 +38,9 @@ def main(arguments: argparse.Namespace) -> int:
         policy.begin(0, seed=0)
         for index, frame in enumerate(frames):  # In order, as the steps of one trial.
             # A network takes grey as it is: made grey a second time, it would lose a level.
-            picture = frame.repeat(3, axis=2) if entrant.kind == "python" else frame
+            picture = (
+                frame.repeat(3 // frame.shape[2], axis=2) if entrant.kind == "python" else frame
+            )
             actions = policy.act(seat, {"camera": picture[None]}, timeout_s)
             if actions.faults:
                 raise InputError(f"{entrant.model}, frame {index}: {actions.faults[0].reason}.")
@@ -48,32 +50,21 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _resolve(arguments: argparse.Namespace) -> Entrant:
-    if not arguments.model:
-        raise InputError("MODEL is empty. Name a folder, an archive or a file.")
-    entry = EntrantSpec(model=arguments.model, checkpoint=arguments.checkpoint)
-    entrant, *others = resolve_entrants([entry], ".", allow_code=arguments.allow_code)
-    if others:
-        raise InputError(f"{entry.model} holds {1 + len(others)} entrants. Name just one.")
+    entrant = one_model.resolve(arguments)
     if missing := sorted(set(entrant.sensors) - {"camera"}):
         raise InputError(
-            f"{entry.model} reads {' and '.join(missing)}, but frames give one camera only. "
+            f"{entrant.model} reads {' and '.join(missing)}, but frames give one camera only. "
             "Race it to see its actions in the simtrace."
         )
     return entrant
 
 
 def _read_frames(location: str) -> Pixels:
-    content = read_file(location, _FRAMES_LIMIT_BYTES)
-    try:
-        frames = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # NumPy hands a damaged header to Python's own parser.
-        raise InputError(
-            f"{location} is not a whole .npy file. Write it with numpy.save."
-        ) from error
+    frames = parse_npy(read_file(location, _FRAMES_LIMIT_BYTES), location)
     size = (FRAME_HEIGHT, FRAME_WIDTH)
-    if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1)):
+    if frames.dtype != np.uint8 or frames.shape[1:] not in (size, (*size, 1), (*size, 3)):
         raise InputError(
             f"{location} holds {frames.dtype} of the shape {frames.shape}. "
-            f"Save grey frames as uint8, N x {FRAME_HEIGHT} x {FRAME_WIDTH} x 1."
+            f"Save frames as uint8, N x {FRAME_HEIGHT} x {FRAME_WIDTH} x 1 if grey, or x 3 if RGB."
         )
-    return frames.reshape(-1, *size, 1)
+    return frames[..., None] if frames.shape[1:] == size else frames
