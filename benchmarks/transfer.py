@@ -72,8 +72,9 @@ def laps(network, world, car):
             for lap in range(LAPS)
         ]
     for heats in (race(*map(in_gazebo, orders), arenas=1), race(*orders)):
-        cars = [heat.record.cars[0] for heat in heats]
-        yield np.mean([each.total_time_s for each in cars]), sum(each.off_tracks for each in cars)
+        records = [heat.record for heat in heats]
+        exits = sum(len(record.incidents) for record in records)
+        yield np.mean([record.cars[0].total_time_s for record in records]), exits
 
 
 def main():
