@@ -1,11 +1,10 @@
 """What a tournament file comes to: its car, its seeds, and the events that are refused."""
 
-import json
-import shutil
 
 import numpy as np
 import pytest
 from support.command import tournament
+from support.entrants import falcon
 from support.needs import ROOT
 from support.racing import batch_of
 from support.runs import pace_cars, results, write_tournament
@@ -17,13 +16,6 @@ from tournament_worker.track.builtin import builtin_waypoints
 
 def plan_of(folder, **keys):
     return make_plan(str(write_tournament(folder, **keys)))
-
-
-def falcon(folder, version):
-    path = shutil.copytree(ROOT / "config/models/falcon", folder / f"made for {version}")
-    metadata = json.loads((path / "model_metadata.json").read_text()) | {"version": version}
-    (path / "model_metadata.json").write_text(json.dumps(metadata))
-    return str(path)
 
 
 @pytest.mark.parametrize(("version", "car"), [(None, "v5"), (3, "v4"), ("6", "v6")])

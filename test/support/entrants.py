@@ -1,6 +1,7 @@
 """Resolves and drives entrants without a race."""
 
 import json
+import shutil
 import textwrap
 from contextlib import closing
 
@@ -62,6 +63,14 @@ def make_policy():
 def follower(each_step=""):
     """The source of a Python entrant that follows the road, and may change `speed`."""
     return FOLLOWER.format(textwrap.indent(each_step, " " * 8))
+
+
+def falcon(folder, version):
+    """A copy of a demo entrant that claims a version of DeepRacer."""
+    path = shutil.copytree(ROOT / "config/models/falcon", folder / f"made for {version}")
+    metadata = json.loads((path / "model_metadata.json").read_text()) | {"version": version}
+    (path / "model_metadata.json").write_text(json.dumps(metadata))
+    return str(path)
 
 
 def write_files(folder, files):

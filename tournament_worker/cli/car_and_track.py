@@ -8,6 +8,7 @@ from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.track.library import TrackRef, resolve_track
+from tournament_worker.track.world.edition import edition_of_car
 from tournament_worker.vehicles.library import BUILT_IN, builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -30,6 +31,7 @@ def find_car(written: str) -> tuple[str, Vehicle]:
     return car, read_own_vehicle(car, ".") or builtin_vehicle(car)
 
 
-def find_track(arguments: argparse.Namespace, car: str) -> TrackRef:
-    """The track that `car` is to drive on."""
-    return resolve_track(arguments.track, ".", arguments.track_dir)
+def find_track(arguments: argparse.Namespace, car: str, trained_on: str | None = None) -> TrackRef:
+    """A name means its world in the edition of the model's own car, or else of `car`."""
+    edition = edition_of_car(trained_on or car)
+    return resolve_track(arguments.track, ".", arguments.track_dir, edition=edition)

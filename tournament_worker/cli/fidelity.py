@@ -74,7 +74,7 @@ def main(arguments: argparse.Namespace) -> int:
     order = HeatOrder(
         id="fidelity",
         seed=0,
-        track=car_and_track.find_track(arguments, car),
+        track=car_and_track.find_track(arguments, car, trained_on),
         entrants=(entrant,),
         race=Race(car=car),
         own_vehicle=None if car in BUILT_IN else cars[car],

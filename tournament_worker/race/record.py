@@ -11,7 +11,7 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.spec.conditions import DrawnConditions
 
 FORMAT_VERSION = 1
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Rises whenever the same tournament file and models would give other digests or standings."""
 
 Outcome: TypeAlias = Literal["finished", "dnf", "forfeit"]

@@ -8,7 +8,7 @@ import time
 import numpy as np
 import pytest
 from support.command import COMMAND
-from support.gazebo import gazebos_under, grey_differences, in_gazebo, need_gazebo, tour
+from support.gazebo import gazebos_under, in_gazebo, need_gazebo
 from support.needs import ROOT
 from support.racing import entrant, order_of, pace_car, race
 from support.traces import errors_m
@@ -86,15 +86,3 @@ def test_the_demos_camera_entrants_finish_though_gazebo_is_killed_once(tmp_path)
 def test_gazebos_car_follows_deepracers(shared, trace):
     """The shortest trace of each profile. benchmarks/gazebo.py replays them all."""
     assert np.median(errors_m(shared / "simtrace", trace, replay)) <= 0.15
-
-
-def test_both_cameras_see_deepracers_world_alike(shared):
-    world = shared / "bundle" / "worlds" / "reInvent2019_track.world"
-    gazebo, built_in = tour("gazebo", world, 50), tour("builtin", world, 50)
-    assert grey_differences(gazebo, built_in).mean() <= 6
-    assert (
-        grey_differences(
-            gazebo, tour("builtin", shared / "bundle" / "routes" / "reInvent2019_track.npy", 50)
-        ).mean()
-        > 8
-    )

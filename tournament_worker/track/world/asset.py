@@ -61,7 +61,7 @@ class WorldTrack(Track):
 
     def ground_z(self, x: float, y: float) -> float | None:
         """The height of the ground at a point, if it has any about as high as the cars."""
-        heights = heights_at(self.mesh.faces, x, y)
+        heights = heights_at(self.mesh, x, y)
         return max(heights[np.abs(heights) < _LOWEST_WALL_M].tolist(), default=None)
 
     def walls(self, up_m: float) -> Floats:

@@ -100,8 +100,10 @@ def part_of(mesh: Mesh, chosen: Bools) -> Mesh:
     return mesh._replace(faces=faces, spheres=spheres)
 
 
-def heights_at(faces: Table, x: float, y: float) -> Floats:
+def heights_at(mesh: Mesh, x: float, y: float) -> Floats:
     """The z of every face that is seen from above at a point."""
+    near = np.hypot(*(mesh.spheres[:, :2] - (x, y)).T) <= mesh.spheres[:, 3]
+    faces = mesh.faces[near.repeat(CLUSTER)[: len(mesh.faces)]]
     corners = faces["corners"][..., :2] - np.array([x, y])
     following = np.roll(corners, -1, axis=1)
     turns = corners[..., 0] * following[..., 1] - corners[..., 1] * following[..., 0]

@@ -1,0 +1,71 @@
+"""Which edition of a world a field races in."""
+
+import json
+
+import pytest
+from support.command import tournament
+from support.entrants import falcon
+from support.runs import pace_cars, results, write_tournament
+from support.worlds import write_yard
+
+from tournament_worker.competition.plan import make_plan
+from tournament_worker.track.library import load_track, resolve_track
+
+
+def file_of(folder, versions, **keys):
+    entrants = [falcon(folder / str(i), version) for i, version in enumerate(versions)]
+    entrants = [{"name": f"net {i}", "model": model} for i, model in enumerate(entrants)]
+    settings = {"track": "yard", "track_dir": "bundles", "race": {"car": "v5", "laps": 1}} | keys
+    return str(write_tournament(folder, entrants=[*entrants, *pace_cars(2)], **settings))
+
+
+def track_of(folder, versions, **keys):
+    (track,) = make_plan(file_of(folder, versions, **keys)).tracks.values()
+    return track
+
+
+@pytest.fixture
+def worlds(tmp_path):
+    return {
+        edition: str(write_yard(tmp_path / "bundles" / edition, edition) / "worlds" / "yard.world")
+        for edition in ("classic", "modern")
+    }
+
+
+@pytest.mark.parametrize(
+    ("versions", "edition"),
+    [([3], "classic"), ([6], "modern"), ([5, 6, 6], "modern"), ([6, 5], "classic")],
+)
+def test_a_name_means_the_world_that_most_were_trained_in(tmp_path, worlds, versions, edition):
+    assert track_of(tmp_path, versions) == resolve_track(worlds[edition], ".", None)
+
+
+def test_the_only_world_of_a_name_is_lit_as_the_field_knows_it(tmp_path, worlds):
+    track = track_of(tmp_path, [5], track_dir="bundles/modern/routes")
+    own = resolve_track(worlds["modern"], ".", None)
+    assert (track.asset, track.edition) == (own.asset, "classic")
+    assert load_track(track).mesh.faces.tobytes() != load_track(own).mesh.faces.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("versions", "keys"),
+    [
+        ([], {}),
+        ([5], {"track": "yard.npy"}),
+        ([5], {"track_scale": 2}),
+        ([5], {"palette": {"road": [9, 9, 9]}}),
+    ],
+)
+def test_waypoints_stay_a_painted_track(tmp_path, worlds, versions, keys):
+    assert track_of(tmp_path, versions, track_dir="bundles/classic", **keys).edition is None
+
+
+@pytest.mark.slow
+def test_check_and_the_report_name_a_world_of_the_other_edition(tmp_path, worlds):
+    race = {"car": "v5", "laps": 1, "time_limit_s": 1}
+    file = file_of(tmp_path, [5, 6], track=worlds["modern"], format="time_trial", race=race)
+    note = "yard is a world of today's Gazebo (DeepRacer 6), but net 0 trained in Gazebo Classic"
+    assert note in tournament("check", file).stdout
+    tournament("run", file, "--out", tmp_path / "out", "--engine", "local")
+    assert note in json.dumps(results(tmp_path / "out")["notes"])
+    assert "but net 0 trained in Gazebo Classic" in (tmp_path / "out" / "report.html").read_text()
