@@ -1,6 +1,7 @@
 """Which edition of a world a field races in."""
 
 import json
+import shutil
 
 import pytest
 from support.command import tournament
@@ -69,3 +70,14 @@ def test_check_and_the_report_name_a_world_of_the_other_edition(tmp_path, worlds
     tournament("run", file, "--out", tmp_path / "out", "--engine", "local")
     assert note in json.dumps(results(tmp_path / "out")["notes"])
     assert "but net 0 trained in Gazebo Classic" in (tmp_path / "out" / "report.html").read_text()
+
+
+@pytest.mark.slow
+def test_a_race_in_a_named_world_verifies_and_renders(tmp_path, worlds):
+    race = {"laps": 1, "time_limit_s": 1}
+    file, out = file_of(tmp_path, [5], format="time_trial", race=race), tmp_path / "out"
+    tournament("run", file, "--out", out, "--engine", "local")
+    assert "Verified" in tournament("verify", out).stdout
+    shutil.rmtree(tmp_path / "bundles")
+    tournament("render", out, "s1-m1-h1")
+    assert list(out.rglob("*.mp4"))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.sources.files import listing
+from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.track.library import TrackRef, resolve_track
 from tournament_worker.track.names import worlds_named
@@ -36,7 +37,7 @@ def all_tracks(
 
 def track_for(tournament: Tournament, base: str, name: str, edition: Edition | None) -> TrackRef:
     """A tournament with a palette of its own keeps the painted track."""
-    if "palette" in tournament.model_fields_set:
+    if tournament.palette != Palette():
         edition = None
     scale, meant_open = tournament.track_scale, tournament.track_open
     return resolve_track(name, base, tournament.track_dir, scale, meant_open, edition)
