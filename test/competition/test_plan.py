@@ -1,6 +1,5 @@
 """What a tournament file comes to: its car, its seeds, and the events that are refused."""
 
-
 import numpy as np
 import pytest
 from support.command import tournament

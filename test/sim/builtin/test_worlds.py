@@ -65,6 +65,11 @@ def test_scenery_hides_what_is_behind_it_and_nothing_before_it(bundle, y, exact)
     assert np.array_equal(behind, empty)
 
 
+def test_the_triangles_of_a_boxs_side_have_one_colour(bundle):
+    (picture,) = pictures(world(bundle), [(0, 1, NORTH)], box=(0, 1.55))
+    assert np.ptp(picture[5:60, 20:140], axis=(0, 1)).max() <= 1
+
+
 def test_no_seam_shows_where_a_near_wall_meets_a_far_one(bundle):
     for x in range(-8, 8):
         add_box(bundle, (x + 0.5, 2.5, 1), (1, 0.1, 2))

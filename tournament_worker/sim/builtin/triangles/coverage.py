@@ -8,13 +8,13 @@ import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy import float32, uint32, uint64
+from numpy import float32, int32, uint32, uint64
 from numpy.typing import NDArray
 
 from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled, inlined
 from tournament_worker.sim.builtin.eye import Eye, Vector, seen_from
-from tournament_worker.sim.builtin.pixels import Canvas
+from tournament_worker.sim.builtin.pixels import Canvas, Word
 from tournament_worker.sim.builtin.triangles.samples import (
     BLOCK,
     DOWN,
@@ -143,7 +143,7 @@ def cover(
         patch = patches[last]
         describe(patch, face, edges, volume, textures)
         plain = patch.density * max(min(a[2], b[2], c[2]), 0.0) ** 3 >= face.plain_texels
-        colours[last] = spread(lit(face.mean, patch.gains, patch.bases, 256)) if plain else VARIED
+        colours[last] = _mean_colour(face, patch) if plain else VARIED
         has_holes = textures[face.texture].has_holes
         lead = patch.near[0] * face.lead, patch.near[1] * face.lead, patch.near[2] * face.lead
         limits = _limit(edges[0]), _limit(edges[1]), _limit(edges[2])
@@ -162,6 +162,12 @@ def cover(
                 claim(nearness, owners, origin + column * SAMPLES, x, planes, uint32(last), nearest)
                 x += float32(BLOCK)
     return last
+
+
+@inlined
+def _mean_colour(face: Row, patch: Row) -> Word:
+    shade = int32((face.shades[0] + face.shades[1] + face.shades[2]) / 3 * 256.5)
+    return spread(lit(face.mean, patch.gains, patch.bases, shade))
 
 
 @inlined
