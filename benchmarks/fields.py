@@ -76,9 +76,11 @@ def lidar_field(folder: Path, count: int) -> list[str]:
     return [f"lidar-{seed}" for seed in range(count)]
 
 
-def round_robin(file: Path, models: list[str], repeats: int, time_limit_s: float = 60) -> Path:
+def round_robin(
+    file: Path, models: list[str], repeats: int, time_limit_s: float = 60, track: str = "oval"
+) -> Path:
     """Such cars keep leaving the track, and get round it by resets in 30 to 60 s."""
     race = {"laps": 1, "time_limit_s": time_limit_s}
-    settings = {"track": "oval", "video": "none", "repeats": repeats, "race": race}
+    settings = {"track": track, "video": "none", "repeats": repeats, "race": race}
     file.write_text(yaml.safe_dump(settings | {"entrants": [{"model": m} for m in models]}))
     return file

@@ -1,4 +1,4 @@
-"""The figures and the picture of docs/gazebo.md, and Gazebo's column in docs/fidelity.md.
+"""The figures of docs/gazebo.md, and those with Gazebo in docs/worlds.md and docs/fidelity.md.
 
 scripts/python benchmarks/gazebo.py speed
 scripts/python benchmarks/gazebo.py laps

@@ -6,6 +6,7 @@ scripts/python benchmarks/run.py [PART ...]
 import argparse
 import re
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ DEMO = Path(__file__).resolve().parents[1] / "config" / "demo.yaml"
 LOCAL = ("--engine", "local", "--workers")
 RAY = ("--engine", "ray", "--workers")
 SHORTEST_JOB_S = 60
+WORLD = "2022_may_open"
 
 
 def long_race(file: Path, models: list[str], repeats: int, *flags: object) -> tuple[Raced, int]:
@@ -92,6 +94,30 @@ def _start_up_aside(file: Path, tiny: Path, *engines: tuple[str, ...]) -> Iterat
 
     turns = [[per_s(engine) for engine in engines] for _ in range(3)]
     return map(statistics.harmonic_mean, zip(*turns, strict=True))
+
+
+def world(folder: Path) -> Rows:
+    from fields import camera_field, round_robin
+
+    from tournament_worker.track.names import default_track_dir
+
+    if default_track_dir() is None:
+        print(f"For {WORLD}, set TOURNAMENT_TRACK_DIR to DeepRacer's bundle.", file=sys.stderr)
+        return
+    models, tracks = camera_field(folder, 8), (f"{WORLD}.world", "oval")
+    files = [round_robin(folder / f"{track}.yaml", models, 2, track=track) for track in tracks]
+    raced(round_robin(folder / "compiling.yaml", models, 1, 0.1, tracks[0]), *LOCAL, 1)
+    turns = [[raced(file, *LOCAL, 2) for file in files] for _ in range(2)]
+    there, oval = (
+        statistics.harmonic_mean([run.decisions_per_s for run in runs])
+        for runs in zip(*turns, strict=True)
+    )
+    yield (
+        f"Round robin of 8 camera networks in {WORLD}, `local`, 2 workers",
+        f"{there:,.0f} decisions/s, {turns[0][0].child_mb:.0f} MB a worker",
+        f"`oval`: {oval:,.0f}/s",
+        f"{there / oval:.0%}",
+    )
 
 
 def ros(folder: Path) -> Rows:
@@ -232,7 +258,7 @@ def python(folder: Path) -> Rows:
 
 PARTS = {
     part.__name__: part
-    for part in (cameras, ros, lidars, video, start_up, league, environments, python)
+    for part in (cameras, world, ros, lidars, video, start_up, league, environments, python)
 }
 
 

@@ -9,6 +9,7 @@ from support.entrants import falcon
 from support.runs import pace_cars, results, write_tournament
 from support.worlds import write_yard
 
+from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.track.library import load_track, resolve_track
 
@@ -59,6 +60,12 @@ def test_the_only_world_of_a_name_is_lit_as_the_field_knows_it(tmp_path, worlds)
 )
 def test_waypoints_stay_a_painted_track(tmp_path, worlds, versions, keys):
     assert track_of(tmp_path, versions, track_dir="bundles/classic", **keys).edition is None
+
+
+def test_a_world_that_lacks_a_file_is_not_passed_over_in_silence(tmp_path, worlds):
+    shutil.rmtree(tmp_path / "bundles" / "classic" / "meshes")
+    with pytest.raises(InputError, match=r"floor\.dae, which is not in .* the track yard\.npy"):
+        track_of(tmp_path, [5])
 
 
 @pytest.mark.slow

@@ -47,7 +47,10 @@ def resolve_track(
     With an `edition`, a name means its world, if it has one, lit as in that edition.
     """
     if edition and scale == 1 and (worlds := worlds_named(name, base, track_dir)):
-        return _resolve_world(_choose(name, worlds, edition), edition)
+        try:
+            return _resolve_world(_choose(name, worlds, edition), edition)
+        except InputError as error:
+            raise InputError(f"{error} For the road alone, name the track {name}.npy.") from error
     location = locate(name, base, track_dir)
     if location is None:
         waypoints = builtin_waypoints(name.lower())
