@@ -17,8 +17,9 @@ GRAVITY_MPS2 = 9.8
 
 _MOTION = ("x", "y", "yaw", "cos", "sin", "ahead_mps", "left_mps", "yaw_rate")
 _CAR = np.dtype(
-    [*CAR_FIELDS, *((name, "f8") for name in _MOTION), ("wheels", "f8", (4, 2))], align=True
+    [*((name, "f8") for name in _MOTION), ("wheels", "f8", (4, 2)), *CAR_FIELDS], align=True
 )
+"""If it began with `CAR_FIELDS`, Numba would warn of a subtype of Gazebo's cars."""
 
 
 class Fleet:
