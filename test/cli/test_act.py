@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.command import tournament
 from support.entrants import RECORDED
+from support.needs import ROOT
 
 
 def test_it_prints_the_actions_that_tensorflow_chose_without_version_scaling(tmp_path):
@@ -22,7 +23,7 @@ def test_it_takes_rgb_frames_as_view_saves_them(tmp_path):
     np.save(tmp_path / "rgb.npy", rgb)
     np.save(tmp_path / "grey.npy", (rgb @ [0.2989, 0.5870, 0.1140]).astype(np.uint8))
     from_rgb, from_grey = (
-        np.array(json.loads(tournament("act", RECORDED / "continuous", tmp_path / name).stdout))
+        np.array(json.loads(tournament("act", ROOT / "config/models/falcon", tmp_path / name).stdout))
         for name in ("rgb.npy", "grey.npy")
     )
     assert from_rgb == pytest.approx(from_grey, abs=1e-3)

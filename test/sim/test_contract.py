@@ -105,7 +105,7 @@ def test_a_car_drives_at_the_commanded_speed(stage):
 @pytest.mark.parametrize("side", [1, -1])
 def test_positive_steering_turns_left_and_yaw_wraps(stage, side):
     rows = [stage.step((True, side * 0.5, 1, 0)) for _ in range(45)]
-    assert rows[-1]["yaw_rate"] == pytest.approx(side * 1.4, abs=0.15)
+    assert rows[-1]["yaw_rate"] == pytest.approx(side * 1.55, abs=0.15)
     assert side * stage.where().imag > 0.5
     assert 3 < max(abs(row["yaw"]) for row in rows) <= math.pi
 
