@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import pytest
 from support.command import tournament
@@ -21,12 +22,12 @@ def test_it_prints_the_actions_that_tensorflow_chose_without_version_scaling(tmp
 def test_it_takes_rgb_frames_as_view_saves_them(tmp_path):
     rgb = np.random.default_rng(0).integers(0, 256, (3, 120, 160, 3), np.uint8)
     np.save(tmp_path / "rgb.npy", rgb)
-    np.save(tmp_path / "grey.npy", (rgb @ [0.2989, 0.5870, 0.1140]).astype(np.uint8))
+    np.save(tmp_path / "grey.npy", [cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in rgb])
     from_rgb, from_grey = (
-        np.array(json.loads(tournament("act", ROOT / "config/models/falcon", tmp_path / name).stdout))
+        tournament("act", ROOT / "config/models/falcon", tmp_path / name).stdout
         for name in ("rgb.npy", "grey.npy")
     )
-    assert from_rgb == pytest.approx(from_grey, abs=1e-3)
+    assert from_rgb == from_grey
 
 
 @pytest.mark.slow
