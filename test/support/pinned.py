@@ -13,15 +13,18 @@ import onnx
 from support.entrants import RECORDED
 from support.needs import ROOT
 from support.runs import pace_cars, write_tournament
+from support.worlds import world, write_yard
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import compete
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 from tournament_worker.race.fingerprint import fingerprint
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.running.engines.local import race_heats
+from tournament_worker.track.world.edition import edition_of_car
 
 PINS = ROOT / "test" / "fixtures" / "digests" / f"rules_{RULES_VERSION}.json"
 GROUNDS = [(simulator, car) for simulator in ("builtin", "gazebo") for car in ("v4", "v5", "v6")]
+GROUNDS += [("builtin", "v2")]
 
 RANGES = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 1.5}}
 LEFT_OR_RIGHT = [{"steering_angle": 10, "speed": 1}, {"steering_angle": -10, "speed": 1.2}]
@@ -66,6 +69,11 @@ def tournaments(folder, simulator, car):
             {"model": str(RECORDED / "unity_recurrent"), "options": UNITY},
         ]
     yield {"entrants": solo, "format": "time_trial", "race": {"car": car, "time_limit_s": 1.5}}
+    if simulator == "builtin":
+        yard = world(write_yard(folder / "yard", edition_of_car(car)))
+        race = {"car": car, "time_limit_s": 1.5}
+        seers = [one | {"name": f"{one['model']} in a world"} for one in solo[:3]]
+        yield {"entrants": seers, "format": "time_trial", "race": race, "track": yard}
     busy = {"obstacles": 3, "bots": 2, "collision_penalty_s": 0.5, "off_track_penalty_s": 0.5}
     yield {
         "entrants": [*pace_cars(1.8), {"model": "builtin:random"}, {"model": "builtin:straight"}],
@@ -79,7 +87,8 @@ def race_ground(folder, simulator, car):
     """By the names of each heat's cars: its digest, and how far each car got."""
     orders = []
     for index, keys in enumerate(tournaments(folder, simulator, car)):
-        plan = make_plan(str(write_tournament(folder, track="kidney", simulator=simulator, **keys)))
+        settings = {"track": "kidney", "simulator": simulator} | keys
+        plan = make_plan(str(write_tournament(folder, **settings)))
         for fixture in compete(plan.tournament, plan.names, {}).pending:
             orders.append(plan.order(fixture._replace(id=f"{index}-{fixture.id}")))
     return {
