@@ -10,7 +10,9 @@ from support.runs import pace_cars, results, write_tournament
 from support.worlds import write_yard
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.cli.main import main
 from tournament_worker.competition.plan import make_plan
+from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config
 from tournament_worker.track.library import load_track, resolve_track
 
 
@@ -53,6 +55,7 @@ def test_the_only_world_of_a_name_is_lit_as_the_field_knows_it(tmp_path, worlds)
     ("versions", "keys"),
     [
         ([], {}),
+        ([None], {}),
         ([5], {"track": "yard.npy"}),
         ([5], {"track_scale": 2}),
         ([5], {"palette": {"road": [9, 9, 9]}}),
@@ -60,6 +63,20 @@ def test_the_only_world_of_a_name_is_lit_as_the_field_knows_it(tmp_path, worlds)
 )
 def test_waypoints_stay_a_painted_track(tmp_path, worlds, versions, keys):
     assert track_of(tmp_path, versions, track_dir="bundles/classic", **keys).edition is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("version", "edition"), [(None, None), (5, "classic"), (6, "modern")])
+def test_a_network_races_where_it_was_trained(tmp_path, worlds, monkeypatch, version, edition):
+    monkeypatch.setenv("TOURNAMENT_TRACK_DIR", str(tmp_path / "bundles" / (edition or "classic")))
+    metadata = {"sensor": ["LIDAR"], "action_space": DEFAULT_ACTIONS, "version": version}
+    (source := tmp_path / "model_metadata.json").write_text(json.dumps(metadata))
+    practised = make_config(track="yard", model_metadata=source).order.track
+    words = ["--track", "yard", "--model-metadata", source, "--steps", 1, "--envs", 1]
+    assert main(["train", "--out", str(tmp_path / "net"), *map(str, words)]) == 0
+    file = write_tournament(tmp_path, track="yard", entrants=[str(tmp_path / "net"), *pace_cars(1)])
+    assert make_plan(str(file)).tracks == {"yard": practised}
+    assert practised.edition == edition
 
 
 def test_a_world_that_lacks_a_file_is_not_passed_over_in_silence(tmp_path, worlds):

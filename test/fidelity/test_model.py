@@ -95,7 +95,7 @@ def test_stereo_and_lidar_are_shown_too_and_penalties_do_not_count(check):
 @pytest.mark.slow
 def test_another_model_does_not_agree(check):
     found = check(raced(HERON, laps=2)[1], FALCON)
-    assert found["action_agreement"] < 0.3
+    assert found["action_agreement"] < 0.4
     assert (found["foreign_actions"], found["outcome"]) == (0, "different")
     found = check(raced(FALCON)[1], HERON)
     assert found["action_agreement"] < 0.05

@@ -8,7 +8,7 @@ from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.spec.vehicle_file import read_own_vehicle
 from tournament_worker.track.library import TrackRef, resolve_track
-from tournament_worker.track.world.edition import edition_of_car
+from tournament_worker.track.world.edition import Edition
 from tournament_worker.vehicles.library import BUILT_IN, builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -31,7 +31,6 @@ def find_car(written: str) -> tuple[str, Vehicle]:
     return car, read_own_vehicle(car, ".") or builtin_vehicle(car)
 
 
-def find_track(arguments: argparse.Namespace, car: str, trained_on: str | None = None) -> TrackRef:
-    """A name means its world in the edition of the model's own car, or else of `car`."""
-    edition = edition_of_car(trained_on or car)
+def find_track(arguments: argparse.Namespace, edition: Edition | None) -> TrackRef:
+    """With an `edition`, a name means its world."""
     return resolve_track(arguments.track, ".", arguments.track_dir, edition=edition)

@@ -10,6 +10,7 @@ import numpy as np
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli import car_and_track, one_model, options
 from tournament_worker.cli.counting import counted
+from tournament_worker.competition.field_tracks import fields_edition
 from tournament_worker.fidelity.cars import best_car, candidates, errors_m
 from tournament_worker.fidelity.comparison import compare
 from tournament_worker.fidelity.laps import median_s
@@ -74,7 +75,7 @@ def main(arguments: argparse.Namespace) -> int:
     order = HeatOrder(
         id="fidelity",
         seed=0,
-        track=car_and_track.find_track(arguments, car, trained_on),
+        track=car_and_track.find_track(arguments, fields_edition([entrant], car)),
         entrants=(entrant,),
         race=Race(car=car),
         own_vehicle=None if car in BUILT_IN else cars[car],

@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    from tournament_worker.competition.field_tracks import fields_edition
     from tournament_worker.learning.config import make_config, resolve_tracks
 
     if is_s3(arguments.out):
@@ -60,7 +61,8 @@ def main(arguments: argparse.Namespace) -> int:
         tournament=arguments.tournament,
         allow_code=arguments.allow_code,
     )
-    tracks = resolve_tracks(names, arguments.tournament, config.order.race.car)
+    edition = fields_edition(config.order.entrants, config.order.race.car)
+    tracks = resolve_tracks(names, arguments.tournament, edition)
 
     import torch
 
@@ -71,13 +73,13 @@ def main(arguments: argparse.Namespace) -> int:
     if config.order.entrants[0].sensors in (("state",), ("lidar",)):
         torch.set_num_threads(1)  # Such a small network spends more on threads than they save.
     chosen = {field.name: getattr(arguments, field.name) for field in dataclasses.fields(Options)}
-    best = train(courses_of(as_it_will_race(config), tracks), Options(**chosen))
+    best = train(courses_of(as_it_will_race(config, tracks), tracks), Options(**chosen))
     print(f"{arguments.out} is an entrant. Its best checkpoint averaged {best.pace_mps:.2f} m/s.")
     return 0
 
 
 def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The sensor, the car and the actions, with early DeepRacer versions' speeds in true m/s."""
+    """The sensor, car, edition and actions, with early DeepRacer versions' speeds in true m/s."""
     from tournament_worker.learning.config import load_metadata
 
     source = arguments.model_metadata
@@ -100,7 +102,7 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
         most_mps = builtin_vehicle().limits.max_speed_mps
         for action in kept["action_space"]:
             action["speed"] = round(min(action["speed"], most_mps) * metadata.speed_scale, 6)
-    return kept | {"sensor": sensors, "car": car}
+    return kept | {"sensor": sensors, "car": car, "world_edition": metadata.edition}
 
 
 def _positive(text: str) -> float:

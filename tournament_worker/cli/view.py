@@ -23,6 +23,7 @@ from tournament_worker.storage.locations import is_s3, open_store, parent, read_
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
 from tournament_worker.track.waypoints import MAX_COORDINATE_M
+from tournament_worker.track.world.edition import edition_of_car
 from tournament_worker.vehicles.library import DEFAULT
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def main(arguments: argparse.Namespace) -> int:
     shape = vehicle.sensors[SENSOR].shape
     poses = _read_poses(arguments.poses, MAX_FRAMES_BYTES // math.prod(shape))
     _check_out(arguments.out, inputs=(arguments.poses, arguments.track, car))
-    track = load_track(car_and_track.find_track(arguments, car))
+    track = load_track(car_and_track.find_track(arguments, edition_of_car(car)))
     _warn_of_strays(poses, track, arguments.poses)
     saved = io.BytesIO()
     header = {"descr": "|u1", "fortran_order": False, "shape": (len(poses), *shape)}

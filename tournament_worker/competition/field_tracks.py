@@ -25,14 +25,17 @@ def tracks_without_worlds(tournament: Tournament, base: str) -> dict[str, TrackR
 def all_tracks(
     tournament: Tournament, base: str, entrants: Sequence[Entrant], known: dict[str, TrackRef]
 ) -> dict[str, TrackRef]:
-    """Most of the field decides the edition. A tie goes to the car's."""
-    votes = Counter(filter(None, map(_home_of, entrants)))
-    of_car = edition_of_car(tournament.race.car)
-    edition = max(sorted(votes), key=lambda each: (votes[each], each == of_car), default=None)
+    edition = fields_edition(entrants, tournament.race.car)
     return {
         name: known.get(name) or track_for(tournament, base, name, edition)
         for name in stage_tracks(tournament)
     }
+
+
+def fields_edition(entrants: Iterable[Entrant], car: str) -> Edition | None:
+    """The one that most were trained in. A tie goes to the car's."""
+    votes, of_car = Counter(filter(None, map(_home_of, entrants))), edition_of_car(car)
+    return max(sorted(votes), key=lambda each: (votes[each], each == of_car), default=None)
 
 
 def track_for(tournament: Tournament, base: str, name: str, edition: Edition | None) -> TrackRef:
@@ -58,4 +61,4 @@ def edition_notes(tracks: Iterable[TrackRef], entrants: Sequence[Entrant]) -> li
 
 def _home_of(entrant: Entrant) -> Edition | None:
     """Where an entrant that looks at the world was trained, if that is known."""
-    return edition_of_car(entrant.trained_on) if set(entrant.sensors) - {"state"} else None
+    return entrant.edition if set(entrant.sensors) - {"state"} else None

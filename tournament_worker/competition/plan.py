@@ -53,7 +53,7 @@ _DECIDE_NOTHING = {
     "unloadable",
 }
 """Keys that may change before a run is resumed. Entrants are compared as resolved, in any order."""
-_FROM_THE_TRANSLATOR = {"asset", "speed_scale", "trained_on"}
+_FROM_THE_TRANSLATOR = {"asset", "speed_scale", "trained_on", "edition"}
 """These may change with our version, while a network's `inputs_sha256` does not."""
 _ASKED_BY_NEW_RULES = ("options", "inputs_sha256")
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.competition.field_tracks import track_for
+from tournament_worker.competition.field_tracks import fields_edition, track_for
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.car_choice import missing_sensor, with_the_fields_car
@@ -28,7 +28,7 @@ from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
 from tournament_worker.track.library import TrackRef, load_track, resolve_track
-from tournament_worker.track.world.edition import edition_of_car
+from tournament_worker.track.world.edition import Edition
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.sensors import STATE
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -82,6 +82,7 @@ def make_config(
         sensors=sensors_of(sources),
         speed_scale=metadata.speed_scale,
         trained_on=metadata.named_car,
+        edition=metadata.edition,
     )
     base = parent(os.fspath(tournament)) if tournament and "car" not in (race or {}) else "."
     own_vehicle = read_own_vehicle(heat_rules.car, base)
@@ -93,7 +94,8 @@ def make_config(
     heat_rules = heat_rules.model_copy(update=grid_for(vehicle, heat_rules.model_fields_set))
     heat_rules = with_the_fields_car(heat_rules, grid)
     if not isinstance(track, TrackRef):
-        track = resolve_tracks([] if track is None else [track], tournament, heat_rules.car)[0]
+        edition = fields_edition(grid, heat_rules.car)
+        track = resolve_tracks([] if track is None else [track], tournament, edition)[0]
     check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {
         "id": "practice",
@@ -119,14 +121,14 @@ def read_rules(tournament: Location | None) -> Tournament:
 
 
 def resolve_tracks(
-    names: Sequence[Location], tournament: Location | None, car: str | None = None
+    names: Sequence[Location], tournament: Location | None, edition: Edition | None = None
 ) -> list[TrackRef]:
     """Resolve `names`, or else the tournament's tracks. Those it lists get its folder and scale.
 
-    A name means its world in the edition of `car`, as it will when the trained network races.
+    With an `edition`, a name means its world.
     """
     rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
-    listed, edition = {*rules.track, *stage_tracks(rules)}, edition_of_car(car)
+    listed = {*rules.track, *stage_tracks(rules)}
     return [
         track_for(rules, base, name, edition)
         if name in listed

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from tournament_worker.base.section import Section
+from tournament_worker.track.world.edition import Edition
 
 
 class Entrant(Section):
@@ -30,5 +31,7 @@ class Entrant(Section):
     """Factor on the clamped speed: early DeepRacer versions assumed other wheel sizes."""
     trained_on: str | None = None
     """The car profile that matches the model's version, where that is known."""
+    edition: Edition | None = None
+    """Of the worlds that it was trained in, where that is known."""
     unloadable: str | None = None
     """Why the model cannot be loaded. Such an entrant forfeits every heat."""

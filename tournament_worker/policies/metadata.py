@@ -23,6 +23,7 @@ from tournament_worker.policies.network.description import (
     RoadFeed,
 )
 from tournament_worker.policies.pictures import Colour, White
+from tournament_worker.track.world.edition import Edition
 from tournament_worker.vehicles.library import CarName, builtin_vehicle
 
 METADATA_FILE = "model_metadata.json"
@@ -115,6 +116,7 @@ class Metadata(_Lenient):
     layers: list[Layer] | None = Field(None, max_length=1000)
     """For torch entrants. This key and those below are our additions to DeepRacer's format."""
     car: CarName | None = None
+    world_edition: Edition | None = None
     pixels: White | None = None
     colour: Colour | None = None
 
@@ -175,6 +177,13 @@ class Metadata(_Lenient):
         if self.car or not self.version:
             return self.car
         return "v4" if int(self.version) == 3 else f"v{int(self.version)}"
+
+    @property
+    def edition(self) -> Edition | None:
+        """Of the worlds that the model was trained in, if `world_edition` or `version` tells."""
+        if self.world_edition or not self.version:
+            return self.world_edition
+        return "classic" if self.version < 6 else "modern"
 
     def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed]:
         """What feeds each of the network's inputs, by sensor name in sorted order."""

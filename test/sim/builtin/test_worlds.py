@@ -11,8 +11,10 @@ from support.worlds import add_box, edit, world, write_yard
 from tournament_worker.sim.builtin import camera
 from tournament_worker.sim.builtin.scenery import scenery_of
 from tournament_worker.sim.builtin.shortcut import panoramas
+from tournament_worker.sim.builtin.simulator import BuiltinSimulator
 from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.protocol import BODY, Kind
+from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
 
 pytestmark = pytest.mark.slow
@@ -32,9 +34,9 @@ def pictures(location, poses, box=None, exact=False, lens=CAMERA):
     if box:
         bodies[0, 0] = (*box, 0, 0, 0, True)
     scenery = scenery_of(world_spec.track, Palette())
-    scene = scenery._replace(world=None) if exact else scenery, solids_of(world_spec), bodies
-    arenas = FIRST.repeat(len(poses))
-    return camera.photograph(lens, np.array(poses, float), scene, arenas, arenas - 1)
+    scenery, arenas = scenery._replace(world=None) if exact else scenery, FIRST.repeat(len(poses))
+    photographer = camera.Photographer(scenery, solids_of(world_spec))
+    return photographer.take(lens, np.array(poses, float), bodies, arenas, arenas - 1)
 
 
 def test_units_scales_poses_and_textures_end_up_where_they_belong(bundle):
@@ -93,9 +95,26 @@ def test_a_picture_depends_on_no_earlier_one_even_when_panoramas_make_way(bundle
     poses = [*scattered(world_on(world(bundle)).track, 30)[1], (4.5, -3.5, 2)]
     expected = pictures(world(bundle), poses)
     camera._shortcut.cache_clear()
-    monkeypatch.setattr(panoramas, "_MOST_BYTES", 200_000)
+    monkeypatch.setattr(panoramas, "_MOST_BYTES", 1_500_000)
     order = np.random.default_rng(0).integers(len(poses), size=100)
     assert np.array_equal(pictures(world(bundle), np.array(poses)[order]), expected[order])
+
+
+def test_a_camera_too_fine_for_panoramas_draws_every_triangle(bundle):
+    lens = CAMERA.model_copy(
+        update={"width": 2048, "height": 2048, "field_rad": 0.06, "pitch_rad": 0.02}
+    )
+    quick, exact = (pictures(world(bundle), [(0, 1, NORTH)], None, way, lens) for way in (0, 1))
+    assert np.array_equal(quick, exact)
+
+
+def test_a_simulator_prepares_its_world_once_whatever_else_is_drawn(bundle, monkeypatch):
+    simulator = BuiltinSimulator(world_on(world(bundle), Kind.CAR), 1)
+    bodies = np.zeros((1, 1), BODY)
+    simulator.begin(0, bodies, DrawnConditions(), 0)
+    first = simulator.sense("camera", bodies, FIRST, FIRST)
+    monkeypatch.delattr(camera, "_shortcut")
+    assert np.array_equal(simulator.sense("camera", bodies, FIRST, FIRST), first)
 
 
 def test_the_lidar_meets_what_stands_at_its_height(bundle):

@@ -4,7 +4,7 @@ import dataclasses
 import io
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +18,7 @@ from tournament_worker.policies.sources.checkpoints import INDEX_FILE
 from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES
 from tournament_worker.storage.locations import find_file
 from tournament_worker.storage.protocol import Store
+from tournament_worker.track.library import TrackRef
 
 _FORMAT_VERSION = 1
 _PLAIN = {nn.Flatten: "flatten", nn.ReLU: "relu", nn.Tanh: "tanh"}
@@ -33,10 +34,13 @@ class Saved(NamedTuple):
     format_version: int = _FORMAT_VERSION
 
 
-def as_it_will_race(config: EnvConfig) -> EnvConfig:
-    """Make training see the same pictures that a torch entrant gets, and record the car."""
+def as_it_will_race(config: EnvConfig, tracks: Sequence[TrackRef] = ()) -> EnvConfig:
+    """Make training see the pictures that a torch entrant gets. Record the car and the edition."""
+    edition = next((track.edition for track in tracks if track.edition), None)
     car = posixpath.basename(config.order.race.car)
-    metadata = config.metadata.model_copy(update={"car": car, "layers": []})
+    metadata = config.metadata.model_copy(
+        update={"car": car, "world_edition": edition, "layers": []}
+    )
     return dataclasses.replace(config, metadata=metadata, sources=metadata.feeds())
 
 
@@ -44,9 +48,9 @@ def save(store: Store, which: str, algorithm: Algorithm, metadata: Metadata) -> 
     """Write `best` or `last`. Each file is replaced whole, so the folder can be raced meanwhile."""
     modules = list(_leaves(algorithm.actor()))
     weights = {key: value.cpu() for key, value in nn.Sequential(*modules).state_dict().items()}
-    described = metadata.model_dump(
-        mode="json", include={"sensor", "action_space", "lidar_config", "car"}, exclude_unset=True
-    )
+    keys = {"sensor", "action_space", "lidar_config", "car"}
+    keys |= {"world_edition"} if metadata.world_edition else set()
+    described = metadata.model_dump(mode="json", include=keys, exclude_unset=True)
     name, model = type(algorithm).__name__.lower(), algorithm.model
     store.write(METADATA_FILE, _json(described | {"layers": list(map(_layer, modules))}))
     store.write(f"{which}.pt", _tensors(weights))

@@ -60,6 +60,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
         sensors=description.sensors,
         speed_scale=metadata.speed_scale if metadata else 1.0,
         trained_on=(metadata.named_car or DEFAULT) if metadata else None,
+        edition=metadata.edition if metadata else None,
     )
     return [entrant]
 

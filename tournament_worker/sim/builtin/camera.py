@@ -6,13 +6,13 @@ import threading
 import cv2
 import numpy as np
 
-from tournament_worker.base.arrays import Floats, Ints, Pixels
+from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.rendering import Scene, render
 from tournament_worker.sim.builtin.scenery import Scenery
 from tournament_worker.sim.builtin.shortcut.picture import Shortcut, shortcut_for
 from tournament_worker.sim.builtin.softening import soften
-from tournament_worker.sim.builtin.solids import NO_SOLIDS
+from tournament_worker.sim.builtin.solids import NO_SOLIDS, Solids
 from tournament_worker.sim.protocol import BODY
 from tournament_worker.track.projection import pose_at
 from tournament_worker.track.world.asset import WorldTrack
@@ -25,14 +25,26 @@ _MOST_SHORTCUT_ERROR = 4.0
 """In levels, over the trial's pictures. Ground that lies well below the road causes more."""
 
 
-def photograph(camera: Camera, mounts: Floats, scene: Scene, arenas: Ints, hidden: Ints) -> Pixels:
-    """One RGB picture from each (x, y, yaw) of `mounts`, in its arena, without its hidden body."""
-    world, shortcut = scene[0].world, None
-    if world is not None:  # Both eyes of a stereo camera share one.
-        shortcut = _shortcut(
-            world, camera.model_copy(update={"left_m": 0.0}), threading.get_ident()
+class Photographer:
+    """Keeps its scenery and shortcuts, however many other tracks a process draws in between."""
+
+    def __init__(self, scenery: Scenery, solids: Solids) -> None:
+        self._scenery, self._solids = scenery, solids
+        self._shortcuts: dict[tuple[Camera, int], Shortcut | None] = {}
+
+    def take(
+        self, camera: Camera, mounts: Floats, bodies: Table, arenas: Ints, hidden: Ints
+    ) -> Pixels:
+        """An RGB picture from each (x, y, yaw) of `mounts`, in its arena, less its hidden body."""
+        world, thread = self._scenery.world, threading.get_ident()
+        if world is not None and (camera, thread) not in self._shortcuts:
+            centred = camera.model_copy(update={"left_m": 0.0})  # Two eyes share one.
+            self._shortcuts[camera, thread] = _shortcut(world, centred, thread)
+        scene, shortcut = (
+            (self._scenery, self._solids, bodies),
+            self._shortcuts.get((camera, thread)),
         )
-    return _develop(camera, mounts, scene, arenas, hidden, shortcut)
+        return _develop(camera, mounts, scene, arenas, hidden, shortcut)
 
 
 def video_frame(camera: Camera, mount: Floats, scene: Scene) -> Pixels:

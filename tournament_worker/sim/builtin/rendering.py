@@ -39,7 +39,7 @@ def render(
     """Fill a canvas from each (x, y, yaw) of `mounts`, in its arena, without its hidden body."""
     (backdrop, mesh, _), solids, bodies = scene
     faces, lens = len(mesh.faces) + len(solids.faces), _lens(camera)
-    frame = _frame(camera.height, camera.width, faces, threading.get_ident())
+    frame = _frame(camera.height, camera.width, 1 << faces.bit_length(), threading.get_ident())
     if backdrop is not None:
         _draw_backdrops(canvases, lens, mounts, backdrop)
     _draw_triangles(canvases, frame, lens, mounts, (mesh, solids, bodies), arenas, hidden, shortcut)

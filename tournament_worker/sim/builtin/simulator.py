@@ -1,11 +1,12 @@
 """The built-in simulator: fitted car dynamics, a software camera and a ray-cast lidar."""
 
+import functools
 from typing import cast
 
 import numpy as np
 
 from tournament_worker.base.arrays import Ints, Pixels, Table
-from tournament_worker.sim.builtin.camera import photograph
+from tournament_worker.sim.builtin.camera import Photographer
 from tournament_worker.sim.builtin.dynamics import Fleet
 from tournament_worker.sim.builtin.lidar import scan
 from tournament_worker.sim.builtin.scenery import scenery_of
@@ -24,7 +25,6 @@ class BuiltinSimulator:
         self._fleet = Fleet(world_spec.vehicle, arenas * world_spec.cars)
         self._effects = SensorEffects(arenas)
         self._history = History(world_spec, arenas)
-        self._solids = solids_of(world_spec)
         self._half_sizes = sizes_m(world_spec)[:, :2] / 2
         vehicle = world_spec.vehicle
         self._devices = {name: list(vehicle.devices(name).values()) for name in vehicle.sensors}
@@ -59,5 +59,9 @@ class BuiltinSimulator:
         cars = bodies[arenas, slots]
         mounts = np.column_stack([cars["x"], cars["y"], cars["yaw"]])
         hidden = np.full_like(slots, -1) if camera.sees_own_car else slots
-        scenery = scenery_of(self._world.track, self._world.palette)  # Painted on first use.
-        return photograph(camera, mounts, (scenery, self._solids, bodies), arenas, hidden)
+        return self._photographer.take(camera, mounts, bodies, arenas, hidden)
+
+    @functools.cached_property
+    def _photographer(self) -> Photographer:
+        scenery = scenery_of(self._world.track, self._world.palette)
+        return Photographer(scenery, solids_of(self._world))

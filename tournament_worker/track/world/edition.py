@@ -19,5 +19,5 @@ _OF_CAR: dict[str, Edition] = {
 
 
 def edition_of_car(car: str | None) -> Edition | None:
-    """Where models for this car were trained, if it is one of DeepRacer's."""
+    """The one that this car drives in, if it is one of DeepRacer's."""
     return _OF_CAR.get(car or "")

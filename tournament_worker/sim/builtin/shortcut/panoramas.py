@@ -33,6 +33,7 @@ NEAR_M = REACH_M + OFF_CENTRE_M
 HEADINGS = 16
 _YAWS = np.array([(math.cos(a), math.sin(a)) for a in np.arange(HEADINGS) * math.tau / HEADINGS])
 _MOST_BYTES = 128 * 2**20
+_FEWEST_SLOTS = HEADINGS
 _NEARNESS_STEP = float32(1 / 512)
 _FAR = EVERYWHERE._replace(least_depth_m=2.3)
 """It overlaps what is near, or the seam would show."""
@@ -60,8 +61,8 @@ class Panoramas(NamedTuple):
 
 def panoramas_for(
     eye: Eye, width: int, height: int, rows: int, cells: int, faces: int
-) -> Panoramas:
-    """Make room for what a camera's first `rows` may show."""
+) -> Panoramas | None:
+    """Make room for what a camera's first `rows` may show, unless that is too large."""
     rays = [row_ray(eye, row - height / 2) for row in (0, rows)]
     bearing = math.atan2(width / 2, min(ahead for ahead, _ in rays)) + math.pi / HEADINGS + _SHIFT
     stretch = (1 + _SHIFT) / math.cos(bearing)
@@ -70,6 +71,8 @@ def panoramas_for(
     width = 2 * math.ceil(eye.focal_px * math.tan(bearing))
     height = 2 * math.ceil(eye.focal_px * math.tan(bottom - pitch))
     slots = min(_MOST_BYTES // (5 * width * height), cells * HEADINGS)
+    if slots < _FEWEST_SLOTS:
+        return None
     return Panoramas(
         np.zeros((slots, height, width), uint32),
         np.zeros((slots, height, width), uint8),
@@ -124,8 +127,9 @@ def _note_depths(
     eye: Eye,
     floor_z: float,
 ) -> None:
+    """Fill the fourth bytes, and spread each along its row as far as parallax can move it."""
     height, width = picture.shape
-    reach = OFF_CENTRE_M * _NEARNESS_STEP
+    reach = OFF_CENTRE_M * float(_NEARNESS_STEP)
     for row in range(height):
         floor = 1.05 * floor_nearness(eye, floor_z, row + 0.5 + DOWN[1] - height / 2)
         for column in range(width):
@@ -138,10 +142,8 @@ def _note_depths(
                 column = width - 1 - i if backwards else i
                 own, left = int(picture[row, column] >> 24), left - 1
                 if own >= steps or left < 0:
-                    steps, left = (
-                        own,
-                        own * reach * math.sqrt(eye.focal_px**2 + (column - width / 2) ** 2),
-                    )
+                    steps = own
+                    left = own * reach * math.sqrt(eye.focal_px**2 + (column - width / 2) ** 2)
                 guesses[row, column] = max(guesses[row, column], steps) if backwards else steps
 
 

@@ -68,7 +68,8 @@ def shortcut_for(track: WorldTrack, camera: Camera) -> Shortcut | None:
         return None
     layers = _layers(track, z)
     counts = len(layers.cells.centres), len(track.mesh.faces)
-    return Shortcut(layers, panoramas_for(eye, width, height, rows, *counts), rows)
+    panoramas = panoramas_for(eye, width, height, rows, *counts)
+    return None if panoramas is None else Shortcut(layers, panoramas, rows)
 
 
 @functools.lru_cache(maxsize=4)
