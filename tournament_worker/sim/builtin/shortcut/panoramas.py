@@ -10,6 +10,7 @@ import numpy as np
 from numpy import float32, int32, uint8, uint32, uint64
 from numpy.typing import NDArray
 
+from tournament_worker.base.arrays import Ints
 from tournament_worker.base.compiled import compiled, inlined
 from tournament_worker.sim.builtin.eye import Eye, Vector, on_map, row_ray, seen_from
 from tournament_worker.sim.builtin.pixels import Canvas
@@ -106,7 +107,7 @@ def panorama_for(
         picture.fill(0)
         last = cover_mesh(frame, own, flat, EVERYWHERE, NOBODY)
         cover_mesh(frame, own, standing, _FAR, last)
-        drawn = frame.samples.used.copy()
+        drawn = frame.samples.spans.copy()
         shade(picture, frame, flat)
         glance(picture, own, flat.glance)
         _note_depths(picture, store.guesses[slot], frame, drawn, own, floor_z)
@@ -123,7 +124,7 @@ def _note_depths(
     picture: Canvas,
     guesses: NDArray[uint8],
     frame: Frame,
-    drawn: NDArray[np.bool_],
+    drawn: Ints,
     eye: Eye,
     floor_z: float,
 ) -> None:
@@ -133,8 +134,9 @@ def _note_depths(
     for row in range(height):
         floor = 1.05 * floor_nearness(eye, floor_z, row + 0.5 + DOWN[1] - height / 2)
         for column in range(width):
-            near = float32(frame.samples.nearness[row, column * SAMPLES + 1] if drawn[row] else 0)
-            steps = min(int(near / _NEARNESS_STEP + 0.5), 255) if near > floor else 0
+            near = frame.samples.nearness[row, column * SAMPLES + 1]
+            stands = drawn[row, 0] <= column < drawn[row, 1] and near > floor
+            steps = min(int(near / _NEARNESS_STEP + 0.5), 255) if stands else 0
             picture[row, column] = picture[row, column] & uint32(0xFFFFFF) | uint32(steps << 24)
         for backwards in (False, True):
             steps, left = 0, 0.0

@@ -83,8 +83,9 @@ def cover_world(canvas: Canvas, frame: Frame, eye: Eye, mesh: Mesh) -> int:
     """Start a picture with all of a mesh, which may be empty. Returns the last patch in use."""
     if len(mesh.faces):
         canvas.fill(0)  # Nothing of an earlier picture may show through a crack.
-    frame.hidden.fill(0)
-    frame.floor.fill(0)
+    if frame.floor.any():  # The last picture took the shortcut.
+        frame.hidden.fill(0)
+        frame.floor.fill(0)
     return cover_mesh(frame, eye, mesh, EVERYWHERE, NOBODY)
 
 
@@ -116,7 +117,7 @@ def cover(
     frame: Frame, eye: Eye, mesh: Mesh, zone: Zone, faces: Table, first: int, stop: int, last: int
 ) -> int:
     """Add some faces, whose textures are the mesh's, after the patch `last`. Returns the last."""
-    (nearness, owners, used), patches, colours, _, _, width, height = frame
+    (nearness, owners, spans), patches, colours, _, _, width, height = frame
     textures, nearest = mesh.textures, float32(1 / zone.least_depth_m)
     for index in range(first, stop):
         face = faces[index]
@@ -149,10 +150,11 @@ def cover(
         limits = _limit(edges[0]), _limit(edges[1]), _limit(edges[2])
         for row in range(top, bottom):
             y = row + 0.5 - height / 2
-            if not used[row]:
-                used[row] = True
-                _clear(nearness[row], owners[row], frame.hidden[row], frame.floor[row])
             start, end = _span(limits, y, left, right, width)
+            if start >= end:
+                continue
+            if start < spans[row, 0] or end > spans[row, 1]:
+                _widen(frame, row, start, end)
             planes = _on(edges[0], y) + _on(edges[1], y) + _on(edges[2], y) + _on(lead, y)
             if has_holes:
                 _claim_solid(frame, row, start, end, last, edges, mesh, nearest)
@@ -181,18 +183,28 @@ def _reaches(corners: NDArray[float32], zone: Zone) -> bool:
 
 
 @inlined
-def _clear(
-    nearness: NDArray[float32],
-    owners: NDArray[uint32],
-    hidden: NDArray[float32],
-    floor: NDArray[float32],
-) -> None:
-    planes = floor[0], floor[1], floor[2], floor[3]
-    for column in range(uint64(len(hidden))):
+def _widen(frame: Frame, row: int, start: int, end: int) -> None:
+    """Bring more of a row into use."""
+    spans, start, end = frame.samples.spans, start & -BLOCK, end + BLOCK - 1 & -BLOCK
+    first, last = (spans[row, 0], spans[row, 1]) if spans[row, 1] else (start, start)
+    _clear(frame, row, start, first)
+    _clear(frame, row, last, end)
+    spans[row, 0], spans[row, 1] = min(first, start), max(last, end)
+
+
+@inlined
+def _clear(frame: Frame, row: int, start: int, end: int) -> None:
+    nearness, owners, hidden = (
+        frame.samples.nearness[row],
+        frame.samples.owners[row],
+        frame.hidden[row],
+    )
+    planes = frame.floor[row, 0], frame.floor[row, 1], frame.floor[row, 2], frame.floor[row, 3]
+    for column in range(uint64(start), uint64(min(end, frame.width))):
         near = hidden[column]
         for i in range(SAMPLES):
             nearness[uint64(SAMPLES) * column + uint64(i)] = near if near > planes[i] else planes[i]
-    for sample in range(uint64(len(owners))):
+    for sample in range(uint64(start * SAMPLES), uint64(end * SAMPLES)):
         owners[sample] = NOBODY
 
 

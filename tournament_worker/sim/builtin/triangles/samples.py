@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from tournament_worker.base.arrays import Bools
+from tournament_worker.base.arrays import Ints
 
 SAMPLES = 4
 RIGHT = (-0.125, 0.375, -0.375, 0.125)
@@ -23,13 +23,15 @@ class Samples(NamedTuple):
     nearness: NDArray[np.float32]
     """By row of pixels: 1 / depth of each sample."""
     owners: NDArray[np.uint32]
-    used: Bools
-    """By row. The others hold leftovers."""
+    spans: Ints
+    """By row: the first column in use and the end, in whole blocks. The rest holds leftovers."""
 
 
 def samples_for(height: int, width: int) -> Samples:
     shape = (height, -(-width // BLOCK) * BLOCK * SAMPLES)
-    return Samples(_aligned(shape).view(np.float32), _aligned(shape), np.zeros(height, bool))
+    return Samples(
+        _aligned(shape).view(np.float32), _aligned(shape), np.zeros((height, 2), np.int64)
+    )
 
 
 def _aligned(shape: tuple[int, int]) -> NDArray[np.uint32]:

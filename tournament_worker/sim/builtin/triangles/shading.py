@@ -5,7 +5,7 @@ vectorised. A pixel on an edge takes one texel from each owner, or a plain owner
 Indices are unsigned, which spares a test for negative ones.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import float32, int32, uint32, uint64
@@ -27,6 +27,8 @@ from tournament_worker.sim.builtin.triangles.texturing import (
     spread,
 )
 from tournament_worker.track.world.faces import Mesh
+
+Span: TypeAlias = tuple[int, int]
 
 _EVEN = 0.03
 """Along a run whose depth changes by less than this share, texels are taken to be evenly spaced."""
@@ -56,29 +58,33 @@ def shade(canvas: Canvas, frame: Frame, mesh: Mesh) -> None:
 
     It leaves `frame` ready for another picture.
     """
-    used, size = frame.samples.used, frame.width + _VECTOR
+    spans, size = frame.samples.spans, frame.width + _VECTOR
     long, short = np.zeros((2, size), uint64), np.zeros((5, size), uint32)
     scratch = Scratch(long[0], long[1], short[0], short[1], short[2], short[3], short[4])
     pairs, texels = frame.samples.owners.view(uint64), long.view(uint32)
     for row in range(frame.height):
-        if used[row]:
-            used[row], y = False, float32(row + 0.5 - frame.height / 2)
-            edges = _fetch_runs(scratch, pairs[row], frame, mesh, y)
-            _light_runs(scratch, texels[0], texels[1], frame.width)
+        span, y = (
+            (spans[row, 0], min(spans[row, 1], frame.width)),
+            float32(row + 0.5 - frame.height / 2),
+        )
+        if span[1]:
+            spans[row, 0] = spans[row, 1] = 0
+            edges = _fetch_runs(scratch, pairs[row], span, frame, mesh, y)
+            _light_runs(scratch, texels[0], texels[1], span)
             _blend_edges(canvas[row], scratch, edges, frame.samples.owners[row], frame, mesh, y)
-            _keep_owned(canvas[row], scratch.colours, pairs[row])
+            _keep_owned(canvas[row], scratch.colours, pairs[row], span)
 
 
 @inlined
 def _fetch_runs(
-    scratch: Scratch, pairs: NDArray[uint64], frame: Frame, mesh: Mesh, y: float32
+    scratch: Scratch, pairs: NDArray[uint64], span: Span, frame: Frame, mesh: Mesh, y: float32
 ) -> int:
     """`pairs` holds a row's owners, two to a word. Returns how many pixels are on edges."""
-    column, edges, width = 0, 0, frame.width
-    while column < width:
+    (column, stop), edges = span, 0
+    while column < stop:
         owner = uint32(pairs[uint64(2 * column)])
         twice, end = uint64(owner) * uint64(0x1_0000_0001), column
-        while end < width and not (
+        while end < stop and not (
             pairs[uint64(2 * end)] ^ twice | pairs[uint64(2 * end + 1)] ^ twice
         ):
             end += 1
@@ -86,7 +92,7 @@ def _fetch_runs(
             scratch.edges[uint64(edges)], edges, end = column, edges + 1, column + 1
         elif owner != NOBODY:
             while column < end:
-                x = float32(column + 0.5 - width / 2)
+                x = float32(column + 0.5 - frame.width / 2)
                 column = _fetch_run(scratch, column, end, frame.patches[owner], mesh, x, y)
         column = end
     return edges
@@ -118,8 +124,8 @@ def _fetch_run(
 
 
 @inlined
-def _light_runs(scratch: Scratch, below: Canvas, above: Canvas, width: int) -> None:
-    for pixel in range(_whole_vectors(width)):
+def _light_runs(scratch: Scratch, below: Canvas, above: Canvas, span: Span) -> None:
+    for pixel in range(uint64(span[0]), uint64(span[0]) + _whole_vectors(span[1] - span[0])):
         place, gains = scratch.places[pixel], scratch.gains[pixel]
         texel = bilinear(below, above, pixel, uint32(place << uint32(8)), place)
         colour = lit(texel, gains, scratch.bases[pixel], int32(place >> uint32(16)))
@@ -164,8 +170,8 @@ def _colour_at(patch: Row, mesh: Mesh, x: float32, y: float32) -> Word:
 
 
 @inlined
-def _keep_owned(pixels: Canvas, colours: Canvas, pairs: NDArray[uint64]) -> None:
-    for column in range(uint64(len(pixels))):
+def _keep_owned(pixels: Canvas, colours: Canvas, pairs: NDArray[uint64], span: Span) -> None:
+    for column in range(uint64(span[0]), uint64(span[1])):
         old, new = pixels[column], colours[column]
         pixels[column] = old if pairs[uint64(2) * column] == NOBODY else new
 
