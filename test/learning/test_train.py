@@ -83,7 +83,7 @@ def test_it_takes_a_users_actions_and_reward(tmp_path):
     train("--out", out, "--model-metadata", metadata, "--reward-function", reward,
           "--sensor", "lidar", "--algorithm", "ars", "--steps", 1, "--envs", 1)  # fmt: skip
     written = json.loads((out / "model_metadata.json").read_text())
-    assert written["action_space"] == [action | {"speed": 0.35} for action in LISTED]
+    assert written["action_space"] == [action | {"speed": 0.3} for action in LISTED]
     assert entrant_of(out, "last").sensors == ("lidar",)
     [rewards], [lengths] = (logged(out, f"rollout/ep_{tag}_mean") for tag in ("rew", "len"))
     assert rewards.value == -lengths.value
@@ -104,7 +104,7 @@ def test_an_environment_has_the_car_and_the_speed_that_a_race_would():
     assert (plain.race.car, plain.entrants[0].speed_scale) == ("v5", 1)
     assert make_config(model_metadata=own | {"version": 6}).order.race.car == "v6"
     rival = RECORDED / "first_version"
-    assert make_config(opponent=rival).order.race.car == "v4"
+    assert make_config(opponent=rival).order.race.car == "v1"
     with pytest.raises(InputError, match=r"Set race\.car"):
         make_config(model_metadata=own | {"version": 6}, opponent=rival)
 

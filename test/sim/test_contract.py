@@ -264,7 +264,7 @@ def test_a_hidden_car_still_sees(stage):
 
 def test_stereo_has_the_left_eye_first(stage):
     empty = stage.sense("stereo")
-    stage.put(BOX, 0.8, -0.2)
+    stage.put(BOX, 0.8, -0.1)  # Both eyes see its near left corner, and not its side.
     stage.step()
     left, right = (changed(*eye)[1].min() for eye in zip(empty, stage.sense("stereo"), strict=True))
     assert left - right == pytest.approx(CAMERA.focal_px * 0.06 / 0.5, abs=2.5)

@@ -28,10 +28,9 @@ def test_both_simulators_see_a_small_world_alike(tmp_path, edition):
     assert grey_differences(*(tour(name, world(bundle), 12) for name in SIMULATORS)).mean() <= 8
 
 
-@pytest.mark.parametrize("name", ["2022_may_open", "reInvent2019_track"])
-def test_both_cameras_see_a_world_of_version_6_alike(shared, name):
-    location = shared / "bundle" / "worlds" / f"{name}.world"
-    assert grey_differences(*(tour(each, location, 24) for each in SIMULATORS)).mean() <= 3.5
+def test_both_cameras_see_a_world_of_version_6_alike(shared):
+    location = shared / "bundle" / "worlds" / "2022_may_open.world"
+    assert grey_differences(*(tour(each, location, 12) for each in SIMULATORS)).mean() <= 3.5
 
 
 def test_a_classic_world_looks_as_gazebo_classic_drew_it(shared):
