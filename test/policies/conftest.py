@@ -2,9 +2,13 @@
 
 import pytest
 
+from tournament_worker.base.cache import cache_folder
+
 
 @pytest.fixture(scope="module", autouse=True)
 def empty_cache(tmp_path_factory):
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "compiled").symlink_to(cache_folder("compiled"))  # Compiling takes most of a minute.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TOURNAMENT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TOURNAMENT_CACHE", str(cache))
         yield
