@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tournament_worker.base.counting import counted
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli import car_and_track, one_model, options
-from tournament_worker.cli.counting import counted
 from tournament_worker.competition.field_tracks import fields_edition
 from tournament_worker.fidelity.cars import best_car, candidates, errors_m
 from tournament_worker.fidelity.comparison import compare

@@ -4,9 +4,7 @@ import argparse
 import logging
 from collections.abc import Sequence
 
-from rich.console import Console
-from rich.progress import track
-
+from tournament_worker.base.counting import counted
 from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.cli import options
@@ -91,17 +89,8 @@ def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) 
     by_id = {episode.fixture.id: episode for episode in scheduled}
     orders = [_order(plan, episode) for episode in scheduled]
     _log.info("Racing %d episodes in %d buckets", len(orders), len(sweep.buckets))
-    console = Console(stderr=True)
-    raced = track(
-        race_heats(orders, workers),
-        "Episodes",
-        total=len(orders),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
     outcomes, warned = {}, {}
-    for record, _ in raced:
+    for record, _ in counted(race_heats(orders, workers), "Episodes", len(orders)):
         outcomes[record.order.id] = outcome(sweep, by_id[record.order.id], record)
         if record.warnings:
             warned[record.order.id] = f"{record.cars[0].name}: {record.warnings[0]}"

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
+from tournament_worker.base.counting import counted
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.npy import parse_npy
 from tournament_worker.cli import car_and_track
-from tournament_worker.cli.counting import counted
 from tournament_worker.fidelity.views import Viewer
 from tournament_worker.policies.car_choice import missing_sensor
 from tournament_worker.storage.folder import explained

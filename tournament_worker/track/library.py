@@ -1,7 +1,6 @@
 """Finding a track by its name or path, and loading it from the cache."""
 
 import functools
-import io
 from pathlib import PurePosixPath
 from typing import cast
 
@@ -10,6 +9,7 @@ import numpy as np
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import asset_folder, put_asset
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.npy import npy_bytes
 from tournament_worker.base.section import Section
 from tournament_worker.storage.locations import read_file
 from tournament_worker.track.builtin import builtin_waypoints
@@ -101,9 +101,7 @@ def _resolve_world(location: str, edition: Edition | None) -> TrackRef:
 
 def _saved(waypoints: Floats, scale: float, source: str) -> bytes:
     check_numbers(waypoints, source)
-    content = io.BytesIO()
-    np.save(content, checked(waypoints * scale, source))
-    return content.getvalue()
+    return npy_bytes(checked(waypoints * scale, source))
 
 
 def read_waypoints(location: str, meant_open: bool = False) -> Floats:

@@ -1,4 +1,4 @@
-"""Reads an array that a user saved with NumPy."""
+"""Arrays as the content of `.npy` files."""
 
 import io
 
@@ -6,6 +6,12 @@ import numpy as np
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.errors import InputError
+
+
+def npy_bytes(array: Table) -> bytes:
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
 
 
 def parse_npy(content: bytes, source: str) -> Table:

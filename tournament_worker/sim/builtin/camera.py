@@ -40,10 +40,8 @@ class Photographer:
         if world is not None and (camera, thread) not in self._shortcuts:
             centred = camera.model_copy(update={"left_m": 0.0})  # Two eyes share one.
             self._shortcuts[camera, thread] = _shortcut(world, centred, thread)
-        scene, shortcut = (
-            (self._scenery, self._solids, bodies),
-            self._shortcuts.get((camera, thread)),
-        )
+        scene = self._scenery, self._solids, bodies
+        shortcut = self._shortcuts.get((camera, thread))
         return _develop(camera, mounts, scene, arenas, hidden, shortcut)
 
 

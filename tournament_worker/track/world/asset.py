@@ -2,13 +2,13 @@
 
 import functools
 import hashlib
-import io
 from pathlib import Path
 
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import asset_folder, cache_folder, remembered
+from tournament_worker.base.parsing.npy import npy_bytes
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.description import Description, read_description
@@ -47,7 +47,7 @@ class WorldTrack(Track):
             from tournament_worker.track.world.bake import bake  # It is slow to load.
 
             mesh = bake(bundle, self.describe(bundle), np.array(self.bounds))
-            return "", {f"{name}.npy": _saved(array) for name, array in mesh._asdict().items()}
+            return "", {f"{name}.npy": npy_bytes(array) for name, array in mesh._asdict().items()}
 
         memo = cache_folder("worlds") / f"{self._asset}-{self.edition}-{_code_digest()}"
         return asset_folder(remembered(memo, make)[1])
@@ -92,12 +92,6 @@ def _cut(mesh: Mesh, up_m: float) -> Floats:
         start, step = corners[edge], following[edge] - corners[edge]
         ends.append(start[:, :2] + step[:, :2] * ((up_m - start[:, 2]) / step[:, 2])[:, None])
     return np.hstack(ends)
-
-
-def _saved(array: np.ndarray) -> bytes:
-    content = io.BytesIO()
-    np.save(content, array)
-    return content.getvalue()
 
 
 @functools.cache

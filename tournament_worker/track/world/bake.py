@@ -7,10 +7,9 @@ The ground is seen from all sides, so it is lit without highlights, and a table 
 from dataclasses import replace
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from tournament_worker.base.arrays import Bools, Floats, Table
+from tournament_worker.base.counting import counted
 from tournament_worker.base.errors import InputError
 from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.description import Description, colour
@@ -44,9 +43,8 @@ _UP = np.array([[0.0, 0.0, 1.0]])
 
 def bake(bundle: Bundle, world: Description, bounds: Floats) -> Mesh:
     """`bounds` are the road's: the least x and y, then the greatest."""
-    baker, console = _Baker(bundle, world, bounds), Console(stderr=True)
-    hidden = not console.is_terminal
-    for visual in track(world.visuals, "Baking", console=console, transient=True, disable=hidden):
+    baker = _Baker(bundle, world, bounds)
+    for visual in counted(world.visuals, "Baking", len(world.visuals)):
         for surface in surfaces_of(bundle, visual):
             baker.add(surface)
     return baker.mesh()

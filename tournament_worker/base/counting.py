@@ -1,4 +1,4 @@
-"""A progress bar for a verb that works through a known number of things."""
+"""A progress bar for work on a known number of things."""
 
 from collections.abc import Iterable
 from typing import TypeVar
