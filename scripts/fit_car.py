@@ -16,6 +16,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from tournament_worker.base.arrays import Floats
+from tournament_worker.fidelity.cars import errors_m
 from tournament_worker.fidelity.trace import read_trace
 from tournament_worker.fidelity.windows import misses, script_of, window_starts
 from tournament_worker.sim.builtin.dynamics import replay
@@ -71,8 +72,7 @@ class Sample:
         return np.asarray(np.exp(1j * np.angle(miss)) * np.sqrt(loss)).view(np.float64)
 
     def errors_m(self, vehicle: Vehicle) -> Floats:
-        poses = replay(vehicle, self._script)
-        return np.abs(misses(self._trace, vehicle.body, poses, window_starts(self._trace)))
+        return errors_m(self._trace, vehicle, speed_scale=1.0)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ import psutil
 
 from support.car import V5
 from support.needs import need
-from tournament_worker.sim.factory import SimulatorCache
+from tournament_worker.fidelity.views import Viewer
 from tournament_worker.sim.gazebo.installation import find_gazebo
-from tournament_worker.sim.protocol import BODY, CONTROL, Kind, WorldSpec
-from tournament_worker.spec.conditions import DrawnConditions
+from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.library import load_track, resolve_track
 from tournament_worker.track.projection import pose_at
@@ -54,16 +53,8 @@ def scattered(road, count):
 
 def frames_at(name, track, poses, sensor="camera"):
     """A lone car's readings."""
-    world_spec, bodies, frames = world_on(track, Kind.CAR), np.zeros((1, 1), BODY), []
-    with contextlib.closing(
-        SimulatorCache().get(name, world_spec, 1, frozenset([sensor]), gui=False)
-    ) as simulator:
-        simulator.begin(0, bodies, DrawnConditions(), 0)
-        for pose in poses:
-            bodies[0, 0] = (*pose, 0, 0, True)
-            simulator.step(bodies, np.zeros((1, 1), CONTROL))
-            frames.append(simulator.sense(sensor, bodies, FIRST, FIRST)[0])
-    return np.array(frames)
+    with contextlib.closing(Viewer(name, world_on(track).track, V5, frozenset([sensor]))) as viewer:
+        return np.array([viewer.read(sensor, pose) for pose in poses])
 
 
 def grey_differences(frames, others):
