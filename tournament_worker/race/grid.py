@@ -53,6 +53,8 @@ def set_back_m(
 
     `bodies` holds the cars' rows, then those of the traffic, which has been placed.
     """
+    if not len(traffic):
+        return 0.0
     cars, figures, car = len(bodies) - len(traffic), vehicle.figures()[0], np.zeros(1, BODY)
 
     def further_m(slot: int, back_m: float) -> float:
@@ -65,7 +67,7 @@ def set_back_m(
         return 0.0
 
     back_m = 0.0
-    while len(traffic) and (more_m := max(further_m(slot, back_m) for slot in range(cars))):
+    while more_m := max(further_m(slot, back_m) for slot in range(cars)):
         back_m += more_m
         if not track.closed or back_m > track.length_m / 2:
             return 0.0
