@@ -24,7 +24,7 @@
   <!-- It belongs to Gazebo Classic, and was last released for Jazzy. -->
   <exec_depend condition="$ROS_DISTRO == humble or $ROS_DISTRO == iron or $ROS_DISTRO == jazzy">gazebo_msgs</exec_depend>
 
-  <!-- rosdep has no key for av, choix and onnx, and a system's packages can be older
+  <!-- rosdep has no key for ai-edge-litert, av, choix and onnx, and a system package can be older
        than setup.py asks for. scripts/setup installs both kinds, over a sourced ROS 2. -->
   <exec_depend>python3-boto3</exec_depend>
   <exec_depend>python3-collada</exec_depend>

@@ -32,6 +32,7 @@ setup(
         *shared("config"),
     ],
     install_requires=[
+        "ai-edge-litert>=1.2",
         "av>=14",
         "boto3>=1.36",
         "choix>=0.4",
@@ -51,7 +52,7 @@ setup(
         "pyyaml>=6",
         "rich>=13",
         "scipy>=1.11",
-        "shapely>=2",  # For users' reward functions, many of which import it.
+        "shapely>=2",
         "tenacity>=8.2",
         "tensorboard>=2.18",  # For TensorFlow's protobuf definitions.
         "torch>=2.6",
