@@ -50,6 +50,11 @@ class Track:
         self._four_walls: Floats = self.wall_box[ends]
 
     @property
+    def barriers(self) -> Floats:
+        """The walls that cars can hit, as `track.barriers` reads them. A plain track has none."""
+        return np.empty((0, 0))
+
+    @property
     def widths_m(self) -> Floats:
         return np.asarray(np.hypot(*(self.waypoints[:, 2:4] - self.waypoints[:, 4:6]).T))
 
@@ -77,7 +82,8 @@ class Track:
     def cast_rays(self, poses: Floats, directions: Floats, up_m: float, reach_m: float) -> Floats:
         """(n, rays) distances to the walls, from n poses along unit vectors in their frames.
 
-        A ray that meets none within `reach_m` may be infinite.
+        The vectors are evenly spread, anticlockwise. A ray that meets none within `reach_m` may
+        be infinite.
         """
         from tournament_worker.track.walls import cast_rays  # It needs Numba.
 
