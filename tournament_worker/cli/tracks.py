@@ -13,7 +13,8 @@ from tournament_worker.storage.locations import join
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import read_waypoints
-from tournament_worker.track.names import default_track_dir, track_files
+from tournament_worker.track.maps.description import MAP_SUFFIXES
+from tournament_worker.track.names import default_track_dir, only_tracks, track_files
 from tournament_worker.track.waypoints import checked, encloses_anticlockwise
 
 log = logging.getLogger(__name__)
@@ -44,11 +45,15 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _folder_rows(folder: str) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = []
-    for key in sorted(track_files(folder), key=str.casefold):
+    for key in sorted(only_tracks(track_files(folder), folder), key=str.casefold):
         location = join(folder, key)
         try:
             if key.lower().endswith(".world"):  # Its .npy file gets a row with the measures.
                 measures = ("", "", "")
+            elif key.lower().endswith(MAP_SUFFIXES):
+                from tournament_worker.track.maps.reading import read_map  # It needs SciPy.
+
+                measures = _measures(read_map(location)[0])
             else:
                 measures = _measures(checked(read_waypoints(location), location))
         except InputError as error:

@@ -21,6 +21,8 @@ class Layout:
     width_m: float
     corners: tuple[tuple[float, float, float], ...]
     """The x and y of each vertex, and the radius that rounds it, in metres."""
+    walled: bool = False
+    """Whether walls stand at its borders for every car."""
 
 
 # fmt: off
@@ -43,6 +45,10 @@ LAYOUTS = {
         (4.6, 0, 1.3), (4.6, -4.4, 1.2), (1.6, -4.4, 1.0), (0.3, -2.6, 0.9), (-1.2, -4.2, 1.0),
         (-4.6, -3.4, 1.1), (-3.8, 0, 1.2),
     )),
+    "hall": Layout("between walls, for the F1TENTH car", 2.2, (
+        (14.0, 0, 3.0), (14.0, 13.0, 2.5), (7.0, 13.0, 2.5), (4.0, 6.0, 2.5), (-3.0, 6.0, 3.0),
+        (-6.0, 12.0, 2.5), (-13.0, 11.0, 2.5), (-11.0, 0, 3.0),
+    ), walled=True),
 }
 # fmt: on
 

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import cast
 
 import numpy as np
+import shapely
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import asset_folder, put_asset
@@ -12,24 +13,32 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.npy import npy_bytes
 from tournament_worker.base.section import Section
 from tournament_worker.storage.locations import read_file
-from tournament_worker.track.builtin import builtin_waypoints
+from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.geometry import Track
+from tournament_worker.track.maps.description import MAP_SUFFIXES
 from tournament_worker.track.names import locate, worlds_named
-from tournament_worker.track.waypoints import check_numbers, checked, read_npy, read_track_npy
+from tournament_worker.track.walled import WalledTrack, floor_between_borders
+from tournament_worker.track.waypoints import (
+    MAX_TRACK_BYTES,
+    check_numbers,
+    checked,
+    read_npy,
+    read_track_npy,
+)
 from tournament_worker.track.world.asset import BUNDLE_FOLDER, WorldTrack
 from tournament_worker.track.world.description import edition_of
 from tournament_worker.track.world.edition import Edition
 from tournament_worker.track.world.files import gather, open_world
 
 WAYPOINTS_FILE = "waypoints.npy"
-MAX_TRACK_BYTES = 16 * 2**20
+FLOOR_FILE = "floor.wkb"
 
 
 class TrackRef(Section):
     name: str
     asset: str
-    """The cache's key for `waypoints.npy`, and for a world's files."""
+    """The cache's key for `waypoints.npy`, with a walled track's floor or a world's files."""
     edition: Edition | None = None
     """How a world is lit."""
 
@@ -53,14 +62,18 @@ def resolve_track(
             raise InputError(f"{error} For the road alone, name the track {name}.npy.") from error
     location = locate(name, base, track_dir)
     if location is None:
-        waypoints = builtin_waypoints(name.lower())
+        files = _builtin_files(name.lower(), scale)
+    elif location.lower().endswith(MAP_SUFFIXES):
+        from tournament_worker.track.maps.reading import read_map  # It needs SciPy.
+
+        files = _walled_files(*read_map(location, scale, meant_open))
     elif not location.lower().endswith(".world"):
-        waypoints = read_waypoints(location, meant_open)
+        files = {WAYPOINTS_FILE: _saved(read_waypoints(location, meant_open), scale, location)}
     elif scale != 1:
         raise InputError(f"{location}: a world cannot be scaled. Drop track_scale, or use a .npy.")
     else:
         return _resolve_world(location, None)
-    asset = put_asset({WAYPOINTS_FILE: _saved(waypoints, scale, location or name)})
+    asset = put_asset(files)
     return TrackRef(name=PurePosixPath(location).stem if location else name.lower(), asset=asset)
 
 
@@ -75,8 +88,25 @@ def _both_ways(ref: TrackRef) -> tuple[Track, Track]:
     if (folder / BUNDLE_FOLDER).is_dir():
         world = WorldTrack(waypoints, ref.name, ref.asset, ref.edition)
         return world, world.reversed()
+    if (folder / FLOOR_FILE).is_file():
+        floor = shapely.from_wkb((folder / FLOOR_FILE).read_bytes())
+        walled = WalledTrack(waypoints, ref.name, floor)
+        return walled, walled.reversed()
     track = Track(waypoints, ref.name)
     return track, Track(track.waypoints[::-1], ref.name)
+
+
+def _builtin_files(name: str, scale: float) -> dict[str, bytes]:
+    waypoints = checked(builtin_waypoints(name) * scale, name)
+    if not LAYOUTS[name].walled:
+        return {WAYPOINTS_FILE: npy_bytes(waypoints)}
+    # Rounding keeps the hash the same on every processor.
+    floor = shapely.set_precision(floor_between_borders(Track(waypoints)), 1e-6)
+    return _walled_files(waypoints, shapely.normalize(floor))
+
+
+def _walled_files(waypoints: Floats, floor: shapely.Polygon) -> dict[str, bytes]:
+    return {WAYPOINTS_FILE: npy_bytes(waypoints), FLOOR_FILE: shapely.to_wkb(floor, byte_order=1)}
 
 
 def _choose(name: str, worlds: list[str], edition: Edition) -> str:

@@ -1,5 +1,6 @@
 """Which file a track's name means."""
 
+import itertools
 import os
 from pathlib import Path, PurePosixPath
 
@@ -7,9 +8,11 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.suggestions import closest
 from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
 from tournament_worker.track.builtin import LAYOUTS
+from tournament_worker.track.maps.description import MAP_SUFFIXES, is_map
 from tournament_worker.track.world.bundle import MAX_FILE_BYTES
 
-SUFFIXES = (".npy", ".csv", ".world")
+_ROAD_SUFFIXES = (".npy", ".csv", ".world")
+SUFFIXES = (*_ROAD_SUFFIXES, *MAP_SUFFIXES)
 """In the order of preference, where a name has several files."""
 TEXT_SUFFIXES = (".tsv", ".txt")
 """Read like `.csv` when given as a path, but never searched for."""
@@ -37,9 +40,10 @@ def locate(name: str, base: str, track_dir: str | None) -> str | None:
         return join(folder, key)
     if has_suffix:
         return join(base, name)
+    keys = only_tracks(keys, folder)
     if not keys:
         raise InputError(
-            f"track_dir {folder} is missing, or holds no {' or '.join(SUFFIXES)} file."
+            f"track_dir {folder} is missing, or holds no .npy, .csv or .world file and no map."
         )
     raise _unknown_track_error(name, [PurePosixPath(key).stem for key in keys], f"nor in {folder}.")
 
@@ -53,7 +57,7 @@ def worlds_named(name: str, base: str, track_dir: str | None) -> list[str]:
         return []
     if track_dir := track_dir or default_track_dir():
         folder = join(base, track_dir)
-        files = [join(folder, key) for key in _matches(name, track_files(folder))]
+        files = [join(folder, key) for key in _matches(name, track_files(folder), folder)]
     else:
         files = [_find_beside(name, base)]
     worlds = [_world_of(file) for file in files]
@@ -77,7 +81,7 @@ def default_track_dir() -> str | None:
 
 
 def track_files(folder: str) -> list[str]:
-    """The tracks at any depth below a folder, the preferred first."""
+    """The files at any depth below a folder that end as tracks do, the preferred first."""
     keys = [
         key
         for key in open_store(folder).sizes()
@@ -86,24 +90,43 @@ def track_files(folder: str) -> list[str]:
     return sorted(keys, key=lambda key: (_preference(key), key))
 
 
+def only_tracks(keys: list[str], folder: str) -> list[str]:
+    """Leave out the YAML files that are not maps. Each has to be read."""
+    return [key for key in keys if _is_track(join(folder, key))]
+
+
+def _is_track(location: str) -> bool:
+    return not location.lower().endswith(MAP_SUFFIXES) or is_map(location)
+
+
 def _preference(key: str) -> tuple[int, int]:
     return SUFFIXES.index(PurePosixPath(key).suffix.lower()), key.count("/")
 
 
-def _matches(name: str, keys: list[str]) -> list[str]:
-    """A track's files: by exact name, else in any case, else as F1TENTH's NAME_centerline."""
+def _matches(name: str, keys: list[str], folder: str) -> list[str]:
+    """A track's files: by exact name, else in any case, else by F1TENTH's names."""
     paths = {key: PurePosixPath(key) for key in keys}
-    for wanted, fold in ((name, str), (name, str.casefold), (f"{name}_centerline", str.casefold)):
-        found = [
-            key for key, path in paths.items() if fold(wanted) in (fold(path.stem), fold(path.name))
+    for wanted, fold, suffixes in (
+        (name, str, _ROAD_SUFFIXES),
+        (name, str.casefold, _ROAD_SUFFIXES),
+        (f"{name}_centerline", str.casefold, (".npy", ".world")),
+        (name, str, MAP_SUFFIXES),
+        (name, str.casefold, MAP_SUFFIXES),
+        (f"{name}_map", str.casefold, MAP_SUFFIXES),
+        (f"{name}_centerline", str.casefold, (".csv",)),
+    ):
+        named = [
+            key
+            for key, path in paths.items()
+            if key.lower().endswith(suffixes) and fold(wanted) in (fold(path.stem), fold(path.name))
         ]
-        if found:
+        if found := only_tracks(named, folder):
             return found
     return []
 
 
 def _match(name: str, keys: list[str], folder: str) -> str | None:
-    found = _matches(name, keys)
+    found = _matches(name, keys, folder)
     if len(found) > 1 and _preference(found[0]) == _preference(found[1]):
         raise InputError(
             f"track {name} could be {found[0]} or {found[1]} in {folder}. Give its path."
@@ -114,10 +137,11 @@ def _match(name: str, keys: list[str], folder: str) -> str | None:
 def _find_beside(name: str, base: str) -> str:
     """Without `track_dir`, look in the file's own folder and where DeepRacer keeps its tracks."""
     if not is_s3(base):
-        for folder in (".", "routes", "tracks"):
-            for suffix in SUFFIXES:
-                location = join(base, f"{folder}/{name}{suffix}")
-                if os.path.isfile(location):  # noqa: PTH113
+        maps = [f"{end}{suffix}" for end in ("", "_map") for suffix in MAP_SUFFIXES]
+        for endings in (_ROAD_SUFFIXES, maps):
+            for folder, ending in itertools.product((".", "routes", "tracks", "maps"), endings):
+                location = join(base, f"{folder}/{name}{ending}")
+                if os.path.isfile(location) and _is_track(location):  # noqa: PTH113
                     return location
     raise _unknown_track_error(
         name,

@@ -10,6 +10,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.track.defects import refuse_damage
 from tournament_worker.track.geometry import Track, distinct_rows
 
+MAX_TRACK_BYTES = 16 * 2**20
 MAX_WAYPOINTS = 100_000
 LENGTH_RANGE_M = (2.0, 30_000.0)
 WIDTH_RANGE_M = (0.25, 50.0)

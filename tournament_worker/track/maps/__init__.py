@@ -1,0 +1,1 @@
+"""ROS maps as tracks: a YAML file, its image, and a centre line that is given or traced."""

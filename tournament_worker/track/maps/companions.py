@@ -1,0 +1,48 @@
+"""The files that belong to a map's YAML file: its image and its centre line."""
+
+import contextlib
+import logging
+import os
+from pathlib import PurePosixPath, PureWindowsPath
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
+
+log = logging.getLogger(__name__)
+
+MAX_IMAGE_BYTES = 128 * 2**20
+
+
+def find_image(location: str, image: str) -> tuple[str, bytes]:
+    """The image's location and content. Maps get renamed, converted and moved without an edit."""
+    named = join(parent(location), image)
+    if (content := find_file(named, MAX_IMAGE_BYTES)) is not None:
+        return named, content
+    path = PureWindowsPath(image)  # It splits at either kind of slash.
+    stems = (PurePosixPath(location).stem, path.stem)
+    other = _beside(location, [path.name, *(s + end for s in stems for end in (".png", ".pgm"))])
+    if other is None or (content := find_file(other, MAX_IMAGE_BYTES)) is None:
+        raise InputError(
+            f"{location}: its image {named} does not exist. Put it there, or correct `image`."
+        )
+    log.warning("%s: its image %s does not exist, so %s is used.", location, image, other)
+    return other, content
+
+
+def find_centre_line(location: str) -> str | None:
+    stem = PurePosixPath(location).stem.casefold()
+    return _beside(location, [f"{s}_centerline.csv" for s in (stem, stem.removesuffix("_map"))])
+
+
+def _beside(location: str, names: list[str]) -> str | None:
+    """The first of the names that the file's folder holds, in any letter case."""
+    folder = parent(location)
+    present: list[str] = []
+    if is_s3(folder):
+        present += open_store(folder).sizes()
+    else:
+        with contextlib.suppress(OSError):  # A store would list every folder below, too.
+            present += os.listdir(folder)  # noqa: PTH208
+    by_fold = {name.casefold(): name for name in sorted(present)}
+    found = (by_fold.get(name.casefold()) for name in names)
+    return next((join(folder, name) for name in found if name), None)
