@@ -53,7 +53,7 @@ def _folder_rows(folder: str) -> list[tuple[str, ...]]:
             elif key.lower().endswith(MAP_SUFFIXES):
                 from tournament_worker.track.maps.reading import read_map  # It needs SciPy.
 
-                measures = _measures(read_map(location)[0])
+                measures = _measures(read_map(location).waypoints)
             else:
                 measures = _measures(checked(read_waypoints(location), location))
         except InputError as error:

@@ -17,6 +17,7 @@ from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.maps.description import MAP_SUFFIXES
+from tournament_worker.track.maps.map_track import MapTrack
 from tournament_worker.track.names import locate, worlds_named
 from tournament_worker.track.walled import WalledTrack, floor_between_borders
 from tournament_worker.track.waypoints import (
@@ -33,6 +34,7 @@ from tournament_worker.track.world.files import gather, open_world
 
 WAYPOINTS_FILE = "waypoints.npy"
 FLOOR_FILE = "floor.wkb"
+CELL_FILE = "cell_m.txt"
 
 
 class TrackRef(Section):
@@ -64,9 +66,7 @@ def resolve_track(
     if location is None:
         files = _builtin_files(name.lower(), scale)
     elif location.lower().endswith(MAP_SUFFIXES):
-        from tournament_worker.track.maps.reading import read_map  # It needs SciPy.
-
-        files = _walled_files(*read_map(location, scale, meant_open))
+        files = _map_files(location, scale, meant_open)
     elif not location.lower().endswith(".world"):
         files = {WAYPOINTS_FILE: _saved(read_waypoints(location, meant_open), scale, location)}
     elif scale != 1:
@@ -90,7 +90,11 @@ def _both_ways(ref: TrackRef) -> tuple[Track, Track]:
         return world, world.reversed()
     if (folder / FLOOR_FILE).is_file():
         floor = shapely.from_wkb((folder / FLOOR_FILE).read_bytes())
-        walled = WalledTrack(waypoints, ref.name, floor)
+        walled = (
+            MapTrack(waypoints, ref.name, floor, float((folder / CELL_FILE).read_text()))
+            if (folder / CELL_FILE).is_file()
+            else WalledTrack(waypoints, ref.name, floor)
+        )
         return walled, walled.reversed()
     track = Track(waypoints, ref.name)
     return track, Track(track.waypoints[::-1], ref.name)
@@ -103,6 +107,13 @@ def _builtin_files(name: str, scale: float) -> dict[str, bytes]:
     # Rounding keeps the hash the same on every processor.
     floor = shapely.set_precision(floor_between_borders(Track(waypoints)), 1e-6)
     return _walled_files(waypoints, shapely.normalize(floor))
+
+
+def _map_files(location: str, scale: float, meant_open: bool) -> dict[str, bytes]:
+    from tournament_worker.track.maps.reading import read_map  # It needs SciPy.
+
+    track = read_map(location, scale, meant_open)
+    return _walled_files(track.waypoints, track.floor) | {CELL_FILE: repr(track.cell_m).encode()}
 
 
 def _walled_files(waypoints: Floats, floor: shapely.Polygon) -> dict[str, bytes]:

@@ -12,14 +12,13 @@ from tournament_worker.track.maps.companions import find_centre_line, find_image
 from tournament_worker.track.maps.description import read_description
 from tournament_worker.track.maps.floor import floor_of, reachable_cells
 from tournament_worker.track.maps.grid import Grid, values_at
+from tournament_worker.track.maps.map_track import MapTrack
 from tournament_worker.track.maps.occupancy import read_grid
 from tournament_worker.track.maps.tracing import traced_waypoints
 from tournament_worker.track.waypoints import MAX_TRACK_BYTES, checked
 
 
-def read_map(
-    location: str, scale: float = 1.0, meant_open: bool = False
-) -> tuple[Floats, shapely.Polygon]:
+def read_map(location: str, scale: float = 1.0, meant_open: bool = False) -> MapTrack:
     description = read_description(location)
     image, content = find_image(location, description.image)
     grid = read_grid(description, content, image, scale)
@@ -36,7 +35,8 @@ def read_map(
             f"{line} does not fit {location}: {misfit}. Check the map's resolution, origin and "
             "negate, or remove the centre line to have one traced from the image."
         )
-    return checked(clipped(waypoints, grid, cells), location), floor
+    fitted = checked(clipped(waypoints, grid, cells), location)
+    return MapTrack(fitted, location, floor, grid.cell_m)
 
 
 def _misfit(centre: Floats, grid: Grid, floor: shapely.Polygon, scale: float) -> str | None:
