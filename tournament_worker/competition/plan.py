@@ -35,7 +35,7 @@ from tournament_worker.sim.gazebo.installation import require_gazebo
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
+from tournament_worker.spec.vehicle_file import conditions_for, race_defaults, read_own_vehicle
 from tournament_worker.storage.locations import join, parent
 from tournament_worker.track.library import TrackRef, load_track
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -213,7 +213,7 @@ def resolve_plan(
         race = with_the_fields_car(tournament.race, entrants)
         tournament = tournament.model_copy(update={"race": race})
     plan = Plan(
-        tournament=_with_room(tournament, own_vehicles),
+        tournament=_with_the_cars_defaults(tournament, own_vehicles),
         base=base,
         entrants=tuple(entrants),
         tracks=all_tracks(tournament, base, entrants, plain_tracks),
@@ -241,13 +241,14 @@ def _free_keys(entrant: Entrant, upgrading: bool) -> set[str]:
     return free | (_FROM_THE_TRANSLATOR if entrant.inputs_sha256 else set())
 
 
-def _with_room(tournament: Tournament, own_vehicles: dict[str, Vehicle]) -> Tournament:
+def _with_the_cars_defaults(tournament: Tournament, own_vehicles: dict[str, Vehicle]) -> Tournament:
+    vehicles = {car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars}
     stages = []
     for stage, race in zip(tournament.stages, tournament.stage_races, strict=True):
-        vehicle = own_vehicles.get(race.car) or builtin_vehicle(race.car)
-        wider = grid_for(vehicle, tournament.race.model_fields_set.union(stage.race))
-        stages.append(stage.model_copy(update={"race": stage.race | wider}))
-    return tournament.model_copy(update={"stages": tuple(stages)})
+        keys = race_defaults(vehicles[race.car], tournament.race.model_fields_set.union(stage.race))
+        stages.append(stage.model_copy(update={"race": stage.race | keys}))
+    conditions = conditions_for(vehicles.values(), tournament.conditions)
+    return tournament.model_copy(update={"stages": tuple(stages), "conditions": conditions})
 
 
 def _in_the_case_of(found: str, written: str) -> str:
@@ -262,7 +263,8 @@ def _check_stages(plan: Plan) -> None:
         if context.format == "grand_prix":
             check_groups(context)
         for name in context.tracks:
-            check_race(context.race, load_track(plan.tracks[name], context.race.reverse), cars)
+            race, track = context.race, load_track(plan.tracks[name], context.race.reverse)
+            check_race(race, track, plan.vehicle(race.car), cars, plan.tournament.simulator)
 
 
 def _warn_of_other_cars(plan: Plan) -> None:

@@ -25,7 +25,7 @@ from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import MAX_CARS, Race
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.spec.vehicle_file import grid_for, read_own_vehicle
+from tournament_worker.spec.vehicle_file import conditions_for, race_defaults, read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
 from tournament_worker.track.library import TrackRef, load_track, resolve_track
 from tournament_worker.track.world.edition import Edition
@@ -91,12 +91,12 @@ def make_config(
     if problem := missing_sensor(learner.sensors, vehicle) or feeds_misfit(feeds, vehicle):
         raise InputError(f"sensors: {problem}")
     grid = _grid(learner, learners, slot, _opponents(opponent, allow_code, vehicle))
-    heat_rules = heat_rules.model_copy(update=grid_for(vehicle, heat_rules.model_fields_set))
     heat_rules = with_the_fields_car(heat_rules, grid)
+    vehicle = own_vehicle or builtin_vehicle(heat_rules.car)
+    heat_rules = heat_rules.model_copy(update=race_defaults(vehicle, heat_rules.model_fields_set))
     if not isinstance(track, TrackRef):
         edition = fields_edition(grid, heat_rules.car)
         track = resolve_tracks([] if track is None else [track], tournament, edition)[0]
-    check_race(heat_rules, load_track(track, heat_rules.reverse), len(grid))
     keys = {
         "id": "practice",
         "seed": 0,
@@ -104,11 +104,16 @@ def make_config(
         "entrants": grid,
         "race": heat_rules,
         "own_vehicle": own_vehicle,
-        "conditions": changed(rules.conditions, conditions, "conditions"),
+        "conditions": changed(
+            conditions_for([vehicle], rules.conditions), conditions, "conditions"
+        ),
         "palette": rules.palette,
         "simulator": simulator or rules.simulator,
     }
     order = validate(HeatOrder, keys, "the environment")
+    check_race(
+        heat_rules, load_track(track, heat_rules.reverse), vehicle, len(grid), order.simulator
+    )
     if order.simulator == "gazebo":
         require_gazebo()
     reward = reward_function or heat_rules.reward_function

@@ -1,6 +1,7 @@
 """`builtin:NAME`: entrants that bring no file, to measure the others against."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,12 +50,25 @@ def _centerline(vehicle: Vehicle, speed_mps: float) -> Policy:
     return Centerline(vehicle, speed_mps)
 
 
-_BASELINES: dict[str, tuple[Callable[[Vehicle, float], Policy], tuple[str, ...]]] = {
-    "centerline": (_centerline, ("state",)),
-    "random": (Random, ()),
-    "straight": (Straight, ()),
+def _gap(vehicle: Vehicle, speed_mps: float) -> Policy:
+    from tournament_worker.policies.follow_gap import FollowGap  # It needs Numba.
+
+    return FollowGap(vehicle, speed_mps)
+
+
+class _Baseline(NamedTuple):
+    make: Callable[[Vehicle, float], Policy]
+    sensors: tuple[str, ...] = ()
+    speed_mps: float = 1.0
+    """Unless its options give another."""
+
+
+_BASELINES = {
+    "centerline": _Baseline(_centerline, ("state",)),
+    "gap": _Baseline(_gap, ("lidar",), 4.0),
+    "random": _Baseline(Random),
+    "straight": _Baseline(Straight),
 }
-"""What makes each, and the sensors that it reads."""
 
 
 class _Options(Section):
@@ -66,16 +80,20 @@ def _resolve(submission: Submission) -> list[Entrant]:
     which = entry.model.partition(":")[2].strip().lower()
     if which not in _BASELINES:
         raise InputError(f"model: there is no {entry.model}.{did_you_mean(which, _BASELINES)}")
-    options = validate(_Options, entry.options, "options").model_dump()
-    name, model, sensors = entry.name or which, f"builtin:{which}", _BASELINES[which][1]
+    options = {"speed": _BASELINES[which].speed_mps}
+    options |= validate(_Options, entry.options, "options").model_dump(exclude_unset=True)
+    name, model, sensors = entry.name or which, f"builtin:{which}", _BASELINES[which].sensors
     return [Entrant(name=name, kind=which, model=model, options=options, sensors=sensors)]
 
 
 def _load(entrant: Entrant, vehicle: Vehicle) -> Policy:
-    return _BASELINES[entrant.kind][0](vehicle, _Options.model_validate(entrant.options).speed)
+    return _BASELINES[entrant.kind].make(vehicle, _Options.model_validate(entrant.options).speed)
 
 
 def _misfit(entrant: Entrant, vehicle: Vehicle) -> str | None:
+    lidar = vehicle.lidars.get("lidar")
+    if entrant.kind == "gap" and lidar and not lidar.sees_ahead:
+        return "builtin:gap needs a lidar that looks ahead, such as that of race.car: f1tenth."
     low, high = vehicle.limits.min_speed_mps, vehicle.limits.max_speed_mps
     if low <= (speed := _Options.model_validate(entrant.options).speed) <= high:
         return None

@@ -16,6 +16,7 @@ CAR_STATE = np.dtype(
         ("heading", "f8"),
         ("steering_angle", "f8"),
         ("speed", "f8"),
+        ("yaw_rate", "f8"),  # rad/s. Only a car with odometry has it.
         ("progress", "f8"),
         ("steps", "f8"),
         ("distance_from_center", "f8"),
@@ -48,6 +49,7 @@ OBJECT_STATE = np.dtype(
     align=True,
 )
 
+ODOMETRY_KEY = "yaw_rate"
 _CAR_KEYS = CAR_STATE.names or ()
 _OBJECT_KEYS = [key for key in OBJECT_STATE.names or () if key != "present"]
 
@@ -62,6 +64,7 @@ class States:
     """(n, m) of `OBJECT_STATE`: obstacles, bots and the other racers. The present come first."""
     waypoints: Floats
     """(k, 2): the centre line in driving order. On a closed track the last repeats the first."""
+    odometry: bool = False
 
     @property
     def ribbon(self) -> Floats:
@@ -69,10 +72,12 @@ class States:
         return _ribbon(self.waypoints.tobytes())
 
     def params(self, row: int, with_waypoints: bool = True) -> dict[str, Any]:
-        """One car's 27 keys, as plain Python values."""
+        """One car's 27 keys, and one more with odometry, as plain Python values."""
         objects = self.objects[row][self.objects[row]["present"]]
         params = {key: self.cars[key][row].tolist() for key in _CAR_KEYS}
         params |= {f"objects_{key}": objects[key].tolist() for key in _OBJECT_KEYS}
+        if not self.odometry:
+            del params[ODOMETRY_KEY]
         if with_waypoints:
             params["waypoints"] = [(x, y) for x, y in self.waypoints.tolist()]
         return params
@@ -80,10 +85,13 @@ class States:
     @classmethod
     def from_params(cls, params: dict[str, Any]) -> Self:
         """The inverse of `params`, for one car."""
-        car = np.array([tuple(params[key] for key in _CAR_KEYS)], CAR_STATE)
+        whole = {ODOMETRY_KEY: 0.0} | params
+        car = np.array([tuple(whole[key] for key in _CAR_KEYS)], CAR_STATE)
         columns = zip(*(params[f"objects_{key}"] for key in _OBJECT_KEYS), strict=True)
         objects = np.array([[(*row, True) for row in columns]], OBJECT_STATE)
-        return cls(car, objects, np.asarray(params["waypoints"], np.float64))
+        return cls(
+            car, objects, np.asarray(params["waypoints"], np.float64), ODOMETRY_KEY in params
+        )
 
 
 @functools.lru_cache(maxsize=16)

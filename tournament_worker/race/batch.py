@@ -22,6 +22,7 @@ from tournament_worker.race.grid import (
     set_back_m,
 )
 from tournament_worker.race.order import HeatOrder, TrialOrder
+from tournament_worker.race.race_track import race_track
 from tournament_worker.race.referee import judge_arenas
 from tournament_worker.race.state_sensor import read_states
 from tournament_worker.race.step_log import StepLog
@@ -31,7 +32,6 @@ from tournament_worker.race.traffic import body_kinds, lay_out, place_traffic
 from tournament_worker.sim.protocol import BODY, CONTROL, Simulator, WorldSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.track.geometry import Track
-from tournament_worker.track.library import load_track
 from tournament_worker.track.projection import gap_m
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -52,9 +52,8 @@ class TrialResult:
 
 
 def world_spec_of(order: HeatOrder) -> WorldSpec:
-    track = load_track(order.track, order.race.reverse)
     kinds = body_kinds(order.race, len(order.entrants))
-    return WorldSpec(track, order.palette, order.vehicle, kinds)
+    return WorldSpec(race_track(order), order.palette, order.vehicle, kinds, order.race.contact)
 
 
 class Batch:
@@ -75,7 +74,8 @@ class Batch:
         self._traffic = np.zeros((arenas, bodies - self.cars), TRAFFIC)
         self._touching = np.zeros((arenas, self.cars, bodies), bool)
         own = (self._arenas, self._racers, self._traffic, self.bodies, self.rows, self._touching)
-        self._tables = Tables(self.track.ribbon, _rules(self.track, race, self.vehicle), *own)
+        rules = _rules(self.track, race, self.vehicle)
+        self._tables = Tables(self.track.ribbon, self.track.barriers, rules, *own)
         self._controls = np.zeros((arenas, self.cars), CONTROL)
         self._delays_s = np.zeros((arenas, self.cars, _DELAY_DRAWS))
         self._forfeits: list[dict[int, str]] = [{} for _ in range(arenas)]
@@ -110,7 +110,9 @@ class Batch:
         )
         for slot, entrant in enumerate(trial.heat.entrants):
             racer, racing = self._racers[arena, slot], slot not in trial.forfeits
-            pose = grid_pose(self.track, self.race, drawn, slot, self.cars, back_m)
+            pose = grid_pose(
+                self.track, self.race, self.vehicle.body, drawn, slot, self.cars, back_m
+            )
             self.bodies[arena, slot] = (*pose, 0.0, 0.0, racing)
             racer["phase"] = Phase.RUNNING if racing else Phase.GONE
             along_m = grid_distance_m(self.track, self.race, slot, self.cars) - back_m
@@ -130,7 +132,7 @@ class Batch:
         cars = np.zeros(len(arenas), CAR_STATE)
         objects = np.zeros((len(arenas), self.bodies.shape[1] - 1), OBJECT_STATE)
         read_states(self._tables, arenas, slots, cars, objects)
-        return States(cars, objects, self.track.centre)
+        return States(cars, objects, self.track.centre, self.vehicle.odometry)
 
     def forfeit(self, arena: int, slot: int, reason: str) -> None:
         """Take a car off the track from the next step on."""
@@ -183,4 +185,6 @@ def _rules(track: Track, race: Race, vehicle: Vehicle) -> Table:
     rules["first_ends"] = race.done_condition == "any"
     rules["lane_change_m"] = race.bots.lane_change_distance_m
     rules["reverse"] = race.reverse
+    rules["solid"], rules["unaware"] = race.contact == "physical", race.contact == "none"
+    rules["restarts"] = vehicle.rules == "roboracer"
     return rules

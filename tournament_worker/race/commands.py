@@ -13,7 +13,7 @@ def apply_commands(
     tables: Tables, commands: Floats, choices: Ints, delays_s: Floats, controls: Table
 ) -> None:
     """Tell the simulator what each body is to do in this step."""
-    ribbon, rules, arenas, racers, traffic, bodies, rows, _ = tables
+    ribbon, _, rules, arenas, racers, traffic, bodies, rows, _ = tables
     vehicle, cars = rules[0].vehicle, racers.shape[1]
     for arena in range(len(arenas)):
         if arenas[arena].racing:
@@ -33,9 +33,8 @@ def apply_commands(
                 continue
             row.steering_deg, row.throttle_mps = commands[arena, slot, 0], commands[arena, slot, 1]
             row.choice = choices[arena, slot]
-            steering_deg = min(
-                max(row.steering_deg, -vehicle.max_steering_deg), vehicle.max_steering_deg
-            )
+            widest_deg = vehicle.widest_command_deg
+            steering_deg = min(max(row.steering_deg, -widest_deg), widest_deg)
             speed_mps = min(max(row.throttle_mps, vehicle.min_speed_mps), vehicle.max_speed_mps)
             control.steering_rad = math.radians(steering_deg)
             top_mps = rules[0].top_speed_mps

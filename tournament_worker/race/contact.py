@@ -1,9 +1,10 @@
-"""Whether two rectangles overlap."""
+"""Whether a car touches another body, or a wall."""
 
 import math
 
-from tournament_worker.base.arrays import Row
+from tournament_worker.base.arrays import Floats, Row
 from tournament_worker.base.compiled import compiled
+from tournament_worker.track import barriers
 
 
 @compiled
@@ -27,3 +28,9 @@ def overlap(
         if 2 * abs(aside) >= width + far_length * sin + far_width * cos:
             return False
     return True
+
+
+@compiled
+def touches_wall(walls: Floats, vehicle: Row, car: Row) -> bool:
+    """`walls` are a track's `barriers`."""
+    return barriers.overlap(walls, car.x, car.y, car.yaw, vehicle.length_m / 2, vehicle.width_m / 2)

@@ -9,13 +9,15 @@ from tournament_worker.race.contact import overlap
 from tournament_worker.sim.protocol import BODY
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.race import Race
+from tournament_worker.track import barriers
 from tournament_worker.track.geometry import Track
-from tournament_worker.track.projection import gap_m, locate, pose_at, width_at
+from tournament_worker.track.projection import gap_m, locate, pose_at, steady_pose_at, width_at
 from tournament_worker.vehicles.vehicle import Body, Vehicle
 
 Pose = tuple[float, float, float]
 
 _LEAST_SET_BACK_M = 0.1
+_WALL_ROOM_M = 0.05
 _PARK_SPARE_M = 0.18
 _PARK_VERGE_M = 0.45
 
@@ -27,12 +29,35 @@ def grid_distance_m(track: Track, race: Race, slot: int, cars: int) -> float:
     return race.start_offset * track.length_m - race.grid_gap_m * slot
 
 
-def grid_pose(
-    track: Track, race: Race, conditions: DrawnConditions, slot: int, cars: int, back_m: float
-) -> Pose:
-    """A slot's pose. A lone car starts on the centre line; otherwise even slots start outside."""
+def grid_mark(track: Track, race: Race, body: Body, slot: int, cars: int, back_m: float) -> Pose:
+    """A slot's place. A lone car starts on the centre line; otherwise even slots start outside.
+
+    Where a lane is too near a wall, the place moves towards the middle.
+    """
     across = 0.0 if cars == 1 else track.lane("inner" if slot % 2 else "outer")
-    x, y, yaw = pose_at(track.ribbon, grid_distance_m(track, race, slot, cars) - back_m, across)
+    along_m = grid_distance_m(track, race, slot, cars) - back_m
+    if not len(track.barriers):
+        return pose_at(track.ribbon, along_m, across)
+    poses = [steady_pose_at(track.ribbon, along_m, across * s, body.length_m) for s in (1, 0.5, 0)]
+    return next((pose for pose in poses if not near_wall(track, body, pose)), poses[-1])
+
+
+def near_wall(track: Track, body: Body, pose: Pose, room_m: float = _WALL_ROOM_M) -> bool:
+    halves = body.length_m / 2 + room_m, body.width_m / 2 + room_m
+    return barriers.overlap(track.barriers, *pose, *halves)
+
+
+def grid_pose(
+    track: Track,
+    race: Race,
+    body: Body,
+    conditions: DrawnConditions,
+    slot: int,
+    cars: int,
+    back_m: float,
+) -> Pose:
+    """Where a slot's car stands in one trial."""
+    x, y, yaw = grid_mark(track, race, body, slot, cars, back_m)
     ahead, left = conditions.start_along_m[slot], conditions.start_across_m[slot]
     return (
         x + ahead * math.cos(yaw) - left * math.sin(yaw),
@@ -58,7 +83,8 @@ def set_back_m(
     cars, figures, car = len(bodies) - len(traffic), vehicle.figures()[0], np.zeros(1, BODY)
 
     def further_m(slot: int, back_m: float) -> float:
-        car[0] = (*grid_pose(track, race, conditions, slot, cars, back_m), 0.0, 0.0, True)
+        pose = grid_pose(track, race, vehicle.body, conditions, slot, cars, back_m)
+        car[0] = (*pose, 0.0, 0.0, True)
         front_m = grid_distance_m(track, race, slot, cars) - back_m + vehicle.body.front_point_m
         for thing, body in zip(traffic, bodies[cars:], strict=True):
             if overlap(figures, car[0], body, thing["length_m"], thing["width_m"]):
@@ -86,9 +112,10 @@ def park_poses(track: Track, race: Race, body: Body, cars: int) -> tuple[Pose, .
         left = math.copysign(verge_m, track.lane("outer"))
         x, y = x - left * math.sin(yaw), y + left * math.cos(yaw)
         is_free = all(math.dist((x, y), pose[:2]) > body.length_m for pose in poses)
-        if is_free and _distance_from_road_m(track, x, y) > 1.5 * body.width_m:
+        if is_free and _is_out_of_the_way(track, body, (x, y, yaw)):
             poses.append((x, y, yaw))
-    least_x, least_y, _, _ = track.bounds  # Outside its bounds there is certainly no road.
+    # Outside these there is certainly no road.
+    least_x, least_y, _, _ = track.wall_box.tolist() if len(track.barriers) else track.bounds
     poses += [(least_x + i * bay_m, least_y - verge_m, 0.0) for i in range(cars)]
     return tuple(poses[:cars])
 
@@ -103,6 +130,9 @@ def _heading_near(track: Track, x: float, y: float) -> float:
     return pose_at(track.ribbon, nearest_distance_m(track, x, y), 0.0)[2]
 
 
-def _distance_from_road_m(track: Track, x: float, y: float) -> float:
+def _is_out_of_the_way(track: Track, body: Body, pose: Pose) -> bool:
+    x, y, _ = pose
+    if len(track.barriers):
+        return not track.contains(x, y) and not near_wall(track, body, pose)
     along_m, offset_m = locate(track.ribbon, x, y, nearest_distance_m(track, x, y))
-    return abs(offset_m) - width_at(track.ribbon, along_m) / 2
+    return abs(offset_m) - width_at(track.ribbon, along_m) / 2 > 1.5 * body.width_m

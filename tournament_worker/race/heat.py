@@ -7,10 +7,10 @@ from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.fingerprint import fingerprint
 from tournament_worker.race.grid import park_poses
 from tournament_worker.race.order import HeatOrder, TrialOrder
+from tournament_worker.race.race_track import race_track
 from tournament_worker.race.record import HeatRecord, TrialRecord
 from tournament_worker.race.scoring import classify, find_incidents, score_car
 from tournament_worker.race.steps import TrialSteps, digest
-from tournament_worker.track.library import load_track
 
 SLOWEST_MPS = 0.25
 _SPARE_S = 60.0
@@ -28,7 +28,7 @@ class FinishedHeat:
 class Heat:
     def __init__(self, order: HeatOrder) -> None:
         self.order = order
-        self._track = load_track(order.track, order.race.reverse)
+        self._track = race_track(order)
         continuous = order.race.continuous and self._track.closed
         self._laps = order.race.laps if continuous else 1
         self._trials = order.race.laps // self._laps

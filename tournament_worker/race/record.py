@@ -29,7 +29,7 @@ class Incident(Section):
     x: float
     y: float
     penalty_s: float
-    hit: Literal["car", "obstacle", "bot"] | None = None
+    hit: Literal["car", "obstacle", "bot", "wall"] | None = None
     other_slot: int | None = None
 
 

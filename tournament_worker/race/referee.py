@@ -6,23 +6,23 @@ import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.race.contact import overlap
-from tournament_worker.race.steps import Status
+from tournament_worker.race.contact import overlap, touches_wall
+from tournament_worker.race.penalties import penalise, restart_after_crashes
+from tournament_worker.race.steps import NOTHING, WALL, Status
 from tournament_worker.race.tables import Phase, Tables
 from tournament_worker.track.geometry import ALONG
 from tournament_worker.track.projection import (
     count_on_road,
     gap_m,
     locate,
-    pose_at,
     segment_at,
     width_at,
 )
 
-OBSTACLE_NEAR_M = 1.0
-_SHORT_OF_LINE_M = 0.01
 _SAME_STRETCH_M = 1.5
 """Cars that touch while further apart than this along the track are at a crossing."""
+_ASTRAY_M = 1.0
+"""Between walls, a car is off track only when it is a width and this much from the centre line."""
 
 
 @compiled
@@ -45,6 +45,8 @@ def _judge(tables: Tables, index: int) -> None:
         _describe(ribbon, rules, racers[slot], bodies[slot], rows[slot])
         _rule(tables, index, slot)
     _park_finishers(arena, racers, rows, ribbon[-1, ALONG])
+    if rules.restarts:
+        restart_after_crashes(tables, index)
     if rules.first_ends:
         _stop_the_others(racers, rows)
     arena.racing = False
@@ -63,7 +65,7 @@ def _stop_the_others(racers: Table, rows: Table) -> None:
         if over and not row.done:
             row.done, racers[slot].phase = True, Phase.GONE
             if Status.OFF_TRACK <= row.status <= Status.CRASHED:  # Too late to be penalised.
-                row.status, row.hit, row.pause_s = Status.IN_PROGRESS, -1, 0.0
+                row.status, row.hit, row.pause_s = Status.IN_PROGRESS, NOTHING, 0.0
 
 
 @compiled
@@ -86,8 +88,8 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
     rules, arena, touching = tables.rules[0], tables.arenas[index], tables.touching[index]
     racers, traffic, bodies = tables.racers[index], tables.traffic[index], tables.bodies[index]
     racer, body, cars = racers[slot], bodies[slot], len(racers)
-    vehicle, racer.hit = rules.vehicle, -1
-    for other in range(len(bodies)):
+    vehicle, racer.hit = rules.vehicle, NOTHING
+    for other in range(cars if rules.solid or rules.unaware else 0, len(bodies)):
         if other < cars:
             touches = other != slot and overlap(
                 vehicle, body, bodies[other], vehicle.length_m, vehicle.width_m
@@ -107,6 +109,9 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
             racer.hit = other
         elif other >= cars:
             arena.bots_stopped_steps = rules.bot_stop_steps
+    is_ruled = racer.phase == Phase.RUNNING and not rules.solid
+    if is_ruled and touches_wall(tables.barriers, vehicle, body):
+        racer.hit = WALL
 
 
 @compiled
@@ -129,7 +134,7 @@ def _describe(ribbon: Floats, rules: Row, racer: Row, body: Row, row: Row) -> No
     row.progress = min(100 * (row.distance_m - racer.lap * length) / length, 100.0)
     row.lap = racer.lap
     row.closest_waypoint = segment + (fraction > 0.5)
-    row.hit, row.pause_s, row.reward, row.done = -1, 0.0, 0.0, False
+    row.hit, row.pause_s, row.reward, row.done = NOTHING, 0.0, 0.0, False
     row.obstacle_resets = racer.obstacle_resets
 
 
@@ -161,15 +166,17 @@ def _rule(tables: Tables, index: int, slot: int) -> None:
     elif racer.phase != Phase.RUNNING:
         _serve(rules, racer, row)
     else:
-        row.status = _status(rules, racer, wheels)
-        row.reward = _centre_line_reward(abs(racer.offset_m) / width_at(ribbon, racer.along_m))
+        aside_m, width_m = abs(racer.offset_m), width_at(ribbon, racer.along_m)
+        is_off = aside_m > width_m + _ASTRAY_M if len(tables.barriers) else wheels == 0
+        row.status = _status(rules, racer, is_off)
+        row.reward = _centre_line_reward(aside_m / width_m)
     racer.lap += row.progress >= 100
     if racer.lap == arena.laps:
         row.status, row.done = Status.LAP_COMPLETE, True
     elif arena.step >= arena.last_step:
         row.status, row.done, racer.phase = Status.TIME_UP, True, Phase.GONE
     elif Status.OFF_TRACK <= row.status <= Status.CRASHED:
-        _penalise(ribbon, rules, racer, tables.traffic[index], body, row, tables.racers.shape[1])
+        penalise(tables, index, slot)
 
 
 @compiled
@@ -181,10 +188,10 @@ def _serve(rules: Row, racer: Row, row: Row) -> None:
 
 
 @compiled
-def _status(rules: Row, racer: Row, wheels_on_road: int) -> Status:
-    if racer.hit >= 0:
+def _status(rules: Row, racer: Row, is_off_track: bool) -> Status:
+    if racer.hit != NOTHING:
         return Status.CRASHED
-    if wheels_on_road == 0:
+    if is_off_track:
         return Status.OFF_TRACK
     if racer.still_steps >= rules.patience_steps:
         return Status.IMMOBILIZED
@@ -200,55 +207,6 @@ def _centre_line_reward(widths_from_centre: float) -> float:
         if widths_from_centre <= limit:
             return reward
     return 0.001
-
-
-@compiled
-def _penalise(
-    ribbon: Floats, rules: Row, racer: Row, traffic: Table, body: Row, row: Row, cars: int
-) -> None:
-    row.hit = racer.hit
-    if racer.resets >= rules.max_resets:
-        row.done, racer.phase = True, Phase.GONE
-        return
-    racer.resets += 1
-    racer.phase, racer.held_steps = Phase.HELD, rules.off_track_steps
-    if row.status == Status.CRASHED:
-        racer.held_steps = rules.collision_steps
-    elif row.status == Status.IMMOBILIZED:
-        racer.held_steps = 0
-    row.pause_s = racer.held_steps * rules.vehicle.step_s
-
-    if racer.hit >= 0 and (racer.hit < cars or traffic[racer.hit - cars].is_bot):
-        racer.hold_x, racer.hold_y, racer.hold_yaw = body.x, body.y, body.yaw
-        return
-    front_m, across = _reset_place(ribbon, rules, racer, traffic)
-    row.obstacle_resets = racer.obstacle_resets
-    # The front point goes back to where it was, not the origin: only mercy may gain ground.
-    x, y, yaw = pose_at(ribbon, front_m, across)
-    racer.hold_x = x - rules.vehicle.front_point_m * math.cos(yaw)
-    racer.hold_y = y - rules.vehicle.front_point_m * math.sin(yaw)
-    racer.hold_yaw, racer.along_m = yaw, front_m
-
-
-@compiled
-def _reset_place(ribbon: Floats, rules: Row, racer: Row, traffic: Table) -> tuple[float, float]:
-    obstacle, ahead_m = -1, OBSTACLE_NEAR_M
-    for index in range(len(traffic)):
-        gap = gap_m(ribbon, racer.last_along_m, traffic[index].along_m)
-        if not traffic[index].is_bot and abs(gap) < abs(ahead_m):
-            obstacle, ahead_m = index, gap
-    if obstacle < 0:
-        racer.obstacle_resets = 0
-        return racer.last_along_m, math.copysign(0.5, racer.offset_m)
-    front_m = racer.last_along_m + min(ahead_m - rules.reset_behind_m, 0.0)
-    if rules.mercy_resets:
-        again = obstacle == racer.obstacle and racer.obstacle_resets < rules.mercy_resets
-        racer.obstacle, racer.obstacle_resets = obstacle, racer.obstacle_resets + 1 if again else 1
-        if racer.obstacle_resets == rules.mercy_resets:
-            # Never over the line, which would end a race before its penalty was served.
-            line_m = rules.start_m + (racer.lap + 1) * ribbon[-1, ALONG] - _SHORT_OF_LINE_M
-            front_m = min(racer.last_along_m + ahead_m + rules.reset_ahead_m, line_m)
-    return front_m, -traffic[obstacle].across
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import CarResult, CarTrial, Incident, Outcome, Rule, TrialRecord
-from tournament_worker.race.steps import Status, TrialSteps
+from tournament_worker.race.steps import WALL, Status, TrialSteps
 
 RULES: dict[int, Rule] = {
     Status.OFF_TRACK: "off_track",
@@ -61,6 +61,7 @@ def _why_it_stopped(status: int) -> str:
 def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Incident]:
     cars, incidents, race = steps.cars.shape[1], [], order.race
     bodies = ["car"] * cars + ["obstacle"] * race.obstacles.number + ["bot"] * race.bots.number
+    hits = dict(enumerate(bodies)) | {WALL: "wall"}
     for step, slot in np.argwhere(np.isin(steps.cars["status"], list(RULES))).tolist():
         row = steps.cars[step, slot]
         other, moved = int(row["hit"]), row["status"] == Status.MOVED
@@ -74,7 +75,7 @@ def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Inci
                 x=round(float(row["x"]), 4),
                 y=round(float(row["y"]), 4),
                 penalty_s=0.0 if moved else round(float(row["pause_s"]), _DECIMALS),
-                hit=bodies[other] if other >= 0 else None,
+                hit=hits.get(other),
                 other_slot=other if 0 <= other < cars else None,
             )
         )

@@ -6,6 +6,7 @@ from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.race import Race
+from tournament_worker.spec.vehicle_file import conditions_for, race_defaults
 
 _DRIVE_S = 5.0
 _ASKEW = Conditions(start_yaw_deg=20)
@@ -15,8 +16,10 @@ _ASKEW = Conditions(start_yaw_deg=20)
 def short_drive(runner: HeatRunner, order: HeatOrder) -> str:
     """Drive, and say how it went. Of the order, it uses the track, palette, car and entrant."""
     rules = order.race.model_dump(include={"car", "reverse", "decision_timeout_s"})
+    rules |= race_defaults(order.vehicle, set())
     race = Race(**rules, laps=1, time_limit_s=_DRIVE_S, off_track_penalty_s=0)
-    alone = {"race": race, "conditions": _ASKEW, "simulator": "builtin", "reward_asset": None}
+    askew = conditions_for([order.vehicle], _ASKEW)
+    alone = {"race": race, "conditions": askew, "simulator": "builtin", "reward_asset": None}
     (heat,) = runner.race([order.model_copy(update=alone)], lambda arenas: [])
     (car,), rows = heat.record.cars, heat.trials[0].cars[1:, 0]
     where = f"test drive of {heat.record.sim_seconds:.0f} s on {order.track.name}, car {race.car}"

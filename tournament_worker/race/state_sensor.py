@@ -12,11 +12,18 @@ from tournament_worker.track.projection import is_closed, locate, segment_at, wi
 
 @compiled
 def read_states(tables: Tables, which: Ints, slots: Ints, cars: Table, objects: Table) -> None:
-    ribbon, rules, arenas, racers, traffic, bodies, rows, _ = tables
+    ribbon, _, rules, arenas, racers, traffic, bodies, rows, _ = tables
     for i in range(len(cars)):
         arena, slot = which[i], slots[i]
         _own(ribbon, rules[0], arenas[arena], rows[arena, slot], cars[i])
-        count = _others(ribbon, racers[arena], traffic[arena], bodies[arena], slot, objects[i])
+        if rules[0].vehicle.odometry:
+            cars[i].speed, cars[i].yaw_rate = (
+                bodies[arena, slot].speed,
+                bodies[arena, slot].yaw_rate,
+            )
+        count = _traffic(ribbon, traffic[arena], bodies[arena, racers.shape[1] :], objects[i])
+        if not rules[0].unaware:
+            count += _rivals(ribbon, racers[arena], bodies[arena], slot, objects[i, count:])
         _closest(ribbon, rules[0].vehicle.camera_field_rad, cars[i], objects[i, :count])
 
 
@@ -43,13 +50,16 @@ def _own(ribbon: Floats, rules: Row, arena: Row, row: Row, car: Row) -> None:
 
 
 @compiled
-def _others(
-    ribbon: Floats, racers: Table, traffic: Table, bodies: Table, slot: int, objects: Table
-) -> int:
-    """The traffic, then the other racers that are still on the track. Returns how many."""
+def _traffic(ribbon: Floats, traffic: Table, bodies: Table, objects: Table) -> int:
     for i in range(len(traffic)):
-        _describe(ribbon, bodies[len(racers) + i], traffic[i].along_m, objects[i])
-    count = len(traffic)
+        _describe(ribbon, bodies[i], traffic[i].along_m, objects[i])
+    return len(traffic)
+
+
+@compiled
+def _rivals(ribbon: Floats, racers: Table, bodies: Table, slot: int, objects: Table) -> int:
+    """Describe the other racers that are still on the track. Returns how many."""
+    count = 0
     for other in range(len(racers)):
         if other != slot and racers[other].phase not in (Phase.GONE, Phase.PARKED):
             _describe(ribbon, bodies[other], racers[other].along_m, objects[count])

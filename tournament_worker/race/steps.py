@@ -32,6 +32,9 @@ class Status(IntEnum):
     """Not in DeepRacer: someone outside the race has put the car here."""
 
 
+NOTHING, WALL = -1, -2
+"""Values of a row's `hit`. Any other is a body: the cars by slot, then the traffic."""
+
 CAR_STEP = np.dtype(
     [
         ("x", "<f8"),  # The car's origin.
@@ -46,7 +49,7 @@ CAR_STEP = np.dtype(
         ("pause_s", "<f8"),  # Penalty left to serve.
         ("lap", "<i4"),  # Laps finished before this row.
         ("closest_waypoint", "<i4"),
-        ("hit", "<i4"),  # On a crash, the other body: cars by slot, then the traffic. Else -1.
+        ("hit", "<i4"),  # What it crashed into.
         ("status", "u1"),
         ("done", "?"),
         ("all_wheels_on_track", "?"),

@@ -38,6 +38,9 @@ RULES = np.dtype(
         ("lane_change_m", "f8"),
         ("reverse", "?"),
         ("first_ends", "?"),  # The first car that is done ends the trial for all.
+        ("solid", "?"),  # The simulator keeps cars out of each other and out of the walls.
+        ("unaware", "?"),  # Cars neither see nor touch each other.
+        ("restarts", "?"),  # A crash of two cars stops both, as in RoboRacer.
     ],
     align=True,
 )
@@ -70,7 +73,7 @@ RACER = np.dtype(
         ("held_steps", "i8"),
         ("backward_steps", "i8"),
         ("still_steps", "i8"),
-        ("hit", "i8"),  # The body it is to blame for hitting in this step, or -1.
+        ("hit", "i8"),  # What it is to blame for hitting in this step, as in `CAR_STEP`.
         ("hold_x", "f8"),  # Where it stands while it is not running.
         ("hold_y", "f8"),
         ("hold_yaw", "f8"),
@@ -101,6 +104,7 @@ class Tables(NamedTuple):
     """A batch as compiled code gets it. From `arenas` on, each has one row for each arena."""
 
     ribbon: Floats
+    barriers: Floats
     rules: Table
     arenas: Table
     racers: Table

@@ -8,13 +8,13 @@ import math
 
 from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.vehicles.vehicle import SURPLUS_MPS, Dynamics
+from tournament_worker.vehicles.dynamics import SURPLUS_MPS, SlidingTyres
 
 QUEUE = 128
 """Commands on their way: at the highest control rate, they cover the longest delay."""
 
 CAR_FIELDS = [
-    *((name, "f8") for name in Dynamics.model_fields),
+    *((name, "f8") for name in SlidingTyres.model_fields),
     ("steering_rad", "f8"),
     ("rim_mps", "f8"),
     ("clock_s", "f8"),
@@ -27,7 +27,7 @@ CAR_FIELDS = [
 """A car's dynamics and the state of its actuators. A simulator may add fields of its own."""
 
 
-def set_dynamics(cars: Table, dynamics: Dynamics) -> None:
+def set_dynamics(cars: Table, dynamics: SlidingTyres) -> None:
     for name, value in dynamics:
         cars[name] = value
 
@@ -41,17 +41,24 @@ def release(car: Row) -> None:
 
 
 @compiled
-def command(car: Row, steering_rad: float, speed_mps: float, extra_delay_s: float) -> None:
-    arrival_s = car.clock_s + max(car.delay_s + extra_delay_s, 0.0)
+def send(car: Row, steering_rad: float, speed_mps: float, delay_s: float) -> None:
+    """Queue what the actuators are to follow."""
+    arrival_s = car.clock_s + max(delay_s, 0.0)
     arrival_s = max(arrival_s, car.arrivals_s[car.newest % QUEUE])  # Commands never overtake.
     car.newest += 1
     car.active = max(car.active, car.newest - QUEUE + 1)
     place = car.newest % QUEUE
     car.arrivals_s[place] = arrival_s
-    car.angles_rad[place] = steering_rad * car.steering_gain + car.steering_offset_rad
+    car.angles_rad[place], car.speeds_mps[place] = steering_rad, speed_mps
+
+
+@compiled
+def command(car: Row, steering_rad: float, speed_mps: float, extra_delay_s: float) -> None:
+    angle_rad = steering_rad * car.steering_gain + car.steering_offset_rad
     pace = abs(speed_mps) / SURPLUS_MPS
     rim_mps = speed_mps * car.speed_gain * (1 + car.slow_surplus * 2 * pace / (1 + pace**4))
-    car.speeds_mps[place] = min(max(rim_mps, -car.top_speed_mps), car.top_speed_mps)
+    rim_mps = min(max(rim_mps, -car.top_speed_mps), car.top_speed_mps)
+    send(car, angle_rad, rim_mps, car.delay_s + extra_delay_s)
 
 
 @compiled

@@ -2,7 +2,7 @@
 
 A simulator holds several independent worlds, called arenas, with the same track and the same number
 of bodies. In each the cars come first, in slot order, then the obstacles, then the bots. Bodies
-pass through each other: contact is the referee's business.
+pass through each other and through walls, for the referee to rule on, unless contact is physical.
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ import numpy as np
 from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
+from tournament_worker.spec.race import Contact
 from tournament_worker.track.geometry import Track
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -52,6 +53,7 @@ class WorldSpec:
     vehicle: Vehicle
     kinds: tuple[Kind, ...]
     """One for each body of an arena."""
+    contact: Contact = "ruled"
 
     @property
     def cars(self) -> int:

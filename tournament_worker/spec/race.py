@@ -1,6 +1,6 @@
 """The `race` section: the rules of one heat."""
 
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
@@ -13,6 +13,10 @@ MAX_OBJECTS = 100
 BOX_LENGTH_M, BOX_WIDTH_M, BOX_HEIGHT_M = 0.3, 0.4, 0.25
 BOX_CRASH_LENGTH_M = 0.5
 """DeepRacer rules on a longer rectangle than the obstacle it draws."""
+
+
+Contact: TypeAlias = Literal["ruled", "physical", "none"]
+"""Between cars: the referee calls crashes, or they push, or they neither see nor touch."""
 
 
 class Placement(Section):
@@ -68,6 +72,7 @@ class Race(Section):
     laps: int = Field(3, ge=1, le=1000)
     car: CarName = DEFAULT
     """A file that names none gets the car that its networks were made for: see `car_choice.py`."""
+    contact: Contact = "ruled"
     sensors: Several[str] | None = None
     """All that entrants may read. None allows whatever the car has."""
     max_speed_mps: float | None = Field(None, ge=0.1, le=1000)

@@ -72,6 +72,20 @@ def pose_at(ribbon: Floats, along_m: float, across: float) -> tuple[float, float
 
 
 @compiled
+def steady_pose_at(
+    ribbon: Floats, along_m: float, across: float, span_m: float
+) -> tuple[float, float, float]:
+    """Like `pose_at`, by the road's course over `span_m` each way. Traced lines have kinks."""
+    behind_x, behind_y = point_at(ribbon, along_m - span_m, 0.0)
+    ahead_x, ahead_y = point_at(ribbon, along_m + span_m, 0.0)
+    yaw = math.atan2(ahead_y - behind_y, ahead_x - behind_x)
+    x, y = point_at(ribbon, along_m, 0.0)
+    lane_x, lane_y = point_at(ribbon, along_m, across)
+    left_m = math.copysign(math.hypot(lane_x - x, lane_y - y), across)
+    return x - left_m * math.sin(yaw), y + left_m * math.cos(yaw), yaw
+
+
+@compiled
 def width_at(ribbon: Floats, along_m: float) -> float:
     left_x, left_y = point_at(ribbon, along_m, 1.0)
     right_x, right_y = point_at(ribbon, along_m, -1.0)

@@ -56,7 +56,8 @@ def _with_inherited_keys(content: bytes, source: str) -> dict[str, Any]:
     inherited = _with_inherited_keys(BUILT_IN[name].read_bytes(), name)
     for section, sensors in stated.items():
         if fold(section) in ("cameras", "lidars") and isinstance(sensors, dict):
-            _check_names(sensors, inherited[fold(section)], Place().key("", section), source)
+            known = inherited.get(fold(section), {})
+            _check_names(sensors, known, Place().key("", section), source)
     return _overlaid(inherited, stated)
 
 

@@ -67,6 +67,12 @@ class Lidar(Mounted):
     def shape(self) -> tuple[int, ...]:
         return (self.rays,)
 
+    @property
+    def sees_ahead(self) -> bool:
+        """Whether its sweep holds straight ahead, with rays less than a right angle apart."""
+        holds = abs(math.remainder(self.yaw_rad, math.tau)) <= self.sweep_rad / 2
+        return holds and self.sweep_rad / (self.rays - 1) < math.pi / 2
+
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
         if self.min_m >= self.max_m:

@@ -5,21 +5,15 @@ Its frame has the origin on the ground under the middle of the body, x ahead, y 
 
 import math
 import re
-from typing import Annotated, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.section import Section
+from tournament_worker.vehicles.dynamics import Dynamics, SingleTrack, Size
 from tournament_worker.vehicles.sensors import STATE, Camera, Lidar, Sensor
-
-Size: TypeAlias = Annotated[float, Field(ge=0.001, le=10)]
-Lag: TypeAlias = Annotated[float, Field(gt=0, le=10)]
-Factor: TypeAlias = Annotated[float, Field(gt=0, le=10)]
-
-SURPLUS_MPS = 0.7
-"""The command at which `Dynamics.slow_surplus` adds the most speed."""
 
 _SENSOR_NAME = re.compile(r"[a-z][a-z0-9]{0,20}(_[a-z0-9]{1,20}){0,3}")
 """It must do as part of a ROS topic."""
@@ -67,59 +61,15 @@ class Limits(Section):
         return self
 
 
-class Dynamics(Section):
-    delay_s: float = Field(ge=0, le=0.5)
-    """From a command being issued to the actuators receiving it."""
-    steering_lag_s: Lag
-    steering_gain: Factor
-    """The wheels' settled angle over the commanded one."""
-    steering_offset_rad: float = Field(0.0, ge=-0.2, le=0.2)
-    """How far to the left the wheels point when they are told to go straight."""
-    drive_lag_s: Lag
-    speed_gain: Factor
-    """The settled speed of the wheels' rims over the commanded one."""
-    slow_surplus: float = Field(0.0, ge=0, le=0.5)
-    """At a command of `SURPLUS_MPS` the rims turn this fraction faster still; less so elsewhere."""
-    top_speed_mps: float = Field(gt=0, le=100)
-    acceleration_mps2: float = Field(gt=0, le=1e4)
-    """The most that the motors can change the speed of the wheels' rims."""
-    grip: Factor
-    """The tyres' coefficient of friction in their rolling direction."""
-    side_grip: Factor
-    slip_mps: float = Field(ge=0.001, le=100)
-    """The sliding speed at which a rear tyre gives 71% of its grip, in its rolling direction."""
-    side_slip_factor: Factor = 1.0
-    """That speed across a rear tyre, over `slip_mps`. The next two are for the front tyres."""
-    front_slip_factor: Factor = 1.0
-    front_side_slip_factor: Factor = 1.0
-    gyration_m: Size
-    """Radius of gyration about the vertical."""
-
-    def scaled(self, grip: float, mass: float, motor: float) -> Self:
-        """This car under a trial's conditions, each a factor.
-
-        A heavier car responds later and slides further on the same tyres. A stronger motor turns
-        the wheels faster for the same command, as a fuller battery does.
-        """
-        changes = {
-            "grip": self.grip * grip,
-            "side_grip": self.side_grip * grip,
-            "slip_mps": self.slip_mps * mass,
-            "drive_lag_s": self.drive_lag_s * mass,
-            "acceleration_mps2": self.acceleration_mps2 * motor / mass,
-            "speed_gain": self.speed_gain * motor,
-            "top_speed_mps": self.top_speed_mps * motor,
-        }
-        return self.model_copy(update=changes)
-
-
 FIGURES = np.dtype(
     [
         *((name, "f8") for name in (*Body.model_fields, *Limits.model_fields)),
         ("wheels", "f8", (4, 2)),
         ("step_s", "f8"),
+        ("widest_command_deg", "f8"),
         ("jump_m", "f8"),  # Further than it drives in a step: such a move is a reset.
         ("camera_field_rad", "f8"),  # 0 without a sensor named `camera`.
+        ("odometry", "?"),
     ],
     align=True,
 )
@@ -129,6 +79,10 @@ FIGURES = np.dtype(
 class Vehicle(Section):
     control_rate_hz: int = Field(ge=1, le=100)
     physics_substeps: int = Field(ge=1, le=100)
+    rules: Literal["deepracer", "roboracer"] = "deepracer"
+    """Whose customs its races follow. docs/f1tenth.md lists RoboRacer's."""
+    odometry: bool = False
+    """Whether `state` gives the measured speed and yaw rate, and not the commanded speed."""
     body: Body
     limits: Limits
     dynamics: Dynamics
@@ -139,6 +93,13 @@ class Vehicle(Section):
     def step_s(self) -> float:
         """The time between two decisions."""
         return 1 / self.control_rate_hz
+
+    @property
+    def gyration_m(self) -> float:
+        """Radius of gyration about the vertical."""
+        if isinstance(self.dynamics, SingleTrack):
+            return math.sqrt(self.dynamics.yaw_inertia_kgm2 / self.body.mass_kg)
+        return self.dynamics.gyration_m
 
     @property
     def sensors(self) -> dict[str, Sensor]:
@@ -159,16 +120,20 @@ class Vehicle(Section):
         """One row of `FIGURES`."""
         camera, jump_m = self.cameras.get("camera"), max(0.4, 1.5 * self._step_m)
         stated = (*dict(self.body).values(), *dict(self.limits).values())
-        derived = (self.body.wheels, self.step_s, jump_m, camera.field_rad if camera else 0.0)
+        # A single-track car's steering runs towards any command, until it meets its own stop.
+        has_stop = isinstance(self.dynamics, SingleTrack)
+        widest_deg = 90.0 if has_stop else self.limits.max_steering_deg
+        field_rad = camera.field_rad if camera else 0.0
+        derived = (self.body.wheels, self.step_s, widest_deg, jump_m, field_rad, self.odometry)
         return np.array([(*stated, *derived)], FIGURES)
 
     @property
     def _step_m(self) -> float:
         """The furthest that it drives in a step."""
         fastest_mps = max(self.limits.max_speed_mps, -self.limits.min_speed_mps)
-        return (
-            min(fastest_mps * self.dynamics.speed_gain, self.dynamics.top_speed_mps) * self.step_s
-        )
+        if not isinstance(self.dynamics, SingleTrack):
+            fastest_mps = min(fastest_mps * self.dynamics.speed_gain, self.dynamics.top_speed_mps)
+        return fastest_mps * self.step_s
 
     @model_validator(mode="after")
     def _can_be_simulated(self) -> Self:
@@ -178,9 +143,12 @@ class Vehicle(Section):
                 f"is {_LONGEST_STEP_M:g} m; raise control_rate_hz, or lower limits.max_speed_mps"
             )
         least_m = max(math.hypot(*wheel) for wheel in self.body.wheels) / 4
-        if self.dynamics.gyration_m < least_m:
-            raise ValueError(f"dynamics.gyration_m must be {least_m:.3g} or more for these wheels")
-        return self
+        if self.gyration_m >= least_m:
+            return self
+        if isinstance(self.dynamics, SingleTrack):
+            least = self.body.mass_kg * least_m**2
+            raise ValueError(f"dynamics.yaw_inertia_kgm2 must be {least:.3g} or more for this body")
+        raise ValueError(f"dynamics.gyration_m must be {least_m:.3g} or more for these wheels")
 
     @model_validator(mode="after")
     def _sensors_suit_their_names(self) -> Self:

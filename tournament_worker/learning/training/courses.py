@@ -22,7 +22,7 @@ def courses_of(config: EnvConfig, tracks: Sequence[TrackRef]) -> list[EnvConfig]
     # The back of the grid comes first: only from there is an opponent sure to be in the way.
     for slot, reverse, ref in itertools.product(range(len(opponents), -1, -1), ways, tracks):
         track = load_track(ref, reverse)
-        check_race(rules, track, len(config.order.entrants))
+        check_race(rules, track, config.order.vehicle, len(opponents) + 1, config.order.simulator)
         episode = {"laps": _ENDLESS_LAPS, "continuous": True, "reverse": reverse}
         race = rules.model_copy(update=episode | {"time_limit_s": track.length_m / _LAP_PACE_MPS})
         grid = (*opponents[:slot], learner, *opponents[slot:])

@@ -22,7 +22,8 @@ from tournament_worker.vehicles.sensors import Camera, Lidar
 class BuiltinSimulator:
     def __init__(self, world_spec: WorldSpec, arenas: int) -> None:
         self._world = world_spec
-        self._fleet = Fleet(world_spec.vehicle, arenas * world_spec.cars)
+        barriers = world_spec.track.barriers if world_spec.contact == "physical" else None
+        self._fleet = Fleet(world_spec.vehicle, arenas * world_spec.cars, barriers)
         self._effects = SensorEffects(arenas)
         self._history = History(world_spec, arenas)
         self._half_sizes = sizes_m(world_spec)[:, :2] / 2
@@ -42,18 +43,26 @@ class BuiltinSimulator:
 
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         first, *others = self._devices[sensor]
-        bodies = self._history.seen_by(first, bodies)
+        bodies, scenes = self._scenes(self._history.seen_by(first, bodies), arenas, slots)
         if isinstance(first, Lidar):
-            ranges = scan(first, self._world.track, self._half_sizes, bodies, arenas, slots)
+            ranges = scan(first, self._world.track, self._half_sizes, bodies, scenes, slots)
             scans = self._history.scans(first)
             return self._effects.on_ranges(sensor, first, ranges, scans, arenas, slots)
-        pictures = self._look(first, bodies, arenas, slots)
+        pictures = self._look(first, bodies, scenes, slots)
         for eye in cast(list[Camera], others):
-            pictures = np.stack([pictures, self._look(eye, bodies, arenas, slots)], axis=1)
+            pictures = np.stack([pictures, self._look(eye, bodies, scenes, slots)], axis=1)
         return self._effects.on_pictures(sensor, pictures, arenas, slots)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _scenes(self, bodies: Table, arenas: Ints, slots: Ints) -> tuple[Table, Ints]:
+        """Rows of bodies, and the row that each car sees. Without contact it sees no other car."""
+        if self._world.contact != "none":
+            return bodies, arenas
+        own, cars = bodies[arenas], self._world.cars
+        own["shown"][:, :cars] &= np.arange(cars) == slots[:, None]
+        return own, np.arange(len(arenas))
 
     def _look(self, camera: Camera, bodies: Table, arenas: Ints, slots: Ints) -> Pixels:
         cars = bodies[arenas, slots]

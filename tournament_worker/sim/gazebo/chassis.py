@@ -3,6 +3,7 @@
 import math
 from xml.etree.ElementTree import Element
 
+from tournament_worker.sim.gazebo.abilities import sliding_tyres_of
 from tournament_worker.sim.gazebo.sdf import system, tag, world
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -53,7 +54,7 @@ def _car(vehicle: Vehicle, slot: int) -> Element:
     places = [*body.wheels, *body.wheels[: len(STEERED)]]
     mass_kg = body.mass_kg - part_kg * len(places)
     parts_inertia = part_kg * sum(x * x + y * y for x, y in places)
-    yaw_inertia = body.mass_kg * vehicle.dynamics.gyration_m**2 - parts_inertia
+    yaw_inertia = body.mass_kg * vehicle.gyration_m**2 - parts_inertia
     # The mass lies at ground level. The dynamics were fitted without load transfer, and this way
     # no amount of grip rolls the car over.
     parts = [tag("link", _inertial(mass_kg, 0.7 * yaw_inertia, yaw_inertia), name="chassis")]
@@ -80,7 +81,7 @@ def _joint(name: str, parent: str, child: str, direction: tuple[int, int, int]) 
 
 
 def _tyre(vehicle: Vehicle, slot: int, is_front: bool) -> Element:
-    dynamics, load_n = vehicle.dynamics, vehicle.body.mass_kg * _GRAVITY_MPS2 / 4
+    dynamics, load_n = sliding_tyres_of(vehicle), vehicle.body.mass_kg * _GRAVITY_MPS2 / 4
     slip_mps = SLIP_FACTOR * dynamics.slip_mps
     along = dynamics.front_slip_factor if is_front else 1.0
     across = dynamics.front_side_slip_factor if is_front else dynamics.side_slip_factor

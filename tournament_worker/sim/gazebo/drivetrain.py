@@ -7,6 +7,7 @@ import numpy as np
 from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.actuators import CAR_FIELDS, actuate, command, release, set_dynamics
+from tournament_worker.sim.gazebo.abilities import sliding_tyres_of
 from tournament_worker.sim.gazebo.chassis import iteration_s, iterations
 from tournament_worker.sim.gazebo.server import Server
 from tournament_worker.sim.protocol import CONTROL
@@ -19,7 +20,7 @@ class Drivetrain:
     def __init__(self, server: Server, vehicle: Vehicle, cars: int) -> None:
         self._server, self._vehicle = server, vehicle
         self._actuators = np.zeros(cars, np.dtype(CAR_FIELDS, align=True))
-        set_dynamics(self._actuators, vehicle.dynamics)
+        set_dynamics(self._actuators, sliding_tyres_of(vehicle))
         server.load("begin", vehicle, cars)
 
     def advance(self, controls: Table, count: int) -> Floats:

@@ -8,6 +8,7 @@ from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.gazebo import rigs
+from tournament_worker.sim.gazebo.abilities import check_gazebo_can_race
 from tournament_worker.sim.gazebo.chassis import iterations
 from tournament_worker.sim.gazebo.drivetrain import Drivetrain, moved
 from tournament_worker.sim.gazebo.gui import Window, require_display
@@ -27,6 +28,7 @@ class GazeboSimulator:
     """Gazebo runs only while one of these methods does, so not calling them is a true pause."""
 
     def __init__(self, world_spec: WorldSpec, sensors: frozenset[str], gui: bool = False) -> None:
+        check_gazebo_can_race(world_spec.vehicle, world_spec.track, world_spec.contact)
         if gui:
             require_display()
         self._world_spec, self._vehicle = world_spec, world_spec.vehicle
