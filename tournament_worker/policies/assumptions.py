@@ -15,6 +15,7 @@ from tournament_worker.policies.network.description import (
     VectorFeed,
     read_description,
 )
+from tournament_worker.policies.scan_options import ScanOptions
 from tournament_worker.policies.sources.files import listing
 
 
@@ -43,12 +44,20 @@ def _feed(feed: Feed) -> str:
         case LidarFeed():
             return f"lidar, {feed.shape[0]} values ({feed.encoding}) up to {feed.reach_m:g} m"
         case VectorFeed():
-            return ", ".join(feed.values)
+            row = ", ".join(v if isinstance(v, str) else _scan(v) for v in feed.values)
+            return row + f", of the last {feed.stack} steps" * (feed.stack > 1)
         case RoadFeed():
             return "state, the road ahead"
         case MemoryFeed():
             return f"its own output {feed.output} of the step before"
     return "a mask that allows every action"
+
+
+def _scan(scan: ScanOptions) -> str:
+    steps = [f"{scan.beams} beams" if scan.beams else "every ray"]
+    steps += [f"noise of {scan.noise_m:g} m"] if scan.noise_m else []
+    steps += [f"capped at {scan.max_m:g} m"] if scan.max_m else []
+    return f"lidar ({', '.join(steps)})"
 
 
 def _control(control: Control, unit: str) -> str:

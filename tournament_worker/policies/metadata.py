@@ -7,6 +7,7 @@ from pydantic import (
     ConfigDict,
     Discriminator,
     Field,
+    JsonValue,
     Tag,
     field_validator,
     model_validator,
@@ -14,7 +15,7 @@ from pydantic import (
 
 from tournament_worker.base.parsing.validation import parse_json, validate
 from tournament_worker.base.suggestions import NEAR_MISS, closest
-from tournament_worker.policies.layers import Layer, shape_after
+from tournament_worker.policies.layers import Layer, entering_shapes
 from tournament_worker.policies.network.description import (
     LIDAR_RAYS,
     Control,
@@ -211,12 +212,7 @@ class Metadata(_Lenient):
         feed, *others = self.feeds().values()
         if others:
             raise ValueError("sensor: a network made of layers reads one sensor. Remove the other")
-        shapes = [feed.shape]
-        for index, layer in enumerate(self.layers or ()):
-            try:
-                shapes.append(shape_after(layer, shapes[-1]))
-            except ValueError as error:
-                raise ValueError(f"layers.{index}: {error}") from error
+        shapes = entering_shapes(self.layers or (), feed.shape)
         wanted = len(self.action_space) if isinstance(self.action_space, list) else 2
         if shapes.pop() != (wanted,):
             raise ValueError(f"layers: end with a dense layer of {wanted} units for these actions")
@@ -244,6 +240,13 @@ class Metadata(_Lenient):
             colour=self.colour == "rgb",
             grey=grey if self.layers is None else "opencv",
         )
+
+
+class LayersAlone(_Lenient):
+    """What counts of a torch entrant's metadata when options give its sensors."""
+
+    layers: list[Layer] = Field(min_length=1, max_length=1000)
+    action_space: JsonValue = None
 
 
 def read_metadata(content: bytes, source: str) -> Metadata:

@@ -12,6 +12,7 @@ from tournament_worker.policies.code.command_files import command_asset, program
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
+from tournament_worker.policies.scan_options import refuse_scan_options
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -34,6 +35,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
         raise InputError(
             f"model: write `ros:` alone, not {entry.model}. A command goes in options."
         )
+    refuse_scan_options(entry.options, "A ROS node")
     options = validate(_RosOptions, entry.options, "options")
     asset = None
     if options.command:

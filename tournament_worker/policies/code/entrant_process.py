@@ -107,6 +107,8 @@ class _Entrant:
         sensors = getattr(self._policy, "sensors", None)
         if not isinstance(sensors, list | tuple) or not hasattr(self._policy, "act"):
             raise _BreachError(f"{factory} must return an object with a list `sensors` and `act`")
+        if any(isinstance(sensor, dict) for sensor in sensors):
+            raise _BreachError("`sensors` takes names alone: only a model file's have options")
         return [str(sensor) for sensor in sensors]
 
     def reset(self, seed: int) -> None:

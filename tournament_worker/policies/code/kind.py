@@ -19,6 +19,7 @@ from tournament_worker.policies.code.policy import CodePolicy
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
+from tournament_worker.policies.scan_options import refuse_scan_options
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
 from tournament_worker.spec.entrant import EntrantSpec
 
@@ -40,6 +41,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     """
     entry, files = submission.spec, submission.open()
     require_permission(submission.allow_code, entry.model)
+    refuse_scan_options(entry.options, "A Python entrant")
     own = OwnFiles(files, submission.league)
     names = own.names()
     file = files.named or main_file(entry.model, with_factories(files, names))

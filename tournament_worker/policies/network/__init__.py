@@ -1,1 +1,1 @@
-"""Every kind of network, as one ONNX graph and a description of its inputs and outputs."""
+"""Every kind of network, as one graph and a description of its inputs and outputs."""

@@ -3,6 +3,7 @@
 This is stored beside each translated graph. Heat records name it by hash, so keys only get added.
 """
 
+import math
 from collections.abc import Iterable
 from typing import Annotated, Literal, TypeAlias
 
@@ -10,9 +11,11 @@ from pydantic import Field
 
 from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.section import Section
+from tournament_worker.policies.scan_options import ScanOptions
 from tournament_worker.vehicles.vehicle import Vehicle
 
 GRAPH_FILE = "graph.onnx"
+_LITERT_FILE = "graph.tflite"
 DESCRIPTION_FILE = "description.json"
 FRAME_HEIGHT, FRAME_WIDTH, LIDAR_RAYS = 120, 160, 64
 """The sizes of DeepRacer's inputs. A camera's frames are resized to fit; a scan must fit."""
@@ -59,14 +62,45 @@ class LidarFeed(Section):
 
 
 class VectorFeed(Section):
-    """Numbers in a row: `lidar` gives 64 ranges in metres, a key of the reward `params` one."""
+    """Numbers in a row: a scan gives its ranges in metres, a key of the reward `params` one."""
 
     kind: Literal["vector"] = "vector"
-    values: tuple[str, ...]
+    values: tuple[str | ScanOptions, ...]
+    """`lidar` is a scan without options."""
+    rays: int | None = None
+    """How many ranges the input has room for in a scan without `beams`, if its shape tells."""
+    axes: tuple[int, ...] | None = None
+    """The input's shape. One axis holds the row, and another may hold the rows of earlier steps."""
+
+    @property
+    def scans(self) -> list[ScanOptions]:
+        values = (ScanOptions() if value == "lidar" else value for value in self.values)
+        return [value for value in values if isinstance(value, ScanOptions)]
+
+    @property
+    def width(self) -> int:
+        """Where nothing gives a scan's size, it is that of the default car, which is DeepRacer."""
+        ranges = [scan.beams or self.rays or LIDAR_RAYS for scan in self.scans]
+        return sum(ranges) + len(self.values) - len(ranges)
+
+    @property
+    def size_hint(self) -> str:
+        """What to tell the owner of a network that fails, if the size of its scan was a guess."""
+        if self.rays or all(scan.beams for scan in self.scans):
+            return ""
+        return (
+            f"It does not say how many ranges it takes, and was tried with {LIDAR_RAYS}. "
+            "Write their number in options.sensors, as {lidar: {beams: N}}."
+        )
+
+    @property
+    def stack(self) -> int:
+        """How many steps' rows it holds, oldest first."""
+        return math.prod(self.shape) // self.width
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (sum(LIDAR_RAYS if value == "lidar" else 1 for value in self.values),)
+        return self.axes or (self.width,)
 
 
 class RoadFeed(Section):
@@ -121,6 +155,11 @@ class Description(Section):
     """DeepRacer made the graph, so metadata without a version means its first or second."""
     notes: tuple[str, ...] = ()
     """What else the translator took to be true, for `tournament check` to show."""
+    runtime: Literal["onnxruntime", "litert"] = "onnxruntime"
+
+    @property
+    def graph_file(self) -> str:
+        return _LITERT_FILE if self.runtime == "litert" else GRAPH_FILE
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -144,9 +183,29 @@ def feeds_misfit(feeds: Iterable[Feed], vehicle: Vehicle) -> str | None:
         lidar = vehicle.lidars.get("lidar")
         if isinstance(feed, ImageFeed) and feed.sensor in vehicle.lidars:
             return f"it reads {feed.sensor} as a picture, but on this car that is a lidar."
-        if "lidar" in sensors_read(feed) and lidar and lidar.rays != LIDAR_RAYS:
-            return f"it reads {LIDAR_RAYS} rays, but this car's lidars.lidar.rays is {lidar.rays}."
+        if isinstance(feed, LidarFeed) and lidar and lidar.rays != LIDAR_RAYS:
+            return (
+                f"it reads {LIDAR_RAYS} rays, but this car's lidars.lidar.rays is {lidar.rays}. "
+                "The lidars of model_metadata.json are DeepRacer's."
+            )
+        if isinstance(feed, VectorFeed) and lidar and (why := _scan_misfit(feed, lidar.rays)):
+            return why
     return None
+
+
+def _scan_misfit(feed: VectorFeed, rays: int) -> str | None:
+    if all(scan.beams for scan in feed.scans) or rays == (feed.rays or LIDAR_RAYS):
+        return None
+    if feed.rays is None:
+        return (
+            f"it does not say how many ranges it takes. For all of this car's {rays} rays, write "
+            f"{{lidar: {{beams: {rays}}}}} in options.sensors."
+        )
+    return (
+        f"this car's scan of {rays} rays does not fit its input, which has room for {feed.rays}. "
+        f"To spread that many over the scan, write {{lidar: {{beams: {feed.rays}}}}} in "
+        "options.sensors."
+    )
 
 
 def sensors_read(feed: Feed) -> list[str]:
@@ -158,5 +217,5 @@ def sensors_read(feed: Feed) -> list[str]:
         case RoadFeed():
             return ["state"]
         case VectorFeed():
-            return ["lidar" if value == "lidar" else "state" for value in feed.values]
+            return ["lidar"] * len(feed.scans) + ["state"] * (len(feed.values) - len(feed.scans))
     return []

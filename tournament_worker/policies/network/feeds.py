@@ -16,6 +16,7 @@ from tournament_worker.policies.network.description import (
     RoadFeed,
     VectorFeed,
 )
+from tournament_worker.policies.network.scans import Scanner
 from tournament_worker.policies.protocol import Observations
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -31,13 +32,22 @@ class Feeder:
         self._feeds = feeds
         self._memories = {n: feed for n, feed in feeds.items() if isinstance(feed, MemoryFeed)}
         self._past: dict[int, dict[str, Tensor]] = {}
+        self._scanner = Scanner()
+        self._stacks = {
+            n: feed.stack for n, feed in feeds.items() if isinstance(feed, ImageFeed | VectorFeed)
+        }
         if any(isinstance(feed, RoadFeed) for feed in feeds.values()):
             from tournament_worker.policies.network.road_view import RoadView  # It needs Numba.
 
             self._road = RoadView(vehicle)
 
-    def forget(self, seat: int) -> None:
+    def begin(self, seat: int, seed: int) -> None:
         self._past.pop(seat, None)
+        self._scanner.begin(seat, seed)
+
+    def end(self, seat: int) -> None:
+        self._past.pop(seat, None)
+        self._scanner.end(seat)
 
     def inputs(self, seats: Ints, observations: Observations) -> dict[str, Tensor]:
         return {name: self._input(name, seats, observations) for name in self._feeds}
@@ -52,14 +62,15 @@ class Feeder:
             case ImageFeed():
                 planes = _planes(feed, observations[feed.sensor])
                 if feed.stack > 1:
-                    planes = self._stacked(name, feed, seats, planes)
+                    stacks = self._stacked(name, seats, planes, feed.starts_black)
+                    planes = stacks.reshape(len(seats), -1, feed.height, feed.width)
                 if feed.channels_first:
                     return planes
                 return np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
             case LidarFeed():
                 return _lidar(feed, observations["lidar"])
             case VectorFeed():
-                return _vector(feed, observations)
+                return self._vector(name, feed, seats, observations)
             case RoadFeed():
                 return self._road.read(seats, observations["state"])
             case OnesFeed():
@@ -68,15 +79,31 @@ class Feeder:
                 blank = np.zeros(feed.shape, np.float32)
                 return np.stack([self._past.get(s, {}).get(name, blank) for s in seats.tolist()])
 
-    def _stacked(self, name: str, feed: ImageFeed, seats: Ints, planes: Tensor) -> Tensor:
-        count, channels, height, width = planes.shape
-        stacks = np.empty((count, feed.stack, channels, height, width), np.float32)
-        for seat, stack, newest in zip(seats.tolist(), stacks, planes, strict=True):
+    def _vector(self, name: str, feed: VectorFeed, seats: Ints, seen: Observations) -> Tensor:
+        columns = []
+        for value in feed.values:
+            if not isinstance(value, str):
+                columns.append(self._scanner.read(value, seats, seen["lidar"]))
+            else:
+                columns.append(
+                    seen[value] if value == "lidar" else seen["state"].cars[value][:, None]
+                )
+        rows: Tensor = np.concatenate(columns, axis=1, dtype=np.float32)
+        if (stack := self._stacks[name]) > 1:
+            rows = self._stacked(name, seats, rows, starts_at_zero=False)
+            if feed.shape.index(feed.width) < feed.shape.index(stack):
+                rows = np.ascontiguousarray(rows.transpose(0, 2, 1))
+        return rows.reshape(len(seats), *feed.shape)
+
+    def _stacked(self, name: str, seats: Ints, rows: Tensor, starts_at_zero: bool) -> Tensor:
+        """Each seat's row after its rows of earlier steps, along a new second axis."""
+        stacks = np.empty((len(rows), self._stacks[name], *rows.shape[1:]), np.float32)
+        for seat, stack, newest in zip(seats.tolist(), stacks, rows, strict=True):
             past = self._past.setdefault(seat, {})
-            stack[:-1] = past.get(name, 0 if feed.starts_black else newest)
+            stack[:-1] = past.get(name, 0 if starts_at_zero else newest)
             stack[-1] = newest
             past[name] = stack[1:]
-        return stacks.reshape(count, -1, height, width)
+        return stacks
 
 
 def _planes(feed: ImageFeed, frames: Pixels) -> Tensor:
@@ -117,11 +144,3 @@ def _lidar(feed: LidarFeed, ranges_m: Tensor) -> Tensor:
     # A sector with nothing in reach has a level past the last, and so stays all zeros.
     marks = levels[:, :, None] == np.arange(feed.levels)
     return np.asarray(marks.reshape(len(ranges_m), -1), np.float32)
-
-
-def _vector(feed: VectorFeed, observations: Observations) -> Tensor:
-    columns = [
-        observations["lidar"] if value == "lidar" else observations["state"].cars[value][:, None]
-        for value in feed.values
-    ]
-    return np.concatenate(columns, axis=1, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Brings a network's weights into the cache as ONNX, translating each file only once."""
+"""Brings a network's weights into the cache as a graph, translating each file only once."""
 
 import hashlib
 import posixpath
@@ -27,21 +27,22 @@ from tournament_worker.policies.translators.request import Request
 from tournament_worker.vehicles.library import DEFAULT
 from tournament_worker.vehicles.vehicle import Vehicle
 
-TRANSLATOR_VERSION = 4
+TRANSLATOR_VERSION = 5
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
+_TORCH_SUFFIXES = (".pt", ".pth")
 
 
 def _resolve(submission: Submission) -> list[Entrant]:
     entry = submission.spec
     files, file, checkpoint = find_checkpoint(submission.open(), entry.checkpoint)
     weights, external = _weights(files, file)
-    metadata = None
-    if not entry.options.keys() & {"sensors", "action_space"} and (
-        found := files.beside(file, METADATA_FILE)
-    ):
-        metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
-    params = _rllib_params(files, file)
+    metadata, params = None, _rllib_params(files, file)
+    if not entry.options.keys() & {"sensors", "action_space"}:
+        if found := files.beside(file, METADATA_FILE):
+            metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
+    elif file.lower().endswith(_TORCH_SUFFIXES) and (found := files.beside(file, METADATA_FILE)):
+        params = parse_json(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
     request = Request(files.label(file), weights, metadata, entry.options, external, params)
     memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
     kind, asset = remembered(memo, lambda: _translate(request))
@@ -77,7 +78,7 @@ def _misfit(entrant: Entrant, vehicle: Vehicle) -> str | None:
     return feeds_misfit(read_description(str(entrant.asset)).feeds.values(), vehicle)
 
 
-_NAMES = ("deepracer", "onnx", "mlagents", "torch", "course", "ars")
+_NAMES = ("deepracer", "onnx", "tflite", "mlagents", "torch", "course", "ars")
 KIND = PolicyKind(
     _NAMES,
     _resolve,

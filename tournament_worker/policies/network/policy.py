@@ -8,25 +8,25 @@ import numpy as np
 from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.base.cache import asset_folder
 from tournament_worker.policies.network.controls import decode
-from tournament_worker.policies.network.description import GRAPH_FILE, read_description
+from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.network.feeds import Feeder, Tensor
 from tournament_worker.policies.network.session import GraphError, Session, row_of
 from tournament_worker.policies.protocol import Actions, Fault, Observations, Policy, too_slow
 from tournament_worker.vehicles.vehicle import Vehicle
 
-# ONNX Runtime's own message is left out: it names source lines that differ between its builds.
+# The runtime's own message is left out: it names source lines that differ between its builds.
 _FAILED = Fault("the network failed on its observation")
 
 
 class NetworkPolicy(Policy):
     def __init__(self, asset: str, vehicle: Vehicle, device: str) -> None:
         self._description = read_description(asset)
-        graph = (asset_folder(asset) / GRAPH_FILE).read_bytes()
+        graph = (asset_folder(asset) / self._description.graph_file).read_bytes()
         self._session = Session(graph, self._description, device)
         self._feeder = Feeder(self._description.feeds, vehicle)
 
     def begin(self, seat: int, seed: int) -> None:
-        self._feeder.forget(seat)
+        self._feeder.begin(seat, seed)
 
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
         inputs = self._feeder.inputs(seats, observations)
@@ -42,7 +42,7 @@ class NetworkPolicy(Policy):
         return _joined([self._alone(seats[r : r + 1], row_of(inputs, r), timeout_s) for r in rows])
 
     def end(self, seat: int) -> None:
-        self._feeder.forget(seat)
+        self._feeder.end(seat)
 
     def _alone(self, seats: Ints, inputs: dict[str, Tensor], timeout_s: float) -> Actions:
         started = time.monotonic()

@@ -1,7 +1,8 @@
-"""Runs one graph in ONNX Runtime, so that a row's answer never depends on its batch."""
+"""Runs one graph in ONNX Runtime or LiteRT, so that a row's answer never depends on its batch."""
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -52,14 +53,8 @@ class Session:
         self.description = description
         self._outputs = description.outputs
         self._widths: dict[str, int] = {}
-        try:
-            self._runtime = onnxruntime.InferenceSession(
-                graph, session_options(), [_PROVIDERS[device]], enable_fallback=False
-            )
-        except Exception as error:  # ONNX Runtime's errors share no narrower base.
-            raise GraphError(str(error)) from error
-        if _PROVIDERS[device][0] not in self._runtime.get_providers():  # It falls back in silence.
-            raise TournamentError(f"ONNX Runtime cannot use device {device} on this machine")
+        is_lite = description.runtime == "litert"
+        self._runtime = _litert(graph, description) if is_lite else _onnxruntime(graph, device)
 
     def run(self, inputs: dict[str, Tensor], count: int) -> dict[str, Table]:
         try:
@@ -105,6 +100,28 @@ class Session:
                 f"but the action space needs {self._widths[name]}"
             )
         return output.reshape(count, -1)
+
+
+def _onnxruntime(graph: bytes, device: str) -> Any:
+    try:
+        runtime = onnxruntime.InferenceSession(
+            graph, session_options(), [_PROVIDERS[device]], enable_fallback=False
+        )
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise GraphError(str(error)) from error
+    if _PROVIDERS[device][0] not in runtime.get_providers():  # It falls back in silence.
+        raise TournamentError(f"ONNX Runtime cannot use device {device} on this machine")
+    return runtime
+
+
+def _litert(graph: bytes, description: Description) -> Any:
+    """Always on the processor."""
+    from tournament_worker.policies.network.litert import LiteRuntime  # Few fields need LiteRT.
+
+    try:
+        return LiteRuntime(graph, {name: feed.shape for name, feed in description.feeds.items()})
+    except (ValueError, RuntimeError, KeyError) as error:
+        raise GraphError(str(error)) from error
 
 
 def row_of(inputs: dict[str, Tensor], row: int) -> dict[str, Tensor]:

@@ -37,7 +37,7 @@ def find_checkpoint(files: ModelFiles, wanted: str) -> Checkpoint:
         if _PART_OF_A_MODEL.search(files.named):
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _choose_without_index(files, [files.named], wanted)
-    weights = [name for name in files.names if _holds_weights(name)]
+    weights = _weights_among(files.names, wanted)
     unfrozen = _without_graph(checkpoints(files.names), weights)
     indexes = list(filter(_is_index, files.names))
     if not weights and not unfrozen and not indexes:
@@ -62,6 +62,14 @@ def find_checkpoint(files: ModelFiles, wanted: str) -> Checkpoint:
     if file := _file_of(name, beside + unfrozen):
         return Checkpoint(files, file, _full_name(files, file, name))
     raise _no_weights_error(files, folder, name, beside + whole)
+
+
+def _weights_among(names: tuple[str, ...], wanted: str) -> list[str]:
+    """A `.tflite` file among other weights was converted from them, and races only by name."""
+    weights = [name for name in names if _holds_weights(name)]
+    originals = [name for name in weights if not name.lower().endswith(".tflite")]
+    is_named = wanted.lower().endswith(".tflite")
+    return originals if (originals or whole_checkpoints(names)) and not is_named else weights
 
 
 def _without_graph(tensorflows: list[str], weights: list[str]) -> list[str]:
@@ -236,8 +244,8 @@ def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[s
 
 def _no_model_error(files: ModelFiles) -> InputError:
     message = (
-        f"{files.model} holds no checkpoint (.pb, .ckpt, .onnx, .pt or .pkl files), and no .py "
-        f"file that defines make_policy or my_policy. It has {listing(files.names)}."
+        f"{files.model} holds no checkpoint (.pb, .ckpt, .onnx, .tflite, .pt or .pkl files), and "
+        f"no .py file that defines make_policy or my_policy. It has {listing(files.names)}."
     )
     signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")
     training = not files.names or any(name.endswith(signs) for name in files.names)

@@ -15,10 +15,10 @@ from tournament_worker.storage.refusals import check_size
 
 MODEL_LIMIT_BYTES = 2**30
 TEXT_LIMIT_BYTES = 4 * 2**20
-WEIGHT_SUFFIXES = (".pb", ".onnx", ".pt", ".pth", ".pkl")
+WEIGHT_SUFFIXES = (".pb", ".onnx", ".tflite", ".pt", ".pth", ".pkl")
 DATA_SUFFIXES = (
     *WEIGHT_SUFFIXES,
-    *(".py", ".so", ".npy", ".npz", ".pickle", ".joblib", ".ckpt", ".safetensors", ".tflite"),
+    *(".py", ".so", ".npy", ".npz", ".pickle", ".joblib", ".ckpt", ".safetensors"),
     *(".h5", ".keras", ".zip", ".bin", ".dat", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg"),
     *(".xml", ".txt", ".csv", ".tsv", ".png", ".jpg", ".pgm"),
 )

@@ -10,6 +10,9 @@ from tournament_worker.policies.network.description import Feed, ImageFeed
 
 Shape: TypeAlias = tuple[int | None, ...]
 """Without the batch axis. None stands for an axis of any size."""
+STACK_LIMIT = 64
+"""How many steps' frames or scans an input may hold."""
+OTHER_LIDAR_HINT = " For a lidar that is not DeepRacer's, describe it in options.sensors."
 
 
 def fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:
@@ -36,7 +39,7 @@ def match_sensors(
             raise InputError(
                 f"{source}: the input {name!r} of the shape {declared} fits none of the "
                 f"sensors in its {METADATA_FILE} ({', '.join(metadata.feeds())}). "
-                "Check that the two files belong together."
+                "Check that the two files belong together." + OTHER_LIDAR_HINT * ("LIDAR" in free)
             )
         sensor, matched[name] = candidates[0]
         del free[sensor]

@@ -31,7 +31,8 @@ class Request:
     external: Mapping[str, bytes] = field(default_factory=dict)
     """An ONNX model's data files by name, or a TensorFlow checkpoint's files by their ending."""
     params: JsonValue = None
-    """The part of RLlib's `params.json` that describes the network."""
+    """The part of RLlib's `params.json` that describes the network, or the metadata of a torch
+    checkpoint that options describe, which need not suit DeepRacer."""
 
     @cached_property
     def fingerprint(self) -> str:

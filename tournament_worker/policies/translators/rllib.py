@@ -30,19 +30,21 @@ def translate(request: Request) -> Translation:
     if request.params is not None:
         given = with_params(given, request.params, request.source)
     options = read_wiring(Options, given, request.source, "it is an RLlib checkpoint")
-    feed = options.feeds({"observation": None}, request.source)["observation"]
-    if not isinstance(feed, VectorFeed) or (frozen and frozen.mean.shape != feed.shape):
-        trained = len(frozen.mean) if frozen else "a row of"
+    shape = frozen.mean.shape if frozen else None
+    feed = options.feeds({"observation": shape}, request.source)["observation"]
+    if not isinstance(feed, VectorFeed) or len(feed.shape) > 1:
         raise InputError(
-            f"{request.source} was trained on {trained} numbers, but options.sensors gives "
-            f"{feed.shape[0]}. Name what the network was trained on."
+            f"{request.source} was not trained on a row of numbers. Export it to ONNX."
         )
     steering, speed = options.controls("action", "action", picks=False)
     outputs = (
         len(speed.values) if speed.rule == "argmax" else max(steering.column, speed.column) + 1
     )
     widths = [*feed.shape, *options.fcnet_hiddens, outputs]
-    layers = read_layers(flat, widths, options.framework, request.source)
+    try:
+        layers = read_layers(flat, widths, options.framework, request.source)
+    except InputError as error:
+        raise InputError(f"{error} {feed.size_hint}".rstrip()) from error
 
     graph = GraphBuilder()
     value = graph.input("observation", feed.shape)

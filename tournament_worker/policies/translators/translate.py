@@ -1,4 +1,4 @@
-"""Detects a model file's format, translates it to ONNX and runs the result once."""
+"""Detects a model file's format, makes a graph of it and runs that once."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.processes import ONE_THREAD, start_child
 from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.policies.network.description import DESCRIPTION_FILE, GRAPH_FILE, Description
+from tournament_worker.policies.network.description import DESCRIPTION_FILE, Description, VectorFeed
 from tournament_worker.policies.network.session import GraphError, Session
 from tournament_worker.policies.sources import tensorflow_files
 from tournament_worker.policies.sources.files import listing
@@ -27,15 +27,13 @@ from tournament_worker.policies.translators.state_dicts import read_state_dict
 
 MEMORY_LIMIT_BYTES = 6 * 2**30
 REHEARSAL_TIMEOUT_S = 60.0
-_KINDS_WITH_USERS_GRAPH = ("deepracer", "mlagents", "onnx")
+_KINDS_WITH_USERS_GRAPH = ("deepracer", "mlagents", "onnx", "tflite")
 """These are first run in a child process. For other kinds we build the graph from the weights."""
 
 
 def translate(request: Request) -> tuple[str, dict[str, bytes]]:
     """The entrant's kind, and the files that a `NetworkPolicy` reads."""
-    kind, model, description = _by_format(request)
-    description = description.model_copy(update={"batchable": is_batchable(model)})
-    graph = model.SerializeToString(deterministic=True)
+    kind, graph, description = _graph(request)
     try:
         if kind in _KINDS_WITH_USERS_GRAPH:
             _rehearse(graph, description)
@@ -43,16 +41,33 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
         session.run(session.sample_inputs(1), 1)
     except GraphError as error:
         raise InputError(
-            f"{request.source} cannot be run: {str(error).rstrip('.')}. "
-            "Check the file, and that its metadata or options belong to it."
+            f"{request.source} cannot be run: {str(error).rstrip('.')}. {_advice(description)}"
         ) from error
-    return kind, {GRAPH_FILE: graph, DESCRIPTION_FILE: description.model_dump_json().encode()}
+    described = description.model_dump_json().encode()
+    return kind, {description.graph_file: graph, DESCRIPTION_FILE: described}
+
+
+def _graph(request: Request) -> tuple[str, bytes, Description]:
+    if request.source.lower().endswith(".tflite"):
+        from tournament_worker.policies.translators import tflite_entrants  # It needs LiteRT.
+
+        return "tflite", request.weights, tflite_entrants.describe(request)
+    kind, model, description = _by_format(request)
+    description = description.model_copy(update={"batchable": is_batchable(model)})
+    return kind, model.SerializeToString(deterministic=True), description
+
+
+def _advice(description: Description) -> str:
+    for feed in description.feeds.values():
+        if isinstance(feed, VectorFeed) and feed.size_hint:
+            return feed.size_hint
+    return "Check the file, and that its metadata or options belong to it."
 
 
 def _rehearse(graph: bytes, description: Description) -> None:
     shapes = json.dumps({name: feed.shape for name, feed in description.feeds.items()})
     program = str(Path(__file__).with_name("rehearsal.py"))
-    command = [sys.executable, "-P", program, str(MEMORY_LIMIT_BYTES), shapes]
+    command = [sys.executable, "-P", program, description.runtime, str(MEMORY_LIMIT_BYTES), shapes]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with start_child(command, env=os.environ | ONE_THREAD, **pipes) as child:
         try:
@@ -62,7 +77,8 @@ def _rehearse(graph: bytes, description: Description) -> None:
         finally:
             child.kill()
     if child.returncode or complaint:
-        raise GraphError(complaint.decode(errors="replace").strip() or "it crashes ONNX Runtime")
+        crash = f"it crashes {'LiteRT' if description.runtime == 'litert' else 'ONNX Runtime'}"
+        raise GraphError(complaint.decode(errors="replace").strip() or crash)
 
 
 def _by_format(request: Request) -> Translation:
@@ -79,6 +95,8 @@ def _by_format(request: Request) -> Translation:
     state = read_state_dict(request.weights, request.source)
     if request.metadata is not None and request.metadata.layers is not None:
         return torch_layers.translate(request, state)
+    if request.params is not None and torch_layers.lists_layers(request.params):
+        return torch_layers.translate_wired(request, state)
     if course.recognises(state):
         return course.translate(request, state)
     raise InputError(

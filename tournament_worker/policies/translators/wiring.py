@@ -1,9 +1,9 @@
 """`options.sensors` and `options.action_space`, for networks that were not trained in DeepRacer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, field_validator
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
@@ -12,13 +12,14 @@ from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.metadata import ActionSpace
 from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
 from tournament_worker.policies.pictures import Colour, PictureOptions
+from tournament_worker.policies.scan_options import ScanOptions
 from tournament_worker.policies.states import CAR_STATE
-from tournament_worker.policies.translators.inputs import Shape, fits
+from tournament_worker.policies.translators.inputs import STACK_LIMIT, Shape, fits
+from tournament_worker.policies.translators.vector_inputs import vector_feed
 
 _USUAL_CAMERAS = ("camera", "stereo", "topdown")
 _NUMBERS = ("lidar", *(key for key in CAR_STATE.names or () if not CAR_STATE[key].shape))
 _SIDE_LIMIT = 2048
-_STACK_LIMIT = 64
 
 
 class _Range(Section):
@@ -52,26 +53,47 @@ class _Axes(Section):
     speed: _Axis
 
 
+class _Lidar(Section):
+    lidar: ScanOptions
+
+    @field_validator("lidar", mode="before")
+    @classmethod
+    def _may_be_empty(cls, options: object) -> object:
+        return {} if options is None else options
+
+
+_Value: TypeAlias = Annotated[
+    Annotated[_Lidar, Tag("(mapping)")] | Annotated[str, Tag("(name)")],
+    Discriminator(lambda value: "(mapping)" if isinstance(value, dict) else "(name)"),
+]
+
+
 class Wiring(PictureOptions):
-    sensors: Several[Several[str]] = Field(min_length=1)
+    sensors: Several[Several[_Value]] = Field(min_length=1)
     """One item for each input: a picture, or the numbers that make up a vector."""
     action_space: ActionSpace[_Action, _Axes]
     speed_first: bool = False
     """Whether the network gives the speed before the steering."""
 
-    def feeds(self, inputs: dict[str, Shape | None], source: str) -> dict[str, Feed]:
+    @property
+    def names_a_camera(self) -> bool:
+        return any(value in _USUAL_CAMERAS for values in self.sensors for value in values)
+
+    def feeds(self, inputs: Mapping[str, Shape | None], source: str) -> dict[str, Feed]:
         if len(inputs) != len(self.sensors):
             raise InputError(
                 f"{source}: options.sensors has {len(self.sensors)} items, but the network's "
                 f"inputs are {inputs}. List one for each; numbers that share one go in a list."
             )
         feeds: dict[str, Feed] = {}
-        for (name, declared), values in zip(inputs.items(), self.sensors, strict=True):
+        for (name, declared), items in zip(inputs.items(), self.sensors, strict=True):
+            values = [item if isinstance(item, str) else item.lidar for item in items]
             feed = _feed(values, declared, self.colour, source)
             if feed is None or not fits(declared, feed.shape):
                 raise InputError(
-                    f"{source}: options.sensors: {', '.join(values)} does not fit the input "
-                    f"{name!r}, whose shape is {declared}. Name what the network was trained on."
+                    f"{source}: options.sensors: {', '.join(map(_shown, values))} does not fit the "
+                    f"input {name!r}, whose shape is {declared}. "
+                    "Name what the network was trained on."
                 )
             feeds[name] = feed
         self._check_colour(feeds, source)
@@ -133,22 +155,30 @@ def read_wiring(kind: type[Wired], options: Any, source: str, about: str) -> Wir
         raise InputError(
             f"{source} does not say what it sees and does ({about}). Give the entrant options "
             "such as {sensors: [camera], action_space: {steering_angle: {low: -30, high: 30}, "
-            "speed: {low: 0.5, high: 2}}}."
+            "speed: {low: 0.5, high: 2}}}. For a lidar, the sensor is {lidar: {beams: N}}."
         )
     return validate(kind, options, "options")
 
 
+def _shown(value: str | ScanOptions) -> str:
+    if isinstance(value, str):
+        return value
+    return f"a lidar of {value.beams} beams" if value.beams else "lidar"
+
+
 def _feed(
-    values: Sequence[str], declared: Shape | None, stated: Colour | None, source: str
+    values: Sequence[str | ScanOptions], declared: Shape | None, stated: Colour | None, source: str
 ) -> ImageFeed | VectorFeed | None:
     """The feed for one input, or None if none fits. The input's shape gives a picture's size."""
-    sensor = values[0] if len(values) == 1 and values[0] not in _NUMBERS else ""
-    if sensor not in _USUAL_CAMERAS and not (sensor and len(declared or ()) == 3):
-        for name in values or [""]:
+    names = [value if isinstance(value, str) else "lidar" for value in values]
+    sensor = names[0] if len(names) == 1 and names[0] not in _NUMBERS else ""
+    is_picture = len(declared or ()) == 3 and sorted(size or 1 for size in declared or ())[1] > 1
+    if sensor not in _USUAL_CAMERAS and not (sensor and is_picture):
+        for name in names or [""]:
             if name not in _NUMBERS:
                 hint = did_you_mean(name, (*_NUMBERS, *_USUAL_CAMERAS) if sensor else _NUMBERS)
                 raise InputError(f"{source}: options.sensors: {name!r} cannot stand here.{hint}")
-        return VectorFeed(values=values)
+        return vector_feed(values, declared)
     sizes = [size for size in declared or () if size and size <= _SIDE_LIMIT]
     if len(sizes) != 3:
         return None
@@ -157,7 +187,7 @@ def _feed(
     planes = channels // (2 if sensor == "stereo" else 1)
     colour = planes % 3 == 0 and stated != "grey"
     stack = planes // (3 if colour else 1)
-    if not 1 <= stack <= _STACK_LIMIT:
+    if not 1 <= stack <= STACK_LIMIT:
         return None
     layout = {"height": height, "width": width, "colour": colour, "channels_first": first}
     return ImageFeed(sensor=sensor, stack=stack, **layout)
