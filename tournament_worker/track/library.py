@@ -1,11 +1,10 @@
 """Finding a track by its name or path, and loading it from the cache."""
 
 import functools
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import cast
 
 import numpy as np
-import shapely
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import asset_folder, put_asset
@@ -17,9 +16,7 @@ from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.maps.description import MAP_SUFFIXES
-from tournament_worker.track.maps.map_track import MapTrack
 from tournament_worker.track.names import locate, worlds_named
-from tournament_worker.track.walled import WalledTrack, floor_between_borders
 from tournament_worker.track.waypoints import (
     MAX_TRACK_BYTES,
     check_numbers,
@@ -35,12 +32,13 @@ from tournament_worker.track.world.files import gather, open_world
 WAYPOINTS_FILE = "waypoints.npy"
 FLOOR_FILE = "floor.wkb"
 CELL_FILE = "cell_m.txt"
+WALLED_FILE = "walled.txt"
 
 
 class TrackRef(Section):
     name: str
     asset: str
-    """The cache's key for `waypoints.npy`, with a walled track's floor or a world's files."""
+    """The cache's key for `waypoints.npy`, and for a map's floor or a world's files."""
     edition: Edition | None = None
     """How a world is lit."""
 
@@ -88,36 +86,40 @@ def _both_ways(ref: TrackRef) -> tuple[Track, Track]:
     if (folder / BUNDLE_FOLDER).is_dir():
         world = WorldTrack(waypoints, ref.name, ref.asset, ref.edition)
         return world, world.reversed()
-    if (folder / FLOOR_FILE).is_file():
-        floor = shapely.from_wkb((folder / FLOOR_FILE).read_bytes())
-        walled = (
-            MapTrack(waypoints, ref.name, floor, float((folder / CELL_FILE).read_text()))
-            if (folder / CELL_FILE).is_file()
-            else WalledTrack(waypoints, ref.name, floor)
-        )
-        return walled, walled.reversed()
     track = Track(waypoints, ref.name)
+    if (folder / FLOOR_FILE).is_file() or (folder / WALLED_FILE).is_file():
+        return _both_ways_walled(track, folder)
     return track, Track(track.waypoints[::-1], ref.name)
 
 
+def _both_ways_walled(road: Track, folder: Path) -> tuple[Track, Track]:
+    import shapely  # Other tracks do without it.
+
+    from tournament_worker.track.maps.map_track import MapTrack
+    from tournament_worker.track.walled import walled_at_borders
+
+    if (folder / FLOOR_FILE).is_file():
+        floor = shapely.from_wkb((folder / FLOOR_FILE).read_bytes())
+        road = MapTrack(road.waypoints, road.name, floor, float((folder / CELL_FILE).read_text()))
+    walled = walled_at_borders(road)
+    return walled, walled.reversed()
+
+
 def _builtin_files(name: str, scale: float) -> dict[str, bytes]:
-    waypoints = checked(builtin_waypoints(name) * scale, name)
-    if not LAYOUTS[name].walled:
-        return {WAYPOINTS_FILE: npy_bytes(waypoints)}
-    # Rounding keeps the hash the same on every processor.
-    floor = shapely.set_precision(floor_between_borders(Track(waypoints)), 1e-6)
-    return _walled_files(waypoints, shapely.normalize(floor))
+    """Walls are only noted, since a floor's last digits would tie the hash to Shapely's version."""
+    walls = {WALLED_FILE: b"at the borders\n"} if LAYOUTS[name].walled else {}
+    return {WAYPOINTS_FILE: _saved(builtin_waypoints(name), scale, name), **walls}
 
 
 def _map_files(location: str, scale: float, meant_open: bool) -> dict[str, bytes]:
     from tournament_worker.track.maps.reading import read_map  # It needs SciPy.
 
     track = read_map(location, scale, meant_open)
-    return _walled_files(track.waypoints, track.floor) | {CELL_FILE: repr(track.cell_m).encode()}
-
-
-def _walled_files(waypoints: Floats, floor: shapely.Polygon) -> dict[str, bytes]:
-    return {WAYPOINTS_FILE: npy_bytes(waypoints), FLOOR_FILE: shapely.to_wkb(floor, byte_order=1)}
+    return {
+        WAYPOINTS_FILE: npy_bytes(track.waypoints),
+        FLOOR_FILE: track.floor.wkb,
+        CELL_FILE: repr(track.cell_m).encode(),
+    }
 
 
 def _choose(name: str, worlds: list[str], edition: Edition) -> str:

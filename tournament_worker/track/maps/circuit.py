@@ -6,6 +6,7 @@ is a region's way round its largest island, midway between that island and the o
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
@@ -27,7 +28,7 @@ _OUTSIDE = 1
 @dataclass(frozen=True)
 class Circuit:
     places: Floats
-    """A closed chain of neighbouring cells."""
+    """A closed chain of places, about a cell apart."""
     merit: float
     """Its length in widths: a track is longer and narrower than a way round an infield."""
 
@@ -49,16 +50,16 @@ def _circuits(grid: Grid, clearance: Floats, margin: float) -> Iterator[Circuit]
         found = _way_round(np.pad(regions[box] != label, 1, constant_values=True), least)
         if found is None:
             continue
-        cells, island_size = found
-        places = cells + np.array([box[1].start, box[0].start]) - 0.5
+        chain, island_size = found
+        places = chain + np.array([box[1].start, box[0].start]) - 0.5
         width = 2 * float(np.mean(values_at(clearance, places)))
         is_island = island_size - 2 * margin >= _ISLAND_OF_WIDTH * width
         if is_island and not _is_round_the_outside(grid, clearance, places, regions, label):
             yield Circuit(places, len(places) / width * (2 if label == at_origin else 1))
 
 
-def _way_round(blocked: Bools, least: float) -> tuple[Ints, int] | None:
-    """The cells midway round a region's largest island, and that island's size."""
+def _way_round(blocked: Bools, least: float) -> tuple[Floats, int] | None:
+    """The way midway round a region's largest island, and that island's size."""
     obstacles, count = ndimage.label(blocked, np.ones((3, 3)))
     boxes = [(slice(0, 0), slice(0, 0)), *ndimage.find_objects(obstacles)]
     least = max(least, _ISLAND_OF_REGION * max(blocked.shape))
@@ -66,15 +67,24 @@ def _way_round(blocked: Bools, least: float) -> tuple[Ints, int] | None:
     if not islands:
         return None
     island = max(islands, key=lambda label: np.count_nonzero(obstacles[boxes[label]] == label))
-    distances, zones = cv2.distanceTransformWithLabels((~blocked).view(np.uint8), cv2.DIST_L2, 5)
-    owners = np.zeros(zones.max() + 1, np.int32)
-    owners[zones[blocked]] = obstacles[blocked]
-    nearest = owners[zones]
+    nearest, distances = _nearest_obstacles(obstacles)
     is_inner = _inner_obstacles(nearest, distances, boxes, island)
     lines = cv2.findContours(
         is_inner[nearest].view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
     )[0]
-    return max(lines, key=len)[:, 0].astype(np.int64), _size(boxes[island])
+    cells = max(lines, key=len)[:, 0]  # The last on the island's side, half a cell short of midway.
+    along_x, along_y = (np.roll(cells, -1, axis=0) - np.roll(cells, 1, axis=0)).T
+    return cells + np.column_stack([-along_y, along_x]) / 5, _size(boxes[island])
+
+
+def _nearest_obstacles(obstacles: Ints) -> tuple[Ints, Floats]:
+    """For each cell, the label of the nearest obstacle and the distance to it."""
+    blocked = obstacles != 0
+    found = cv2.distanceTransformWithLabels((~blocked).view(np.uint8), cv2.DIST_L2, 5)
+    distances, zones = cast(tuple[Floats, Ints], found)
+    owners = np.zeros(zones.max() + 1, np.min_scalar_type(obstacles.max()))
+    owners[zones[blocked]] = obstacles[blocked]
+    return owners[zones], distances
 
 
 def _inner_obstacles(

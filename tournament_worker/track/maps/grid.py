@@ -23,7 +23,7 @@ class Grid:
     def points(self, places: Floats) -> Floats:
         """In metres in the map's frame, rounded so that every processor gives the same."""
         turned = _turned(places * self.cell_m, self.origin[2])
-        return np.round(turned + self.origin[:2], 6) + 0.0
+        return np.asarray(np.round(turned + self.origin[:2], 6) + 0.0, np.float64)
 
     def places(self, points: Floats) -> Floats:
         return _turned(points - self.origin[:2], -self.origin[2]) / self.cell_m
@@ -31,7 +31,7 @@ class Grid:
 
 def values_at(cells: Bools | Ints | Floats, places: Floats) -> Floats:
     """The value of the cell at each place, and 0 outside the image."""
-    inside = ((places >= 0) & (places < cells.shape[::-1])).all(axis=1)
+    inside = np.asarray(((places >= 0) & (places < cells.shape[::-1])).all(axis=1))
     columns, rows = np.where(inside[:, None], places, 0).astype(np.int64).T
     return np.where(inside, cells[rows, columns], 0.0)
 

@@ -12,7 +12,7 @@ from tournament_worker.track.maps.grid import Grid, values_at
 from tournament_worker.track.waypoints import from_centre_line
 
 MIN_GAP_M = 0.4
-_SPECK_M2 = 0.01
+_SPECK_M2 = 0.015
 """A patch of unknown cells up to this size is a mapping fault, and counts as free."""
 _POINTS_PER_WIDTH = 10
 _SMOOTHING_PASSES = 60
@@ -36,8 +36,8 @@ def traced_waypoints(grid: Grid, source: str) -> Floats:
     places = _smoothed(chain, clearance)
     centre, room_m = grid.points(places), values_at(clearance, places) * grid.cell_m
     order = _driving_order(centre, room_m)
-    reach_m = _WIDEST * room_m[order]
-    return clipped(from_centre_line(centre[order], reach_m, reach_m, closed=True), grid, ground)
+    centre, room_m = centre[order], room_m[order]
+    return clipped(from_centre_line(centre, *_reaches(centre, room_m), closed=True), grid, ground)
 
 
 def _ground(grid: Grid) -> Bools:
@@ -68,7 +68,9 @@ def _obstruction(grid: Grid, clearance: Floats) -> str:
 
 def _smoothed(chain: Floats, clearance: Floats) -> Floats:
     """Average each point with its neighbours, but let none give up over half of its clearance."""
-    spacing = 2 * float(np.median(values_at(clearance, chain))) / _POINTS_PER_WIDTH
+    room = values_at(clearance, chain)
+    # A step longer than the least room could cut through an obstacle.
+    spacing = min(2 * float(np.median(room)) / _POINTS_PER_WIDTH, max(room.min(), 0.5))
     places = anchors = _evenly_spaced(chain, spacing / 2)
     leashes = np.maximum(values_at(clearance, anchors), 0.5) / 2
     for _ in range(_SMOOTHING_PASSES):
@@ -98,6 +100,17 @@ def _driving_order(centre: Floats, room_m: Floats) -> Ints:
     width_m = 2 * np.min([np.roll(room_m[order], by) for by in range(-1, behind + 1)], axis=0)
     is_roomy = width_m >= min(_GRID_WIDTH_M, 0.9 * width_m.max())
     return np.roll(order, -np.where(is_roomy, _lengths(centre[order]), np.inf).argmin())
+
+
+def _reaches(centre: Floats, room_m: Floats) -> tuple[Floats, Floats]:
+    """How far the right and left borders may lie. Past a turn's middle they would fold."""
+    ahead, behind = np.roll(centre, -1, axis=0) - centre, centre - np.roll(centre, 1, axis=0)
+    steps = _lengths(ahead)
+    curvature = (behind[:, 0] * ahead[:, 1] - behind[:, 1] * ahead[:, 0]) / (steps * steps * steps)
+    right_m, left_m = (
+        room_m / np.clip(side * curvature * room_m, 1 / _WIDEST, 1) for side in (-1, 1)
+    )
+    return right_m, left_m
 
 
 def _lengths(vectors: Floats) -> Floats:
