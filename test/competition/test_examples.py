@@ -35,6 +35,19 @@ def test_the_example_runs(name, tmp_path):
     assert (tmp_path / "report.html").is_file()
 
 
+def test_the_roboracer_example_seeds_its_bracket_by_timed_heats(tmp_path):
+    text = (ROOT / "config" / "examples" / "roboracer.yaml").read_text()
+    shorter = text.replace("duration_s: 300", "duration_s: 30").replace("laps: 3", "laps: 1")
+    (tmp_path / "cup.yaml").write_text(shorter)
+    results = run(tmp_path / "cup.yaml", tmp_path / "out")
+    trial, bracket = results["stages"]
+    assert trial["advanced"] == ["Ember", "Delta", "Cedar", "Birch", "Amber"]
+    assert [row["points"]["best_lap_points"] for row in trial["standings"]] == [4, 3, 2, 1, 0]
+    assert {verdict["heats"] for verdict in bracket["verdicts"]} <= {2, 3}
+    assert all(row["finished"] == row["heats"] for row in results["standings"])
+    tournament("verify", tmp_path / "out", "--sample", 1)
+
+
 def write_league(file, speeds):
     entrants = [
         {"name": name, "model": "builtin:centerline", "options": {"speed": speed}}

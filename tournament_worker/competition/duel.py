@@ -16,38 +16,41 @@ WIN_AND_LOSS = (1.0, 0.0)
 
 
 def heats_per_game(context: StageContext) -> int:
-    """A game is `repeats` seeds on every track, from both sides."""
-    return 2 * len(context.tracks) * context.rules.repeats
+    """A game is `repeats` seeds on every track, from both sides, or with `single_heats` one."""
+    return 1 if context.rules.single_heats else 2 * len(context.tracks) * context.rules.repeats
 
 
 def most_heats_per_duel(context: StageContext) -> int:
     rules = context.rules
-    repeats = rules.until.max_repeats if rules.until else rules.repeats * rules.best_of
-    return 2 * len(context.tracks) * repeats
+    if rules.until:
+        return 2 * len(context.tracks) * rules.until.max_repeats
+    return heats_per_game(context) * rules.best_of
 
 
 def duel(context: StageContext, number: int, first: str, second: str, *, closing: bool) -> Match:
     """Schedule every heat that is sure to be needed, whatever the outstanding results."""
-    sides = (first, second), (second, first)
+    pair = first, second
+    sides = [pair, pair[::-1]]
+    if context.rules.single_heats:  # The better seed has the front slot in the odd heats.
+        sides.sort(key=lambda names: context.field.index(names[0]))
     fixtures: list[Fixture] = []
 
-    def extend(repeats: int) -> list[Fixture]:
+    def extend(heats: int) -> list[Fixture]:
         known = len(fixtures)
-        for repeat in range(known // (2 * len(context.tracks)), repeats):
-            for draw in context.draws(repeat):
-                for names in sides:
-                    heat = len(fixtures)
-                    fixtures.append(context.fixture(number, heat, draw, names, closing=closing))
+        for heat in range(known, heats):
+            repeat, track = divmod(heat // 2, len(context.tracks))
+            draw, names = context.draws(repeat)[track], sides[heat % 2]
+            fixtures.append(context.fixture(number, heat, draw, names, closing=closing))
         return fixtures[known:]
 
     until = context.rules.until
     judge = _Sequence(context, first, until) if until else _Series(context, first, second)
-    while added := extend(judge.repeats_needed()):
+    while added := extend(judge.heats_needed()):
         if not context.raced(added):
-            return Match(sides[0], tuple(fixtures), done=False)
+            return Match(pair, tuple(fixtures), done=False)
         judge.add(added)
-    better = None if judge.better is None else sides[0][judge.better]
-    return Match(sides[0], tuple(fixtures), done=True, better=better)
+    better = None if judge.better is None else pair[judge.better]
+    return Match(pair, tuple(fixtures), done=True, better=better)
 
 
 class _Series:
@@ -66,11 +69,10 @@ class _Series:
         if self._games < self._context.rules.best_of:
             self._lead += _lead_in_games(self._context, self._names, fixtures)
 
-    def repeats_needed(self) -> int:
-        rules = self._context.rules
-        left = rules.best_of - self._games
+    def heats_needed(self) -> int:
+        left = self._context.rules.best_of - self._games
         more = min(left, max(0, (left - abs(self._lead)) // 2 + 1))
-        return (self._games + more) * rules.repeats
+        return (self._games + more) * heats_per_game(self._context)
 
 
 class _Sequence:
@@ -92,9 +94,10 @@ class _Sequence:
         self._test.add(_pair_lead(self._first, heats[i : i + 2]) for i in range(0, len(heats), 2))
         self._samples += len(heats) // 2
 
-    def repeats_needed(self) -> int:
-        repeats = math.ceil((self._samples + self._test.fewest_more()) / len(self._context.tracks))
-        return min(max(repeats, self._context.rules.repeats), self._most)
+    def heats_needed(self) -> int:
+        tracks = len(self._context.tracks)
+        repeats = math.ceil((self._samples + self._test.fewest_more()) / tracks)
+        return 2 * tracks * min(max(repeats, self._context.rules.repeats), self._most)
 
 
 def _pair_lead(first: str, pair: Sequence[HeatSummary]) -> int:

@@ -11,7 +11,7 @@ from tournament_worker.base.seeds import derive_seed
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.race import Race
-from tournament_worker.spec.stages import FormatName, Stage
+from tournament_worker.spec.stages import FormatName, Stage, TieBreak
 
 
 class Fixture(NamedTuple):
@@ -78,6 +78,15 @@ class StageContext:
         heats = (heat for key, heat in self.results.items() if key.startswith(self._heat_prefix))
         runs = {(car.name, car.status == "forfeit") for heat in heats for car in heat.cars}
         return self.unloadable | {name for name, _ in runs if (name, False) not in runs}
+
+    @property
+    def tie_breaks(self) -> tuple[TieBreak, ...]:
+        """In RoboRacer's time trial, and in any against the clock, more laps come first."""
+        rules = self.rules
+        by_laps = rules.rank_by == "roboracer" or rules.duration_s is not None
+        if by_laps and "laps" not in rules.tie_breaks:
+            return ("laps", *rules.tie_breaks)
+        return rules.tie_breaks
 
     def draws(self, repeat: int) -> tuple[Draw, ...]:
         """A seed for each track. Every match of the stage meets the same ones."""

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tournament_worker.competition.fixtures import StageContext, by_lot
-from tournament_worker.competition.rows import Placing
+from tournament_worker.competition.rows import Placing, TrialPoints
 from tournament_worker.competition.tally import Tally, exact
 
 Key = tuple[float, ...]
@@ -19,6 +19,7 @@ class Score(NamedTuple):
     """What the table shows."""
     against: Tally | None = None
     """If given, a tie-break counts the entrant's margin over this."""
+    points: TrialPoints | None = None
 
 
 def points_scores(points: Mapping[str, float]) -> dict[str, Score]:
@@ -62,11 +63,12 @@ def rank(
             yield from split(group, rules[1:], outer if group is groups[-1] else rules[0])
 
     placings: list[Placing] = []
-    for level, rule in split(list(scores), ["score", *context.rules.tie_breaks], "score"):
+    for level, rule in split(list(scores), ["score", *context.tie_breaks], "score"):
         shared = len(placings) + 1
         reasons = ["lot"] * (len(level) - 1) + [None if rule == "score" else rule]
         for name, reason in zip(by_lot(context.seed, level), reasons, strict=True):
-            placings.append(Placing(name, shared, scores[name].value, reason))
+            score = scores[name]
+            placings.append(Placing(name, shared, score.value, reason, score.points))
     return placings
 
 
@@ -84,5 +86,6 @@ _TIE_BREAKS: dict[str, Callable[[Tally, Sequence[str]], Key]] = {
     "head_to_head": lambda own, level: (-sum(own.lead_over[rival] for rival in level),),
     "wins": lambda own, level: (-own.wins,),
     "best_lap": lambda own, level: (own.best_lap_s or math.inf,),
+    "laps": lambda own, level: (-sum(len(run.counted_laps_s) for run in own.runs),),
     "incidents": lambda own, level: (own.incidents / (len(own.runs) or 1),),
 }

@@ -11,7 +11,7 @@ import numpy as np
 from tournament_worker.competition.bradley_terry import Comparisons, fit
 from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
-from tournament_worker.competition.formats.time_trial import run_time_s
+from tournament_worker.competition.formats.time_trial import run_keys
 from tournament_worker.competition.tally import lead
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
@@ -89,10 +89,7 @@ class Ratings:
         a, b = np.triu_indices(len(matches), 1)
         first, second = indices[a], indices[b]
         for fixtures in zip(*(match.fixtures for match in matches), strict=True):
-            keys = [
-                (run_time_s(rules, car), car.status == "forfeit", -car.completion)
-                for car in (heat.cars[0] for heat in context.heats(fixtures))
-            ]
+            keys = run_keys(rules, [heat.cars[0] for heat in context.heats(fixtures)])
             places = {key: place for place, key in enumerate(sorted(set(keys)))}
             ranks = np.array([places[key] for key in keys])
             yield Comparisons(first, second, (1 + np.sign(ranks[b] - ranks[a])) / 2)

@@ -33,6 +33,23 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
+class TrialPoints:
+    """What makes up a score under `rank_by: roboracer`. Each point is an entrant beaten."""
+
+    best_lap_s: float | None
+    best_lap_points: int
+    clean_laps: int
+    """The longest run of laps without an incident."""
+    clean_laps_points: int
+    laps: int
+    """In all its heats."""
+
+    @property
+    def total(self) -> int:
+        return self.best_lap_points + self.clean_laps_points
+
+
+@dataclass(frozen=True, slots=True)
 class Placing:
     """An entrant's place in one stage."""
 
@@ -42,3 +59,5 @@ class Placing:
     score: float | None
     tie_break: str | None
     """What put it ahead of the next entrant, if their scores are equal."""
+    points: TrialPoints | None = None
+    """Only under `rank_by: roboracer`."""

@@ -1,6 +1,9 @@
 """What standings and the report need of a heat: small enough to keep a whole league in memory."""
 
+import itertools
+import math
 import sys
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, get_args
@@ -9,9 +12,10 @@ import numpy as np
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.race.record import HeatRecord, Outcome, Rule
+from tournament_worker.spec.stages import is_timed
 
 RULES: tuple[str, ...] = get_args(Rule)
-HITS = (None, "car", "obstacle", "bot")
+HITS = (None, "car", "obstacle", "bot", "wall")
 
 INCIDENT = np.dtype(
     [
@@ -40,9 +44,16 @@ class CarSummary:
     incidents: int = 0
     lap_gaps: tuple[int, ...] = ()
     """Indices of `lap_times_s` before which a lap was left unfinished."""
+    clean_laps: int = 0
+    """The longest run of laps without an incident."""
     simtrace: str | None = None
     metrics: str | None = None
     videos: tuple[str, ...] = ()
+
+    @property
+    def counted_laps_s(self) -> tuple[float, ...]:
+        """Laps count even if the car later retires, but not if it forfeits."""
+        return () if self.status == "forfeit" else self.lap_times_s
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,5 +110,40 @@ def _car(record: HeatRecord, slot: int) -> CarSummary:
         if trial.cars[slot].status != "finished":
             gaps.append(laps)
     facts = car.model_dump(exclude={"name", "distance_m"})
-    incidents = sum(incident.slot == slot for incident in record.incidents)
-    return CarSummary(sys.intern(car.name), **facts, incidents=incidents, lap_gaps=tuple(gaps))
+    if is_timed(record.order.race, len(record.cars)):
+        facts |= _against_the_clock(record)
+    return CarSummary(
+        sys.intern(car.name),
+        **facts,
+        incidents=sum(incident.slot == slot for incident in record.incidents),
+        lap_gaps=tuple(gaps),
+        clean_laps=0 if car.status == "forfeit" else _clean_laps(record, slot),
+    )
+
+
+def saw_the_flag(record: HeatRecord) -> bool:
+    """Whether this is a timed heat whose car was still racing when the time was up."""
+    race, car = record.order.race, record.trials[0].cars[0]
+    if not is_timed(race, len(record.cars)) or car.status != "dnf":
+        return False
+    return car.time_s >= round(race.time_limit_s or 0, 6)
+
+
+def _against_the_clock(record: HeatRecord) -> dict[str, object]:
+    """The referee counts laps, and so has a car that the clock stops as not finished."""
+    duration_s, car = record.order.race.time_limit_s or math.inf, record.trials[0].cars[0]
+    if saw_the_flag(record) or car.status == "finished":
+        return {"status": "finished", "reason": None, "total_time_s": car.time_s, "completion": 1.0}
+    return {"completion": round(min(car.time_s / duration_s, 1), 6)}
+
+
+def _clean_laps(record: HeatRecord, slot: int) -> int:
+    clean: list[bool] = []
+    for index, trial in enumerate(record.trials):
+        car = trial.cars[slot]
+        ends_s = list(itertools.accumulate(car.lap_times_s))
+        own = (each for each in record.incidents if (each.trial, each.slot) == (index, slot))
+        spoilt = {bisect_left(ends_s, incident.time_s) for incident in own}
+        clean += [lap not in spoilt for lap in range(len(ends_s))]
+        clean += [False] * (car.status != "finished")
+    return max((sum(run) for _, run in itertools.groupby(clean)), default=0)

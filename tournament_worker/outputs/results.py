@@ -7,8 +7,9 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from tournament_worker.competition.fixtures import Fixture, Match
-from tournament_worker.competition.formats import FORMATS
+from tournament_worker.competition.formats import score_name
 from tournament_worker.competition.progress import Progress, StageProgress
+from tournament_worker.competition.rows import Placing
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
 from tournament_worker.outputs import layout, result_types
@@ -78,11 +79,15 @@ def _stage(stage: StageProgress) -> dict[str, object]:
     return {
         "name": stage.title,
         "format": stage.context.format,
-        "score": FORMATS[stage.context.format].SCORE,
-        "standings": [asdict(placing) for placing in stage.placings()],
+        "score": score_name(stage.context),
+        "standings": [_placing(placing) for placing in stage.placings()],
         "advanced": stage.advanced,
         "verdicts": [_verdict(m) for m in stage.matches if m.fixtures and (tested or m.winner)],
     }
+
+
+def _placing(placing: Placing) -> dict[str, object]:
+    return {key: value for key, value in asdict(placing).items() if value or key != "points"}
 
 
 def _verdict(match: Match) -> dict[str, object]:

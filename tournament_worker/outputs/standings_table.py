@@ -53,9 +53,13 @@ def _columns(results: "Results") -> dict[str, list[str]]:
         titles = {number: stage.name for number, stage in enumerate(stages, start=1)}
         columns["Reached"] = [titles.get(row.stage, f"Stage {row.stage}") for row in table]
     else:  # The `results.json` of an unfinished tournament does not say what its scores measure.
-        spec = ".3f" if stages and stages[0].format == "time_trial" else ".6g"
+        spec = ".3f" if stages and stages[0].score == "time_s" else ".6g"
         title = score_title(stages[0].score if stages else "score")
         columns[title] = [_number(row.score, spec) for row in table]
+        won = {each.name: each.points for stage in stages for each in stage.standings}
+        if parts := [points for row in table if (points := won.get(row.name))]:
+            columns["Clean laps"] = [str(points.clean_laps) for points in parts]
+            columns["Laps"] = [str(points.laps) for points in parts]
     if any(row.wins or row.draws for row in table):
         columns["W-L-D"] = [f"{row.wins}-{row.losses}-{row.draws}" for row in table]
     columns["Finished"] = [f"{row.finished}/{row.heats}" for row in table]

@@ -10,8 +10,10 @@ from tournament_worker.spec.race import MAX_CARS, Race
 FormatName: TypeAlias = Literal[
     "time_trial", "round_robin", "knockout", "swiss", "gauntlet", "grand_prix"
 ]
-TieBreak: TypeAlias = Literal["time", "head_to_head", "wins", "best_lap", "opponents", "incidents"]
-RankBy: TypeAlias = Literal["total_time", "best_lap", "consecutive_laps"]
+TieBreak: TypeAlias = Literal[
+    "time", "head_to_head", "wins", "best_lap", "laps", "opponents", "incidents"
+]
+RankBy: TypeAlias = Literal["total_time", "best_lap", "consecutive_laps", "roboracer"]
 Award: TypeAlias = Annotated[float, Field(ge=0, le=1e6)]
 
 CARS_PER_HEAT: dict[FormatName, int] = {
@@ -35,13 +37,25 @@ FORMATS_BY_KEY: dict[str, tuple[FormatName, ...]] = {
     "points": tuple(name for name, cars in CARS_PER_HEAT.items() if cars > 1),
     "rank_by": ("time_trial",),
     "consecutive_laps": ("time_trial",),
+    "duration_s": ("time_trial",),
     "best_of": ("knockout",),
+    "single_heats": ("knockout",),
     "third_place": ("knockout",),
     "rounds": ("swiss",),
     "challenger": ("gauntlet",),
     "qualifying": ("grand_prix",),
 }
 """The stage keys that may also stand at the top of the file, and the formats that use each."""
+
+_TIMED: dict[str, JsonValue] = {"laps": 1000, "continuous": True, "done_condition": "any"}
+"""With a time limit, the rules of a heat that only the clock ends. The last changes nothing for a
+lone car, and tells such a heat from one that is merely long."""
+
+
+def is_timed(race: Race, cars: int) -> bool:
+    """Whether a heat is one of a stage with `duration_s`: reaching its time limit is finishing."""
+    as_timed = all(getattr(race, key) == value for key, value in _TIMED.items())
+    return as_timed and cars == 1 and race.time_limit_s is not None
 
 
 class Until(Section):
@@ -70,7 +84,11 @@ class Stage(Section):
     tie_breaks: Several[TieBreak] = ("time", "head_to_head", "wins", "best_lap")
     rank_by: RankBy = "total_time"
     consecutive_laps: int = Field(3, ge=1)
+    duration_s: float | None = Field(None, gt=0, le=20_000)
+    """Each heat runs for this long, instead of for `race.laps`."""
     best_of: int = Field(1, ge=1, le=999)
+    single_heats: bool = False
+    """A game is one heat, and the sides swap from game to game."""
     third_place: bool = False
     rounds: int | None = Field(None, ge=1)
     challenger: str | None = None
@@ -102,6 +120,11 @@ class Stage(Section):
             raise ValueError("until and best_of both say when a pairing ends; keep one")
         if self.until and self.until.max_repeats < self.repeats:
             raise ValueError(f"until.max_repeats is below repeats; make it {self.repeats} or more")
+        if self.single_heats and (self.until or self.repeats > 1):
+            raise ValueError(
+                f"single_heats makes each game one heat, and {'until' if self.until else 'repeats'}"
+                " asks for more; remove it, and set the number of heats with best_of"
+            )
         is_duel = (self.format or "round_robin") in _DUELS
         if self.points and is_duel and not _valid_for_two(self.points):
             raise ValueError(
@@ -110,6 +133,22 @@ class Stage(Section):
             )
         if len(set(self.seeding)) < len(self.seeding):
             raise ValueError("seeding names an entrant twice; name each once")
+        return self
+
+    @model_validator(mode="after")
+    def _duration_sets_the_race(self) -> Self:
+        if self.duration_s is None:
+            return self
+        if self.rank_by == "total_time":
+            raise ValueError(
+                "with duration_s every run takes the same total time; set rank_by to roboracer, "
+                "best_lap or consecutive_laps"
+            )
+        timed, own = _TIMED | {"time_limit_s": self.duration_s}, Race.model_validate(self.race)
+        for key, value in timed.items():
+            if key in self.race and getattr(own, key) != value:
+                raise ValueError(f"duration_s and race.{key} both say when a heat ends; keep one")
+        self.race.update(timed)
         return self
 
 

@@ -41,6 +41,11 @@ FORMATS: dict[FormatName, Format] = {
 }
 
 
+def score_name(context: StageContext) -> str:
+    """What a stage's scores count."""
+    return "points" if context.rules.rank_by == "roboracer" else FORMATS[context.format].SCORE
+
+
 def match_points(context: StageContext, match: Match) -> dict[str, float]:
     """What each entrant has won in a match. A format that is not made of duels has its own."""
     return getattr(FORMATS[context.format], "match_points", duel.match_points)(context, match)

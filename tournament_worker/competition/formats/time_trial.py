@@ -8,6 +8,7 @@ from itertools import pairwise
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Match, StageContext
 from tournament_worker.competition.ranking import Score
+from tournament_worker.competition.roboracer import trial_points
 from tournament_worker.competition.summary import CarSummary
 from tournament_worker.competition.tally import exact
 from tournament_worker.spec.stages import Stage
@@ -41,7 +42,17 @@ def match_points(context: StageContext, match: Match) -> dict[str, float]:
 
 
 def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
-    return {match.names[0]: _score(context, match) for match in matches}
+    if context.rules.rank_by != "roboracer":
+        return {match.names[0]: _score(context, match) for match in matches}
+    won = trial_points({match.names[0]: _runs_by_track(context, match) for match in matches})
+    return {name: Score((-own.total,), float(own.total), points=own) for name, own in won.items()}
+
+
+def _runs_by_track(context: StageContext, match: Match) -> list[list[CarSummary]]:
+    runs: dict[str, list[CarSummary]] = defaultdict(list)
+    for fixture in match.fixtures:
+        runs[fixture.track] += [heat.cars[0] for heat in context.heats([fixture])]
+    return list(runs.values())
 
 
 def _score(context: StageContext, match: Match) -> Score:
@@ -55,6 +66,19 @@ def _score(context: StageContext, match: Match) -> Score:
     missing = counted.count(math.inf)
     total_s = exact(math.fsum(time_s for time_s in counted if time_s < math.inf))
     return Score((missing, total_s), None if missing else total_s)
+
+
+def run_keys(rules: Stage, cars: Sequence[CarSummary]) -> list[tuple[float, ...]]:
+    """Compare one run of each entrant. Lower is better."""
+    if rules.rank_by == "roboracer":
+        won = trial_points({car.name: [[car]] for car in cars})
+        merits: list[tuple[float, ...]] = [(-own.total, -own.laps) for own in won.values()]
+    else:
+        merits = [(run_time_s(rules, car),) for car in cars]
+    return [
+        (*merit, car.status == "forfeit", -car.completion)
+        for merit, car in zip(merits, cars, strict=True)
+    ]
 
 
 def run_time_s(rules: Stage, car: CarSummary) -> float:
