@@ -7,6 +7,7 @@ import os
 
 import numpy as np
 import pytest
+import shapely
 import yaml
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
@@ -112,6 +113,14 @@ def test_the_track_marker_covers_the_road_and_faces_up(reverse):
     areas = np.cross(b - a, c - a)[:, 2] / 2
     assert areas.min() > 0
     assert areas.sum() == pytest.approx(track.length_m * track.widths_m.mean(), rel=0.01)
+
+
+def test_the_track_marker_has_the_walls_that_cars_can_hit():
+    track = world_spec_of(order_of(pace_car(), car="f1tenth")).track
+    marker = track_marker(track)
+    assert len(marker.colors) == len(marker.points)
+    tops = shapely.multipoints([(p.x, p.y) for p in marker.points if p.z > 0])
+    assert shapely.hausdorff_distance(tops, track.floor.boundary) < 0.6
 
 
 def test_a_car_that_is_out_loses_its_markers():

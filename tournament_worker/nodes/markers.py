@@ -11,17 +11,20 @@ from tournament_worker.base.arrays import Floats
 from tournament_worker.nodes.conversions import WORLD_FRAME, Message
 from tournament_worker.nodes.entities import Entities, State, pose_of
 from tournament_worker.sim.shapes import colour_of, sizes_m
+from tournament_worker.sim.wall_shapes import wall_shapes
 from tournament_worker.spec.looks import Colour
 from tournament_worker.track.geometry import LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, Track
+from tournament_worker.track.walled import WalledTrack
 
 _WHITE: Colour = (240, 240, 240)
 _ROAD: Colour = (70, 72, 78)
+_AMBER: Colour = (240, 170, 40)
 _MOST_WAYPOINTS = 2000
 """Each becomes 30 points, which for a long track would take seconds."""
 _STRIPES = (
     (0.0, 0.05, _WHITE),
     (0.05, 0.485, _ROAD),
-    (0.485, 0.515, (240, 170, 40)),
+    (0.485, 0.515, _AMBER),
     (0.515, 0.95, _ROAD),
     (0.95, 1.0, _WHITE),
 )
@@ -37,6 +40,11 @@ def track_marker(track: Track) -> Message:
         corners = _triangles(left + start * (right - left), left + stop * (right - left))
         marker.points += [Point(x=x, y=y) for x, y in corners.tolist()]
         marker.colors += [_rgba(colour)] * len(corners)
+    if isinstance(track, WalledTrack):
+        triangles, striped = wall_shapes(track)
+        paints = _rgba(_WHITE), _rgba(_AMBER)
+        marker.points += [Point(x=x, y=y, z=z) for x, y, z in triangles.reshape(-1, 3).tolist()]
+        marker.colors += [paints[second] for second in striped.repeat(3).tolist()]
     return marker
 
 

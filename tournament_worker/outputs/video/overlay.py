@@ -4,13 +4,16 @@ import cv2
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Pixels
+from tournament_worker.competition.summary import saw_the_flag
 from tournament_worker.outputs.video.lettering import fitted, write
 from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.scoring import RULES, last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.shapes import BOX_COLOUR, SLOT_COLOURS
+from tournament_worker.spec.stages import is_timed
 from tournament_worker.track.geometry import Track
+from tournament_worker.track.walled import WalledTrack
 
 _BAR_PX = 58
 _STRIPE_PX = 6
@@ -39,7 +42,14 @@ class Overlay:
         self._steps, self._slot, self._trial = steps, slot, trial
         self._rows = steps.cars[:, slot]
         self._result = record.trials[trial].cars[slot]
-        self._laps, self._step_s = record.order.race.laps, record.order.vehicle.step_s
+        race, self._step_s = record.order.race, record.order.vehicle.step_s
+        self._of_laps = "" if is_timed(race, len(record.cars)) else f"/{race.laps}"
+        self._saw_the_flag = saw_the_flag(record)
+        self._wall_rows = {
+            each.step
+            for each in record.incidents
+            if (each.trial, each.slot, each.hit) == (trial, slot, "wall")
+        }
         self._last = last_racing_row(self._rows)
         self._labels = _labels(record.cars[slot].name, slot)
         self._positions = _positions(record, trial, steps)[:, slot]
@@ -54,7 +64,7 @@ class Overlay:
         cv2.max(bar, self._labels, dst=bar)
         readings = (
             f"{self._positions[row]}/{self._steps.cars.shape[1]}",
-            f"{self._trial + int(now['lap']) + 1}/{self._laps}",
+            f"{self._trial + int(now['lap']) + 1}{self._of_laps}",
             f"{abs(now['speed']):.1f}",
             f"{int(clock_s // 60)}:{clock_s % 60:05.2f}",
         )
@@ -67,6 +77,9 @@ class Overlay:
         return frame
 
     def _notice(self, row: int) -> str:
+        if row >= self._last and self._saw_the_flag:
+            laps = len(self._result.lap_times_s)
+            return f"Time is up: {laps} lap{'s' * (laps != 1)}"
         if row >= self._last:
             outcome = {"finished": "Finished", "dnf": "Did not finish", "forfeit": "Forfeit"}
             reason = f": {self._result.reason}" if self._result.reason else ""
@@ -75,18 +88,25 @@ class Overlay:
         while self._rows["status"][cause] == Status.PAUSE.value:
             cause -= 1
         rule = RULES.get(int(self._rows["status"][cause]))
-        return f"{_NOTICES[rule]}   {self._rows['pause_s'][row]:.1f} s" if rule else ""
+        if rule is None:
+            return ""
+        notice = "Wall crash" if cause in self._wall_rows else _NOTICES[rule]
+        return f"{notice}   {self._rows['pause_s'][row]:.1f} s"
 
 
 class _Map:
     def __init__(self, track: Track, steps: TrialSteps) -> None:
-        x0, y0, x1, y1 = track.bounds
+        x0, y0, x1, y1 = track.floor.bounds if isinstance(track, WalledTrack) else track.bounds
         self._middle = np.array([x0 + x1, y0 + y1]) / 2
         self._scale = min((_MAP_PX[0] - 16) / (x1 - x0), (_MAP_PX[1] - 16) / (y1 - y0))
         self._cars = self._pixels(np.stack([steps.cars["x"], steps.cars["y"]], axis=2))
         self._traffic = self._pixels(steps.traffic[..., :2])
         self._present = steps.cars["status"] != Status.GONE
         self._road = np.zeros((_MAP_PX[1], _MAP_PX[0], 4), np.uint8)
+        if isinstance(track, WalledTrack):
+            walls = [self._pixels(outline).astype(np.int32) for outline in track.outlines]
+            cv2.fillPoly(self._road, walls, (110, 110, 110), cv2.LINE_AA, _SUBPIXEL_BITS)
+            return
         width = max(round(float(np.median(track.widths_m)) * self._scale * 0.8), 2)
         line = [self._pixels(track.centre).astype(np.int32)]
         cv2.polylines(self._road, line, False, (110, 110, 110), width, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -42,7 +42,8 @@ def render(
     frame = _frame(camera.height, camera.width, 1 << faces.bit_length(), threading.get_ident())
     if backdrop is not None:
         _draw_backdrops(canvases, lens, mounts, backdrop)
-    _draw_triangles(canvases, frame, lens, mounts, (mesh, solids, bodies), arenas, hidden, shortcut)
+    things = mesh, solids, bodies, backdrop is None
+    _draw_triangles(canvases, frame, lens, mounts, things, arenas, hidden, shortcut)
 
 
 @compiled
@@ -66,18 +67,18 @@ def _draw_triangles(
     frame: Frame,
     lens: Lens,
     mounts: Floats,
-    things: tuple[Mesh, Solids, Table],
+    things: tuple[Mesh, Solids, Table, bool],
     arenas: Ints,
     hidden: Ints,
     shortcut: Shortcut | None,
 ) -> None:
-    mesh, solids, bodies = things
+    mesh, solids, bodies, blank = things
     for i in range(len(canvases)):
         eye, last = _eye(lens, mounts[i]), OUTSIDE
         if shortcut is not None:
             last = start_picture(canvases[i], frame, eye, shortcut)
         if last == OUTSIDE:
-            last = cover_world(canvases[i], frame, eye, mesh)
+            last = cover_world(canvases[i], frame, eye, mesh, blank)
         cover_solids(frame, eye, mesh, solids, bodies[arenas[i]], hidden[i], last)
         shade(canvases[i], frame, mesh)
         glance(canvases[i], eye, mesh.glance)

@@ -6,15 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
+from tournament_worker.sim.builtin.floor_paint import paint_floor
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.road_paint import paint_ground
+from tournament_worker.sim.builtin.wall_mesh import wall_mesh
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import WALL_HEIGHT_M, Track
+from tournament_worker.track.walled import WalledTrack
 from tournament_worker.track.world.asset import WorldTrack
 from tournament_worker.track.world.faces import Mesh, empty_mesh
 
 _WALL_LIGHT = np.array([0.42, 0.5, 1.0, 0.92])
 """In DeepRacer's frames the walls that face the sun are about twice as bright as the others."""
+_HALL_MARGIN_M = 5.0
+_HALL_HEIGHT_M = 3.0
+"""The room round a track that has walls of its own."""
 
 
 class Walls(NamedTuple):
@@ -32,7 +38,9 @@ class Backdrop(NamedTuple):
 
 
 class Scenery(NamedTuple):
-    """A world is a mesh without a backdrop. Any other track is a backdrop and an empty mesh."""
+    """A world is a mesh without a backdrop. Any other track is a backdrop and a mesh of its own
+    walls, which is empty if it has none.
+    """
 
     backdrop: Backdrop | None
     mesh: Mesh
@@ -51,6 +59,10 @@ class Scenery(NamedTuple):
 def scenery_of(track: Track, palette: Palette) -> Scenery:
     if isinstance(track, WorldTrack):
         return Scenery(None, track.mesh, track.forward)
+    if isinstance(track, WalledTrack):
+        hall = walls_of(track, palette)._replace(height_m=_HALL_HEIGHT_M)
+        backdrop = Backdrop(paint_floor(track.floor, palette), hall)
+        return Scenery(backdrop, wall_mesh(track, palette)).widened(_HALL_MARGIN_M)
     return Scenery(Backdrop(paint_ground(track, palette), walls_of(track, palette)), empty_mesh())
 
 

@@ -14,8 +14,8 @@ from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import Block, blocks_of
 from tournament_worker.track.world.faces import FACE, Mesh, faces_at
 
-_SUN = np.array([0.5, -0.1, 0.9]) / math.hypot(0.5, 0.1, 0.9)
-_AMBIENT = 0.6
+SUN = np.array([0.5, -0.1, 0.9]) / math.hypot(0.5, 0.1, 0.9)
+AMBIENT = 0.6
 
 
 class Solids(NamedTuple):
@@ -59,11 +59,11 @@ def cover_solids(
         x, y = _turned(eye.x - body.x, eye.y - body.y, cos, -sin)
         cos_yaw, sin_yaw = _turned(eye.cos_yaw, eye.sin_yaw, cos, -sin)
         own = Eye(x, y, eye.z, cos_yaw, sin_yaw, eye.cos_pitch, eye.sin_pitch, eye.focal_px)
-        sun_x, sun_y = _turned(_SUN[0], _SUN[1], cos, -sin)
+        sun_x, sun_y = _turned(SUN[0], SUN[1], cos, -sin)
         faces = solids.faces[solids.first_face[index] : solids.first_face[index + 1]].copy()
         for face in faces:
-            sunlit = face.plane[0] * sun_x + face.plane[1] * sun_y + face.plane[2] * _SUN[2]
-            face.shades.fill(_AMBIENT + (1 - _AMBIENT) * max(sunlit, 0.0))
+            sunlit = face.plane[0] * sun_x + face.plane[1] * sun_y + face.plane[2] * SUN[2]
+            face.shades.fill(AMBIENT + (1 - AMBIENT) * max(sunlit, 0.0))
         last = cover(frame, own, mesh, EVERYWHERE, faces, 0, len(faces), last)
 
 

@@ -79,9 +79,12 @@ def frame_for(width: int, height: int, faces: int) -> Frame:
 
 
 @compiled
-def cover_world(canvas: Canvas, frame: Frame, eye: Eye, mesh: Mesh) -> int:
-    """Start a picture with all of a mesh, which may be empty. Returns the last patch in use."""
-    if len(mesh.faces):
+def cover_world(canvas: Canvas, frame: Frame, eye: Eye, mesh: Mesh, blank: bool) -> int:
+    """Start a picture with all of a mesh, which may be empty. Returns the last patch in use.
+
+    With `blank`, the canvas holds no backdrop to draw over.
+    """
+    if blank:
         canvas.fill(0)  # Nothing of an earlier picture may show through a crack.
     if frame.floor.any():  # The last picture took the shortcut.
         frame.hidden.fill(0)
