@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.command import tournament
 from support.league import erratic, event, numbered, play
 from support.needs import need
+from support.runs import write_tournament
 
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import compete
@@ -161,6 +162,21 @@ def test_it_works_when_raced_into_s3_rescored_there_and_downloaded(browser, mini
         page.wait_for_url("**#replay/s1-m1-h1/2/0.00")
         expect(page.locator("#replay .car")).to_have_count(1)
         expect(page.locator("#replay")).to_contain_text("1/1")
+
+
+def test_it_shows_walls_wall_crashes_and_the_points_of_timed_heats(browser, tmp_path):
+    cars = [{"model": f"builtin:{name}", "options": {"speed": 6}} for name in ("gap", "straight")]
+    keys = {"format": "time_trial", "rank_by": "roboracer", "duration_s": 20, "entrants": cars}
+    file = write_tournament(tmp_path, track="hall", race={"car": "f1tenth"}, **keys)
+    tournament("run", file, "--out", tmp_path / "out", "--engine", "local", "--workers", 1)
+    with opened(browser, tmp_path / "out") as page:
+        expect(page.locator("#stage-1")).to_contain_text("Heats of 20 s")
+        expect(page.locator("#stage-1 tbody .strong")).to_have_text(["2", "0"])
+        expect(page.locator("#stage-1 tbody .number .tag")).to_have_text(["+1", "+1", "+0", "+0"])
+        expect(page.locator("#replay .wall")).to_have_count(1)
+        expect(page.locator("#heats")).to_contain_text("1 lap")
+        expect(page.locator("#incidents tbody tr").first).to_contain_text("Wall crash")
+        assert not {"NaN", "undefined", "null", "DNF"} & set(page.inner_text("body").split())
 
 
 def plan_of(tournament):

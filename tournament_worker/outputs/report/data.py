@@ -1,12 +1,12 @@
 """What the page shows, as compact JSON. Entrants go by their index in the standings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 
 import numpy as np
 
 from tournament_worker.competition.fixtures import Fixture, Match, StageContext
-from tournament_worker.competition.formats import FORMATS, match_points
+from tournament_worker.competition.formats import match_points, score_name
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress, StageProgress
 from tournament_worker.competition.standings import standings
@@ -14,17 +14,20 @@ from tournament_worker.competition.summary import HITS, RULES, HeatSummaries, He
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.outputs.standings_table import score_title
 from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.race.race_track import as_raced_by
 from tournament_worker.race.steps import Status
+from tournament_worker.sim.wall_shapes import smoothed
 from tournament_worker.spec.race import BOX_LENGTH_M, BOX_WIDTH_M
 from tournament_worker.track.geometry import ALONG
+from tournament_worker.track.walled import WalledTrack
 
 MAX_INCIDENT_BYTES = 2_000_000
 """About 90,000 incidents. The rest are listed only in their own heats' replays."""
 
 _OUTLINE_POINTS = 1500
 
-Course = tuple[str, bool, float]
-"""A track, its direction and its start line."""
+Course = tuple[str, bool, float, str]
+"""A track, its direction, its start line and the car's rules, which may put walls round it."""
 
 
 def report_data(
@@ -36,7 +39,7 @@ def report_data(
     heats = {fixture.id: index for index, fixture in enumerate(finished)}
     examples: dict[Course, Fixture] = {}
     for fixture in finished:
-        examples.setdefault(_course(fixture), fixture)
+        examples.setdefault(_course(plan, fixture), fixture)
     courses = {course: index for index, course in enumerate(examples)}
     return {
         "name": tournament.name,
@@ -51,7 +54,7 @@ def report_data(
         "stages": [_stage(plan, stage, entrants, heats) for stage in progress.stages],
         "tracks": [_track(stored, fixture) for fixture in examples.values()],
         "heats": [
-            _heat(fixture, results[fixture.id], courses[_course(fixture)], entrants)
+            _heat(fixture, results[fixture.id], courses[_course(plan, fixture)], entrants)
             for fixture in finished
         ],
         "incidents": encode(_incidents([results[fixture.id] for fixture in finished])),
@@ -62,8 +65,9 @@ def report_data(
     }
 
 
-def _course(fixture: Fixture) -> Course:
-    return fixture.track, fixture.race.reverse, fixture.race.start_offset
+def _course(plan: Plan, fixture: Fixture) -> Course:
+    race = fixture.race
+    return fixture.track, race.reverse, race.start_offset, plan.vehicle(race.car).rules
 
 
 def _stage(
@@ -75,14 +79,24 @@ def _stage(
         "carM": (vehicle.body.length_m, vehicle.body.width_m),
         "title": stage.title,
         "format": context.format,
-        "scoreTitle": score_title(FORMATS[context.format].SCORE),
-        "rules": context.rules.model_dump(exclude={"race", "track", "seeding"}),
+        "scoreTitle": score_title(score_name(context)),
+        "rules": context.rules.model_dump(exclude={"race", "track", "seeding"})
+        | {"tie_breaks": context.tie_breaks},
         "race": context.race.model_dump(
             include={"laps", "car", "continuous", "sensors", "max_speed_mps"}
         ),
         "field": [entrants[name] for name in context.field],
         "advanced": [entrants[name] for name in stage.advanced],
-        "placings": [(entrants[name], *rest) for name, *rest in map(astuple, stage.placings())],
+        "placings": [
+            (
+                entrants[row.name],
+                row.rank,
+                row.score,
+                row.tie_break,
+                row.points and asdict(row.points),
+            )
+            for row in stage.placings()
+        ],
         "matches": [
             (
                 [entrants[name] for name in match.names],
@@ -135,14 +149,15 @@ def _incidents(heats: Sequence[HeatSummary]) -> bytes:
 
 def _track(stored: StoredOutput, fixture: Fixture) -> dict[str, object]:
     order = stored.record(fixture.id).order
-    track = stored.track(order)
-    ribbon = track.ribbon
+    track = as_raced_by(order.vehicle, stored.track(order))
+    ribbon, walled = track.ribbon, track if isinstance(track, WalledTrack) else None
     start_m = order.race.start_offset * track.length_m
     return {
         "name": order.track.name + (", reversed" if order.race.reverse else ""),
         "lengthM": round(track.length_m, 1),
         "closed": track.closed,
-        "bounds": track.bounds,
+        "bounds": walled.floor.bounds if walled else track.bounds,
+        "walls": walled and [smoothed(line).round(2).tolist() for line in walled.outlines],
         "ribbon": track.thinned_ribbon(_OUTLINE_POINTS)[:, :ALONG].round(3).tolist(),
         "start": [float(np.interp(start_m, ribbon[:, ALONG], each)) for each in ribbon.T[2:ALONG]],
     }

@@ -3,15 +3,18 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const entrants = data.standings;
 
+/** Its heats run for a time, not for a number of laps. */
+const isTimed = (stage) => stage.rules.duration_s !== null;
+
 const heats = data.heats.map(([id, stage, track, seed, final, cars]) => ({
   id, stage, track, seed, final,
   cars: cars.map(([entrant, position, status, time, laps, incidents, reason, videos]) => (
-    { entrant, position, status, time, laps, incidents, reason, videos }
+    { entrant, position, status, time, laps, incidents, reason, videos, timed: isTimed(data.stages[stage]) }
   )),
 }));
 
 for (const stage of data.stages) {
-  stage.placings = stage.placings.map(([entrant, rank, score, tieBreak]) => ({ entrant, rank, score, tieBreak }));
+  stage.placings = stage.placings.map(([entrant, rank, score, tieBreak, points]) => ({ entrant, rank, score, tieBreak, points }));
   stage.matches = stage.matches.map(([names, raced, points, round, place, label, winner, decidedBy, better]) => (
     { entrants: names, heats: raced.map((index) => heats[index]), points, round, place, label, winner, decidedBy, better }
   ));
@@ -35,7 +38,10 @@ function occasion(heat) {
   return [...new Set([stage, heat.match.label, data.tracks[heat.track].name])].filter(Boolean).join(" · ");
 }
 
-const outcome = (car) => (car.status === "finished" ? seconds(car.time) : car.status === "dnf" ? "DNF" : "Forfeit");
+function outcome({ status, timed, laps, time }) {
+  if (status === "finished") return timed ? count(laps.length, "lap") : seconds(time);
+  return status === "dnf" ? "DNF" : "Forfeit";
+}
 
 function bytesOf(base64) {
   const text = atob(base64);
@@ -71,9 +77,11 @@ function readIncidents(base64, owners) {
 
 const incidentCount = (heat) => heat.cars.reduce((sum, car) => sum + car.incidents, 0);
 
+const kindOf = ({ rule, hit }) => (hit === "wall" ? "wall crash" : words(rule));
+
 function describeIncident({ rule, hit, other }) {
   if (other !== undefined) return ["Hit ", el("bdi", entrants[other].name)];
-  return hit ? `Hit ${hit === "obstacle" ? "an" : "a"} ${hit}` : sentence(words(rule));
+  return hit && hit !== "wall" ? `Hit ${hit === "obstacle" ? "an" : "a"} ${hit}` : sentence(kindOf({ rule, hit }));
 }
 
 const entrantMenu = (onchange) =>

@@ -49,14 +49,14 @@ function incidentsSection() {
   const all = readIncidents(data.incidents, heats);
   const total = heats.reduce((sum, heat) => sum + incidentCount(heat), 0);
   if (!total) return el("p.aside", "None: no car left the track, crashed, stalled or reversed.");
-  const rules = [...new Set(all.map(({ rule }) => rule))];
+  const rules = [...new Set(all.map(kindOf))];
   const chosen = { entrant: -1, rule: -1, track: all[0]?.heat.track ?? 0 };
   const box = el("div.split");
   function draw(change) {
     Object.assign(chosen, change);
     const track = data.tracks[chosen.track];
-    const kept = all.filter(({ heat, entrant, rule }) => heat.track === chosen.track
-      && (chosen.entrant < 0 || entrant === chosen.entrant) && (chosen.rule < 0 || rule === rules[chosen.rule]));
+    const kept = all.filter((each) => each.heat.track === chosen.track
+      && (chosen.entrant < 0 || each.entrant === chosen.entrant) && (chosen.rule < 0 || kindOf(each) === rules[chosen.rule]));
     const stride = Math.ceil(kept.length / MOST_MARKS);
     const marks = kept.filter((_, index) => index % stride === 0).map((incident) => incidentMark(track, incident));
     return show(
@@ -69,7 +69,7 @@ function incidentsSection() {
     "div.controls",
     trackMenu((track) => draw({ track }), chosen.track),
     entrantMenu((entrant) => draw({ entrant })),
-    menu("Rule", [[-1, "All rules"], ...rules.map((rule, index) => [index, sentence(words(rule))])], (rule) => draw({ rule })),
+    menu("Rule", [[-1, "All rules"], ...rules.map((rule, index) => [index, sentence(rule)])], (rule) => draw({ rule })),
   );
   const cut = all.length < total && ` The first ${all.length.toLocaleString("en")} are listed here; each heat's replay has all of its own.`;
   return [el("p.aside", `${count(total, "incident")}. Choose one to see it in the replay.`, cut), controls, draw({})];

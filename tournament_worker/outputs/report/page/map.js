@@ -16,16 +16,27 @@ function grain(track) {
   return Math.max(right - left, 1.4 * (top - bottom)) / 100;
 }
 
-function trackMap(track, label, ...layers) {
+function paintedRoad(track) {
   const [centre, left, right] = [0, 2, 4].map((column) => edge(track, column));
+  return [
+    svg("path", { class: "road", d: `${path([...left, ...[...right].reverse()])}Z` }),
+    svg("path", { class: "kerb", d: path(left) + path(right) }),
+    svg("path", { class: "dashes", d: path(centre) }),
+  ];
+}
+
+function walledFloor(track) {
+  const d = track.walls.map((wall) => `${path(wall)}Z`).join("");
+  return [svg("path", { class: "wall", d }), svg("path", { class: "road", d })];
+}
+
+function trackMap(track, label, ...layers) {
   const [x1, y1, x2, y2] = track.start;
   return frame(
     track,
     { class: "map", role: "img", "aria-label": label },
-    svg("path", { class: "road", d: `${path([...left, ...[...right].reverse()])}Z` }),
-    svg("path", { class: "kerb", d: path(left) + path(right) }),
-    svg("path", { class: "dashes", d: path(centre) }),
-    svg("line", { class: "start", x1, y1, x2, y2 }),
+    track.walls ? walledFloor(track) : paintedRoad(track),
+    svg("line", { class: track.walls ? "start bold" : "start", x1, y1, x2, y2 }),
     layers,
   );
 }
@@ -34,7 +45,7 @@ const emblem = (track) =>
   frame(track, { class: "emblem", "aria-hidden": true }, svg("path", { d: path(edge(track, 0)) }));
 
 function incidentMark(track, incident) {
-  const title = `${entrants[incident.entrant].name}: ${words(incident.rule)} in ${incident.heat.id}`;
+  const title = `${entrants[incident.entrant].name}: ${kindOf(incident)} in ${incident.heat.id}`;
   const mark = svg("circle", { class: "incident", cx: incident.x, cy: incident.y, r: grain(track) });
   const href = replayLink(incident.heat, incident.trial, incident.time);
   return svg("a", { href, tabindex: -1 }, svg("title", {}, title), mark);
@@ -51,6 +62,6 @@ function speedLine(track, frames, [slowest, fastest]) {
     const share = Math.min(1, Math.max(0, (to.speed - slowest) / (fastest - slowest)));
     strokes[Math.round(share * (strokes.length - 1))] += path([[from.x, from.y], [to.x, to.y]]);
   });
-  const width = 1.5 * grain(track);
+  const width = (track.walls ? 1.1 : 1.5) * grain(track);
   return strokes.map((d, index) => d && svg("path", { class: "trail", d, stroke: SPEED_COLOURS[index], "stroke-width": width }));
 }

@@ -1,6 +1,6 @@
 // The replay: one heat on the track map, with its result, its incidents and its videos.
 
-const TRAIL_ROWS = 30;
+const TRAIL_S = 2;
 const VIEWS = { "camera-pip": "Chase view with timing", "camera-45degree": "Chase view", "camera-topview": "From above" };
 
 const theatre = el("div");
@@ -50,7 +50,7 @@ function resultTable(heat) {
   const result = table([
     ["#", "rank", (car) => car.position],
     ["Result", "", (car) => nameOf(car.entrant)],
-    ["Time", "number.strong", outcome],
+    [heat.cars[0].timed ? "Drove" : "Time", "number.strong", outcome],
     ["Laps", "wraps.aside", laps],
   ], [...heat.cars].sort((a, b) => a.position - b.position));
   return [result, reasons.length > 0 && el("div", reasons)];
@@ -147,7 +147,7 @@ function between(from, to, share) {
 
 function trail(trial, row, slot) {
   const frames = [trial.car(row, slot)];
-  for (let back = row - 1; back >= Math.max(0, row - TRAIL_ROWS) && onTrack(frames[0]); back--) {
+  for (let back = row - 1; back >= Math.max(0, row - Math.round(TRAIL_S / trial.stepS)) && onTrack(frames[0]); back--) {
     const earlier = trial.car(back, slot);
     if (!continuous(earlier, frames.at(-1))) break;
     frames.push(earlier);
@@ -164,11 +164,12 @@ function runningOrder(heat, trial, row) {
     return { ...now, entrant, home, key: home ? time - 1e6 : now.status === "gone" ? 1e6 : -now.distance };
   }).sort((a, b) => a.key - b.key);
   const states = { pause: "Penalty", moved: "Penalty", gone: "Out", prepare: "On the grid", in_progress: "" };
+  const [{ timed }] = heat.cars;
   const state = (car) => (car.home ? "Finished" : states[car.status] ?? sentence(words(car.status))) || `${car.speed.toFixed(1)} m/s`;
   return table([
     ["#", "rank", (car) => cars.indexOf(car) + 1],
     ["On track", "", (car) => nameOf(car.entrant)],
-    ["Lap", "number", (car) => `${Math.min(car.lap + 1, total)}/${total}`],
+    ["Lap", "number", (car) => Math.min(car.lap + 1, total) + (timed ? "" : `/${total}`)],
     ["Now", "number.state", state],
   ], cars);
 }

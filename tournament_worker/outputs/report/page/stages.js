@@ -8,20 +8,25 @@ function stageSection(stage) {
     gauntlet: () => tieTiles(stage, [...stage.matches].reverse()), grand_prix: raceTable,
   };
   const listed = !views[stage.format] || (data.stages.length > 1 && !["knockout", "grand_prix"].includes(stage.format));
-  const parts = [listed && stageTable(stage), views[stage.format]?.(stage)].filter(Boolean);
+  const parts = [listed && (byPoints(stage) ? pointsTable : stageTable)(stage), views[stage.format]?.(stage)].filter(Boolean);
   return [el("p.aside", rulesText(stage)), el("div.stack", parts)];
 }
 
 function rulesText({ format, rules, race, advanced }) {
   const measure = rules.rank_by === "consecutive_laps" ? `the best ${rules.consecutive_laps} consecutive laps` : words(rules.rank_by);
-  const sides = "Each pairing races every seed from both sides of the grid.";
-  const how = { time_trial: `Ranked by ${measure}.`, grand_prix: "Points go by finishing position." }[format] ?? sides;
+  const sides = rules.single_heats
+    ? "The better seed starts in front, and the cars swap places after each heat."
+    : "Each pairing races every seed from both sides of the grid.";
+  const ranked = byPoints({ rules })
+    ? "A point for each entrant beaten on best lap, and one for each beaten on the longest run of laps without an incident."
+    : `Ranked by ${measure}.`;
+  const how = { time_trial: ranked, grand_prix: "Points go by finishing position." }[format] ?? sides;
   return [
-    `${count(race.laps, "lap")} in the ${race.car} car.`,
+    `${isTimed({ rules }) ? `Heats of ${trimmed(rules.duration_s)} s` : count(race.laps, "lap")} in the ${race.car} car.`,
     race.max_speed_mps && `Speed is capped at ${race.max_speed_mps} m/s.`,
     race.sensors && `Entrants may read ${race.sensors.length ? `only ${race.sensors.join(" and ")}` : "no sensor"}.`,
     how,
-    rules.best_of > 1 && `Best of ${rules.best_of} games; the bracket counts heats, and a tie-break can win a game.`,
+    rules.best_of > 1 && `Best of ${rules.best_of} ${rules.single_heats ? "heats" : "games; the bracket counts heats, and a tie-break can win a game"}.`,
     rules.until && `It ends when one is better with ${trimmed(100 * rules.until.confidence)}% confidence, or after ${count(rules.until.max_repeats, "repeat")}.`,
     rules.points && `Points: ${rules.points.join(", ")}${format === "grand_prix" ? "" : rules.points.length > 2 ? " for a win, a loss and a draw" : " for a win and a loss"}.`,
     `Ties go to ${[...rules.tie_breaks, "lot"].map((rule) => TIE_BREAKS[rule]).join(", then ")}.`,
@@ -54,9 +59,19 @@ function stageTable(stage) {
   const gap = (row) => row !== leader && row.score !== null && leader.score !== null && `+${seconds(row.score - leader.score)}`;
   return paged(stage.placings, 25, (page) => table([
     ...placingColumns(stage),
-    stage.format === "time_trial" && ["Gap", "number.spare", gap],
+    byTime(stage) && ["Gap", "number.spare", gap],
     ["Finished", "number.spare", finished],
     ["Best lap", "number.spare", bestLap],
+  ], page));
+}
+
+function pointsTable(stage) {
+  const scored = (value, points) => [value, el("span.tag", `+${points}`)];
+  return paged(stage.placings, 25, (page) => table([
+    ...placingColumns(stage),
+    ["Best lap", "number", ({ points }) => scored(seconds(points.best_lap_s), points.best_lap_points)],
+    ["Clean laps in a row", "number", ({ points }) => scored(points.clean_laps, points.clean_laps_points)],
+    ["Laps", "number.spare", ({ points }) => points.laps],
   ], page));
 }
 
@@ -102,7 +117,7 @@ function tie(stage, match) {
   const verdict = match.better === null ? "Not separated" : "Decided";
   const remark = match.decidedBy === "bye" ? "Bye"
     : tested ? `${verdict} after ${count(match.heats.length, "heat")}`
-    : TIE_BREAKS[match.decidedBy] && `On ${TIE_BREAKS[match.decidedBy]}`;
+    : !(stage.rules.single_heats && scores[0] !== scores[1]) && TIE_BREAKS[match.decidedBy] && `On ${TIE_BREAKS[match.decidedBy]}`;
   const content = [match.entrants.map(line), remark && el("small", remark)];
   return match.heats.length ? el("a.tie", { href: replayLink(match.heats[0]) }, content) : el("div.tie", content);
 }

@@ -4,8 +4,11 @@ const rated = entrants[0].rating !== null;
 const contested = entrants.some((row) => row.wins || row.draws);
 const record = (row) => `${row.wins}–${row.losses}–${row.draws}`;
 
+const byPoints = (stage) => stage.rules.rank_by === "roboracer";
+const byTime = (stage) => stage.format === "time_trial" && !byPoints(stage);
+
 function scoreText(stage, score) {
-  if (stage.format === "time_trial") return seconds(score);
+  if (byTime(stage)) return seconds(score);
   return (stage.format === "gauntlet" && score > 0 ? "+" : "") + trimmed(score);
 }
 
@@ -93,7 +96,8 @@ function certainty() {
 
 const TIE_BREAKS = {
   time: "aggregate time", head_to_head: "head-to-head results", wins: "heats won", best_lap: "best lap",
-  opponents: "opponents' scores", incidents: "fewest incidents", lot: "lot", test: "the sequential test", games: "games won",
+  laps: "most laps", opponents: "opponents' scores", incidents: "fewest incidents", lot: "lot",
+  test: "the sequential test", games: "games won",
 };
 
 function tieBreakNotes(rows) {
