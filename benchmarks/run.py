@@ -4,6 +4,8 @@ scripts/python benchmarks/run.py [PART ...]
 """
 
 import argparse
+import contextlib
+import os
 import re
 import statistics
 import sys
@@ -150,6 +152,37 @@ def lidars(folder: Path) -> Rows:
     )
 
 
+def f1tenth(folder: Path) -> Rows:
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test"))
+    from support.f1tenth import BEAMS, DATA, network_entry
+
+    if not DATA.is_dir():
+        print(f"For the F1TENTH car, put its networks and maps in {DATA}.", file=sys.stderr)
+        return
+    file, track = folder / "f1tenth.yaml", str(DATA / "maps/MoscowRaceway.yaml")
+    settings = {"track": track, "video": "none", "race": {"car": "f1tenth", "laps": 3}}
+    settings["entrants"] = [network_entry(size) for size in BEAMS]
+    file.write_text(yaml.safe_dump(settings | {"repeats": 16}))
+    with _on_one_core():
+        run = raced(file, *LOCAL, 1)
+    yield (
+        "Two-car heats of TinyLidarNet's networks on MoscowRaceway, `local`, all on one core",
+        f"{run.times_real_time:.0f}x real time, {run.child_mb:.0f} MB for the worker",
+        "",
+        "",
+    )
+
+
+@contextlib.contextmanager
+def _on_one_core() -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def video(folder: Path) -> Rows:
     import cv2
 
@@ -258,7 +291,18 @@ def python(folder: Path) -> Rows:
 
 PARTS = {
     part.__name__: part
-    for part in (cameras, world, ros, lidars, video, start_up, league, environments, python)
+    for part in (
+        cameras,
+        world,
+        ros,
+        lidars,
+        f1tenth,
+        video,
+        start_up,
+        league,
+        environments,
+        python,
+    )
 }
 
 

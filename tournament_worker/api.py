@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.bringup.job_client import run_job
-from tournament_worker.competition.rows import Placing, Standing
+from tournament_worker.competition.rows import Placing, Standing, TrialPoints
 from tournament_worker.outputs.result_types import Car, Entrant, Heat, Results, Stage, Verdict
 from tournament_worker.outputs.results_reader import read_results
 from tournament_worker.running.check_report import CheckedEntrant, CheckedTrack, CheckReport
@@ -41,6 +41,7 @@ __all__ = [
     "Standing",
     "Started",
     "TournamentError",
+    "TrialPoints",
     "Verdict",
     "check",
     "open_results",

@@ -125,7 +125,7 @@ def test_the_duration_belongs_to_its_stage_and_survives_being_stored():
 def test_an_open_track_has_no_timed_heats(tmp_path):
     np.save(tmp_path / "strip.npy", [[x, 0, x, 0.4, x, -0.4] for x in range(7)])
     file = write_tournament(tmp_path, track="strip.npy", duration_s=60, **TRIAL)
-    with pytest.raises(InputError, match=r"strip\.npy is an open track"):
+    with pytest.raises(InputError, match=r"strip is an open track"):
         make_plan(str(file))
 
 

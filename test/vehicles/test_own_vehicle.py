@@ -176,7 +176,7 @@ def test_an_output_notices_a_changed_file_and_outlives_a_lost_one(raced, tmp_pat
 @pytest.mark.parametrize(
     ("car", "message"),
     [
-        ("v7", "race.car: there is no car 'v7'; use one of v1, v2, v4, v5, v6"),
+        ("v7", "race.car: there is no car 'v7'; use one of f1tenth, v1, v2, v4, v5, v6"),
         ("lost.yaml", "lost.yaml does not exist"),
         ("blind.yaml", "'FRONT_FACING_CAMERA': the car has no sensor 'camera'"),
         ("dense.yaml", "'LIDAR': it reads 64 rays, but this car's lidars.lidar.rays is 90"),

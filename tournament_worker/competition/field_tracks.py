@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from tournament_worker.base.errors import InputError
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.sources.files import listing
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.track.library import TrackRef, load_track, resolve_track
+from tournament_worker.track.library import TrackRef, resolve_track
 from tournament_worker.track.names import worlds_named
 from tournament_worker.track.world.edition import TITLES, Edition, edition_of_car
 
@@ -27,18 +26,10 @@ def all_tracks(
     tournament: Tournament, base: str, entrants: Sequence[Entrant], known: dict[str, TrackRef]
 ) -> dict[str, TrackRef]:
     edition = fields_edition(entrants, tournament.race.car)
-    tracks = {
+    return {
         name: known.get(name) or track_for(tournament, base, name, edition)
         for name in stage_tracks(tournament)
     }
-    for stage in tournament.stages:
-        for name in stage.track or tournament.track:
-            if stage.duration_s and not load_track(tracks[name]).closed:
-                raise InputError(
-                    f"duration_s needs a circuit to lap, and {name} is an open track; "
-                    "remove the key, and set race.laps"
-                )
-    return tracks
 
 
 def fields_edition(entrants: Iterable[Entrant], car: str) -> Edition | None:

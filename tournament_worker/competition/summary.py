@@ -1,7 +1,6 @@
 """What standings and the report need of a heat: small enough to keep a whole league in memory."""
 
 import itertools
-import math
 import sys
 from bisect import bisect_left
 from collections.abc import Mapping
@@ -12,7 +11,6 @@ import numpy as np
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.race.record import HeatRecord, Outcome, Rule
-from tournament_worker.spec.stages import is_timed
 
 RULES: tuple[str, ...] = get_args(Rule)
 HITS = (None, "car", "obstacle", "bot", "wall")
@@ -64,6 +62,7 @@ class HeatSummary:
     sim_seconds: float = 0.0
     decisions: int = 0
     packed_incidents: bytes = b""
+    timed: bool = False
 
     @property
     def incidents(self) -> Table:
@@ -81,6 +80,7 @@ def summarize(record: HeatRecord) -> HeatSummary:
         sim_seconds=record.sim_seconds,
         decisions=record.decisions,
         packed_incidents=incident_table(record).tobytes(),
+        timed=record.order.race.timed,
     )
 
 
@@ -110,8 +110,6 @@ def _car(record: HeatRecord, slot: int) -> CarSummary:
         if trial.cars[slot].status != "finished":
             gaps.append(laps)
     facts = car.model_dump(exclude={"name", "distance_m"})
-    if is_timed(record.order.race, len(record.cars)):
-        facts |= _against_the_clock(record)
     return CarSummary(
         sys.intern(car.name),
         **facts,
@@ -119,22 +117,6 @@ def _car(record: HeatRecord, slot: int) -> CarSummary:
         lap_gaps=tuple(gaps),
         clean_laps=0 if car.status == "forfeit" else _clean_laps(record, slot),
     )
-
-
-def saw_the_flag(record: HeatRecord) -> bool:
-    """Whether this is a timed heat whose car was still racing when the time was up."""
-    race, car = record.order.race, record.trials[0].cars[0]
-    if not is_timed(race, len(record.cars)) or car.status != "dnf":
-        return False
-    return car.time_s >= round(race.time_limit_s or 0, 6)
-
-
-def _against_the_clock(record: HeatRecord) -> dict[str, object]:
-    """The referee counts laps, and so has a car that the clock stops as not finished."""
-    duration_s, car = record.order.race.time_limit_s or math.inf, record.trials[0].cars[0]
-    if saw_the_flag(record) or car.status == "finished":
-        return {"status": "finished", "reason": None, "total_time_s": car.time_s, "completion": 1.0}
-    return {"completion": round(min(car.time_s / duration_s, 1), 6)}
 
 
 def _clean_laps(record: HeatRecord, slot: int) -> int:

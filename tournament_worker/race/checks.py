@@ -27,6 +27,13 @@ def check_race(
         )
     if race.start_offset and not track.closed:
         raise InputError(f"race.start_offset cannot move the start of the open track {track.name}")
+    if race.timed and not track.closed:
+        raise InputError(
+            f"duration_s needs a circuit to lap, and {track.name} is an open track; "
+            "remove the key, and set race.laps"
+        )
+    if race.timed and (cars > 1 or race.time_limit_s is None):
+        raise InputError("race.timed is for a time trial; set duration_s on that stage instead")
     if len(track.barriers):
         _check_room_on_grid(race, track, vehicle.body, cars)
     for key, traffic in (("obstacles", race.obstacles), ("bots", race.bots)):

@@ -10,7 +10,14 @@ from tournament_worker.race.record import Fingerprint, HeatRecord
 from tournament_worker.sim.gazebo.installation import find_gazebo
 from tournament_worker.spec.tournament import SimulatorName
 
-_LIBRARIES = ("numpy", "numba", "onnxruntime", "opencv-python-headless")
+_LIBRARIES = (
+    "numpy",
+    "numba",
+    "onnxruntime",
+    "ai-edge-litert",
+    "opencv-python-headless",
+    "shapely",
+)
 _FEATURES = ("avx", "avx2", "fma", "avx512f", "amx_tile", "asimd", "sve")
 """The instruction sets by which numeric libraries choose their kernels."""
 
@@ -35,9 +42,8 @@ def differences(record: HeatRecord) -> list[str]:
         {"rules version": one.rules, "processor": one.processor, **one.software}
         for one in (recorded, current)
     )
-    return [
-        f"{key} was {then.get(key)} and is {now[key]}" for key in now if then.get(key) != now[key]
-    ]
+    changed = (key for key in now if then.get(key, now[key]) != now[key])
+    return [f"{key} was {then[key]} and is {now[key]}" for key in changed]
 
 
 def _version(name: str) -> str:

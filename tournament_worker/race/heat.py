@@ -88,11 +88,14 @@ class Heat:
     def _score(self, index: int, result: TrialResult) -> TrialRecord:
         rows, lap_m = result.steps.cars, self._track.length_m
         cars, step_s = range(rows.shape[1]), self.order.vehicle.step_s
+        timed = self.order.race.timed
         return TrialRecord(
             conditions=self.order.conditions.draw(self.order.seed, index, len(cars)),
             steps=len(rows) - 1,
             cars=tuple(
-                score_car(rows[:, slot], step_s, lap_m, self._laps, result.forfeits.get(slot))
+                score_car(
+                    rows[:, slot], step_s, lap_m, self._laps, result.forfeits.get(slot), timed
+                )
                 for slot in cars
             ),
         )

@@ -8,6 +8,7 @@ from tournament_worker.base.arrays import Floats, Table
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import CarResult, CarTrial, Incident, Outcome, Rule, TrialRecord
 from tournament_worker.race.steps import WALL, Status, TrialSteps
+from tournament_worker.spec.race import Race
 
 RULES: dict[int, Rule] = {
     Status.OFF_TRACK: "off_track",
@@ -35,13 +36,16 @@ def last_racing_row(rows: Table) -> int:
     return int(racing[-1]) if len(racing) else 0
 
 
-def score_car(rows: Table, step_s: float, lap_m: float, laps: int, forfeit: str | None) -> CarTrial:
+def score_car(
+    rows: Table, step_s: float, lap_m: float, laps: int, forfeit: str | None, timed: bool = False
+) -> CarTrial:
     crossings, last = _crossing_times_s(rows, step_s, lap_m), last_racing_row(rows)
-    status: Outcome = "forfeit" if forfeit else "finished" if len(crossings) == laps else "dnf"
-    finished = status == "finished"
+    finished = not forfeit and len(crossings) == laps
+    lasted = timed and rows["status"][last] == Status.TIME_UP
+    status: Outcome = "forfeit" if forfeit else "finished" if finished or lasted else "dnf"
     return CarTrial(
         status=status,
-        reason=forfeit or (None if finished else _why_it_stopped(int(rows["status"][last]))),
+        reason=_why_it_stopped(int(rows["status"][last])) if status == "dnf" else forfeit,
         lap_times_s=np.diff(crossings, prepend=0).round(_DECIMALS).tolist(),
         time_s=crossings[-1] if finished else round(last * step_s, _DECIMALS),
         distance_m=round(laps * lap_m if finished else float(rows["distance_m"][last]), _DECIMALS),
@@ -85,7 +89,7 @@ def find_incidents(order: HeatOrder, trial: int, steps: TrialSteps) -> list[Inci
 def classify(order: HeatOrder, trials: Sequence[TrialRecord], lap_m: float) -> list[CarResult]:
     """Rank the cars: finishers by time, the others by distance, then forfeits. Equals draw."""
     cars = [
-        _add_up(entrant.name, [trial.cars[slot] for trial in trials], order.race.laps * lap_m)
+        _add_up(entrant.name, [trial.cars[slot] for trial in trials], order.race, lap_m)
         for slot, entrant in enumerate(order.entrants)
     ]
     merits = [_merit(car) for car in cars]
@@ -95,19 +99,21 @@ def classify(order: HeatOrder, trials: Sequence[TrialRecord], lap_m: float) -> l
     ]
 
 
-def _add_up(name: str, trials: Sequence[CarTrial], race_m: float) -> CarResult:
+def _add_up(name: str, trials: Sequence[CarTrial], race: Race, lap_m: float) -> CarResult:
     worst = min(trials, key=lambda trial: ("forfeit", "dnf", "finished").index(trial.status))
     finished = worst.status == "finished"
     distance_m = round(sum(trial.distance_m for trial in trials), _DECIMALS)
+    time_s = round(sum(trial.time_s for trial in trials), _DECIMALS)
+    share = time_s / (race.time_limit_s or 1) if race.timed else distance_m / (race.laps * lap_m)
     return CarResult(
         name=name,
         position=0,
         status=worst.status,
         reason=worst.reason,
         lap_times_s=tuple(lap for trial in trials for lap in trial.lap_times_s),
-        total_time_s=round(sum(trial.time_s for trial in trials), _DECIMALS) if finished else None,
+        total_time_s=time_s if finished else None,
         distance_m=distance_m,
-        completion=1.0 if finished else round(min(max(distance_m / race_m, 0), 1), _DECIMALS),
+        completion=1.0 if finished else round(min(max(share, 0), 1), _DECIMALS),
     )
 
 

@@ -38,15 +38,18 @@ class HeatFinished:
     expected: int
     cars: tuple[Car, ...]
     """In the order of the grid."""
+    timed: bool = field(default=False, repr=False)
+    """Whether it ran for a stage's `duration_s`."""
 
     @classmethod
     def of(cls, heat: str, summary: "HeatSummary", done: int, expected: int) -> Self:
         keys = [key.name for key in fields(Car)]
         cars = tuple(Car(*(getattr(car, key) for key in keys)) for car in summary.cars)
-        return cls(heat, done, expected, cars)
+        return cls(heat, done, expected, cars, summary.timed)
 
     def __str__(self) -> str:
-        cars = ", ".join(map(_outcome, sorted(self.cars, key=lambda car: car.position)))
+        ranked = sorted(self.cars, key=lambda car: car.position)
+        cars = ", ".join(_outcome(car, self.timed) for car in ranked)
         return f"[{self.done}/{self.expected}] {self.id}: {cars}"
 
 
@@ -63,6 +66,8 @@ class Finished:
 Event: TypeAlias = Started | HeatFinished | Finished
 
 
-def _outcome(car: Car) -> str:
-    name = printable(car.name)
+def _outcome(car: Car, timed: bool) -> str:
+    name, laps = printable(car.name), len(car.lap_times_s)
+    if timed and car.status == "finished":
+        return f"{name} {laps} lap{'s' * (laps != 1)}"
     return f"{name} {car.status if car.total_time_s is None else f'{car.total_time_s:.2f} s'}"

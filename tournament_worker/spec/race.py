@@ -85,6 +85,8 @@ class Race(Section):
     continuous: bool = True
     time_limit_s: float | None = Field(None, gt=0, le=20_000)
     """Simulated, for each trial. By default it follows the race's length."""
+    timed: bool = False
+    """Whether a lone car that lasts the time limit has finished. A stage's `duration_s` sets it."""
     off_track_penalty_s: float = Field(2.0, ge=0, le=600)
     collision_penalty_s: float = Field(5.0, ge=0, le=600)
     decision_timeout_s: float = Field(10.0, gt=0, le=3600)

@@ -47,15 +47,8 @@ FORMATS_BY_KEY: dict[str, tuple[FormatName, ...]] = {
 }
 """The stage keys that may also stand at the top of the file, and the formats that use each."""
 
-_TIMED: dict[str, JsonValue] = {"laps": 1000, "continuous": True, "done_condition": "any"}
-"""With a time limit, the rules of a heat that only the clock ends. The last changes nothing for a
-lone car, and tells such a heat from one that is merely long."""
-
-
-def is_timed(race: Race, cars: int) -> bool:
-    """Whether a heat is one of a stage with `duration_s`: reaching its time limit is finishing."""
-    as_timed = all(getattr(race, key) == value for key, value in _TIMED.items())
-    return as_timed and cars == 1 and race.time_limit_s is not None
+_TIMED: dict[str, JsonValue] = {"timed": True, "laps": 1000, "continuous": True}
+"""With a time limit, the rules of a heat that only the clock ends."""
 
 
 class Until(Section):

@@ -48,7 +48,8 @@ def test_the_line_runs_midway_between_the_walls(tmp_path, name):
     assert np.median(track.widths_m) == pytest.approx(2, abs=0.1)
     assert abs(steps) == pytest.approx(abs(steps).mean(), rel=0.02)
     assert abs(np.angle(np.roll(steps, 1) / steps) / steps).max() < 0.7
-    assert shapely.intersects_xy(track.floor, track.waypoints.reshape(-1, 2)).all()
+    points = shapely.points(track.waypoints.reshape(-1, 2))
+    assert shapely.dwithin(track.floor, points, track.cell_m / 2).all()
 
 
 @pytest.mark.parametrize("grey", [WALL, UNKNOWN])

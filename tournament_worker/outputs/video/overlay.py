@@ -4,14 +4,12 @@ import cv2
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Pixels
-from tournament_worker.competition.summary import saw_the_flag
 from tournament_worker.outputs.video.lettering import fitted, write
 from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.scoring import RULES, last_racing_row
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.shapes import BOX_COLOUR, SLOT_COLOURS
-from tournament_worker.spec.stages import is_timed
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.walled import WalledTrack
 
@@ -43,8 +41,8 @@ class Overlay:
         self._rows = steps.cars[:, slot]
         self._result = record.trials[trial].cars[slot]
         race, self._step_s = record.order.race, record.order.vehicle.step_s
-        self._of_laps = "" if is_timed(race, len(record.cars)) else f"/{race.laps}"
-        self._saw_the_flag = saw_the_flag(record)
+        self._of_laps = "" if race.timed else f"/{race.laps}"
+        self._saw_the_flag = race.timed and self._result.status == "finished"
         self._wall_rows = {
             each.step
             for each in record.incidents

@@ -12,6 +12,7 @@ from pydantic import Field
 from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.section import Section
 from tournament_worker.policies.scan_options import ScanOptions
+from tournament_worker.policies.states import ODOMETRY_KEY
 from tournament_worker.vehicles.vehicle import Vehicle
 
 GRAPH_FILE = "graph.onnx"
@@ -188,6 +189,8 @@ def feeds_misfit(feeds: Iterable[Feed], vehicle: Vehicle) -> str | None:
                 f"it reads {LIDAR_RAYS} rays, but this car's lidars.lidar.rays is {lidar.rays}. "
                 "The lidars of model_metadata.json are DeepRacer's."
             )
+        if isinstance(feed, VectorFeed) and ODOMETRY_KEY in feed.values and not vehicle.odometry:
+            return f"it reads {ODOMETRY_KEY}, which only a car with odometry has, such as f1tenth."
         if isinstance(feed, VectorFeed) and lidar and (why := _scan_misfit(feed, lidar.rays)):
             return why
     return None
