@@ -15,7 +15,10 @@ _MOST_RAYS = 181
 _SIGHT_M = 6.0
 _BERTH_WIDTHS = 1.25
 """How far it keeps its middle from whatever it passes, where there is room."""
+_CLEAR_WIDTHS = 1.0
 _AIM_M = 1.6
+_ARCS = 1.3 * np.linspace(-1, 1, 31) * np.abs(np.linspace(-1, 1, 31))
+"""Curvatures, per metre, to try when the arc that it wants would graze something."""
 _SIDEWAYS_MPS2 = 7.0
 _BRAKING_MPS2 = 4.5
 _SLOWEST_MPS = 0.6
@@ -53,7 +56,10 @@ def _drive(ranges: Floats, bearings: Floats, figures: Table, top_mps: float) -> 
         free_m = _free_runs(ranges[i], bearings, _BERTH_WIDTHS * vehicle.width_m)
         bearing = _deepest_gap(free_m, bearings)
         curvature = 2 * math.sin(bearing) / min(max(free_m.max(), wheelbase_m), _AIM_M)
+        curvature = _clear_arc(ranges[i], bearings, curvature, _CLEAR_WIDTHS * vehicle.width_m)
         room_m = _room_ahead(ranges[i], bearings, 0.6 * vehicle.width_m) - vehicle.length_m
+        if free_m.max() < _AIM_M:  # It is boxed in, so it drops back.
+            room_m = min(room_m, free_m.max() - vehicle.length_m)
         stoppable_mps = math.sqrt(2 * _BRAKING_MPS2 * max(room_m, 0.0))
         safe_mps = min(stoppable_mps, math.sqrt(_SIDEWAYS_MPS2 / max(abs(curvature), 1e-6)))
         lock_deg, steering_deg = (
@@ -91,6 +97,20 @@ def _deepest_gap(free_m: Floats, bearings: Floats) -> float:
     while last < len(free_m) - 1 and free_m[last + 1] >= enough_m:
         last += 1
     return float(bearings[first] + bearings[last]) / 2
+
+
+@compiled
+def _clear_arc(ranges: Floats, bearings: Floats, curvature: float, clear_m: float) -> float:
+    """The nearest curvature whose arc keeps `clear_m` from everything, or else keeps the most."""
+    near = (ranges < _AIM_M) & (ranges * np.cos(bearings) > clear_m)
+    lefts_m, squares = (ranges * np.sin(bearings))[near], ranges[near] ** 2
+    best, most_m = curvature, 0.0
+    arcs = np.append(_ARCS, min(max(curvature, _ARCS[0]), _ARCS[-1]))
+    for tried in arcs[np.argsort(np.abs(arcs - curvature))]:
+        kept_m = np.append(np.abs(tried * squares / 2 - lefts_m), clear_m).min()
+        if kept_m > most_m:
+            best, most_m = tried, kept_m
+    return best
 
 
 @compiled
