@@ -77,7 +77,7 @@ def test_a_post_keeps_its_size_and_a_thin_wall_stays_off_the_floor():
 @pytest.fixture(scope="module")
 def heat():
     car = entrant("builtin:straight", speed=4)
-    return race(order_of(car, track="hall", car="f1tenth", time_limit_s=1))[0]
+    return race(order_of(car, track="walled_hall", car="f1tenth", time_limit_s=1))[0]
 
 
 @pytest.mark.slow

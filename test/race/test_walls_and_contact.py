@@ -21,7 +21,7 @@ PENALTY_STEPS = 80
 
 
 def in_the_hall(cars=1, **rules):
-    return Puppets(cars, track="hall", **RULES | rules)
+    return Puppets(cars, track="walled_hall", **RULES | rules)
 
 
 def ring(half_m):
@@ -101,7 +101,7 @@ def test_a_restart_behind_the_line_does_not_count_a_lap_twice():
 
 def test_a_deepracer_car_meets_walls_only_on_a_track_that_has_them():
     straight = driver("builtin:straight", speed=3)
-    for track, hit in (("hall", "wall"), ("oval", None)):
+    for track, hit in (("walled_hall", "wall"), ("oval", None)):
         (heat,) = race(order_of(straight, track=track, max_resets=0))
         assert [incident.hit for incident in heat.record.incidents] == [hit]
 
@@ -132,7 +132,7 @@ def test_the_grid_closes_up_between_narrow_walls_and_is_refused_where_no_car_fit
     ("car", "track", "contact", "message"),
     [
         ("f1tenth", "oval", "ruled", "the f1tenth car"),
-        ("v5", "hall", "ruled", "between the walls of hall"),
+        ("v5", "walled_hall", "ruled", "between the walls of walled_hall"),
         ("v5", "oval", "physical", "with race.contact: physical"),
         ("v5", "oval", "none", "with race.contact: none"),
     ],

@@ -52,7 +52,7 @@ def reference_laps():
     return {(row["map"], row["network"]): float(row["time_s"]) for row in rows}
 
 
-def heat_of(*entrants, track="hall", seed=1, **race):
+def heat_of(*entrants, track="walled_hall", seed=1, **race):
     conditions = conditions_for([CAR], Conditions())
     return order_of(*entrants, track=track, seed=seed, conditions=conditions, **RULES | race)
 

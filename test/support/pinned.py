@@ -11,8 +11,10 @@ import numpy as np
 import onnx
 
 from support.entrants import RECORDED
+from support.maps import write_map
 from support.needs import ROOT
 from support.runs import pace_cars, write_tournament
+from support.tflite import write_linear
 from support.worlds import world, write_yard
 from tournament_worker.competition.plan import make_plan
 from tournament_worker.competition.progress import compete
@@ -24,7 +26,7 @@ from tournament_worker.track.world.edition import edition_of_car
 
 PINS = ROOT / "test" / "fixtures" / "digests" / f"rules_{RULES_VERSION}.json"
 GROUNDS = [(simulator, car) for simulator in ("builtin", "gazebo") for car in ("v4", "v5", "v6")]
-GROUNDS += [("builtin", "v2")]
+GROUNDS += [("builtin", "v2"), ("builtin", "f1tenth")]
 
 RANGES = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 1.5}}
 LEFT_OR_RIGHT = [{"steering_angle": 10, "speed": 1}, {"steering_angle": -10, "speed": 1.2}]
@@ -83,10 +85,26 @@ def tournaments(folder, simulator, car):
     }
 
 
+def walled_tournaments(folder):
+    write_linear(folder / "net.tflite", (1, 271, 1), np.outer([0.01, 0], np.linspace(-1, 1, 271)))
+    options = {"sensors": [{"lidar": {"beams": 271, "noise_m": 0.5}}], "action_space": RANGES}
+    tracks = {"ruled": str(write_map(folder)), "physical": "walled_hall", "none": "oval"}
+    for contact, track in tracks.items():
+        field = [
+            {"name": f"net, {contact}", "model": "net.tflite", "options": options},
+            {"model": "builtin:gap"},
+            {"model": "builtin:straight", "options": {"speed": 5}},
+        ]
+        race = {"car": "f1tenth", "contact": contact, "time_limit_s": 3, "collision_penalty_s": 0.5}
+        keys = {"format": "grand_prix", "qualifying": False}
+        yield {"entrants": field, "track": track, "race": race, **keys}
+
+
 def race_ground(folder, simulator, car):
     """By the names of each heat's cars: its digest, and how far each car got."""
     orders = []
-    for index, keys in enumerate(tournaments(folder, simulator, car)):
+    files = walled_tournaments(folder) if car == "f1tenth" else tournaments(folder, simulator, car)
+    for index, keys in enumerate(files):
         settings = {"track": "kidney", "simulator": simulator} | keys
         plan = make_plan(str(write_tournament(folder, **settings)))
         for fixture in compete(plan.tournament, plan.names, {}).pending:

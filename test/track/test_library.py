@@ -46,7 +46,7 @@ def test_built_in_tracks_suit_the_car(name):
     steps = np.diff(track.centre @ [1, 1j])
     turns = np.angle(np.roll(steps, -1) / steps)
     assert track.closed
-    radius_m, narrowest_m, widest_m = (2, 2.2, 2.2) if name == "hall" else (0.8, 0.9, 1.1)
+    radius_m, narrowest_m, widest_m = (2, 2.2, 2.2) if name == "walled_hall" else (0.8, 0.9, 1.1)
     assert np.abs(turns / steps).max() < 1 / radius_m
     assert track.widths_m.min() > narrowest_m - 0.001
     assert track.widths_m.max() < widest_m + 0.001
@@ -60,7 +60,7 @@ def test_built_in_tracks_suit_the_car(name):
 
 @pytest.mark.parametrize("reverse", [False, True])
 def test_the_hall_has_walls_at_its_borders(reverse):
-    track = load_track(resolve_track("hall", ".", None), reverse)
+    track = load_track(resolve_track("walled_hall", ".", None), reverse)
     assert track.floor.area == pytest.approx(2.2 * track.length_m, rel=0.01)
     assert [track.contains(0, y) for y in (-1.15, -1.05, 1.05, 1.15)] == [False, True, True, False]
     assert track.inner_is_left != reverse
@@ -74,7 +74,7 @@ def test_built_in_tracks_never_change():
         "hairpin": "dc47a9886e60",
         "circuit": "df925cfbdcc3",
         "chicane": "8ad1deab00a9",
-        "hall": "6201e2dc0e07",
+        "walled_hall": "6201e2dc0e07",
     }
 
 

@@ -62,7 +62,8 @@ def main(arguments: argparse.Namespace) -> int:
         allow_code=arguments.allow_code,
     )
     edition = fields_edition(config.order.entrants, config.order.race.car)
-    tracks = resolve_tracks(names, arguments.tournament, edition)
+    maps_first = config.order.vehicle.races_between_walls
+    tracks = resolve_tracks(names, arguments.tournament, edition, maps_first)
 
     import torch
 

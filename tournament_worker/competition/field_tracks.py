@@ -11,12 +11,16 @@ from tournament_worker.spec.tournament import Tournament
 from tournament_worker.track.library import TrackRef, resolve_track
 from tournament_worker.track.names import worlds_named
 from tournament_worker.track.world.edition import TITLES, Edition, edition_of_car
+from tournament_worker.vehicles.vehicle import Vehicle
 
 
-def tracks_without_worlds(tournament: Tournament, base: str) -> dict[str, TrackRef]:
+def tracks_without_worlds(
+    tournament: Tournament, base: str, vehicles: Iterable[Vehicle]
+) -> dict[str, TrackRef]:
     """Those that are the same for any field."""
+    maps_first = any(vehicle.races_between_walls for vehicle in vehicles)
     return {
-        name: track_for(tournament, base, name, None)
+        name: track_for(tournament, base, name, None, maps_first)
         for name in stage_tracks(tournament)
         if not worlds_named(name, base, tournament.track_dir)
     }
@@ -38,12 +42,14 @@ def fields_edition(entrants: Iterable[Entrant], car: str) -> Edition | None:
     return max(sorted(votes), key=lambda each: (votes[each], each == of_car), default=None)
 
 
-def track_for(tournament: Tournament, base: str, name: str, edition: Edition | None) -> TrackRef:
+def track_for(
+    tournament: Tournament, base: str, name: str, edition: Edition | None, maps_first: bool = False
+) -> TrackRef:
     """A tournament with a palette of its own keeps the painted track."""
     if tournament.palette != Palette():
         edition = None
     scale, meant_open = tournament.track_scale, tournament.track_open
-    return resolve_track(name, base, tournament.track_dir, scale, meant_open, edition)
+    return resolve_track(name, base, tournament.track_dir, scale, meant_open, edition, maps_first)
 
 
 def edition_notes(tracks: Iterable[TrackRef], entrants: Sequence[Entrant]) -> list[str]:

@@ -186,14 +186,15 @@ def resolve_plan(
         require_gazebo()
         if tournament.gui:
             require_display()
-    plain_tracks = tracks_without_worlds(tournament, base)  # Before any wait for a checkpoint.
+    own_vehicles = {car: own for car in tournament.cars if (own := read_own_vehicle(car, base))}
+    vehicles = {car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars}
+    # Before any wait for a checkpoint.
+    plain_tracks = tracks_without_worlds(tournament, base, vehicles.values())
     if allow_code:
         close_off(tournament.entrants, base, out)
     races = tournament.stage_races
     paths = sorted({race.reward_function for race in races if race.reward_function})
     rewards = {path: resolve_reward(join(base, path), allow_code) for path in paths}
-    own_vehicles = {car: own for car in tournament.cars if (own := read_own_vehicle(car, base))}
-    vehicles = {car: own_vehicles.get(car) or builtin_vehicle(car) for car in tournament.cars}
     entrants = resolve_entrants(
         tournament.entrants,
         base,

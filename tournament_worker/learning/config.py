@@ -96,7 +96,8 @@ def make_config(
     heat_rules = heat_rules.model_copy(update=race_defaults(vehicle, heat_rules.model_fields_set))
     if not isinstance(track, TrackRef):
         edition = fields_edition(grid, heat_rules.car)
-        track = resolve_tracks([] if track is None else [track], tournament, edition)[0]
+        names = [] if track is None else [track]
+        track = resolve_tracks(names, tournament, edition, vehicle.races_between_walls)[0]
     keys = {
         "id": "practice",
         "seed": 0,
@@ -126,7 +127,10 @@ def read_rules(tournament: Location | None) -> Tournament:
 
 
 def resolve_tracks(
-    names: Sequence[Location], tournament: Location | None, edition: Edition | None = None
+    names: Sequence[Location],
+    tournament: Location | None,
+    edition: Edition | None = None,
+    maps_first: bool = False,
 ) -> list[TrackRef]:
     """Resolve `names`, or else the tournament's tracks. Those it lists get its folder and scale.
 
@@ -135,9 +139,9 @@ def resolve_tracks(
     rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
     listed = {*rules.track, *stage_tracks(rules)}
     return [
-        track_for(rules, base, name, edition)
+        track_for(rules, base, name, edition, maps_first)
         if name in listed
-        else resolve_track(name, ".", None, edition=edition)
+        else resolve_track(name, ".", None, edition=edition, maps_first=maps_first)
         for name in [os.fspath(name) for name in names] or rules.track
     ]
 

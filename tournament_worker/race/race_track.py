@@ -8,8 +8,8 @@ from tournament_worker.vehicles.vehicle import Vehicle
 
 
 def as_raced_by(vehicle: Vehicle, track: Track) -> Track:
-    """RoboRacer has no verge: a road that brings no walls gets them at its borders."""
-    return walled_at_borders(track) if vehicle.rules == "roboracer" else track
+    """For a vehicle that needs walls, a road that brings none gets them at its borders."""
+    return walled_at_borders(track) if vehicle.races_between_walls else track
 
 
 def race_track(order: HeatOrder) -> Track:

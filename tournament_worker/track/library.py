@@ -50,17 +50,19 @@ def resolve_track(
     scale: float = 1.0,
     meant_open: bool = False,
     edition: Edition | None = None,
+    maps_first: bool = False,
 ) -> TrackRef:
     """Find and check a track, and keep it in the cache. Relative paths start at `base`.
 
-    With an `edition`, a name means its world, if it has one, lit as in that edition.
+    With an `edition`, a name means its world, if it has one, lit as in that edition. With
+    `maps_first`, it means its map rather than the centre line beside that.
     """
     if edition and scale == 1 and (worlds := worlds_named(name, base, track_dir)):
         try:
             return _resolve_world(_choose(name, worlds, edition), edition)
         except InputError as error:
             raise InputError(f"{error} For the road alone, name the track {name}.npy.") from error
-    location = locate(name, base, track_dir)
+    location = locate(name, base, track_dir, maps_first)
     if location is None:
         files = _builtin_files(name.lower(), scale)
     elif location.lower().endswith(MAP_SUFFIXES):

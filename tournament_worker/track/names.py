@@ -18,8 +18,11 @@ TEXT_SUFFIXES = (".tsv", ".txt")
 """Read like `.csv` when given as a path, but never searched for."""
 
 
-def locate(name: str, base: str, track_dir: str | None) -> str | None:
-    """The file that a `track` value means, or None for a built-in track."""
+def locate(name: str, base: str, track_dir: str | None, maps_first: bool) -> str | None:
+    """The file that a `track` value means, or None for a built-in track.
+
+    A name that has both a map and a `NAME_centerline.csv` means the map only with `maps_first`.
+    """
     track_dir = track_dir or default_track_dir()
     has_suffix = name.lower().endswith(SUFFIXES + TEXT_SUFFIXES)
     if has_suffix and (track_dir is None or "/" in name):
@@ -35,7 +38,7 @@ def locate(name: str, base: str, track_dir: str | None) -> str | None:
         return _find_beside(name, base)
     folder = join(base, track_dir)
     keys = track_files(folder)
-    key = _match(name, keys, folder)
+    key = _match(name, keys, folder, maps_first)
     if key is not None:
         return join(folder, key)
     if has_suffix:
@@ -103,13 +106,13 @@ def _preference(key: str) -> tuple[int, int]:
     return SUFFIXES.index(PurePosixPath(key).suffix.lower()), key.count("/")
 
 
-def _matches(name: str, keys: list[str], folder: str) -> list[str]:
+def _matches(name: str, keys: list[str], folder: str, maps_first: bool = False) -> list[str]:
     """A track's files: by exact name, else in any case, else by F1TENTH's names."""
     paths = {key: PurePosixPath(key) for key in keys}
     for wanted, fold, suffixes in (
         (name, str, _ROAD_SUFFIXES),
         (name, str.casefold, _ROAD_SUFFIXES),
-        (f"{name}_centerline", str.casefold, (".npy", ".world")),
+        (f"{name}_centerline", str.casefold, (".npy", ".world") if maps_first else _ROAD_SUFFIXES),
         (name, str, MAP_SUFFIXES),
         (name, str.casefold, MAP_SUFFIXES),
         (f"{name}_map", str.casefold, MAP_SUFFIXES),
@@ -125,8 +128,8 @@ def _matches(name: str, keys: list[str], folder: str) -> list[str]:
     return []
 
 
-def _match(name: str, keys: list[str], folder: str) -> str | None:
-    found = _matches(name, keys, folder)
+def _match(name: str, keys: list[str], folder: str, maps_first: bool) -> str | None:
+    found = _matches(name, keys, folder, maps_first)
     if len(found) > 1 and _preference(found[0]) == _preference(found[1]):
         raise InputError(
             f"track {name} could be {found[0]} or {found[1]} in {folder}. Give its path."

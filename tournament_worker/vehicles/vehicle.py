@@ -95,6 +95,11 @@ class Vehicle(Section):
         return 1 / self.control_rate_hz
 
     @property
+    def races_between_walls(self) -> bool:
+        """RoboRacer's tracks have no verge."""
+        return self.rules == "roboracer"
+
+    @property
     def gyration_m(self) -> float:
         """Radius of gyration about the vertical."""
         if isinstance(self.dynamics, SingleTrack):

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from support.command import tournament
 from support.maps import write_circle, write_map
+from support.runs import write_tournament
 
 from tournament_worker.base.cache import put_asset, read_asset
 from tournament_worker.base.errors import InputError
+from tournament_worker.competition.plan import make_plan
 from tournament_worker.storage.locations import open_store
 from tournament_worker.track.builtin import LAYOUTS, builtin_waypoints
 from tournament_worker.track.library import load_track, resolve_track
@@ -29,11 +31,17 @@ def test_a_name_means_a_map_before_its_centre_line(folder, kind, request):
     for key in open_store(str(folder)).sizes():
         open_store(base).write(key, (folder / key).read_bytes())
     names = ("Spa", "spa", "Spa_map.yaml", "maps/Spa_map.yaml", "Spa_centerline", "club")
-    refs = [resolve_track(name, base, ".") for name in names]
+    refs = [resolve_track(name, base, ".", maps_first=True) for name in names]
     assert [ref.name for ref in refs] == [*4 * ["Spa_map"], "Spa_centerline", "Club"]
     assert load_track(refs[0]).centre[0] == pytest.approx([-5, 0])
     with pytest.raises(InputError, match="track car is not built in"):
         resolve_track("car", base, ".")
+
+
+@pytest.mark.parametrize(("car", "found"), [("v5", "Spa_centerline"), ("f1tenth", "Spa_map")])
+def test_only_a_car_that_races_between_walls_prefers_the_map(folder, car, found):
+    file = write_tournament(folder, track="Spa", track_dir="maps", race={"car": car})
+    assert [ref.name for ref in make_plan(str(file)).tracks.values()] == [found]
 
 
 def test_a_map_is_found_without_track_dir(folder):
