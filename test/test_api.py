@@ -277,6 +277,7 @@ def test_results_hold_all_of_the_file_and_cannot_be_changed(cup):
     file, outcome = cup
     plain = json.loads(json.dumps(dataclasses.asdict(outcome)))
     assert plain["stages"][0].pop("confidence") is None
+    assert {placing.pop("points") for placing in plain["stages"][0]["standings"]} == {None}
     assert plain == results(file.parent / "out")
     assert hash(outcome) == hash(api.open_results(file.parent / "out"))
     with pytest.raises(dataclasses.FrozenInstanceError):

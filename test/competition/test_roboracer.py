@@ -122,6 +122,12 @@ def test_the_duration_belongs_to_its_stage_and_survives_being_stored():
     assert Tournament.model_validate(tournament.model_dump(mode="json")) == tournament
 
 
+def test_only_a_duration_makes_a_heat_timed(tmp_path):
+    file = write_tournament(tmp_path, format="time_trial", race={"timed": True, "time_limit_s": 9})
+    with pytest.raises(InputError, match="give a time trial a duration_s"):
+        make_plan(str(file))
+
+
 def test_an_open_track_has_no_timed_heats(tmp_path):
     np.save(tmp_path / "strip.npy", [[x, 0, x, 0.4, x, -0.4] for x in range(7)])
     file = write_tournament(tmp_path, track="strip.npy", duration_s=60, **TRIAL)

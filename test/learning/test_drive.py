@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 from support.command import COMMAND, tournament
-from support.needs import need
+from support.needs import ROOT, need
 
 from tournament_worker.learning.config import make_config
 from tournament_worker.learning.dashboard import Dashboard
@@ -56,10 +56,11 @@ def test_the_keys_drive_the_car(desktop):
             game.kill()
 
 
-def test_without_a_display_it_says_so():
+@pytest.mark.parametrize("rules", [[], ["--tournament", ROOT / "config/examples/roboracer.yaml"]])
+def test_without_a_display_it_says_so(rules):
     hidden = ("DISPLAY", "WAYLAND_DISPLAY")
     bare = {name: value for name, value in os.environ.items() if name not in hidden}
-    done = tournament("drive", env=bare | {"SDL_VIDEODRIVER": "offscreen"}, status=1)
+    done = tournament("drive", *rules, env=bare | {"SDL_VIDEODRIVER": "offscreen"}, status=1)
     assert "cannot open a window" in done.stderr
 
 

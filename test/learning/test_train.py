@@ -11,11 +11,14 @@ import torch
 from support.car import V5
 from support.command import COMMAND
 from support.entrants import RECORDED
+from support.maps import write_circle, write_map
+from support.racing import race
 from support.runs import write_tournament
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli.main import main
+from tournament_worker.competition.plan import make_plan
 from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config, resolve_tracks
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.training import checkpoints
@@ -96,6 +99,22 @@ def test_it_records_its_car_and_continues_in_it(tmp_path):
     assert entrant_of(out, "last").trained_on == "v6"
     train(*quick, "--continue-from", out)
     assert entrant_of(out, "last").trained_on == "v6"
+
+
+def test_it_trains_on_the_scan_of_the_f1tenth_car_and_races_it_on_the_map(tmp_path):
+    write_map(tmp_path / "maps")
+    write_circle(tmp_path / "maps/ring_centerline.csv")
+    file, out = write_tournament(tmp_path, race={"car": "f1tenth"}), tmp_path / "out"
+    train("--out", out, "--tournament", file, "--sensor", "lidar",
+          "--algorithm", "ars", "--steps", 1, "--envs", 1)  # fmt: skip
+    assert json.loads((out / "model_metadata.json").read_text())["sensor"] == ["SCAN"]
+    keys = {"track": "ring", "track_dir": "maps", "format": "time_trial"}
+    plan = make_plan(
+        str(write_tournament(tmp_path, entrants=["out"], race={"time_limit_s": 1}, **keys))
+    )
+    (heat,) = race(plan.order(plan.progress({}).pending[0]))
+    assert (heat.record.order.race.car, heat.record.order.track.name) == ("f1tenth", "ring_map")
+    assert heat.record.cars[0].distance_m > 0.2
 
 
 def test_an_environment_has_the_car_and_the_speed_that_a_race_would():

@@ -172,15 +172,16 @@ def test_tflite_onnx_and_torch_get_the_same_scan(tmp_path):
 def test_a_torch_network_convolves_along_the_scan(tmp_path):
     layers = [
         {"type": "conv1d", "filters": 3, "kernel": 10, "stride": 4, "padding": 2},
+        {"type": "max_pool", "kernel": 3},
         {"type": "flatten"},
         {"type": "dense", "units": 2},
         {"type": "tanh"},
     ]
     answer, _ = write_torch(tmp_path, layers, RAYS)
-    entrant = enter(tmp_path, sensors=[{"lidar": {"beams": RAYS}}])
+    entrant = enter(tmp_path, sensors=[{"LIDAR": {"Beams": RAYS, "max-m": 30}}])
     scans = SCANS / 20
     np.testing.assert_allclose(commands(entrant, scans), answer(scans[:, None]), atol=1e-5)
-    with pytest.raises(InputError, match=r"2\.weight has the shape .* \{lidar: \{beams: N\}\}"):
+    with pytest.raises(InputError, match=r"3\.weight has the shape .* \{lidar: \{beams: N\}\}"):
         enter(tmp_path, sensors=["lidar"])
 
 

@@ -75,9 +75,34 @@ def test_after_two_cars_crash_both_wait_and_the_one_at_fault_restarts_two_metres
     )
     assert (rows["status"] == Status.PAUSE).all()
     assert rows["distance_m"][0] == pytest.approx([3, 1])
+    assert rows["y"][0] == pytest.approx([0.55, -0.55])
     assert rows["pause_s"][0, 0] == rows["pause_s"][0, 1]
     (incident,) = puppets.record().incidents
     assert (incident.slot, incident.hit, incident.other_slot) == (1, "car", 0)
+
+
+def test_a_car_that_reverses_into_another_is_at_fault():
+    puppets = in_the_hall(2)
+    puppets.drive((0, 3), (-0.8, 2), across=(0.2, 0.2))
+    assert list(puppets.put(puppets.at(2.6, 0.2), puppets.at(2.1, 0.2))["hit"]) == [1, -1]
+    assert puppets.put()["distance_m"] == pytest.approx([0.1, 2.1])
+
+
+def test_a_stalled_car_does_not_trap_one_that_cannot_steer_round_it():
+    stalled = driver("builtin:straight", "stalled", speed=0)
+    blind = driver("builtin:straight", "blind", speed=2)
+    order = heat_of(stalled, blind, time_limit_s=6, grid_gap_m=1.5)
+    batch = batch_of(order)
+    batch.bodies["y"][0] = 0.1  # In one line.
+    while batch.racing[0]:
+        batch.step(np.array([[[0.0, 0.0], [0.0, 2.0]]]), np.full((1, 2), -1))
+    assert batch.rows["distance_m"][0, 1] > batch.rows["distance_m"][0, 0] + 1
+
+
+def test_a_car_cannot_jump_a_wall_between_two_steps():
+    puppets = in_the_hall()
+    puppets.put((0.3, 0.7, math.pi / 2))
+    assert puppets.put((0.3, 1.6, math.pi / 2))["hit"] == WALL
 
 
 def test_two_cars_that_are_level_restart_side_by_side():

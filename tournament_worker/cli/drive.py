@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config
+    from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config, vehicle_of
     from tournament_worker.learning.practice import Practice
     from tournament_worker.learning.window import drive, with_whole_range
 
@@ -28,6 +28,7 @@ def main(arguments: argparse.Namespace) -> int:
         track=arguments.track,
         opponent=arguments.opponent,
         model_metadata={"action_space": DEFAULT_ACTIONS, "version": 5},
+        sensors="camera" if "camera" in vehicle_of(arguments.tournament).sensors else "state",
         race={"continuous": True} | ({"laps": arguments.laps} if arguments.laps else {}),
         tournament=arguments.tournament,
         allow_code=arguments.allow_code,

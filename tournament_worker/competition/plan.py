@@ -213,6 +213,8 @@ def resolve_plan(
     if any("car" not in stage.race for stage in tournament.stages):
         race = with_the_fields_car(tournament.race, entrants)
         tournament = tournament.model_copy(update={"race": race})
+        if race.car not in vehicles and (chosen := builtin_vehicle(race.car)).races_between_walls:
+            plain_tracks = tracks_without_worlds(tournament, base, [chosen])
     plan = Plan(
         tournament=_with_the_cars_defaults(tournament, own_vehicles),
         base=base,
@@ -263,6 +265,10 @@ def _check_stages(plan: Plan) -> None:
         cars = min(len(context.field), CARS_PER_HEAT[context.format])
         if context.format == "grand_prix":
             check_groups(context)
+        if context.race.timed and context.rules.duration_s is None:
+            raise InputError(
+                "race.timed is not yours to set; give a time trial a duration_s instead"
+            )
         for name in context.tracks:
             race, track = context.race, load_track(plan.tracks[name], context.race.reverse)
             check_race(race, track, plan.vehicle(race.car), cars, plan.tournament.simulator)

@@ -126,6 +126,12 @@ def read_rules(tournament: Location | None) -> Tournament:
     return _DEFAULT_RULES if tournament is None else read_tournament(os.fspath(tournament))
 
 
+def vehicle_of(tournament: Location | None) -> Vehicle:
+    """The one that a tournament file names, or the default."""
+    car, base = read_rules(tournament).race.car, parent(os.fspath(tournament or "."))
+    return read_own_vehicle(car, base) or builtin_vehicle(car)
+
+
 def resolve_tracks(
     names: Sequence[Location],
     tournament: Location | None,

@@ -18,14 +18,17 @@ import pygame
 _FASTER, _SLOWER = (pygame.K_UP, pygame.K_w), (pygame.K_DOWN, pygame.K_s)
 _LEFT, _RIGHT = (pygame.K_LEFT, pygame.K_a), (pygame.K_RIGHT, pygame.K_d)
 _DRIVING = (*_FASTER, *_SLOWER, *_LEFT, *_RIGHT)
-# For each step, on the actions' scale of -1 to 1.
-_TURN, _CENTRE, _ACCELERATE, _BRAKE = 0.2, 0.4, 0.04, 0.1
+# For each second, on the actions' scale of -1 to 1.
+_TURN, _CENTRE, _ACCELERATE, _BRAKE = 3.0, 6.0, 0.6, 1.5
+_TOP_MPS = 8.0
+"""Nobody steers a faster car by keyboard."""
 
 
 @dataclass
 class Controls:
     """Keys are on or off, so the wheel turns gradually and centres itself. The speed stays set."""
 
+    step_s: float
     steering: float = 0.0
     speed: float = -1.0
 
@@ -34,18 +37,19 @@ class Controls:
             return int(not pressed.isdisjoint(keys))
 
         wanted = held(_LEFT) - held(_RIGHT)
-        rate = _TURN if wanted and wanted * self.steering >= 0 else _CENTRE
+        rate = (_TURN if wanted and wanted * self.steering >= 0 else _CENTRE) * self.step_s
         self.steering += min(max(wanted - self.steering, -rate), rate)
-        self.speed += _ACCELERATE * held(_FASTER) - _BRAKE * held(_SLOWER)
+        self.speed += (_ACCELERATE * held(_FASTER) - _BRAKE * held(_SLOWER)) * self.step_s
         self.speed = min(max(self.speed, -1.0), 1.0)
 
 
 def with_whole_range(config: EnvConfig) -> EnvConfig:
-    """Give the config the action space that `Controls` needs: all that the car can do."""
+    """Give the config the action space that `Controls` needs: the car's own range."""
     limits = config.order.vehicle.limits
+    top_mps = min(limits.max_speed_mps, max(limits.min_speed_mps, 0) + _TOP_MPS)
     actions = {
         "steering_angle": {"low": -limits.max_steering_deg, "high": limits.max_steering_deg},
-        "speed": {"low": max(limits.min_speed_mps, 0), "high": limits.max_speed_mps},
+        "speed": {"low": max(limits.min_speed_mps, 0), "high": top_mps},
     }
     return replace(config, metadata=load_metadata({"action_space": actions}))
 
@@ -85,7 +89,8 @@ def _race(
 ) -> bool:
     """One race from the grid. Returns whether the driver wants another."""
     practice.begin(0, seed)
-    dashboard, controls, clock = Dashboard(practice, say), Controls(), pygame.Clock()
+    dashboard, controls = Dashboard(practice, say), Controls(practice.batch.vehicle.step_s)
+    clock = pygame.Clock()
     paused, notice = True, "Press an arrow key to start"
     while True:
         events = pygame.event.get()

@@ -58,8 +58,8 @@ def shape_after(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
             after = (layer.filters, *((side + reach) // layer.stride + 1 for side in sides))
         case Convolution(type="conv1d"), _:
             raise ValueError("a conv1d layer needs a row of numbers, or another conv1d layer's")
-        case Pooling(kernel=kernel), (channels, height, width):
-            after = (channels, height // kernel, width // kernel)
+        case Pooling(kernel=kernel), (channels, *sides) if sides:
+            after = (channels, *(side // kernel for side in sides))
         case _:
             raise ValueError(f"a {layer.type} layer needs a picture, not a flat input")
     if min(after) < 1:

@@ -37,6 +37,7 @@ SensorName: TypeAlias = Literal[
     "LIDAR",
     "SECTOR_LIDAR",
     "DISCRETIZED_SECTOR_LIDAR",
+    "SCAN",  # Not DeepRacer's: for the lidar of any car.
     "STATE",  # Not DeepRacer's: for networks that are told where the car is on the road.
 ]
 
@@ -135,7 +136,7 @@ class Metadata(_Lenient):
     @field_validator("sensor")
     @classmethod
     def _one_of_each(cls, names: list[SensorName]) -> list[SensorName]:
-        lidars = sum("LIDAR" in name for name in names)
+        lidars = sum("LIDAR" in name or name == "SCAN" for name in names)
         if lidars > 1 or len(names) - lidars - ("STATE" in names) > 1:
             raise ValueError("list at most one camera and one lidar")
         return names
@@ -222,6 +223,8 @@ class Metadata(_Lenient):
         match name:
             case "STATE":
                 return RoadFeed()
+            case "SCAN":
+                return LidarFeed(encoding="fractions", sectors=108, reach_m=10.0)
             case "LIDAR":
                 return LidarFeed(encoding="ranges", reach_m=1.0)
             case "SECTOR_LIDAR":

@@ -45,6 +45,8 @@ def _module(layer: Layer, shape: tuple[int, ...]) -> nn.Module:
         case Convolution():
             kind = nn.Conv1d if layer.dimensions == 1 else nn.Conv2d
             return kind(shape[0], layer.filters, layer.kernel, layer.stride, layer.padding)
+        case Pooling() if len(shape) == 2:
+            return (nn.AvgPool1d if layer.type == "avg_pool" else nn.MaxPool1d)(layer.kernel)
         case Pooling():
             return (nn.AvgPool2d if layer.type == "avg_pool" else nn.MaxPool2d)(layer.kernel)
         case Dense():

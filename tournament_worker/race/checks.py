@@ -32,8 +32,6 @@ def check_race(
             f"duration_s needs a circuit to lap, and {track.name} is an open track; "
             "remove the key, and set race.laps"
         )
-    if race.timed and (cars > 1 or race.time_limit_s is None):
-        raise InputError("race.timed is for a time trial; set duration_s on that stage instead")
     if len(track.barriers):
         _check_room_on_grid(race, track, vehicle.body, cars)
     for key, traffic in (("obstacles", race.obstacles), ("bots", race.bots)):

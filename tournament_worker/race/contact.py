@@ -31,6 +31,7 @@ def overlap(
 
 
 @compiled
-def touches_wall(walls: Floats, vehicle: Row, car: Row) -> bool:
-    """`walls` are a track's `barriers`."""
-    return barriers.overlap(walls, car.x, car.y, car.yaw, vehicle.length_m / 2, vehicle.width_m / 2)
+def touches_wall(walls: Floats, vehicle: Row, car: Row, from_x: float, from_y: float) -> bool:
+    """Now, or on its way from a point. `walls` are a track's `barriers`."""
+    halves = vehicle.length_m / 2, vehicle.width_m / 2
+    return barriers.overlap_on_the_way(walls, (from_x, from_y), (car.x, car.y, car.yaw), halves)

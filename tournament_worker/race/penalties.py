@@ -41,7 +41,9 @@ def penalise(tables: Tables, index: int, slot: int) -> None:
     if racer.hit >= 0 and (racer.hit < cars or traffic[racer.hit - cars].is_bot):
         racer.hold_x, racer.hold_y, racer.hold_yaw = body.x, body.y, body.yaw
         return
-    lane = 0.0 if len(tables.barriers) else math.copysign(0.5, racer.offset_m)
+    # A lane is too near the wall to start again from, but a stalled car is better out of the way.
+    in_the_middle = len(tables.barriers) > 0 and row.status != Status.IMMOBILIZED
+    lane = 0.0 if in_the_middle else math.copysign(0.5, racer.offset_m)
     front_m, across = _reset_place(tables.ribbon, rules, racer, traffic, lane)
     row.obstacle_resets = racer.obstacle_resets
     if len(tables.barriers) or rules.solid:
@@ -52,7 +54,10 @@ def penalise(tables: Tables, index: int, slot: int) -> None:
 
 @compiled
 def restart_after_crashes(tables: Tables, index: int) -> None:
-    """Hold each car that another has just hit, as long as the one at fault, and ahead of it."""
+    """Hold each car that another has just hit, as long as the one at fault, and ahead of it.
+
+    They restart in different lanes, or else the same crash could follow again and again.
+    """
     racers, rows = tables.racers[index], tables.rows[index]
     for slot in np.argsort(np.array([-racer.along_m for racer in racers]), kind="mergesort"):
         other = rows[slot].hit
@@ -60,13 +65,14 @@ def restart_after_crashes(tables: Tables, index: int) -> None:
             continue
         struck, own_m = racers[other], racers[slot].along_m
         racers[slot].hold_x = math.inf  # Its present place is not to keep the other from its own.
+        lane = math.copysign(0.5, struck.offset_m)
         if struck.phase == Phase.RUNNING:
             struck.phase, struck.held_steps = Phase.HELD, racers[slot].held_steps
-            _hold_in_the_clear(tables, index, other, struck.along_m, 0.0)
+            _hold_in_the_clear(tables, index, other, struck.along_m, lane)
         ahead_m = gap_m(tables.ribbon, own_m, struck.along_m)
         if rows[other].hit == slot or abs(ahead_m) > _SAME_CRASH_M:
             ahead_m = 0.0  # Both are at fault, or they met at a crossing.
-        _hold_in_the_clear(tables, index, slot, own_m + min(ahead_m - RESTART_GAP_M, 0.0), 0.0)
+        _hold_in_the_clear(tables, index, slot, own_m + min(ahead_m - RESTART_GAP_M, 0.0), -lane)
 
 
 @compiled
@@ -111,7 +117,7 @@ def _is_clear(tables: Tables, index: int, slot: int) -> bool:
             size = vehicle.length_m, vehicle.width_m
         if overlap(vehicle, bodies[slot], bodies[other], *size):
             return False
-    return not touches_wall(tables.barriers, vehicle, bodies[slot])
+    return not touches_wall(tables.barriers, vehicle, bodies[slot], bodies[slot].x, bodies[slot].y)
 
 
 @compiled

@@ -105,12 +105,20 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
         if not (begins and solid and racer.phase == Phase.RUNNING and arena.step > 0):
             continue
         is_obstacle = other >= cars and not traffic[other - cars].is_bot
-        if is_obstacle or _is_behind(tables.ribbon, body, racer.along_m, bodies[other], front_m):
+        at_fault = _is_behind(tables.ribbon, body, racer.along_m, bodies[other], front_m)
+        if vehicle.min_speed_mps < 0:  # It can reverse into the car behind.
+            backs, other_backs = (
+                racer.backward_steps > 0,
+                other < cars and racers[other].backward_steps > 0,
+            )
+            at_fault = backs if backs != other_backs else at_fault != backs
+        if is_obstacle or at_fault:
             racer.hit = other
         elif other >= cars:
             arena.bots_stopped_steps = rules.bot_stop_steps
-    is_ruled = racer.phase == Phase.RUNNING and not rules.solid
-    if is_ruled and touches_wall(tables.barriers, vehicle, body):
+    is_ruled = racer.phase == Phase.RUNNING and not rules.solid and arena.step > 0
+    before = tables.rows[index, slot]  # It still holds the step before.
+    if is_ruled and touches_wall(tables.barriers, vehicle, body, before.x, before.y):
         racer.hit = WALL
 
 

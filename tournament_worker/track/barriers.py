@@ -59,6 +59,23 @@ def overlap(
 
 
 @compiled
+def overlap_on_the_way(
+    barriers: Floats,
+    start: tuple[float, float],
+    end: tuple[float, float, float],
+    halves_m: tuple[float, float],
+) -> bool:
+    """Like `overlap` at the pose `end`, but a rectangle cannot jump a wall to get there."""
+    east, north = start[0] - end[0], start[1] - end[1]
+    places = int(math.hypot(east, north) / (2 * halves_m[0])) + 1
+    for back in range(places):
+        x, y = end[0] + east * back / places, end[1] + north * back / places
+        if overlap(barriers, x, y, end[2], *halves_m):
+            return True
+    return False
+
+
+@compiled
 def cast_fan(barriers: Floats, poses: Floats, directions: Floats, reach_m: float) -> Floats:
     """See `Track.cast_rays`. A bundle that nearer walls hide is passed over."""
     rays = directions.shape[1]

@@ -49,10 +49,10 @@ class ImageFeed(Section):
 
 
 class LidarFeed(Section):
-    """One of DeepRacer's three encodings."""
+    """One of DeepRacer's three encodings, or `fractions`: beams of any scan, over `reach_m`."""
 
     kind: Literal["lidar"] = "lidar"
-    encoding: Literal["ranges", "sectors", "one_hot"]
+    encoding: Literal["ranges", "sectors", "one_hot", "fractions"]
     sectors: int = 8
     levels: int = 1
     reach_m: float
@@ -184,10 +184,11 @@ def feeds_misfit(feeds: Iterable[Feed], vehicle: Vehicle) -> str | None:
         lidar = vehicle.lidars.get("lidar")
         if isinstance(feed, ImageFeed) and feed.sensor in vehicle.lidars:
             return f"it reads {feed.sensor} as a picture, but on this car that is a lidar."
-        if isinstance(feed, LidarFeed) and lidar and lidar.rays != LIDAR_RAYS:
+        is_deepracers = isinstance(feed, LidarFeed) and feed.encoding != "fractions"
+        if is_deepracers and lidar and lidar.rays != LIDAR_RAYS:
             return (
                 f"it reads {LIDAR_RAYS} rays, but this car's lidars.lidar.rays is {lidar.rays}. "
-                "The lidars of model_metadata.json are DeepRacer's."
+                "For any other lidar than DeepRacer's, model_metadata.json has the sensor SCAN."
             )
         if isinstance(feed, VectorFeed) and ODOMETRY_KEY in feed.values and not vehicle.odometry:
             return f"it reads {ODOMETRY_KEY}, which only a car with odometry has, such as f1tenth."

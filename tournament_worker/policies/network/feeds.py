@@ -16,7 +16,7 @@ from tournament_worker.policies.network.description import (
     RoadFeed,
     VectorFeed,
 )
-from tournament_worker.policies.network.scans import Scanner
+from tournament_worker.policies.network.scans import Scanner, nearest_rays
 from tournament_worker.policies.protocol import Observations
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -137,6 +137,9 @@ def _grey(feed: ImageFeed, rgb: Pixels) -> Table:
 
 
 def _lidar(feed: LidarFeed, ranges_m: Tensor) -> Tensor:
+    if feed.encoding == "fractions":
+        beams_m = ranges_m.take(nearest_rays(ranges_m.shape[1], feed.sectors), 1)
+        return np.asarray(np.minimum(beams_m / feed.reach_m, 1), np.float32)
     if feed.encoding == "ranges":
         return np.asarray(np.clip(ranges_m, _NEAREST_M, feed.reach_m), np.float32)
     nearest_m = ranges_m.reshape(len(ranges_m), feed.sectors, -1).min(axis=2).astype(np.float64)

@@ -30,7 +30,9 @@ class Scanner:
     ) -> NDArray[np.float32]:
         """One row a seat. The car's own `ranges_m` are left as they are."""
         rays = ranges_m.shape[1]
-        scans_m = np.asarray(ranges_m, np.float32).take(_nearest(rays, options.beams or rays), 1)
+        scans_m = np.asarray(ranges_m, np.float32).take(
+            nearest_rays(rays, options.beams or rays), 1
+        )
         if options.noise_m:
             for seat, scan_m in zip(seats.tolist(), scans_m, strict=True):
                 scan_m += options.noise_m * self._stream(seat).standard_normal(len(scan_m), "f4")
@@ -45,6 +47,6 @@ class Scanner:
 
 
 @functools.cache
-def _nearest(rays: int, beams: int) -> Ints:
+def nearest_rays(rays: int, beams: int) -> Ints:
     """For each beam, the ray that points most nearly its way."""
     return np.rint(np.linspace(0, rays - 1, beams)).astype(np.int64)

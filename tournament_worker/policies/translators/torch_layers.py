@@ -113,7 +113,8 @@ def _graph(
                 value = graph.convolution(value, *weights, strides=strides, pads=pads)
             case Pooling(kernel=kernel):
                 operation = "AveragePool" if layer.type == "avg_pool" else "MaxPool"
-                value = graph.add(operation, value, kernel_shape=[kernel] * 2, strides=[kernel] * 2)
+                sides = [kernel] * (len(shape) - 1)
+                value = graph.add(operation, value, kernel_shape=sides, strides=sides)
             case Dense():
                 value = graph.dense(value, *parameters(index, layer.units, shape[0]))
             case _:

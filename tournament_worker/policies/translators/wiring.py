@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import Discriminator, Field, Tag, field_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
@@ -56,10 +56,18 @@ class _Axes(Section):
 class _Lidar(Section):
     lidar: ScanOptions
 
-    @field_validator("lidar", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _may_be_empty(cls, options: object) -> object:
-        return {} if options is None else options
+    def _in_any_case(cls, keys: dict[str, object]) -> object:
+        """`lidar` may also stand without options."""
+        return {
+            name: _lower_keys(options) if isinstance(options, dict) else options or {}
+            for name, options in _lower_keys(keys).items()
+        }
+
+
+def _lower_keys(keys: dict[str, object]) -> dict[str, object]:
+    return {str(key).strip().lower().replace("-", "_"): value for key, value in keys.items()}
 
 
 _Value: TypeAlias = Annotated[

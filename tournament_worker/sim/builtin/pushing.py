@@ -8,7 +8,7 @@ import math
 from tournament_worker.base.arrays import Floats, Row, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.car_row import halt, place
-from tournament_worker.track.barriers import overlap
+from tournament_worker.track.barriers import overlap_on_the_way
 
 _GIVE_M = 0.005
 """Cars that are wedged may overlap this much before both are stopped."""
@@ -25,9 +25,8 @@ def resolve_contacts(cars: Table, bodies: Table, controls: Table, barriers: Floa
             if bodies[first].shown and bodies[second].shown and max(mobility):
                 _push_apart(cars[first], cars[second], mobility)
     for car in cars:
-        if _has_moved(car) and overlap(
-            barriers, car.x, car.y, car.yaw, car.half_length_m, car.half_width_m
-        ):
+        start, halves_m = _last_pose(car)[:2], (car.half_length_m, car.half_width_m)
+        if _has_moved(car) and overlap_on_the_way(barriers, start, _pose(car), halves_m):
             _stop(car)
     for _ in range(len(cars)):  # Stopping a car may wedge the one behind it.
         if not _stop_the_wedged(cars, bodies):
