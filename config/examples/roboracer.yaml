@@ -1,5 +1,5 @@
 # A RoboRacer (F1TENTH) competition: a time trial that seeds a head-to-head bracket.
-#   scripts/tournament run config/examples/roboracer.yaml --out out/roboracer
+#   scripts/tournament run config/examples/roboracer.yaml --out out/roboracer --engine local
 name: RoboRacer cup
 track: walled_hall
 video: none   # To film a heat afterwards: scripts/tournament render out/roboracer s2-m7-h1
