@@ -97,9 +97,9 @@ def _metadata(arguments: argparse.Namespace) -> dict[str, Any]:
     if "neural_network" in metadata.model_fields_set or "sensor" not in metadata.model_fields_set:
         metadata = metadata.with_deepracers_default()  # DeepRacer wrote this file.
     sensors = [_SENSORS[arguments.sensor]] if arguments.sensor else list(metadata.feeds())
-    lidar = vehicle_of(arguments.tournament).lidars.get("lidar")
-    if arguments.sensor == "lidar" and lidar and lidar.rays != LIDAR_RAYS:
-        sensors = ["SCAN"]
+    if arguments.sensor == "lidar":
+        lidar = vehicle_of(arguments.tournament).lidars.get("lidar")
+        sensors = ["SCAN"] if lidar and lidar.rays != LIDAR_RAYS else sensors
     if len(sensors) > 1:
         raise InputError(f"{source}: sensor lists several, but train reads one. Add --sensor.")
     kept = metadata.model_dump(include={"action_space", "lidar_config"}, exclude_unset=True)

@@ -30,7 +30,7 @@ class FollowGap(Policy):
     def __init__(self, vehicle: Vehicle, speed_mps: float) -> None:
         lidar = vehicle.sensors["lidar"]
         assert isinstance(lidar, Lidar)
-        self._rays, self._bearings = rays_ahead(lidar)
+        self._rays, self._bearings = _rays_ahead(lidar)
         self._figures, self._speed_mps = vehicle.figures(), speed_mps
 
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
@@ -38,10 +38,9 @@ class FollowGap(Policy):
         return Actions(_drive(ranges, self._bearings, self._figures, self._speed_mps))
 
 
-def rays_ahead(lidar: Lidar) -> tuple[Ints, Floats]:
+def _rays_ahead(lidar: Lidar) -> tuple[Ints, Floats]:
     """Rays of the front half, from right to left, and their bearings."""
-    turned = lidar.yaw_rad + np.linspace(-lidar.sweep_rad / 2, lidar.sweep_rad / 2, lidar.rays)
-    bearings = (turned + math.pi) % math.tau - math.pi
+    bearings = (lidar.bearings_rad + math.pi) % math.tau - math.pi
     rays = np.argsort(bearings, kind="stable")
     rays = rays[np.abs(bearings[rays]) <= math.pi / 2]
     rays = rays[:: max(math.ceil(len(rays) / _MOST_RAYS), 1)]
@@ -51,7 +50,7 @@ def rays_ahead(lidar: Lidar) -> tuple[Ints, Floats]:
 @compiled
 def _drive(ranges: Floats, bearings: Floats, figures: Table, top_mps: float) -> Floats:
     vehicle, commands = figures[0], np.empty((len(ranges), 2))
-    wheelbase_m = vehicle.front_axle_m - vehicle.rear_axle_m
+    wheelbase_m, lock_deg = vehicle.front_axle_m - vehicle.rear_axle_m, vehicle.max_steering_deg
     for i in range(len(ranges)):
         free_m = _free_runs(ranges[i], bearings, _BERTH_WIDTHS * vehicle.width_m)
         bearing = _deepest_gap(free_m, bearings)
@@ -62,10 +61,7 @@ def _drive(ranges: Floats, bearings: Floats, figures: Table, top_mps: float) -> 
             room_m = min(room_m, free_m.max() - vehicle.length_m)
         stoppable_mps = math.sqrt(2 * _BRAKING_MPS2 * max(room_m, 0.0))
         safe_mps = min(stoppable_mps, math.sqrt(_SIDEWAYS_MPS2 / max(abs(curvature), 1e-6)))
-        lock_deg, steering_deg = (
-            vehicle.max_steering_deg,
-            math.degrees(math.atan(wheelbase_m * curvature)),
-        )
+        steering_deg = math.degrees(math.atan(wheelbase_m * curvature))
         commands[i, 0] = min(max(steering_deg, -lock_deg), lock_deg)
         commands[i, 1] = min(top_mps, max(safe_mps, _SLOWEST_MPS))
     return commands

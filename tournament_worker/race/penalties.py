@@ -16,6 +16,7 @@ OBSTACLE_NEAR_M = 1.0
 RESTART_GAP_M = 2.0
 """How far behind the other car the one at fault restarts."""
 _SAME_CRASH_M = 4.0
+"""Cars that are held further apart than this along the track met at a crossing."""
 _SHORT_OF_LINE_M = 0.01
 _SEARCH_LENGTHS = 20
 """A clear place is sought this many car lengths back."""

@@ -105,14 +105,9 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
         if not (begins and solid and racer.phase == Phase.RUNNING and arena.step > 0):
             continue
         is_obstacle = other >= cars and not traffic[other - cars].is_bot
-        at_fault = _is_behind(tables.ribbon, body, racer.along_m, bodies[other], front_m)
-        if vehicle.min_speed_mps < 0:  # It can reverse into the car behind.
-            backs, other_backs = (
-                racer.backward_steps > 0,
-                other < cars and racers[other].backward_steps > 0,
-            )
-            at_fault = backs if backs != other_backs else at_fault != backs
-        if is_obstacle or at_fault:
+        is_behind = _is_behind(tables.ribbon, body, racer.along_m, bodies[other], front_m)
+        other_backs = other < cars and racers[other].backward_steps > 0
+        if is_obstacle or _is_at_fault(vehicle, is_behind, racer.backward_steps > 0, other_backs):
             racer.hit = other
         elif other >= cars:
             arena.bots_stopped_steps = rules.bot_stop_steps
@@ -123,8 +118,16 @@ def _find_crash(tables: Tables, index: int, slot: int) -> None:
 
 
 @compiled
+def _is_at_fault(vehicle: Row, is_behind: bool, backs: bool, other_backs: bool) -> bool:
+    """The car behind is, unless the vehicle can reverse and either of them is going backwards."""
+    if vehicle.min_speed_mps >= 0 or not (backs or other_backs):
+        return is_behind
+    return not is_behind if backs and other_backs else backs
+
+
+@compiled
 def _is_behind(ribbon: Floats, body: Row, along_m: float, other: Row, other_m: float) -> bool:
-    """Whether a car is the one behind, and so to blame. If two are exactly level, both are."""
+    """Whether a car is the one behind. If two are exactly level, both are."""
     gap = gap_m(ribbon, along_m, other_m)
     if abs(gap) <= _SAME_STRETCH_M:
         return gap >= 0

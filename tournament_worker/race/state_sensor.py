@@ -17,10 +17,8 @@ def read_states(tables: Tables, which: Ints, slots: Ints, cars: Table, objects: 
         arena, slot = which[i], slots[i]
         _own(ribbon, rules[0], arenas[arena], rows[arena, slot], cars[i])
         if rules[0].vehicle.odometry:
-            cars[i].speed, cars[i].yaw_rate = (
-                bodies[arena, slot].speed,
-                bodies[arena, slot].yaw_rate,
-            )
+            body = bodies[arena, slot]
+            cars[i].speed, cars[i].yaw_rate = body.speed, body.yaw_rate
         count = _traffic(ribbon, traffic[arena], bodies[arena, racers.shape[1] :], objects[i])
         if not rules[0].unaware:
             count += _rivals(ribbon, racers[arena], bodies[arena], slot, objects[i, count:])

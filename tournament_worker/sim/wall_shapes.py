@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from tournament_worker.base.arrays import Bools, Floats
+from tournament_worker.track.geometry import distances_along
 from tournament_worker.track.walled import BARRIER_HEIGHT_M, WalledTrack
 
 _STRIPE_M = 1.0
@@ -35,7 +36,7 @@ def smoothed(outline: Floats) -> Floats:
     """A closed line through fewer points, without the steps of a map's pixels."""
     from scipy.ndimage import gaussian_filter1d  # It is slow to load.
 
-    along_m = _along_m(outline)
+    along_m = distances_along(outline)
     samples_m, gap_m = np.linspace(
         0, along_m[-1], max(int(along_m[-1] / _SAMPLE_M), 32), endpoint=False, retstep=True
     )
@@ -48,7 +49,7 @@ def smoothed(outline: Floats) -> Floats:
 
 def _wall(outline: Floats, floor: shapely.Polygon) -> WallShapes:
     line = smoothed(outline)
-    corners_m = _along_m(line)
+    corners_m = distances_along(line)
     stripes = 2 * max(round(corners_m[-1] / _STRIPE_M / 2), 1)
     edges_m = np.linspace(0, corners_m[-1], stripes + 1)
     cuts_m = np.unique(np.r_[corners_m, edges_m].round(6))
@@ -76,10 +77,6 @@ def _behind(points: Floats, floor: shapely.Polygon) -> Floats:
     return np.asarray(points + thickness_m[:, None] * left)
 
 
-def _along_m(line: Floats) -> Floats:
-    return np.asarray(np.r_[0.0, np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
-
-
 def _at(line: Floats, places_m: Floats) -> Floats:
-    along_m = _along_m(line)
+    along_m = distances_along(line)
     return np.column_stack([np.interp(places_m, along_m, axis) for axis in line.T])

@@ -12,6 +12,7 @@ from numpy import uint64
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.compiled import compiled, inlined
+from tournament_worker.track.walls import meet_wall
 
 _PIECES = 12
 _CORNERS = 3
@@ -183,11 +184,5 @@ def _meet_piece(
     span_rad = _bearing(x0, y0) - from_rad
     span_rad += math.tau if span_rad < -1 else 0.0
     start, end, wrapped = _rays_between(fan, from_rad, span_rad)
-    facing = x1 * y0 - x0 * y1
-    for low, high in ((start, end), (0, wrapped)):
-        for ray in range(uint64(low), uint64(high)):
-            ahead, left = directions[0, ray], directions[1, ray]
-            first, second = ahead * y0 - left * x0, left * x1 - ahead * y1
-            met_m = facing / (first + second)
-            nearer = (first >= 0) & (second >= 0) & (met_m < ranges[ray])
-            ranges[ray] = met_m if nearer else ranges[ray]
+    for rays in ((start, end), (0, wrapped)):
+        meet_wall(ranges, directions, rays, (x0, y0, x1, y1), x1 * y0 - x0 * y1)

@@ -18,6 +18,11 @@ def distinct_rows(table: Floats) -> Ints:
     return np.flatnonzero(np.r_[True, np.hypot(*np.diff(table[:, :2], axis=0).T) > 1e-9])
 
 
+def distances_along(line: Floats) -> Floats:
+    """From a line's first point to each of its points."""
+    return np.asarray(np.r_[0.0, np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
+
+
 class Track:
     """Built from DeepRacer's N x 6 waypoints: centre, inner and outer border, in driving order.
 
@@ -35,7 +40,7 @@ class Track:
         self.centre: Floats = np.ascontiguousarray(rows[:, :2])
 
         steps = np.diff(self.centre, axis=0)
-        along = np.r_[0.0, np.cumsum(np.hypot(*steps.T))]
+        along = distances_along(self.centre)
         self.length_m = float(along[-1])
         inward = (rows[:, 2:4] - rows[:, 4:6])[:-1]
         self.inner_is_left = bool(

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.track.geometry import LEFT_X, RIGHT_X, WALL_MARGIN_M, Track
+from tournament_worker.track.geometry import LEFT_X, RIGHT_X, Track
 
 BARRIER_HEIGHT_M = 0.33
 """As pictures show the walls. A lidar meets them at any height."""
@@ -19,13 +19,18 @@ class WalledTrack(Track):
     """`floor` is all the ground that a car can reach. Its outline is the walls."""
 
     def __init__(self, waypoints: Floats, name: str, floor: shapely.Polygon) -> None:
-        super().__init__(waypoints, name)
         self.floor = shapely.geometry.polygon.orient(floor, sign=-1)
+        super().__init__(waypoints, name)
         self.outlines: list[Floats] = [
             np.array(ring.coords) for ring in (self.floor.exterior, *self.floor.interiors)
         ]
         """Closed lines with the floor on their right: the outer wall, then each island."""
-        self.wall_box = np.array(floor.bounds) + WALL_MARGIN_M * np.array([-1, -1, 1, 1])
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Of the whole floor."""
+        x0, y0, x1, y1 = self.floor.bounds
+        return x0, y0, x1, y1
 
     def reversed(self) -> "WalledTrack":
         return WalledTrack(self.waypoints[::-1], self.name, self.floor)

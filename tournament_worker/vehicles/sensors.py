@@ -3,8 +3,10 @@
 import math
 from typing import Self, TypeAlias
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from tournament_worker.base.arrays import Floats
 from tournament_worker.base.section import Section
 
 STATE = "state"
@@ -66,6 +68,11 @@ class Lidar(Mounted):
     @property
     def shape(self) -> tuple[int, ...]:
         return (self.rays,)
+
+    @property
+    def bearings_rad(self) -> Floats:
+        """Where each ray points, anticlockwise from straight ahead."""
+        return self.yaw_rad + np.linspace(-self.sweep_rad / 2, self.sweep_rad / 2, self.rays)
 
     @property
     def sees_ahead(self) -> bool:

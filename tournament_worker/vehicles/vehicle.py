@@ -48,7 +48,7 @@ class Body(Section):
 
 
 class Limits(Section):
-    """Every command is clamped to these."""
+    """Commands are clamped to these. A single-track car's steering stops there by itself."""
 
     max_steering_deg: float = Field(gt=0, le=80)
     min_speed_mps: float = Field(ge=-100)

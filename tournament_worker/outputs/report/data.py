@@ -156,7 +156,7 @@ def _track(stored: StoredOutput, fixture: Fixture) -> dict[str, object]:
         "name": order.track.name + (", reversed" if order.race.reverse else ""),
         "lengthM": round(track.length_m, 1),
         "closed": track.closed,
-        "bounds": walled.floor.bounds if walled else track.bounds,
+        "bounds": track.bounds,
         "walls": walled and [smoothed(line).round(2).tolist() for line in walled.outlines],
         "ribbon": track.thinned_ribbon(_OUTLINE_POINTS)[:, :ALONG].round(3).tolist(),
         "start": [float(np.interp(start_m, ribbon[:, ALONG], each)) for each in ribbon.T[2:ALONG]],

@@ -94,7 +94,7 @@ class Overlay:
 
 class _Map:
     def __init__(self, track: Track, steps: TrialSteps) -> None:
-        x0, y0, x1, y1 = track.floor.bounds if isinstance(track, WalledTrack) else track.bounds
+        x0, y0, x1, y1 = track.bounds
         self._middle = np.array([x0 + x1, y0 + y1]) / 2
         self._scale = min((_MAP_PX[0] - 16) / (x1 - x0), (_MAP_PX[1] - 16) / (y1 - y0))
         self._cars = self._pixels(np.stack([steps.cars["x"], steps.cars["y"]], axis=2))

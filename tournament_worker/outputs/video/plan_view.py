@@ -27,7 +27,7 @@ _BOX = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 class PlanView:
     def __init__(self, track: WalledTrack, world_spec: WorldSpec, start_m: float) -> None:
         self._world_spec = world_spec
-        low, high = np.reshape(track.floor.bounds, (2, 2))
+        low, high = np.reshape(track.bounds, (2, 2))
         wide = high[0] - low[0] >= high[1] - low[1]
         room_px = np.array([WIDTH, HEIGHT]) - 2 * _MARGIN_PX
         scale = float((room_px / np.sort(high - low)[::-1]).min())

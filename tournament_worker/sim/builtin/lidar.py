@@ -19,15 +19,15 @@ def scan(
 ) -> Floats:
     """Exact ranges, (n, rays). `halves` holds half of each body's length and width."""
     poses = _poses(bodies, arenas, slots, lidar.ahead_m, lidar.left_m)
-    directions = _directions(lidar.yaw_rad, lidar.sweep_rad, lidar.rays)
+    directions = _directions(lidar)
     ranges = track.cast_rays(poses, directions, lidar.up_m, lidar.max_m + _BEYOND_M)
     _meet_bodies(ranges, poses, directions, halves, bodies, arenas, slots)
     return ranges
 
 
 @functools.cache
-def _directions(yaw_rad: float, sweep_rad: float, rays: int) -> Floats:
-    bearings = yaw_rad + np.linspace(-sweep_rad / 2, sweep_rad / 2, rays)
+def _directions(lidar: Lidar) -> Floats:
+    bearings = lidar.bearings_rad
     return np.array([np.cos(bearings), np.sin(bearings)])
 
 
