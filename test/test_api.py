@@ -239,6 +239,7 @@ def test_it_runs_from_s3_to_s3(cup, minio):
     ("arguments", "message"),
     [
         ({"engine": "spark"}, "engine is 'spark'; use ros, local or ray"),
+        ({"simulator": "unity"}, "simulator is 'unity'; use builtin or gazebo"),
         ({"workers": 0}, "workers is 0; use a whole number from 1 up"),
         ({"workers": 1.5}, "workers is 1.5"),
         ({"out": None}, "out is None; use a path"),

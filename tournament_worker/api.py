@@ -20,6 +20,8 @@ from tournament_worker.outputs.result_types import Car, Entrant, Heat, Results, 
 from tournament_worker.outputs.results_reader import read_results
 from tournament_worker.running.check_report import CheckedEntrant, CheckedTrack, CheckReport
 from tournament_worker.running.events import Event, Finished, HeatFinished, Started
+from tournament_worker.spec.simulator_choice import chosen_simulator
+from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.storage.locations import open_store
 
 __all__ = [
@@ -59,6 +61,7 @@ def run(
     out: str | os.PathLike[str],
     *,
     engine: Engine | None = None,
+    simulator: SimulatorName | None = None,
     workers: int | None = None,
     on_event: Callable[[Event], object] | None = None,
     allow_code: bool = False,
@@ -84,7 +87,7 @@ def run(
         "file": file,
         "out": out,
         "profile": profile,
-        **_shared(workers, allow_code, unconfined),
+        **_shared(simulator, workers, allow_code, unconfined),
     }
     arguments |= _for_engine(engine, ray_address, namespace, _time_scale(time_scale))
     store = open_store(out)  # Now, since `on_event` or another thread may change directory.
@@ -99,6 +102,7 @@ def check(
     file: str | os.PathLike[str],
     *,
     checkpoint: str = "best",
+    simulator: SimulatorName | None = None,
     workers: int | None = None,
     allow_code: bool = False,
     unconfined: bool = False,
@@ -110,7 +114,9 @@ def check(
     _require(isinstance(checkpoint, str) and checkpoint != "", "checkpoint", checkpoint, "a name")
     arguments = {"file": _location("file", file), "checkpoint": checkpoint}
     reports: list[CheckReport] = []
-    run_job("check", arguments | _shared(workers, allow_code, unconfined), reports.append)
+    run_job(
+        "check", arguments | _shared(simulator, workers, allow_code, unconfined), reports.append
+    )
     return reports[0]
 
 
@@ -130,7 +136,9 @@ def _location(name: str, value: str | os.PathLike[str]) -> str:
     return str(Path(text).expanduser()) if text.startswith("~/") else text
 
 
-def _shared(workers: int | None, allow_code: bool, unconfined: bool) -> dict[str, Any]:
+def _shared(
+    simulator: SimulatorName | None, workers: int | None, allow_code: bool, unconfined: bool
+) -> dict[str, Any]:
     """The arguments of both `run` and `check`. NumPy's integers count as whole numbers."""
     if workers is not None:
         whole = isinstance(workers, numbers.Integral) and not isinstance(workers, bool)
@@ -138,7 +146,7 @@ def _shared(workers: int | None, allow_code: bool, unconfined: bool) -> dict[str
     flags = {"allow_code": allow_code, "unconfined": unconfined}
     for name, flag in flags.items():
         _require(isinstance(flag, bool), name, flag, "True or False")
-    return {"workers": workers and int(workers), **flags}
+    return {"simulator": chosen_simulator(simulator), "workers": workers and int(workers), **flags}
 
 
 def _time_scale(value: float | None) -> float | None:

@@ -55,11 +55,21 @@ def test_arguments_reach_the_nodes_and_win_over_the_parameter_file(tmp_path):
     assert "time_scale:=0.0" in graph_of(tmp_path, **given, time_scale="0").others[0].command
 
 
+def test_the_simulator_argument_wins_over_the_variable(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOURNAMENT_SIMULATOR", "Gazebo")
+    assert 'simulator:="gazebo"' in graph_of(tmp_path).orchestrator.command
+    assert 'simulator:="builtin"' in graph_of(tmp_path, simulator="builtin").orchestrator.command
+    monkeypatch.setenv("TOURNAMENT_SIMULATOR", "unity")
+    with pytest.raises(InputError, match="TOURNAMENT_SIMULATOR is 'unity'; use builtin or gazebo"):
+        graph_of(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
         ("time_scale", "-1", "time_scale is '-1'; it must be greater than or equal to 0"),
         ("allow_code", "perhaps", "use true or false"),
+        ("simulator", "unity", "simulator is 'unity'; use builtin or gazebo"),
         ("namespace", "7up", "is no ROS namespace"),
         ("config", "absent.yaml", "absent.yaml does not exist"),
         ("params_file", "absent.yaml", "absent.yaml does not exist"),
@@ -110,7 +120,8 @@ def test_a_node_ends_with_a_launcher_that_does_not_see_to_it(tmp_path, ros_is_up
 
 @pytest.mark.slow
 def test_without_a_supervisor_the_orchestrator_prints_progress_and_the_standings(tmp_path):
-    graph = describe_graph(str(write_tournament(tmp_path, race={"time_limit_s": 1})), str(tmp_path))
+    file = write_tournament(tmp_path, simulator="gazebo", race={"time_limit_s": 1})
+    graph = describe_graph(str(file), str(tmp_path), simulator="builtin")
     options = {"env": os.environ | graph.environment}
     others = [start_child(node.command, **options) for node in graph.others]
     try:
@@ -122,6 +133,7 @@ def test_without_a_supervisor_the_orchestrator_prints_progress_and_the_standings
         graph.place.claim.close()
     assert done.stdout == f"{api.open_results(tmp_path)}\n"
     assert "[2/2] s1-m1-h2: " in done.stderr
+    assert "simulator: builtin" in (tmp_path / "tournament.yaml").read_text()
 
 
 class Launch:

@@ -85,6 +85,19 @@ def test_a_changed_file_or_model_is_refused_by_name(tmp_path):
     assert results(out) == before
 
 
+def test_the_flag_and_then_the_variable_replace_the_files_simulator(tmp_path, monkeypatch):
+    file = write_tournament(tmp_path, simulator="gazebo", race={"time_limit_s": 1})
+    out = tmp_path / "out"
+    monkeypatch.setenv("TOURNAMENT_SIMULATOR", "gazebo")
+    run(file, out, "--simulator", "builtin")
+    records = [json.loads(path.read_text()) for path in out.glob("heats/*/record.json")]
+    assert [record["order"]["simulator"] for record in records] == ["builtin"] * 2
+    tournament("verify", out, "--workers", 1)
+    write_tournament(tmp_path, race={"time_limit_s": 1})
+    refusal = run(file, out, status=2).stderr
+    assert "simulator was 'builtin' and is 'gazebo'" in refusal or "needs Gazebo" in refusal
+
+
 def test_a_users_own_tournament_yaml_is_never_overwritten(tmp_path):
     file = write_tournament(tmp_path, "tournament.yaml")
     text = file.read_text()

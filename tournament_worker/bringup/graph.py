@@ -17,7 +17,7 @@ from tournament_worker.policies.submissions import close_off, may_be_several
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT
-from tournament_worker.spec.tournament import Tournament
+from tournament_worker.spec.tournament import SimulatorName, Tournament
 from tournament_worker.storage.locations import open_store, parent
 
 _NAMESPACE = re.compile(r"/|(/[A-Za-z_][A-Za-z0-9_]*)+")
@@ -48,6 +48,7 @@ def describe_graph(
     namespace: str = "/",
     default_domain: int | None = None,
     params_file: str | None = None,
+    simulator: SimulatorName | None = None,
 ) -> Graph:
     """List the nodes to start. Without a `time_scale`, the parameter file's is used."""
     namespace = "/" + namespace.strip("/")
@@ -72,8 +73,9 @@ def describe_graph(
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         return NodeProcess(name, (*command, "--disable-external-lib-logs"))
 
+    job = {"config": file, "out": out, "allow_code": allow_code, "simulator": simulator or ""}
     return Graph(
-        node("orchestrator", "orchestrator", config=file, out=out, allow_code=allow_code),
+        node("orchestrator", "orchestrator", **job),
         (
             node("simulator", "simulator", **pace),
             *(node("policy", name, slot=slot) for slot, name in enumerate(policy_names(cars))),

@@ -17,6 +17,7 @@ from tournament_worker.base.relay import parent_link
 from tournament_worker.confinement import settings
 from tournament_worker.outputs.layout import PROFILES
 from tournament_worker.running.events import Event
+from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger("tournament_worker.bringup.job")
@@ -58,6 +59,7 @@ def _run_without_ros(
     out: str,
     workers: int | None,
     allow_code: bool,
+    simulator: SimulatorName | None,
     ray_address: str | None,
 ) -> None:
     from tournament_worker.competition.plan import make_plan, refuse_ros_entrants
@@ -65,7 +67,7 @@ def _run_without_ros(
     from tournament_worker.running.engines.ray import RayEngine
     from tournament_worker.running.tournament_runner import TournamentRunner
 
-    plan, store = make_plan(file, allow_code, out=out), open_store(out)
+    plan, store = make_plan(file, allow_code, out=out, simulator=simulator), open_store(out)
     refuse_ros_entrants(plan)
     workers = workers or (1 if plan.tournament.gui else available_cores())  # Each opens a window.
     on_ray = engine_name == "ray"

@@ -9,10 +9,12 @@ from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
 from tournament_worker.bringup.graph import Graph, describe_graph
 from tournament_worker.confinement import settings
+from tournament_worker.spec.simulator_choice import chosen_simulator
 
 ARGUMENTS = {
     "config": (None, "The tournament file: a path or an s3:// URI"),
     "out": (None, "Where the results go: a folder or an s3:// URI"),
+    "simulator": ("", "builtin or gazebo; unset, TOURNAMENT_SIMULATOR or else the file says"),
     "time_scale": ("", "1 is real time; 0 is as fast as possible; unset, the parameter file says"),
     "allow_code": ("false", "Run entrants' code and reward functions, confined"),
     "unconfined": ("false", "Run that code with your own rights"),
@@ -34,7 +36,11 @@ def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
     config, out, namespace = arguments["config"], arguments["out"], arguments["namespace"]
     if _flag(arguments, "unconfined"):
         settings.leave_unconfined()
-    return describe_graph(config, out, scale, allow_code, namespace, 0, arguments["params_file"])
+    params_file, simulator = (
+        arguments["params_file"],
+        chosen_simulator(arguments["simulator"] or None),
+    )
+    return describe_graph(config, out, scale, allow_code, namespace, 0, params_file, simulator)
 
 
 def _flag(arguments: Mapping[str, str], name: str) -> bool:

@@ -4,6 +4,9 @@ import argparse
 import contextlib
 import math
 
+from tournament_worker.spec.simulator_choice import VARIABLE
+from tournament_worker.spec.tournament import SIMULATORS
+
 
 def add_allow_code(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -15,6 +18,15 @@ def add_allow_code(parser: argparse.ArgumentParser) -> None:
         "--unconfined",
         action="store_true",
         help="run that code with your own rights, on a system that cannot confine it",
+    )
+
+
+def add_simulator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--simulator",
+        type=str.lower,
+        choices=SIMULATORS,
+        help=f"replaces the file's; by default ${VARIABLE}, if it is set",
     )
 
 

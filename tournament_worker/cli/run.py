@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ray-address", metavar="HOST:PORT", help="a Ray cluster, or auto; by default a local Ray"
     )
+    options.add_simulator(parser)
     options.add_workers(parser)
     options.add_allow_code(parser)
     parser.add_argument("--profile", action="store_true", help="store a profile of each process")
@@ -45,7 +46,7 @@ def main(arguments: argparse.Namespace) -> int:
     if not (out := arguments.out or default_out):
         raise api.InputError("say where the results go, with --out DIR_OR_S3")
     keys = ("engine", "workers", "allow_code", "ray_address", "namespace", "time_scale", "profile")
-    flags = {key: getattr(arguments, key) for key in keys}
+    flags = {key: getattr(arguments, key) for key in (*keys, "simulator")}
     with contextlib.closing(ProgressBar()) as bar:
         results = api.run(file, out, on_event=bar.on_event, **flags)
     print(results)

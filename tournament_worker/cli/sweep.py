@@ -16,6 +16,7 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.running.engines.local import available_cores, race_heats
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.simulator_choice import chosen_simulator
 from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.sweep import Sweep
 from tournament_worker.storage.locations import open_store, parent
@@ -41,12 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     keys.add_argument(
         "--episodes", type=options.count, metavar="N", help="for each entrant and bucket (10)"
     )
+    options.add_simulator(parser)
     options.add_workers(parser)
     options.add_allow_code(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
-    tournament = read_tournament(arguments.file)
+    tournament = read_tournament(arguments.file, chosen_simulator(arguments.simulator))
     solo = tournament.model_copy(update={"stages": (Stage(format="time_trial"),), "video": "none"})
     with about(arguments.file):
         sweep = _sweep(tournament.sweep, arguments)

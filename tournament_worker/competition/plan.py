@@ -34,7 +34,7 @@ from tournament_worker.sim.gazebo.gui import require_display
 from tournament_worker.sim.gazebo.installation import require_gazebo
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
-from tournament_worker.spec.tournament import Tournament
+from tournament_worker.spec.tournament import SimulatorName, Tournament
 from tournament_worker.spec.vehicle_file import conditions_for, race_defaults, read_own_vehicle
 from tournament_worker.storage.locations import join, parent
 from tournament_worker.track.library import TrackRef, load_track
@@ -168,10 +168,15 @@ class Plan(Section):
 
 
 def make_plan(
-    location: str, allow_code: bool = False, *, wait: bool = True, out: str | None = None
+    location: str,
+    allow_code: bool = False,
+    *,
+    wait: bool = True,
+    out: str | None = None,
+    simulator: SimulatorName | None = None,
 ) -> Plan:
     """Read and resolve a tournament file. Raises `InputError` for anything that cannot race."""
-    tournament = read_tournament(location)
+    tournament = read_tournament(location, simulator)
     if not wait:
         tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
     with about(location):

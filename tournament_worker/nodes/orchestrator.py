@@ -17,6 +17,7 @@ from tournament_worker.nodes.graph_engine import GraphEngine
 from tournament_worker.outputs.results_reader import read_results
 from tournament_worker.running.events import Event, HeatFinished
 from tournament_worker.running.tournament_runner import TournamentRunner
+from tournament_worker.spec.simulator_choice import chosen_simulator
 from tournament_worker.storage.locations import open_store
 
 _log = logging.getLogger("tournament_worker.nodes.orchestrator")
@@ -28,15 +29,15 @@ class OrchestratorNode(GraphNode):
         self._config = self.parameter("config", "tournament.yaml", "The tournament file")
         self._out = self.parameter("out", "out", "A folder or S3 URI")
         self._allow_code = self.parameter("allow_code", False, "Run entrants' own code")
+        simulator = self.parameter("simulator", "", "builtin or gazebo, in place of the file's")
+        self._simulator = chosen_simulator(simulator or None)
         self._engine = GraphEngine(self, self._out)
         self._standings = self.publisher(String, names.STANDINGS, LATCHED)
 
     def work(self) -> None:
         """Run the tournament. Under `ros2 launch` no parent listens, so it prints the events."""
-        plan, store = (
-            make_plan(self._config, self._allow_code, out=self._out),
-            open_store(self._out),
-        )
+        plan = make_plan(self._config, self._allow_code, out=self._out, simulator=self._simulator)
+        store = open_store(self._out)
         link = parent_link()
         on_event = link.send_event if link else _print_progress
         TournamentRunner(plan, store, on_event, self._publish_standings).run(self._engine)

@@ -17,6 +17,7 @@ from tournament_worker.running.engines.local import available_cores
 from tournament_worker.running.estimate import estimate_s
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
+from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.storage.locations import parent
 from tournament_worker.track.library import load_track, resolve_track
 
@@ -24,9 +25,15 @@ _TOURNAMENT_SUFFIXES = (".yaml", ".yml", ".env")
 _FACTS = {"name", "kind", "sensors", "checkpoint", "sha256", "trained_on", "unloadable"}
 
 
-def check(file: str, checkpoint: str, workers: int | None, allow_code: bool) -> CheckReport:
+def check(
+    file: str,
+    checkpoint: str,
+    workers: int | None,
+    allow_code: bool,
+    simulator: SimulatorName | None = None,
+) -> CheckReport:
     if _is_tournament(file):
-        return _check_tournament(file, workers or available_cores(), allow_code)
+        return _check_tournament(file, workers or available_cores(), allow_code, simulator)
     keep_private(parent(file))
     entry = EntrantSpec(model=file, checkpoint=checkpoint)
     entrants = resolve_entrants([entry], ".", allow_code=allow_code, wait_s=0, unloadable="refuse")
@@ -43,8 +50,10 @@ def _is_tournament(location: str) -> bool:
     return any(suffix in _TOURNAMENT_SUFFIXES for suffix in (path.name, *path.suffixes))
 
 
-def _check_tournament(file: str, workers: int, allow_code: bool) -> CheckReport:
-    plan = make_plan(file, allow_code, wait=False)
+def _check_tournament(
+    file: str, workers: int, allow_code: bool, simulator: SimulatorName | None
+) -> CheckReport:
+    plan = make_plan(file, allow_code, wait=False, simulator=simulator)
     progress = plan.progress({})
     orders = (plan.order(progress.pending[0]._replace(names=(name,))) for name in plan.names)
     has_node = any(entrant.kind == "ros" for entrant in plan.entrants)

@@ -13,7 +13,7 @@ from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
 from tournament_worker.spec.deepracer.translate import translate
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
-from tournament_worker.spec.tournament import ScaledTrack, Tournament
+from tournament_worker.spec.tournament import ScaledTrack, SimulatorName, Tournament
 from tournament_worker.storage.locations import read_file
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -27,11 +27,15 @@ TOP_LEVEL: dict[str, Any] = {
 """The keys of a file, with the shorthand that `Tournament` expands."""
 
 
-def read_tournament(location: str) -> Tournament:
-    """Read and check the file. Its paths stay as written, and start at `parent(location)`."""
+def read_tournament(location: str, simulator: SimulatorName | None = None) -> Tournament:
+    """Read and check the file. Its paths stay as written, and start at `parent(location)`.
+
+    A `simulator` replaces the file's.
+    """
     content = _parse(location)
     tree, origins = translate(content) if isinstance(content, Parameters) else (content, {})
-    return validate_tree(Tournament, tree, Normaliser(location, TOP_LEVEL, origins))[0]
+    tournament = validate_tree(Tournament, tree, Normaliser(location, TOP_LEVEL, origins))[0]
+    return tournament.model_copy(update={"simulator": simulator}) if simulator else tournament
 
 
 def import_settings(location: str) -> dict[str, Any]:

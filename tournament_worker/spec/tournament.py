@@ -20,6 +20,7 @@ MAX_TRACKS = 500
 MAX_STAGES = 50
 
 SimulatorName: TypeAlias = Literal["builtin", "gazebo"]
+SIMULATORS: tuple[SimulatorName, ...] = get_args(SimulatorName)
 Device: TypeAlias = Literal["cpu", "cuda"]
 View: TypeAlias = Literal["pip", "chase", "top"]
 VIEWS: tuple[View, ...] = get_args(View)
