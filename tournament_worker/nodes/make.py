@@ -1,0 +1,17 @@
+"""Makes rclpy's messages, for the builders in `outputs.ros`."""
+
+import functools
+import importlib
+from typing import Any
+
+from tournament_worker.outputs.ros.making import Message
+
+
+def make(kind: str, /, **fields: Any) -> Message:
+    return _class_of(kind)(**fields)
+
+
+@functools.cache
+def _class_of(kind: str) -> Any:
+    package, name = kind.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
