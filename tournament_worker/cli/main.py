@@ -17,6 +17,7 @@ VERBS = {
     "import": "print the tournament file equal to a DeepRacer job's settings",
     "verify": "rerun stored heats and compare them with their records",
     "render": "make the videos of a stored heat",
+    "bag": "write a stored heat as a rosbag2 folder",
     "report": "make standings and the report from stored heats",
     "sweep": "evaluate entrants over buckets of one parameter",
     "fidelity": "check that the car, or a model, drives as in a DeepRacer simtrace",

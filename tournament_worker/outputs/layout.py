@@ -48,6 +48,15 @@ def sums_key(heat: str) -> str:
     return f"heats/{heat}/SHA256SUMS"
 
 
+def bag_folder(heat: str) -> str:
+    return f"heats/{heat}/bag/"
+
+
+def bag_files(heat: str) -> tuple[str, str]:
+    """The names in a bag's folder. The one that makes it a bag comes last."""
+    return f"{heat}.mcap", "metadata.yaml"
+
+
 def heat_of(key: str) -> str | None:
     """The heat that a file belongs to."""
     match = _OF_A_HEAT.match(key)
