@@ -17,7 +17,7 @@ from pathlib import Path
 import yaml
 from timing import Raced, raced, timed
 
-from tournament_worker.outputs.heat_files import WHOLE_HEAT
+from tournament_worker.outputs.clips import WHOLE_HEAT
 
 Rows = Iterator[tuple[str, str, str, str]]
 """Work, its figure, the baseline with its figure, and the ratio."""
@@ -188,6 +188,7 @@ def video(folder: Path) -> Rows:
 
     from tournament_worker.competition.plan import make_plan
     from tournament_worker.competition.progress import compete
+    from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
     from tournament_worker.outputs.video.encoder import encode
     from tournament_worker.outputs.video.film import film
     from tournament_worker.running.engines.local import race_heats
@@ -197,7 +198,8 @@ def video(folder: Path) -> Rows:
     ((record, trials),) = race_heats(
         [plan.order(compete(plan.tournament, plan.names, {}).pending[0])]
     )
-    frames = list(film(record, trials, 1, "pip", WHOLE_HEAT))
+    renderer = BuiltinRenderer(record.order)
+    frames = list(film(renderer, record, trials, 1, "pip", WHOLE_HEAT))
 
     def per_s(work: Callable[[], None]) -> float:
         started = time.perf_counter()
@@ -206,7 +208,7 @@ def video(folder: Path) -> Rows:
 
     path = folder / "video.mp4"
     works = (
-        lambda: encode(film(record, trials, 1, "pip", WHOLE_HEAT), path, 15),
+        lambda: encode(film(renderer, record, trials, 1, "pip", WHOLE_HEAT), path, 15),
         lambda: encode(frames, path, 15),
     )
     turns = [[per_s(work) for work in works] for _ in range(25)]  # The machine's speed drifts.

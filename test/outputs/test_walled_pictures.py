@@ -8,8 +8,10 @@ import pytest
 import shapely
 from support.racing import entrant, order_of, race
 
-from tournament_worker.outputs.heat_files import WHOLE_HEAT, add_videos
+from tournament_worker.outputs.clips import WHOLE_HEAT
+from tournament_worker.outputs.heat_files import add_videos
 from tournament_worker.outputs.outbox import Upload
+from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
 from tournament_worker.outputs.video.film import film
 from tournament_worker.sim.builtin.camera import Photographer
 from tournament_worker.sim.builtin.scenery import scenery_of
@@ -93,6 +95,8 @@ def test_every_view_of_the_f1tenth_car_runs_in_real_time(heat, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("view", ["chase", "top"])
 def test_the_car_is_easy_to_see(heat, view):
-    for frame in film(heat.record, heat.trials, 0, view, WHOLE_HEAT):
+    for frame in film(
+        BuiltinRenderer(heat.record.order), heat.record, heat.trials, 0, view, WHOLE_HEAT
+    ):
         paint = np.abs(frame[..., :3].astype(int) - SLOT_COLOURS[0]).max(axis=2) < 30
         assert 30 < paint.sum() < 5000

@@ -17,7 +17,7 @@ from tournament_worker.learning.actions import ActionSpace
 from tournament_worker.learning.config import EnvConfig
 from tournament_worker.learning.rewards import FromFile, ground_reward
 from tournament_worker.learning.senses import Observation, Senses
-from tournament_worker.outputs.video.views import Views
+from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
 from tournament_worker.policies.protocol import Actions
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions, LocalDrivers, PolicyCache
@@ -65,7 +65,7 @@ class Practice:
         self._loop = RaceLoop(self.batch, self._drivers)
         self._reward = FromFile(config.reward_asset, self.batch) if config.reward_asset else None
         self._begun = np.zeros(arenas, bool)
-        self._views: Views | None = None
+        self._renderer: BuiltinRenderer | None = None
 
     @property
     def rows(self) -> Table:
@@ -108,11 +108,11 @@ class Practice:
     def picture(self, arena: int, slot: int) -> Pixels:
         """The chase view, as in the tournament's videos."""
         self.require_begun()
-        self._views = self._views or Views(self.config.order)
+        self._renderer = self._renderer or BuiltinRenderer(self.config.order)
         steps = self.batch.result(arena).steps
         first = max(len(steps.cars) // _CHASE_ROWS - 1, 0) * _CHASE_ROWS
         recent = TrialSteps(steps.cars[first:], steps.traffic[first:], steps.wall_clock[first:])
-        (frame,) = self._views.chase(recent, slot, range(len(recent.cars))[-1:])
+        (frame,) = self._renderer.chase(recent, slot, range(len(recent.cars))[-1:])
         return np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGBA2RGB), np.uint8)
 
     def close(self) -> None:

@@ -103,6 +103,7 @@ class FilmReport(Payload):
 
 
 class Uploads(Payload):
-    """The orchestrator lists the uploads to deliver, and the writer those that it has stored."""
+    """The orchestrator lists the heats to store, and the writer those that it has stored."""
 
-    folders: list[str]
+    heats: dict[str, str]
+    """Each heat's id, by the folder of its upload."""

@@ -3,7 +3,7 @@
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, Uploads
-from tournament_worker.outputs.heat_files import Footage, add_draft, seal_heat
+from tournament_worker.outputs.heat_files import Footage, add_record, with_files
 from tournament_worker.outputs.outbox import Outbox, Upload
 from tournament_worker.race.heat import FinishedHeat
 from tournament_worker.race.record import HeatRecord
@@ -29,7 +29,7 @@ class PendingHeats:
 
     def add(self, heat: FinishedHeat, first_tick: int, recorder: str) -> None:
         upload = self._outbox.new_upload()
-        add_draft(upload, heat.record, heat.trials)
+        add_record(upload, heat.record, heat.trials)
         rows = sum(len(trial.cars) for trial in heat.trials)
         self._heats[str(upload.folder)] = (upload, heat)
         self.filming[str(upload.folder)] = FilmJob(
@@ -60,11 +60,13 @@ class PendingHeats:
             if result.done:
                 del self.filming[folder]
                 upload, heat = self._heats.pop(folder)
-                footage = Footage(result.keys, result.warnings)
-                self.uploading[folder] = seal_heat(upload, heat.record, heat.trials, footage)
-                self._order_uploads(Uploads(folders=list(self.uploading)))
+                record = with_files(heat.record, Footage(result.keys, result.warnings))
+                add_record(upload, record, heat.trials)
+                self.uploading[folder] = record
+                heats = {folder: record.order.id for folder, record in self.uploading.items()}
+                self._order_uploads(Uploads(heats=heats))
         if self.filming != before:
             self._order_films(Film(jobs=self.filming))
 
     def _on_uploaded(self, report: Uploads) -> None:
-        self._confirmed += [self.uploading.pop(f) for f in report.folders if f in self.uploading]
+        self._confirmed += [self.uploading.pop(f) for f in report.heats if f in self.uploading]

@@ -19,7 +19,8 @@ from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.conversions import Message
 from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, FilmResult, Spans
-from tournament_worker.outputs.heat_files import add_videos, read_draft
+from tournament_worker.outputs.clips import WHOLE_HEAT
+from tournament_worker.outputs.heat_files import add_videos, read_record
 from tournament_worker.outputs.outbox import Upload
 
 _FOR_EVER = 1e15
@@ -83,6 +84,7 @@ class RecorderNode(GraphNode):
         self._report(FilmReport(results=self._results))
 
     def _take_spans(self, job: FilmJob) -> Spans:
+        """End every subscription with its heat, since a car has another entrant in the next."""
         spans: Spans = {}
         for slot, windows in enumerate(self._windows):
             for window in windows:
@@ -90,7 +92,7 @@ class RecorderNode(GraphNode):
                 first, last = max(start, 0), min(stop, job.rows)
                 if first < last:
                     spans.setdefault(slot, []).append((first, last))
-            windows[:] = [window for window in windows if window[1] == _FOR_EVER]
+            windows.clear()
         return spans
 
     def _encode(self) -> None:
@@ -107,11 +109,14 @@ class RecorderNode(GraphNode):
 
 def _film(upload: Upload, heat: str, spans: Spans) -> FilmResult:
     try:
-        record, trials = read_draft(upload, heat)
+        record, trials = read_record(upload, heat)
     except FileNotFoundError:  # The orchestrator has given this attempt up.
         return FilmResult(spans=spans, done=True)
+    whole = (0, sum(len(trial.cars) for trial in trials))
     rows = {
-        slot: [range(*span) for span in spans[slot]] for slot in spans if slot < len(record.cars)
+        slot: [WHOLE_HEAT if span == whole else range(*span) for span in spans[slot]]
+        for slot in spans
+        if slot < len(record.cars)
     }
     footage = add_videos(upload, record, trials, record.order.views or ("pip",), rows)
     return FilmResult(spans=spans, done=True, keys=footage.keys, warnings=footage.warnings)

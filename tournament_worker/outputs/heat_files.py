@@ -2,7 +2,6 @@
 
 import errno
 import functools
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -10,6 +9,7 @@ from typing import TypeAlias
 from tournament_worker.base.disk import is_disk_full
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums
+from tournament_worker.outputs.clips import WHOLE_HEAT, footage_key
 from tournament_worker.outputs.metrics import metrics
 from tournament_worker.outputs.outbox import Upload
 from tournament_worker.outputs.report.replay import replay_key, replay_script
@@ -19,7 +19,6 @@ from tournament_worker.race.steps import TrialSteps, pack, unpack
 from tournament_worker.spec.tournament import View
 from tournament_worker.storage.folder import explained
 
-WHOLE_HEAT = (range(2**62),)
 Maker: TypeAlias = Callable[[HeatRecord, Sequence[TrialSteps]], bytes]
 
 
@@ -39,16 +38,18 @@ def add_videos(
     views: Sequence[View],
     spans: Mapping[int, Sequence[range]] | None = None,
 ) -> Footage:
-    """Film every car, or only some spans of steps by slot. A failure costs that video alone."""
+    """Film every car, or by slot a clip of each span. A failure costs that video alone."""
     footage, order = Footage(), record.order
-    spans = dict.fromkeys(range(len(record.cars)), WHOLE_HEAT) if spans is None else spans
-    for slot, view in itertools.product(spans, dict.fromkeys(views)):
-        key = layout.video_key(record.cars[slot].name, order.id, view)
+    spans = dict.fromkeys(range(len(record.cars)), (WHOLE_HEAT,)) if spans is None else spans
+    views = tuple(dict.fromkeys(views))
+    for slot, view, span in ((s, v, span) for s in spans for v in views for span in spans[s]):
+        key = footage_key(record.cars[slot].name, order.id, view, span)
         try:
+            from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
             from tournament_worker.outputs.video.encoder import encode
             from tournament_worker.outputs.video.film import film
 
-            frames = film(record, trials, slot, view, spans[slot])
+            frames = film(BuiltinRenderer(order), record, trials, slot, view, span)
             encode(frames, upload.path(key), order.vehicle.control_rate_hz)
         except Exception as error:  # Whatever the codecs raise, or their import.
             upload.path(key).unlink(missing_ok=True)
@@ -61,10 +62,8 @@ def add_videos(
     return footage
 
 
-def seal_heat(
-    upload: Upload, record: HeatRecord, trials: list[TrialSteps], footage: Footage
-) -> HeatRecord:
-    """Add the steps and what follows from them, then the record, which now names it all."""
+def with_files(record: HeatRecord, footage: Footage) -> HeatRecord:
+    """The record as it is stored, which names the heat's files."""
     heat, cars = record.order.id, []
     for slot, car in enumerate(record.cars):
         keys = {
@@ -74,18 +73,20 @@ def seal_heat(
         }
         cars.append(car.model_copy(update=keys))
     warnings = (*record.warnings, *footage.warnings)
-    record = record.model_copy(update={"cars": tuple(cars), "warnings": warnings})
-    makers = derived_files(heat, [car.name for car in cars])
+    return record.model_copy(update={"cars": tuple(cars), "warnings": warnings})
+
+
+def seal_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> None:
+    """Complete an upload that holds the videos, steps and record, with what follows from them."""
+    heat = record.order.id
+    makers = derived_files(heat, [car.name for car in record.cars])
     files = {key: make(record, trials) for key, make in makers.items()}
-    videos = [key for car in cars for key in car.videos]
+    videos = [key for car in record.cars for key in car.videos]
     sums = {key: checksum(content) for key, content in files.items()}
     sums |= {key: checksum(upload.path(key).read_bytes()) for key in videos}
     files[layout.sums_key(heat)] = dump_sums(sums)
-    files[layout.steps_key(heat)] = pack(trials)
-    files[layout.record_key(heat)] = record.model_dump_json().encode()
     upload.add(files)
-    upload.seal([*videos, *files])
-    return record
+    upload.seal([*videos, *files, layout.steps_key(heat), layout.record_key(heat)])
 
 
 def derived_files(heat: str, names: Sequence[str]) -> dict[str, Maker]:
@@ -101,16 +102,18 @@ def derived_files(heat: str, names: Sequence[str]) -> dict[str, Maker]:
 
 
 def pack_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> HeatRecord:
-    return seal_heat(upload, record, trials, add_videos(upload, record, trials, record.order.views))
+    record = with_files(record, add_videos(upload, record, trials, record.order.views))
+    add_record(upload, record, trials)
+    seal_heat(upload, record, trials)
+    return record
 
 
-def add_draft(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> None:
-    """Leave what another process needs to film the heat. `seal_heat` replaces it."""
-    heat = record.order.id
-    draft = record.model_dump_json().encode()
-    upload.add({layout.record_key(heat): draft, layout.steps_key(heat): pack(trials)})
+def add_record(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> None:
+    """From these two files, another process can film the heat or seal it."""
+    heat, content = record.order.id, record.model_dump_json().encode()
+    upload.add({layout.record_key(heat): content, layout.steps_key(heat): pack(trials)})
 
 
-def read_draft(upload: Upload, heat: str) -> tuple[HeatRecord, list[TrialSteps]]:
+def read_record(upload: Upload, heat: str) -> tuple[HeatRecord, list[TrialSteps]]:
     record = HeatRecord.model_validate_json(upload.path(layout.record_key(heat)).read_bytes())
     return record, unpack(upload.path(layout.steps_key(heat)).read_bytes())

@@ -8,7 +8,8 @@ from pathlib import Path
 from tournament_worker.competition.summary import CarSummary
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
-from tournament_worker.outputs.heat_files import WHOLE_HEAT, add_videos, derived_files
+from tournament_worker.outputs.clips import WHOLE_HEAT, footage_key, rows_in
+from tournament_worker.outputs.heat_files import add_videos, derived_files
 from tournament_worker.outputs.outbox import Upload
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.record import CarResult, HeatRecord
@@ -64,7 +65,8 @@ def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> l
         upload = Upload(Path(folder))
         for key, (slot, view) in _videos(record).items():
             if key in keys:
-                failures += add_videos(upload, record, trials, [view], {slot: WHOLE_HEAT}).warnings
+                spans = {slot: [rows_in(key)]}
+                failures += add_videos(upload, record, trials, [view], spans).warnings
             if upload.path(key).exists():
                 sums[key] = checksum(upload.path(key).read_bytes())
                 store.take(key, upload.path(key))
@@ -79,9 +81,10 @@ def remake(stored: StoredOutput, record: HeatRecord, keys: Collection[str]) -> l
 def _videos(record: HeatRecord) -> dict[str, tuple[int, View]]:
     """The slot and the view of every video that the heat could have."""
     return {
-        layout.video_key(car.name, record.order.id, view): (slot, view)
+        footage_key(car.name, record.order.id, view, rows): (slot, view)
         for slot, car in enumerate(record.cars)
         for view in VIEWS
+        for rows in dict.fromkeys([WHOLE_HEAT, *map(rows_in, car.videos)])
     }
 
 

@@ -70,7 +70,8 @@ function videoTile(car, key) {
   const parts = key.split("/");
   const src = `${parts.map(encodeURIComponent).join("/")}#t=0.001`; // Makes browsers show the first frame.
   const video = el("video", { src, controls: "", playsinline: "", preload: "metadata" });
-  return el("div.card.padded", el("div.caption", nameOf(car.entrant), el("span.aside", VIEWS[parts.at(-2)])), video);
+  const view = VIEWS[parts.at(-2)] + (parts.at(-1).startsWith("clip-") ? ", a clip" : "");
+  return el("div.card.padded", el("div.caption", nameOf(car.entrant), el("span.aside", view)), video);
 }
 
 function player(heat, replay, trialIndex, startTime, live) {

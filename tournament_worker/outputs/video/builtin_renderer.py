@@ -1,4 +1,4 @@
-"""The chase and top views of a logged trial, as frames of four bytes a pixel."""
+"""The `Renderer` that draws with the built-in simulator's camera."""
 
 import functools
 import math
@@ -33,7 +33,7 @@ _CHASE = Camera(
 _TOP = Camera(width=WIDTH, height=HEIGHT, field_rad=0.5, up_m=1, pitch_rad=math.pi / 2)
 
 
-class Views:
+class BuiltinRenderer:
     def __init__(self, order: HeatOrder) -> None:
         world_spec = world_spec_of(order)
         self.track, scale = world_spec.track, order.vehicle.body.length_m / SHELL_M[0]
