@@ -19,7 +19,7 @@ from tournament_worker.competition.field_tracks import (
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.formats.grand_prix import check_groups
 from tournament_worker.competition.progress import Progress, compete, stage_contexts
-from tournament_worker.competition.summary import HeatSummaries
+from tournament_worker.competition.summary import HeatSummaries, repeatability
 from tournament_worker.policies.car_choice import allowed_sensors, is_same_car, with_the_fields_car
 from tournament_worker.policies.code.continuity import as_it_began
 from tournament_worker.policies.entrant import Entrant
@@ -87,7 +87,7 @@ class Plan(Section):
     def progress(self, results: HeatSummaries) -> Progress:
         unloadable = frozenset(entrant.name for entrant in self.entrants if entrant.unloadable)
         progress = compete(self.tournament, self.names, results, unloadable, self.rules_version)
-        return replace(progress, notes=(*self.notes, *progress.notes))
+        return replace(progress, notes=(*self.notes, *progress.notes, *repeatability(results)))
 
     @property
     def notes(self) -> list[str]:

@@ -63,6 +63,7 @@ class HeatSummary:
     decisions: int = 0
     packed_incidents: bytes = b""
     timed: bool = False
+    repeatable: bool = True
 
     @property
     def incidents(self) -> Table:
@@ -81,7 +82,15 @@ def summarize(record: HeatRecord) -> HeatSummary:
         decisions=record.decisions,
         packed_incidents=incident_table(record).tobytes(),
         timed=record.order.race.timed,
+        repeatable=record.repeatable,
     )
+
+
+def repeatability(results: HeatSummaries) -> list[str]:
+    """A note for the standings, if racing again could change them."""
+    count = sum(not heat.repeatable for heat in results.values())
+    note = f"Not repeatable: {count} of {len(results)} heats. Each one's record.json says why."
+    return [note] if count else []
 
 
 def incident_table(record: HeatRecord) -> Table:

@@ -75,6 +75,8 @@ class Heat:
     digest: str
     cars: tuple[Car, ...]
     """In the order of the grid."""
+    repeatable: bool = True
+    """If it is False, the heat's record says why."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -110,6 +110,7 @@ def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
         "sim_seconds": heat.sim_seconds,
         "decisions": heat.decisions,
         "digest": heat.digest,
+        "repeatable": heat.repeatable,
         "cars": [{key: getattr(car, key) for key in _CAR_KEYS} for car in heat.cars],
     }
 

@@ -49,6 +49,7 @@ class TrialResult:
     timed_out: bool = False
     """Whether one of them missed a deadline, which may have been the machine's fault."""
     warnings: tuple[str, ...] = ()
+    not_repeatable_because: tuple[str, ...] = ()
 
 
 def world_spec_of(order: HeatOrder) -> WorldSpec:

@@ -62,6 +62,15 @@ class Heat:
     def finish(self) -> FinishedHeat:
         steps = [result.steps for result in self._results]
         trials = [self._score(index, result) for index, result in enumerate(self._results)]
+        incidents = tuple(
+            incident
+            for index, trial in enumerate(steps)
+            for incident in find_incidents(self.order, index, trial)
+        )
+        timed_out = any(result.timed_out for result in self._results)
+        reasons = [why for result in self._results for why in result.not_repeatable_because]
+        reasons += ["an entrant missed its deadline"] * timed_out
+        reasons += ["a car was moved from outside" for i in incidents if i.rule == "intervention"]
         record = HeatRecord(
             order=self.order,
             digest=digest(steps),
@@ -69,15 +78,13 @@ class Heat:
             decisions=sum(car.steps for trial in trials for car in trial.cars),
             cars=tuple(classify(self.order, trials, self._track.length_m)),
             trials=tuple(trials),
-            incidents=tuple(
-                incident
-                for index, trial in enumerate(steps)
-                for incident in find_incidents(self.order, index, trial)
-            ),
+            incidents=incidents,
             fingerprint=fingerprint(self.order.simulator),
+            repeatable=not reasons,
+            not_repeatable_because=tuple(dict.fromkeys(reasons)),
             warnings=tuple(warning for result in self._results for warning in result.warnings),
         )
-        return FinishedHeat(record, steps, any(result.timed_out for result in self._results))
+        return FinishedHeat(record, steps, timed_out)
 
     def _forfeits(self) -> dict[int, str]:
         if self._results:

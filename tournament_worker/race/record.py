@@ -95,5 +95,8 @@ class HeatRecord(Section):
     trials: tuple[TrialRecord, ...]
     incidents: tuple[Incident, ...] = ()
     fingerprint: Fingerprint
+    repeatable: bool = True
+    """False if the result depends on more than the order and the fingerprint."""
+    not_repeatable_because: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """What went wrong without touching the result, such as a video that failed."""

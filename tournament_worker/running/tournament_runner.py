@@ -143,6 +143,8 @@ class TournamentRunner:
 def _log_warnings(record: HeatRecord) -> None:
     for warning in record.warnings:
         _log.warning("heat %s: %s", record.order.id, warning)
+    for reason in record.not_repeatable_because:
+        _log.info("heat %s is not repeatable: %s", record.order.id, reason)
     for car, entrant in zip(record.cars, record.order.entrants, strict=True):
         if car.status == "forfeit" and not entrant.unloadable:
             _log.warning("heat %s: %r forfeits: %s", record.order.id, car.name, car.reason)

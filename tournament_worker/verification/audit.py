@@ -28,6 +28,8 @@ _log = logging.getLogger(__name__)
 _NO_PART_OF_THE_RESULT: dict[str, Any] = {
     "order": True,
     "fingerprint": True,
+    "repeatable": True,
+    "not_repeatable_because": True,
     "warnings": True,
     "cars": {"__all__": {"simtrace", "metrics", "videos"}},
     "trials": {"__all__": {"cars": {"__all__": {"reward"}}}},
