@@ -82,6 +82,10 @@ class _LoggedCar:
         then = self._history.seen_by(self._sensors[sensor], bodies)[0, 0]
         return self._viewer.read(sensor, (then["x"], then["y"], then["yaw"]))[None]
 
+    def velocities(self, arena: int) -> Floats:
+        """A trace logs no speed, so to its sensors the car is always at rest."""
+        return np.zeros((1, 2))
+
     def close(self) -> None:
         """The viewer outlives it."""
 

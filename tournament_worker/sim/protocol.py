@@ -11,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tournament_worker.base.arrays import Ints, Table
+from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.spec.conditions import DrawnConditions
 from tournament_worker.spec.looks import Palette
 from tournament_worker.spec.race import Contact
@@ -79,5 +79,8 @@ class Simulator(Protocol):
         Each reading has the sensor's `shape`: uint8 RGB, or float32 metres. It is as old as a
         camera's delay or a lidar's rate makes it, but shows a body that was put somewhere there.
         """
+
+    def velocities(self, arena: int) -> Floats:
+        """(cars, 2): how fast each car's origin moves ahead and to the left, in m/s."""
 
     def close(self) -> None: ...

@@ -39,6 +39,15 @@ class Fleet:
         cars, vehicle = self.cars.reshape(controls.shape), self._vehicle
         _step(cars, bodies, controls, vehicle.step_s, vehicle.physics_substeps, self._barriers)
 
+    def velocities(self) -> Floats:
+        """Each car's, ahead and to the left. The single track's own speed is along its path."""
+        ahead, left = self.cars["ahead_mps"], self.cars["left_mps"]
+        share = np.abs(np.cos(np.arctan2(left, ahead)))
+        return (
+            np.column_stack([ahead, left])
+            * np.where(self.cars["is_single_track"], share, 1)[:, None]
+        )
+
     def _set(self, cars: Table, dynamics: Dynamics) -> None:
         if isinstance(dynamics, SingleTrack):
             single_track.set_single_track(cars, self._vehicle, dynamics)

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from tournament_worker.base.arrays import Ints, Pixels, Table
+from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.sim.builtin.camera import Photographer
 from tournament_worker.sim.builtin.dynamics import Fleet
 from tournament_worker.sim.builtin.lidar import scan
@@ -52,6 +52,9 @@ class BuiltinSimulator:
         for eye in cast(list[Camera], others):
             pictures = np.stack([pictures, self._look(eye, bodies, scenes, slots)], axis=1)
         return self._effects.on_pictures(sensor, pictures, arenas, slots)
+
+    def velocities(self, arena: int) -> Floats:
+        return self._fleet.velocities().reshape(-1, self._world.cars, 2)[arena, ...]
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -50,14 +50,14 @@ class _Car:
         self._model.set_world_pose_cmd(ecm, home)
 
     def motion(self, ecm: Any) -> tuple[float, ...]:
-        """How the car has moved since the last call, then its speed and yaw rate."""
+        """How the car has moved since the last call, then its velocity and yaw rate."""
         pose = self._chassis.world_pose(ecm)
         (x, y, yaw), self._last = self._last, (pose.x(), pose.y(), pose.rot().yaw())
         east, north, cos, sin = pose.x() - x, pose.y() - y, math.cos(yaw), math.sin(yaw)
         velocity = pose.rot().rotate_vector_reverse(self._chassis.world_linear_velocity(ecm))
         yaw_rate = self._chassis.world_angular_velocity(ecm).z()
-        turn = self._last[2] - yaw
-        return east * cos + north * sin, north * cos - east * sin, turn, velocity.x(), yaw_rate
+        moved = east * cos + north * sin, north * cos - east * sin, self._last[2] - yaw
+        return *moved, velocity.x(), velocity.y(), yaw_rate
 
 
 class PhysicsWorld:
@@ -78,7 +78,7 @@ class PhysicsWorld:
     def advance(self, targets: Floats) -> Floats:
         """Run one iteration for each (cars, 2) row of steering angle and rim speed; NaN holds.
 
-        Returns each car's motion ahead, left and round, then its speed and yaw rate.
+        Returns each car's motion ahead, left and round, then its speed in those three ways.
         """
         self._targets = targets[::-1].tolist()
         self._fixture.server().run(True, len(targets), False)

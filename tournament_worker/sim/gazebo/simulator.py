@@ -35,6 +35,7 @@ class GazeboSimulator:
         self._effects = SensorEffects(1)
         self._drivetrain: Drivetrain | None = None
         self._history = History(world_spec, 1)
+        self._velocities = np.zeros((world_spec.cars, 2))
         self._posed: Floats | None = None
         """The models' poses, as the scene last had them in this trial."""
         self._asked: dict[str, set[str]] = {}
@@ -67,6 +68,7 @@ class GazeboSimulator:
         self._effects.begin(arena, conditions, seed)
         self._history.begin(arena, bodies)
         self._posed, self._asked, self._readings = None, {}, {}
+        self._velocities = np.zeros_like(self._velocities)
 
     def step(self, bodies: Table, controls: Table) -> None:
         assert self._drivetrain is not None, "begin comes first"
@@ -75,7 +77,9 @@ class GazeboSimulator:
         poses = moved(np.column_stack([cars["x"], cars["y"], cars["yaw"]]), motions)
         for field, values in zip(("x", "y", "yaw"), poses.T, strict=True):
             cars[field][driving] = values[driving]
-        cars["speed"], cars["yaw_rate"] = np.where(driving, motions.T[3:], 0.0)
+        rates = np.where(driving, motions.T[3:], 0.0)
+        cars["speed"], _, cars["yaw_rate"] = rates
+        self._velocities = rates[:2].T
         self._effects.step()
         self._history.step(bodies, controls)
         self._readings = {}
@@ -98,6 +102,9 @@ class GazeboSimulator:
             return self._effects.on_ranges(sensor, device, readings, scans, arenas, slots)
         readings = readings.reshape(len(slots), *device.shape)
         return self._effects.on_pictures(sensor, readings, arenas, slots)
+
+    def velocities(self, arena: int) -> Floats:
+        return self._velocities
 
     def close(self) -> None:
         if self._window is not None:
