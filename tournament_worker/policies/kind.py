@@ -22,6 +22,8 @@ class Submission(NamedTuple):
     base: str
     """The folder where its paths start."""
     league: League
+    readable: tuple[str, ...] = ()
+    """The sensors that the car has and the rules allow in every stage, if those are known."""
 
 
 class PolicyKind(NamedTuple):

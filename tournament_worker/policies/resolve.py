@@ -16,6 +16,7 @@ from tournament_worker.policies.sources.league import League
 from tournament_worker.policies.submissions import by_prefix, opened, submissions
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.library import BUILT_IN, DEFAULT, builtin_vehicle
+from tournament_worker.vehicles.sensors import STATE
 from tournament_worker.vehicles.vehicle import Vehicle
 
 _POLL_S = 1.0
@@ -40,7 +41,9 @@ def resolve_entrants(
     Each entrant must suit all of `vehicles`, or without any the built-in car that it was made for,
     and may read only `sensors` if they are given.
     """
-    pending = dict(enumerate(submissions(entries, base, league, allow_code)))
+    readable = _readable(vehicles or {}, sensors)
+    submitted = submissions(entries, base, league, allow_code)
+    pending = dict(enumerate(one._replace(readable=readable) for one in submitted))
     resolved: dict[int, list[Entrant]] = {}
     announced = set()
     deadline = time.monotonic() + wait_s
@@ -71,6 +74,12 @@ def resolve_entrants(
         if entrant.unloadable:
             logger.warning("%s forfeits every heat: %s", entrant.name, entrant.unloadable)
     return entrants
+
+
+def _readable(vehicles: Mapping[str, Vehicle], allowed: Collection[str] | None) -> tuple[str, ...]:
+    fitted = [[*vehicle.sensors, STATE] for vehicle in vehicles.values()]
+    lists = fitted if allowed is None else [*fitted, list(allowed)]
+    return tuple(name for name in (lists or [[]])[0] if all(name in each for each in lists))
 
 
 def _resolve(submission: Submission) -> list[Entrant]:

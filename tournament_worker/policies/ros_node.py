@@ -17,9 +17,13 @@ from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.vehicle import Vehicle
 
 
+LARGEST_DOMAIN = 232
+
+
 class _RosOptions(Section):
     sensors: Several[str] = ("camera",)
     command: list[str] | None = Field(None, min_length=1)
+    domain: int | None = Field(None, ge=0, le=LARGEST_DOMAIN)
 
     @field_validator("command", mode="before")
     @classmethod
@@ -37,6 +41,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
         )
     refuse_scan_options(entry.options, "A ROS node")
     options = validate(_RosOptions, entry.options, "options")
+    if "sensors" not in options.model_fields_set and "camera" not in submission.readable:
+        options = options.model_copy(update={"sensors": submission.readable[:1] or ("camera",)})
     asset = None
     if options.command:
         require_permission(submission.allow_code, "options.command")
