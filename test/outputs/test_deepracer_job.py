@@ -10,6 +10,7 @@ import pytest
 import torch
 import yaml
 from support.command import tournament
+from support.minio import KMS_KEY
 from support.runs import pace_cars, write_tournament
 from support.runs import results as stored_results
 
@@ -158,10 +159,12 @@ def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(shared
     text = (shared / "config/eval_params_console.yaml").read_text()
     job = yaml.safe_load(text)
     prefix, file = job["MODEL_S3_PREFIX"], f"{store.location}/eval_params.yaml"
-    store.write("eval_params.yaml", text.replace("example-bucket", store.bucket).encode())
+    text = text.replace("example-bucket", store.bucket).replace("REPLACED", KMS_KEY)
+    store.write("eval_params.yaml", text.encode())
     for name, content in unpack((shared / "models/folder_v4.tar.gz").read_bytes(), "").items():
         store.write(f"{prefix}/{name}", content)
     environment = os.environ | {"TOURNAMENT_TRACK_DIR": str(shared / "bundle/routes")}
+    environment["S3_KMS_CMK_ARN"] = KMS_KEY
 
     def run(out):
         done = tournament("run", file, "--out", out, "--engine", "ros", env=environment)
@@ -176,6 +179,8 @@ def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(shared
     simtrace = f"{job['SIMTRACE_S3_PREFIX']}/evaluation-simtrace/0-iteration.csv"
     assert first[simtrace] == first[f"first/{car['simtrace']}"]
     assert len(store.sizes(f"{job['MP4_S3_OBJECT_PREFIX']}/")) == 3
+    for written in ("first/", job["MP4_S3_OBJECT_PREFIX"]):
+        assert minio.keys_used(store.bucket, written) == {KMS_KEY}
     assert "Verified" in tournament("verify", out, env=environment).stdout
 
     second = run(f"{store.location}/second")

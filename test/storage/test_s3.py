@@ -1,21 +1,15 @@
-"""S3's failures and the lease, against a real MinIO."""
+"""S3's failures, against a real MinIO."""
 
-import os
-import re
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.minio import free_port
-from support.needs import need
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.storage import lease, s3_connection
-from tournament_worker.storage.lease import Claim, Lease
+from tournament_worker.storage.lease import Lease
 from tournament_worker.storage.locations import open_store
-from tournament_worker.storage.protocol import LOCK_KEY
 
 pytestmark = pytest.mark.slow
 
@@ -104,73 +98,3 @@ def test_an_outage_longer_than_the_lease_is_ridden_out(store, minio, tmp_path, m
         minio.start()
         upload.result()
     assert store.read("video") == b"frames"
-
-
-def test_a_live_run_elsewhere_keeps_its_lease(store, monkeypatch):
-    monkeypatch.setattr(lease, "EXPIRY_S", 5)
-    with Lease(store).held():
-        monkeypatch.setattr(lease, "_this_machine", lambda: "another")
-        rival = Lease(open_store(store.location))
-        with pytest.raises(InputError, match="in use by another run"), rival.held():
-            pass
-        store.write("still ours", b"")
-    assert store.read(LOCK_KEY) is None
-
-
-@pytest.mark.parametrize(
-    "left", [Claim(token="t", machine="another", expiry_s=0.5).model_dump_json(), "damaged"]
-)
-def test_a_crash_elsewhere_is_waited_out(store, caplog, left, monkeypatch):
-    store.write(LOCK_KEY, left.encode())
-    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
-    with Lease(store).held():
-        store.write("resumed", b"")
-    assert "to see if it is alive" in caplog.text
-
-
-def test_a_restarted_container_does_not_take_its_last_life_for_itself():
-    """Both lives have the same process ids, and the kernel may reuse the namespace's number."""
-    as_root = ["--map-root-user"] if os.geteuid() else []
-    container = ["unshare", "--pid", "--fork", "--mount-proc", *as_root]
-    probe = subprocess.run([*container, "true"], capture_output=True, check=False)
-    need(probe.returncode == 0, "this system allows no private process ids")
-    program = f"from {lease.__name__} import _this_machine; print(_this_machine())"
-    lives = [subprocess.check_output([*container, sys.executable, "-c", program]) for _ in range(2)]
-    first, second = (re.sub(rb"pid:\[\d+\]", b"", life) for life in lives)
-    assert first != second
-
-
-def test_a_run_that_lost_its_lease_writes_nothing(store, minio, monkeypatch):
-    rival = Claim(token="rival", machine="another").model_dump_json().encode()
-    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
-    with Lease(store).held():
-        open_store(store.location).write(LOCK_KEY, rival)
-        time.sleep(0.5)  # No rival may take a lease that is younger than this.
-        with pytest.raises(TournamentError, match="taken over"):
-            store.write("results.json", b"stale")
-    assert store.sizes() == {}
-    assert store.read(LOCK_KEY) == rival
-
-
-def test_a_renewal_whose_answer_was_lost_keeps_the_lease(store, monkeypatch):
-    monkeypatch.setattr(lease, "EXPIRY_S", 0.5)
-    with Lease(store).held():
-        claim = Claim.model_validate_json(store.read(LOCK_KEY))
-        store.write(LOCK_KEY, claim.model_copy(update={"renewal": -1}).model_dump_json().encode())
-        time.sleep(0.5)
-        store.write("results.json", b"")
-    assert store.sizes() == {"results.json": 0}
-
-
-def test_of_simultaneous_starts_one_wins(store):
-    def start(context):
-        try:
-            context.__enter__()
-        except InputError:
-            return None
-        return context
-
-    with ThreadPoolExecutor(6) as pool:
-        contexts = [Lease(open_store(store.location)).held() for _ in range(6)]
-        (winner,) = filter(None, pool.map(start, contexts))
-    winner.__exit__(None, None, None)

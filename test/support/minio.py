@@ -14,6 +14,8 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from support.needs import need
 
+KMS_KEY = "arn:aws:kms:test-key"
+
 
 def free_port():
     """Below the ports that the kernel hands out, so that nobody gets it while a server is down."""
@@ -53,6 +55,7 @@ class Minio:
         settings = {
             "MINIO_ROOT_USER": self.environment["AWS_ACCESS_KEY_ID"],
             "MINIO_ROOT_PASSWORD": self.environment["AWS_SECRET_ACCESS_KEY"],
+            "MINIO_KMS_SECRET_KEY": f"test-key:{'A' * 43}=",
             "MINIO_BROWSER": "off",
             "MINIO_UPDATE": "off",
         }
@@ -81,6 +84,12 @@ class Minio:
             self.process.kill()
             self.process.wait()
             self.process = None
+
+    def keys_used(self, bucket, prefix=""):
+        """The KMS key of each object, with None for one that is not encrypted."""
+        listed = self.client.list_objects_v2(Bucket=bucket, Prefix=prefix)["Contents"]
+        heads = (self.client.head_object(Bucket=bucket, Key=item["Key"]) for item in listed)
+        return {head.get("SSEKMSKeyId") for head in heads}
 
     def bucket(self, name=None):
         """Create a bucket and return its `s3://` URI."""

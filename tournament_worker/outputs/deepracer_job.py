@@ -18,7 +18,7 @@ from tournament_worker.outputs.checksums import checksum
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.spec.job import REPORT_FILE, Job, JobOutputs
 from tournament_worker.spec.tournament import Tournament
-from tournament_worker.storage.locations import is_s3, join, open_store, parent, split_s3
+from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent, split_s3
 from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ def _copy_outputs(store: Store, car: CarSummary, places: JobOutputs) -> None:
 def _write(location: str, content: bytes) -> None:
     """Write a file. Any other file of that name is kept beside it, under a new name."""
     store, name = open_store(parent(location)), posixpath.basename(location)
-    earlier = store.read(name)
+    earlier = find_file(location, None)
     if earlier == content:
         return
     if earlier is not None:

@@ -1,8 +1,9 @@
-"""The `deepracer` section: where a DeepRacer job wants copies of its outputs."""
+"""The `deepracer` section: where and how a DeepRacer job wants its outputs stored."""
 
 from pydantic import Field
 
 from tournament_worker.base.section import Section
+from tournament_worker.storage import s3_settings
 
 REPORT_FILE = "tournament_report.json"
 
@@ -23,3 +24,12 @@ class Job(Section):
     outputs: tuple[JobOutputs, ...] = ()
     report: str | None = None
     """Where `tournament_report.json` goes. Like the other places, a relative one starts at OUT."""
+    kms_key: str | None = None
+    """Encrypts all that is written to S3."""
+    region: str | None = None
+
+
+def use_s3_settings(job: Job | None) -> None:
+    """Put a job's key and region in force for this process and those that it starts."""
+    if job:
+        s3_settings.default_to(job.kms_key, job.region)

@@ -1,4 +1,7 @@
-"""A claim on an S3 prefix: one object, replaced only by conditional writes.
+"""A claim on an S3 prefix, which needs no conditional write: not every server honours those.
+
+Each run writes a claim of its own and only then lists the others. Of two runs, the one that lists
+later thus sees the other, on any server whose listings show finished writes.
 
 No two clocks are compared. The holder times its lease on its own clock from before it sent the
 write; a rival times it on the server's, from when the write arrived.
@@ -6,69 +9,37 @@ write; a rival times it on the server's, from when the write arrived.
 
 import contextlib
 import logging
-import os
-import secrets
-import socket
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-import psutil
 from botocore.exceptions import BotoCoreError, ClientError
-from pydantic import BaseModel, ValidationError
 
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.storage.claims import Claim, Claims, Sighting
 from tournament_worker.storage.protocol import LOCK_KEY
 from tournament_worker.storage.s3 import S3Store
-from tournament_worker.storage.s3_connection import error_code
 
 EXPIRY_S = 30.0
+LONG_EXPIRY_S = 600.0
+"""Where each renewal leaves a version that cannot be deleted."""
 RENEWALS_PER_EXPIRY = 10
 RELEASE_S = 1.5
 
 log = logging.getLogger(__name__)
 
 
-class Claim(BaseModel):
-    """The content of the lease's object on S3."""
-
-    token: str = ""
-    host: str = "unknown"
-    machine: str = ""
-    """Equal for processes that can see each other's ids."""
-    pid: int = 0
-    expiry_s: float = EXPIRY_S
-    renewal: int = 0
-    """Makes each renewal's ETag differ from the last."""
-
-
-@dataclass(frozen=True)
-class Sighting:
-    claim: Claim
-    etag: str
-    age_s: float
-
-
 class Lease:
     def __init__(self, store: S3Store) -> None:
-        self._store = store
-        self._key = store.prefix + LOCK_KEY
-        self._claim = Claim(
-            token=secrets.token_hex(16),
-            host=socket.gethostname(),
-            machine=_this_machine(),
-            pid=os.getpid(),
-            expiry_s=EXPIRY_S,
-        )
-        self._etag = ""
+        self._store, self._claims = store, Claims(store, EXPIRY_S)
+        self._claim = Claim.of_this_process(EXPIRY_S)
+        self._key = f"{LOCK_KEY}.{self._claim.token}"
+        self._term_s = EXPIRY_S
+        """The expiry of the last claim that the server confirmed."""
         self._safe_until = 0.0
         self._lost = False
-        self._renewing = threading.RLock()
+        self._renewing = threading.Lock()
         self._stop = threading.Event()
 
     @contextlib.contextmanager
@@ -86,47 +57,58 @@ class Lease:
                 self._store.before_write = None
 
     def _acquire(self) -> None:
-        """Watch another run's lease until it shows life by a renewal, or expires."""
-        first: Sighting | None = None
-        started = time.monotonic()
-        while True:
-            seen = self._store.call(self._look, LOCK_KEY)
-            if seen and first and seen.etag != first.etag:
-                raise self._in_use(seen.claim)
-            if seen is None or self._is_over(seen, time.monotonic() - started):
-                if self._store.call(partial(self._put, seen.etag if seen else None), LOCK_KEY):
-                    return
-                raise self._in_use(None)
-            if seen.claim.machine == self._claim.machine:
-                raise self._in_use(seen.claim)
-            if first is None:
-                first = seen
-                log.warning(
-                    "%s was claimed by a run on %s. Waiting up to %.0f s to see if it is alive.",
-                    self._store.location,
-                    seen.claim.host,
-                    seen.claim.expiry_s - seen.age_s,
-                )
-            time.sleep(self._claim.expiry_s / RENEWALS_PER_EXPIRY / 3)
+        over = self._outlast_rivals({}, has_claimed=False)  # Disturbs no live run.
+        self._safe_until = self._store.call(self._write_claim, LOCK_KEY)
+        try:
+            for key in self._outlast_rivals(over, has_claimed=True):
+                self._store.delete(key)  # Should its run wake up, this tells it to stop.
+        except (TournamentError, KeyboardInterrupt):
+            self._release()
+            raise
 
-    def _is_over(self, seen: Sighting, watched_s: float) -> bool:
-        if max(seen.age_s, watched_s) > seen.claim.expiry_s:
-            return True
-        return seen.claim.machine == self._claim.machine and not _is_alive(seen.claim.pid)
+    def _outlast_rivals(self, over: dict[str, str], has_claimed: bool) -> dict[str, str]:
+        """Watch the other claims until all are gone or over, and return those by key and ETag.
+
+        One that is renewed belongs to a live run. Of simultaneous starts, the lowest key stays.
+        """
+        first: dict[str, tuple[str, float]] = {}
+        while True:
+            rivals = self._store.call(partial(self._claims.other_than, self._key), LOCK_KEY)
+            for key, seen in rivals.items():
+                is_new = key not in first
+                etag, since = first.setdefault(key, (seen.etag, _now()))
+                if over.get(key) == seen.etag or self._is_over(seen, etag, _now() - since):
+                    over = over | {key: seen.etag}
+                elif seen.etag != etag or (key < self._key if has_claimed else seen.claim.is_local):
+                    raise self._in_use(seen.claim)
+                elif is_new and not has_claimed:
+                    log.warning(
+                        "%s was claimed by a run on %s. "
+                        "Waiting up to %.0f s to see if it is alive.",
+                        *(self._store.location, seen.claim.host, seen.claim.expiry_s - seen.age_s),
+                    )
+            if all(over.get(key) == seen.etag for key, seen in rivals.items()):
+                return {key: over[key] for key in rivals}
+            time.sleep(EXPIRY_S / RENEWALS_PER_EXPIRY / 3)
+
+    def _is_over(self, seen: Sighting, first_etag: str, watched_s: float) -> bool:
+        silent_s = max(seen.age_s, watched_s if seen.etag == first_etag else 0)
+        return silent_s > seen.claim.expiry_s or seen.claim.has_died
 
     def _keep(self) -> None:
         """Renew until told to stop, then release. A failure here is the next write's to report."""
-        stopping = False
-        while not (stopping or self._lost):
-            stopping = self._stop.wait(self._claim.expiry_s / RENEWALS_PER_EXPIRY)
-            with contextlib.suppress(BotoCoreError, ClientError):
+        while not (self._lost or self._stop.wait(self._term_s / RENEWALS_PER_EXPIRY)):
+            with contextlib.suppress(BotoCoreError, ClientError, RuntimeError):
                 self._renew()
-                if stopping and not self._lost:
-                    self._store.client.delete_object(Bucket=self._store.bucket, Key=self._key)
+        self._release()
+
+    def _release(self) -> None:
+        with self._renewing, contextlib.suppress(BotoCoreError, ClientError, RuntimeError):
+            self._claims.withdraw(self._key)
 
     def _confirm(self) -> None:
         """After an outage or a suspend, find out whose the lease is before writing anything."""
-        if _now() > self._safe_until:
+        while _now() > self._safe_until and not self._lost:
             self._renew()
         if self._lost:
             raise TournamentError(
@@ -136,81 +118,38 @@ class Lease:
 
     def _renew(self) -> None:
         with self._renewing:
-            if not self._lost and not self._put(self._etag):
+            if self._lost or self._key not in self._claims.listed():
                 self._lost = True
+                return
+            safe_until = self._write_claim()
+            # Had the claim lapsed before this write arrived, a rival may have passed over it.
+            if _now() > self._safe_until and self._claims.listed() != {self._key}:
+                self._lost = True
+            else:
+                self._safe_until = safe_until
 
-    def _put(self, etag: str | None) -> bool:
-        """Write our claim if the object is still as last seen. Returns whether it is now ours."""
+    def _write_claim(self) -> float:
+        """Returns the time until which no rival can take it for expired, with room to spare."""
+        if self._claims.keeps_versions and self._claim.expiry_s != LONG_EXPIRY_S:
+            self._claim.expiry_s = LONG_EXPIRY_S
+            log.warning(
+                "old versions of the lock in %s cannot be deleted, so it is renewed seldom, and "
+                "outlasts a crash by %.0f s. Allow s3:DeleteObjectVersion to shorten that.",
+                *(self._store.location, LONG_EXPIRY_S),
+            )
         self._claim.renewal += 1
-        condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
         sent = _now()
-        try:
-            self._etag = self._store.client.put_object(
-                Bucket=self._store.bucket,
-                Key=self._key,
-                Body=self._claim.model_dump_json().encode(),
-                **condition,
-            )["ETag"]
-        except ClientError as error:
-            if error_code(error) not in ("PreconditionFailed", "NoSuchKey"):
-                raise
-            # An earlier write of ours may have arrived although its answer did not.
-            seen = self._look()
-            ours = seen is not None and seen.claim.token == self._claim.token
-            return seen is not None and ours and seen.etag != etag and self._put(seen.etag)
-        self._safe_until = sent + self._claim.expiry_s / 2
-        return True
+        self._claims.write(self._key, self._claim)
+        self._term_s = self._claim.expiry_s
+        return sent + self._term_s / 2
 
-    def _look(self) -> Sighting | None:
-        try:
-            response = self._store.client.get_object(Bucket=self._store.bucket, Key=self._key)
-        except ClientError as error:
-            if error_code(error) == "NoSuchKey":
-                return None
-            raise
-        try:
-            claim = Claim.model_validate_json(response["Body"].read())
-        except ValidationError:
-            claim = Claim(expiry_s=self._claim.expiry_s)
-        date = response["ResponseMetadata"]["HTTPHeaders"].get("date")
-        age = parsedate_to_datetime(date) - response["LastModified"] if date else None
-        # Both stamps are whole seconds, so their difference may be one too many.
-        return Sighting(claim, response["ETag"], max(age.total_seconds() - 1, 0) if age else 0)
-
-    def _in_use(self, claim: Claim | None) -> InputError:
-        holder = f" (process {claim.pid} on {claim.host})" if claim else ""
+    def _in_use(self, claim: Claim) -> InputError:
         return InputError(
-            f"{self._store.location} is in use by another run{holder}. "
-            "Wait for it, or choose another --out."
+            f"{self._store.location} is in use by another run (process {claim.pid} on "
+            f"{claim.host}). Wait for it, or choose another --out."
         )
 
 
 def _now() -> float:
     """A steady clock that, where there is one, also counts the time a laptop slept."""
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
-
-
-def _this_machine() -> str:
-    """An id shared only by processes that see each other's pids. A container has its own."""
-    try:
-        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-        return f"{boot} {Path('/proc/self/ns/pid').readlink()} {_first_process_start()}"
-    except OSError:
-        return socket.gethostname()
-
-
-def _first_process_start() -> str:
-    """When process 1 started. This tells a restarted container from its earlier self."""
-    try:
-        return Path("/proc/1/stat").read_bytes().rpartition(b")")[2].split()[19].decode()
-    except OSError:  # /proc hides other users' processes.
-        return ""
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.AccessDenied:
-        return True
-    except psutil.NoSuchProcess:
-        return False

@@ -1,5 +1,7 @@
 """Paths and `s3://` URIs as users write them."""
 
+import functools
+import logging
 import os
 import posixpath
 from pathlib import Path
@@ -7,11 +9,14 @@ from typing import TYPE_CHECKING
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.storage.folder import FolderStore
+from tournament_worker.storage.refusals import AccessDeniedError, MissingOrDeniedError
 
 if TYPE_CHECKING:
     from tournament_worker.storage.s3 import S3Store
 
 S3_SCHEME = "s3://"
+
+log = logging.getLogger(__name__)
 
 
 def is_s3(location: str) -> bool:
@@ -63,8 +68,26 @@ def parent(location: str) -> str:
     return f"{S3_SCHEME}{bucket}/{posixpath.dirname(key)}".rstrip("/")
 
 
-def find_file(location: str, limit_bytes: int) -> bytes | None:
-    """A file's content, or None if there is no such file."""
+def find_file(location: str, limit_bytes: int | None) -> bytes | None:
+    """The content of a file that need not exist. One that S3 will not tell of counts as missing."""
+    try:
+        return read_unless_missing(location, limit_bytes)
+    except MissingOrDeniedError:
+        _warn_of_no_listing(split_s3(location)[0])
+        return None
+
+
+def find_sizes(folder: str) -> dict[str, int] | None:
+    """The size of every file below a folder, or None if S3 does not let it be listed."""
+    try:
+        return open_store(folder).sizes()
+    except AccessDeniedError:
+        _warn_of_no_listing(split_s3(folder)[0])
+        return None
+
+
+def read_unless_missing(location: str, limit_bytes: int | None) -> bytes | None:
+    """A file's content, or None if there is certainly no such file."""
     _check(location)
     name = posixpath.basename(split_s3(location)[1]) if is_s3(location) else Path(location).name
     if name in ("", ".."):
@@ -73,12 +96,21 @@ def find_file(location: str, limit_bytes: int) -> bytes | None:
 
 
 def read_file(location: str, limit_bytes: int) -> bytes:
-    content = find_file(location, limit_bytes)
+    content = read_unless_missing(location, limit_bytes)
     if content is not None:
         return content
     if not is_s3(location) and Path(location).is_dir():
         raise InputError(f"{location} is a folder. Name a file in it.")
     raise InputError(f"{location} does not exist. Check the path.")
+
+
+@functools.cache
+def _warn_of_no_listing(bucket: str) -> None:
+    log.warning(
+        "you may not list s3://%s, so an optional file there that you may not read counts as "
+        "missing. Allow s3:ListBucket to tell the two apart.",
+        bucket,
+    )
 
 
 def _check(location: str) -> None:

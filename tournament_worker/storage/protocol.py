@@ -28,4 +28,4 @@ class Store(Protocol):
 
 
 LOCK_KEY = ".tournament.lock"
-"""Where `storage.lock` keeps its claim on a store. Listings leave it out."""
+"""Starts the name of each claim that `storage.lock` makes. Listings leave those out."""

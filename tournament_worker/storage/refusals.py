@@ -1,6 +1,14 @@
-"""What both kinds of store refuse."""
+"""What the stores refuse."""
 
 from tournament_worker.base.errors import InputError
+
+
+class AccessDeniedError(InputError):
+    """S3 has refused to read or to list."""
+
+
+class MissingOrDeniedError(AccessDeniedError):
+    """Amazon says the same of a missing file and a forbidden one to those who may not list."""
 
 
 def check_key(key: str, location: str) -> None:

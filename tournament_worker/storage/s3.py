@@ -5,13 +5,23 @@ import io
 import mimetypes
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from botocore.exceptions import ClientError
 
 from tournament_worker.storage.protocol import LOCK_KEY
-from tournament_worker.storage.refusals import check_key, check_size
-from tournament_worker.storage.s3_connection import connect, error_code
+from tournament_worker.storage.refusals import (
+    AccessDeniedError,
+    MissingOrDeniedError,
+    check_key,
+    check_size,
+)
+from tournament_worker.storage.s3_connection import connect
+from tournament_worker.storage.s3_failures import error_code
+from tournament_worker.storage.s3_settings import upload_arguments
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
 
 Result = TypeVar("Result")
 
@@ -27,7 +37,10 @@ class S3Store:
         """Set by a lease: raises once this run may no longer write."""
         self._known_good = known_good
         self._connection = connect()
-        self.client = self._connection.client
+
+    @property
+    def client(self) -> "S3Client":
+        return self._connection.client
 
     def read(self, key: str, limit_bytes: int | None = None) -> bytes | None:
         def get() -> bytes | None:
@@ -41,7 +54,12 @@ class S3Store:
                 check_size(f"{self.location}/{key}", response["ContentLength"], limit_bytes)
                 return body.read()
 
-        return self.call(get, key)
+        try:
+            return self.call(get, key)
+        except AccessDeniedError as denial:
+            if self._holds(key, denial):
+                raise
+            return None
 
     def write(self, key: str, content: bytes) -> None:
         self._put(key, lambda: io.BytesIO(content))
@@ -59,21 +77,37 @@ class S3Store:
         self.call(delete, key)
 
     def sizes(self, prefix: str = "") -> dict[str, int]:
-        def list_all() -> dict[str, int]:
-            paginator = self.client.get_paginator("list_objects_v2")
-            return {
-                item["Key"].removeprefix(self.prefix): item["Size"]
-                for page in paginator.paginate(Bucket=self.bucket, Prefix=self._key(prefix))
-                for item in page.get("Contents", [])
-                # A console's "folder" is a key that ends in a slash.
-                if item["Key"] != self.prefix + LOCK_KEY and not item["Key"].endswith("/")
-            }
+        listed = self.call(lambda: self.list_once(prefix), prefix)
+        return {key: size for key, size in listed.items() if not key.startswith(LOCK_KEY)}
 
-        return self.call(list_all, prefix)
+    def list_once(self, prefix: str) -> dict[str, int]:
+        """The size of every object whose key starts so, without riding out an outage."""
+        paginator = self.client.get_paginator("list_objects_v2")
+        return {
+            item["Key"].removeprefix(self.prefix): item["Size"]
+            for page in paginator.paginate(Bucket=self.bucket, Prefix=self._key(prefix))
+            for item in page.get("Contents", [])
+            if not item["Key"].endswith("/")  # A console's "folder".
+        }
 
     def call(self, request: Callable[[], Result], key: str) -> Result:
         """Make a request about `key`, riding out an outage."""
         return self._connection.call(request, f"{self.location}/{key}", self._known_good)
+
+    def _holds(self, key: str, denial: AccessDeniedError) -> bool:
+        """Rights to list only a prefix do not make Amazon admit that a key in it is missing."""
+        try:
+            page = self.call(
+                lambda: self.client.list_objects_v2(
+                    Bucket=self.bucket, Prefix=self._key(key), MaxKeys=1
+                ),
+                key,
+            )
+        except AccessDeniedError:
+            raise MissingOrDeniedError(
+                f"{denial} Without s3:ListBucket, a missing file gets this answer too."
+            ) from denial
+        return any(item["Key"] == self._key(key) for item in page.get("Contents", []))
 
     def _put(self, key: str, open_body: Callable[[], BinaryIO]) -> None:
         # With its type, the report and its videos open straight from the bucket.
@@ -84,7 +118,11 @@ class S3Store:
                 self.before_write()
             with open_body() as body:
                 self.client.put_object(
-                    Bucket=self.bucket, Key=self._key(key), Body=body, ContentType=content_type
+                    Bucket=self.bucket,
+                    Key=self._key(key),
+                    Body=body,
+                    ContentType=content_type,
+                    **upload_arguments(),
                 )
 
         self.call(put, key)

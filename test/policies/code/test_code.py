@@ -80,7 +80,8 @@ def test_code_needs_permission_even_where_forfeits_are_allowed(tmp_path):
 def test_an_entrant_gets_its_options_seed_observation_and_files_but_no_secrets(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "hush")
+    for name in ("AWS_SECRET_ACCESS_KEY", "AWS_REGION", "S3_KMS_CMK_ARN", "APP_REGION"):
+        monkeypatch.setenv(name, "hush")
     (tmp_path / "helper.py").write_text("OFFSET = int(open('offset.txt').read())")
     (tmp_path / "offset.txt").write_text("100")
     body = """import helper

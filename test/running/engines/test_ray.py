@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support.command import tournament
-from support.minio import free_port
+from support.minio import KMS_KEY, free_port
 from support.needs import ROOT
 from support.runs import Run, assert_all_end, pace_cars, results, wait_for, write_tournament
 
@@ -73,33 +73,32 @@ class RayNode:
             assert_all_end(family)
 
 
-def test_a_cluster_that_loses_a_node_gives_the_results_of_local(league, tmp_path, monkeypatch):
+def test_a_cluster_that_loses_a_node_gives_the_results_of_local(
+    league, minio, tmp_path, monkeypatch
+):
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(16))
     monkeypatch.setenv("RAY_worker_niceness", "0")
     monkeypatch.setenv("RAY_health_check_failure_threshold", "3")
     (file, expected), port = league, free_port()
+    bucket = minio.bucket()
     with tempfile.TemporaryDirectory(prefix="ray") as short:  # Ray's socket paths must be short.
         head_flags = "--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={short}"
         with (
             RayNode(tmp_path / "head", *head_flags) as head,
             RayNode(tmp_path / "other", f"--address=127.0.0.1:{port}") as other,
-            Run(
-                tmp_path / "log",
-                file,
-                "--out",
-                tmp_path / "out",
-                "--ray-address",
-                f"127.0.0.1:{port}",
-            ) as run,
         ):
-            run.wait_until(
-                lambda: any((other.cache / "assets").glob("[!.]*")), "work on the second node"
-            )
-            other.kill()
-            run.finish()
+            monkeypatch.setenv("S3_KMS_CMK_ARN", KMS_KEY)  # The nodes have started without it.
+            flags = "--out", bucket, "--ray-address", f"127.0.0.1:{port}"
+            with Run(tmp_path / "log", file, *flags) as run:
+                run.wait_until(
+                    lambda: any((other.cache / "assets").glob("[!.]*")), "work on the second node"
+                )
+                other.kill()
+                run.finish()
     assert "a Ray task was lost" in run.output
-    assert results(tmp_path / "out") == expected
+    assert results(bucket) == expected
+    assert minio.keys_used(bucket.removeprefix("s3://")) == {KMS_KEY}
     assert len(list((head.cache / "assets").iterdir())) == 2
 
 

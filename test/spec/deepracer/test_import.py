@@ -87,7 +87,15 @@ def test_real_files(
     assert (race.max_resets, race.off_track_penalty_s) == (resets, penalty_s)
     assert (race.obstacles.number, race.bots.number, entry.checkpoint) == (0, 0, checkpoint)
     assert entry.model.startswith("s3://example-bucket/")
-    assert caplog.text == ""
+    assert all("S3_KMS_CMK_ARN is 'REPLACED'" in message for message in caplog.messages)
+
+
+def test_a_jobs_key_and_region_are_kept(read, caplog):
+    key = "arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab"
+    job = read(f"{EVALUATION}S3_KMS_CMK_ARN: {key}\nAWS_REGION: eu-west-1\n").deepracer
+    assert (job.kms_key, job.region, caplog.text) == (key, "eu-west-1", "")
+    assert read(f"{EVALUATION}S3_KMS_CMK_ARN: REMOVED\nAWS_REGION: us-east-1\n").deepracer is None
+    assert "is no key's ARN" in caplog.text
 
 
 def test_a_time_trial(read):

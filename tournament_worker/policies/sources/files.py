@@ -1,5 +1,6 @@
 """An entrant's files, read alike from a folder, an S3 prefix or an archive."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -10,8 +11,16 @@ from typing import Self
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources import archives
-from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent, split_s3
-from tournament_worker.storage.refusals import check_size
+from tournament_worker.storage.locations import (
+    find_file,
+    is_s3,
+    join,
+    open_store,
+    parent,
+    read_unless_missing,
+    split_s3,
+)
+from tournament_worker.storage.refusals import AccessDeniedError, check_size
 
 MODEL_LIMIT_BYTES = 2**30
 TEXT_LIMIT_BYTES = 4 * 2**20
@@ -50,7 +59,7 @@ class ModelFiles:
     """As the user wrote it. Messages use this, so that they are the same on every machine."""
     names: tuple[str, ...]
     fetch: Callable[[str, int], bytes | None]
-    """A file's content by name and size limit, or None."""
+    """A file's content by name and size limit, or None. It suits a file that need not exist."""
     named: str | None = None
     """The one file that `model` names, if it names no folder or archive."""
     folder: str | None = None
@@ -72,7 +81,10 @@ class ModelFiles:
         return posixpath.join(posixpath.dirname(self.model) if self.named else self.model, name)
 
     def read(self, name: str, limit_bytes: int = MODEL_LIMIT_BYTES) -> bytes:
-        content = self.fetch(name, limit_bytes)
+        if self.folder is None:
+            content = self.fetch(name, limit_bytes)
+        else:
+            content = read_unless_missing(join(self.folder, f"./{name}"), limit_bytes)
         if content is None:
             raise self.missing(f"{self.label(name)} is missing. Add it.")
         return content
@@ -144,8 +156,11 @@ def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:
 
 def _is_object(location: str) -> bool:
     """Whether an S3 location is a file, and no prefix."""
-    if location.endswith("/") or not split_s3(location)[1] or open_store(location).sizes():
+    if location.endswith("/") or not split_s3(location)[1]:
         return False
+    with contextlib.suppress(AccessDeniedError):  # A file needs no listing.
+        if open_store(location).sizes():
+            return False
     return find_file(location, archives.ARCHIVE_LIMIT_BYTES) is not None
 
 

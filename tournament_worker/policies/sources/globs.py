@@ -13,13 +13,14 @@ from pathlib import Path
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources import archives, league
 from tournament_worker.policies.sources.files import (
+    MODEL_LIMIT_BYTES,
     TEXT_LIMIT_BYTES,
     WEIGHT_SUFFIXES,
     without_litter,
 )
 from tournament_worker.policies.sources.names import default_name
 from tournament_worker.spec.tournament import MAX_ENTRANTS
-from tournament_worker.storage.locations import find_file, is_s3, join, open_store
+from tournament_worker.storage.locations import find_file, find_sizes, is_s3, join, open_store
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 _BESIDE_WEIGHTS = re.compile(
@@ -36,7 +37,9 @@ def is_glob(model: str, base: str) -> bool:
     if not _WILDCARD.search(model):
         return False
     location = join(base, model)
-    return not (open_store(location).sizes() if is_s3(location) else os.path.lexists(location))
+    if not is_s3(location):
+        return not os.path.lexists(location)
+    return not find_sizes(location) and find_file(location, MODEL_LIMIT_BYTES) is None
 
 
 def fixed_part(model: str) -> str:

@@ -17,6 +17,7 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.ray_task import Outcome, race_batch
+from tournament_worker.storage import s3_settings
 from tournament_worker.storage.locations import is_s3
 
 _TICK_S = 0.5
@@ -74,7 +75,8 @@ class RayEngine:
         references = {asset: self._assets[asset] for asset in assets}
         # A lost task comes back to the backlog, which knows to rerun a crashing batch singly.
         task = self._ray.remote(num_cpus=1, max_retries=0)(race_batch)
-        arguments = (orders, self._out, references, alone, settings.inherited())
+        variables = settings.inherited() | s3_settings.inherited()
+        arguments = (orders, self._out, references, alone, variables)
         self._running[task.remote(*arguments)] = orders
 
     def _collect(self, task: Any, backlog: Backlog) -> list[HeatRecord]:

@@ -30,7 +30,7 @@ def translate(given: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]
         **racers.video(),
         "race": rules.race(),
         "entrants": racers.entrants(),
-        "deepracer": racers.job(),
+        "deepracer": racers.job() | _s3_settings(given),
     }
     given.check_unknown_keys()
     return {key: value for key, value in tree.items() if value not in ("", {})}, rules.origins
@@ -54,6 +54,15 @@ def _check_job(given: Parameters) -> None:
     if endpoint and not any(map(os.environ.get, settings)):
         # A file must not decide where the organiser's signed requests are sent.
         given.warn("S3_ENDPOINT_URL", f"is not used. To use it, set AWS_ENDPOINT_URL={endpoint}")
+
+
+def _s3_settings(given: Parameters) -> dict[str, str]:
+    key, region = given.text("S3_KMS_CMK_ARN"), given.text("AWS_REGION")
+    if key.isalpha():  # Files that are passed around have a word in its place.
+        given.warn("S3_KMS_CMK_ARN", f"is {key[:80]!r}, which is no key's ARN, and is ignored.")
+        key = ""
+    settings = {"kms_key": key, "region": "" if region == "us-east-1" else region}  # The default.
+    return {name: value for name, value in settings.items() if value}
 
 
 def _track(given: Parameters) -> str:
