@@ -22,11 +22,11 @@ DIE_ONCE_THEN_KEEP_QUIET = """
 import os, pathlib, time
 from tournament_worker.nodes import base, conversions
 
-def dying(tick, rate_hz, stamp_of=conversions.stamp_of):
-    if tick == 10:
+def dying(stamp, rate_hz, tick_of=conversions.tick_of):
+    if tick_of(stamp, rate_hz) == 10:
         died.touch()
         os.kill(os.getpid(), 9)
-    return stamp_of(tick, rate_hz)
+    return tick_of(stamp, rate_hz)
 
 def late(self, beat=base._Heartbeat._beat):
     time.sleep(5)
@@ -36,7 +36,7 @@ died = pathlib.Path({mark!r})
 if died.exists():
     base._Heartbeat._beat = late
 else:
-    conversions.stamp_of = dying
+    conversions.tick_of = dying
 """
 
 

@@ -28,7 +28,7 @@ from support.runs import (
 from tournament_worker.base.cache import put_asset
 from tournament_worker.bringup.graph import describe_graph
 from tournament_worker.nodes.conversions import actions_of_twist
-from tournament_worker.nodes.outside import Command
+from tournament_worker.nodes.entrants.command import Command
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.storage.locations import open_store
 
@@ -110,7 +110,7 @@ def test_a_node_hears_only_what_the_race_allows(tmp_path, sensors, heard):
 def test_a_command_does_not_outlive_a_policy_node_that_is_killed():
     words = ["sh", "-c", "setsid sleep 600 & echo $$ $!; wait"]
     start = f"Command({words}, {put_asset({'file': b''})!r}, {{}})"
-    code = f"from {Command.__module__} import *; command = {start}; time.sleep(600)"
+    code = f"from {Command.__module__} import *; command = {start}; import time; time.sleep(600)"
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as node:
         try:
             started = living(map(int, node.stderr.readline().split()))
@@ -181,4 +181,4 @@ def test_a_twist_becomes_the_steering_that_gives_its_yaw_rate(speed, yaw_rate, s
     command = TwistStamped()
     command.twist.linear.x, command.twist.angular.z = speed, yaw_rate
     expected = pytest.approx([steering_deg, speed], nan_ok=True)
-    assert actions_of_twist(command, V5).commands[0].tolist() == expected
+    assert actions_of_twist(command.twist, V5).commands[0].tolist() == expected

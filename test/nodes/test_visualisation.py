@@ -19,17 +19,18 @@ from support.racing import batch_of, order_of, pace_car
 from support.runs import Run, results, write_tournament
 from visualization_msgs.msg import Marker, MarkerArray
 
-from tournament_worker.nodes.base import LATCHED
-from tournament_worker.nodes.conversions import sensor_messages, stamp_of
 from tournament_worker.nodes.entities import Entities
-from tournament_worker.nodes.markers import body_markers, track_marker
-from tournament_worker.nodes.mounts import camera_info, sensor_transforms
-from tournament_worker.nodes.visualization import body_transforms
+from tournament_worker.nodes.make import make
+from tournament_worker.nodes.spun_node import LATCHED
+from tournament_worker.outputs.ros.making import stamp_of
+from tournament_worker.outputs.ros.markers import body_markers, track_marker
+from tournament_worker.outputs.ros.sensors import camera_info, device_messages
+from tournament_worker.outputs.ros.transforms import body_transforms, sensor_transforms
 from tournament_worker.race.batch import world_spec_of
 from tournament_worker.spec.race import BOX_HEIGHT_M, BOX_LENGTH_M, BOX_WIDTH_M
 
 DOMAIN = 223
-STAMP = stamp_of(1, 15)
+STAMP = stamp_of(make, 1, 15)
 FIRST = np.array([0])
 CARS = ["racecar_0", "racecar_1"]
 
@@ -50,7 +51,10 @@ class Scene:
         self.batch = batch_of(order)
         self.batch.bodies[["x", "y", "yaw"]][0] = [(0.0, 0.0, 0.3), obstacle]
         self.entities = Entities(self.batch, CARS)
-        frames = [*body_transforms(self.entities, STAMP), *sensor_transforms(V5, CARS[0])]
+        frames = [
+            *body_transforms(make, self.entities.poses(), STAMP),
+            *sensor_transforms(make, V5, CARS[0]),
+        ]
         self._frames = {frame.child_frame_id: frame for frame in frames}
 
     def to_world(self, frame):
@@ -69,8 +73,8 @@ class Scene:
 def test_camera_info_and_transforms_put_an_obstacle_where_the_picture_has_it(sensor, eye):
     scene = Scene()
     seen = scene.sense(sensor)
-    image = sensor_messages(V5, sensor, seen, STAMP, CARS[0])[eye]
-    info = camera_info(*list(V5.devices(sensor).items())[eye], STAMP, CARS[0])
+    image = device_messages(make, V5, sensor, seen, STAMP, CARS[0])[eye]
+    info = camera_info(make, *list(V5.devices(sensor).items())[eye], STAMP, CARS[0])
     assert (info.header, info.width, info.height) == (image.header, image.width, image.height)
 
     half_x, half_y = BOX_LENGTH_M / 2, BOX_WIDTH_M / 2
@@ -90,13 +94,15 @@ def test_camera_info_and_transforms_put_an_obstacle_where_the_picture_has_it(sen
 
 
 def test_the_right_eye_carries_the_baseline():
-    left, right = (camera_info(*eye, STAMP, CARS[0]).p for eye in V5.devices("stereo").items())
+    left, right = (
+        camera_info(make, *eye, STAMP, CARS[0]).p for eye in V5.devices("stereo").items()
+    )
     assert (left[3], -right[3] / right[0]) == pytest.approx((0, 0.06))
 
 
 def test_the_lidar_frame_puts_a_scan_on_the_obstacle():
     scene = Scene(obstacle=(-0.1, 0.6, 0.3))
-    (scan,) = sensor_messages(V5, "lidar", scene.sense("lidar"), STAMP, CARS[0])
+    (scan,) = device_messages(make, V5, "lidar", scene.sense("lidar"), STAMP, CARS[0])
     ray = int(np.argmin(scan.ranges))
     angle, distance = scan.angle_min + ray * scan.angle_increment, scan.ranges[ray]
     hit = [distance * math.cos(angle), distance * math.sin(angle), 0, 1]
@@ -107,7 +113,7 @@ def test_the_lidar_frame_puts_a_scan_on_the_obstacle():
 @pytest.mark.parametrize("reverse", [False, True])
 def test_the_track_marker_covers_the_road_and_faces_up(reverse):
     track = world_spec_of(order_of(pace_car(), reverse=reverse)).track
-    marker = track_marker(track)
+    marker = track_marker(make, track)
     assert len(marker.colors) == len(marker.points)
     a, b, c = np.array([(p.x, p.y, p.z) for p in marker.points]).reshape(-1, 3, 3).swapaxes(0, 1)
     areas = np.cross(b - a, c - a)[:, 2] / 2
@@ -117,7 +123,7 @@ def test_the_track_marker_covers_the_road_and_faces_up(reverse):
 
 def test_the_track_marker_has_the_walls_that_cars_can_hit():
     track = world_spec_of(order_of(pace_car(), car="f1tenth")).track
-    marker = track_marker(track)
+    marker = track_marker(make, track)
     assert len(marker.colors) == len(marker.points)
     tops = shapely.multipoints([(p.x, p.y) for p in marker.points if p.z > 0])
     assert shapely.hausdorff_distance(tops, track.floor.boundary) < 0.6
@@ -126,7 +132,12 @@ def test_the_track_marker_has_the_walls_that_cars_can_hit():
 def test_a_car_that_is_out_loses_its_markers():
     scene = Scene()
     scene.batch.bodies["shown"][0, 0] = False
-    markers = body_markers(scene.entities, ["Ada"])
+    markers = body_markers(
+        make,
+        scene.entities.world_spec,
+        [*map(scene.entities.poses().get, scene.entities.names)],
+        ["Ada"],
+    )
     assert [m.action for m in markers] == [Marker.DELETE, Marker.DELETE, Marker.ADD]
 
 

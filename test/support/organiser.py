@@ -21,7 +21,7 @@ from support.entrants import resolve_all, states
 from support.needs import ROOT
 from tournament_worker.base.errors import DiskFullError
 from tournament_worker.confinement import landlock, settings
-from tournament_worker.nodes.outside import Command
+from tournament_worker.nodes.entrants.command import Command
 from tournament_worker.policies.code.command_files import command_in
 from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.reward import RewardError, RewardFunction, resolve_reward

@@ -105,6 +105,7 @@ def _programs() -> Iterator[Path]:
 
 def _ros() -> Iterator[Path]:
     yield from filter(os.path.isfile, _paths(*_DDS_FILES))
+    yield from Path(site.getuserbase()).glob("lib/python*/site-packages")  # Of the user's Python.
     for prefix in _paths(*_ROS_PREFIXES):
         yield prefix
         for folder in (prefix, prefix.parent):

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import logging
 import os
 import sys
 import threading
@@ -14,10 +15,8 @@ from typing import Any, TypeVar
 import psutil
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Empty
@@ -29,26 +28,25 @@ from tournament_worker.base.profiling import profiled
 from tournament_worker.nodes import names
 from tournament_worker.nodes.interruption import interruption
 from tournament_worker.nodes.payloads import NodeStatus, Payload
-from tournament_worker.nodes.spinner import Spinner
+from tournament_worker.nodes.rosout import Rosout
+from tournament_worker.nodes.spun_node import LATCHED, RELIABLE, SPIN_S, SpunNode
+from tournament_worker.outputs.ros.names import car_names
+
+_package_log = logging.getLogger("tournament_worker")
 
 AnyPayload = TypeVar("AnyPayload", bound=Payload)
 Value = TypeVar("Value", bool, int, float, str)
 
-RELIABLE = QoSProfile(depth=10)
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-SPIN_S = 0.05
-"""The longest that a node waits in one go; Python handles signals only in between."""
 _HEARTBEAT_S = 0.25
 
 
-class GraphNode:
-    """Owns an rclpy node and spins it on the main thread, between pieces of its own work."""
-
+class GraphNode(SpunNode):
     def __init__(self, name: str, wakes_each_step: bool = False) -> None:
-        self.node = Node(name, parameter_overrides=list(_command_line_parameters()))
-        self.cars = names.car_names(self.parameter("cars", 2, "The most cars in any heat"))
-        self._spinner = Spinner(self.node, eager=wakes_each_step)
+        node = Node(name, parameter_overrides=list(_command_line_parameters()))
+        super().__init__(node, eager=wakes_each_step)
+        self.rosout = Rosout(self)
+        _package_log.addHandler(self.rosout)
+        self.cars = car_names(self.parameter("cars", 2, "The most cars in any heat"))
         self._spun = time.monotonic()
         self.instance_id = uuid.uuid4().hex
 
@@ -61,24 +59,9 @@ class GraphNode:
             raise InputError(f"the parameter {name} is {value!r}; use a value like {default!r}")
         return kind(value)
 
-    def absolute(self, name: str) -> str:
-        return f"{self.node.get_namespace().rstrip('/')}/{name}"
-
-    def publisher(self, kind: Any, topic: str, qos: Any = RELIABLE) -> Any:
-        """Create a publisher without rclpy's QoS warnings, which would slow every spin."""
-        quiet = PublisherEventCallbacks(use_default_callbacks=False)
-        return self.node.create_publisher(kind, topic, qos, event_callbacks=quiet)
-
-    def subscribe(
-        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any = RELIABLE
-    ) -> None:
-        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-        deferred = self._spinner.deferred(callback)
-        self.node.create_subscription(kind, topic, deferred, qos, event_callbacks=quiet)
-
-    def spin_once(self, timeout_s: float = SPIN_S) -> None:
+    def spin_once(self, timeout_s: float = SPIN_S) -> bool:
         self._spun = time.monotonic()
-        self._spinner.spin_once(min(timeout_s, SPIN_S))
+        return super().spin_once(timeout_s)
 
     def busy_s(self) -> float:
         """How long it has been at one piece of work."""
@@ -112,8 +95,8 @@ class GraphNode:
             self.spin_once()
 
     def close(self) -> None:
-        self._spinner.close()
-        self.node.destroy_node()
+        _package_log.removeHandler(self.rosout)
+        super().close()
 
 
 def _command_line_parameters() -> Iterator[Parameter]:
@@ -136,7 +119,7 @@ def run_node(make: Callable[[], GraphNode], *, is_orchestrator: bool = False) ->
         try:
             with contextlib.closing(make()) as own, profiled(own.node.get_name()):
                 if is_orchestrator:
-                    own.work()
+                    _work(own)
                     return 0
                 with contextlib.closing(_Heartbeat(own)) as heartbeat:
                     _work_and_report(own, heartbeat)
@@ -195,9 +178,17 @@ class _Heartbeat:
             self.stopped.wait(_HEARTBEAT_S)
 
 
-def _work_and_report(own: GraphNode, heartbeat: _Heartbeat) -> None:
+def _work(own: GraphNode) -> None:
     try:
         own.work()
+    except (TournamentError, OSError) as error:
+        own.rosout.say(logging.ERROR, str(error))
+        raise
+
+
+def _work_and_report(own: GraphNode, heartbeat: _Heartbeat) -> None:
+    try:
+        _work(own)
     except (TournamentError, OSError) as error:
         trouble = {"error": str(error), "bad_input": isinstance(error, InputError)}
         heartbeat.status = heartbeat.status.model_copy(update=trouble)

@@ -1,17 +1,15 @@
 """A trial's bodies by name, as Gazebo's state interface shows them, and moves from outside."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 from geometry_msgs import msg as geometry
 
-from tournament_worker.nodes.conversions import WORLD_FRAME, Message, yaw_quaternion
+from tournament_worker.nodes.make import make
+from tournament_worker.outputs.ros.making import Message, pose_message
+from tournament_worker.outputs.ros.names import WORLD_FRAME, body_names
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.grid import Pose
-from tournament_worker.sim.protocol import Kind
-
-_STEMS = {Kind.BOX: "obstacle", Kind.BOT: "bot_car"}
 
 
 class RefusedError(Exception):
@@ -31,22 +29,20 @@ class Entities:
     def __init__(self, batch: Batch, cars: list[str]) -> None:
         self._batch, self.world_spec = batch, batch.world_spec
         self._moves: dict[int, Pose] = {}
-        self.names = cars[: batch.cars]
-        """In the order of the batch's bodies."""
-        counts: Counter[Kind] = Counter()
-        for kind in self.world_spec.kinds[batch.cars :]:
-            self.names.append(f"{_STEMS[kind]}_{counts[kind]}")
-            counts[kind] += 1
+        self.names = body_names(self.world_spec, cars)
+
+    def poses(self) -> dict[str, Pose]:
+        return {name: (state.x, state.y, state.yaw) for name, state in self.states().items()}
 
     def states(self) -> dict[str, State]:
         """Each shown body's state, in the world's frame. A pending move shows already."""
-        states = {}
+        states, of_cars = {}, self._batch.simulator.velocities(0).tolist()
         for index, (x, y, yaw, speed, yaw_rate, shown) in enumerate(self._batch.bodies[0].tolist()):
             if index in self._moves:
                 states[self.names[index]] = State(*self._moves[index])
             elif shown:
-                velocity = speed * math.cos(yaw), speed * math.sin(yaw)
-                states[self.names[index]] = State(x, y, yaw, *velocity, yaw_rate)
+                ahead, left = of_cars[index] if index < len(of_cars) else (speed, 0.0)
+                states[self.names[index]] = State(x, y, yaw, *_turned(ahead, left, yaw), yaw_rate)
         return states
 
     def get(self, name: str, frame: str) -> State:
@@ -86,8 +82,7 @@ class Entities:
 
 
 def pose_of(state: State) -> Message:
-    position = geometry.Point(x=state.x, y=state.y)
-    return geometry.Pose(position=position, orientation=yaw_quaternion(state.yaw))
+    return pose_message(make, (state.x, state.y, state.yaw))
 
 
 def twist_of(state: State) -> Message:

@@ -7,8 +7,8 @@ from gazebo_msgs.srv import GetEntityState, SetEntityState
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
-from tournament_worker.nodes.conversions import Message
 from tournament_worker.nodes.entities import Entities, RefusedError, pose_of, twist_of, yaw_of
+from tournament_worker.outputs.ros.making import Message
 
 _log = logging.getLogger(__name__)
 

@@ -1,6 +1,5 @@
 """The engine inside the orchestrator: one heat at a time, a trial at a time, on the other nodes."""
 
-import contextlib
 import logging
 import math
 import os
@@ -10,9 +9,12 @@ from typing import TypeAlias, TypeVar
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
+from tournament_worker.nodes.entrants.hookups import Hookup, hookups
 from tournament_worker.nodes.monitor import LostHeatError, NodeMonitor
 from tournament_worker.nodes.payloads import RunTrial, TrialReport
 from tournament_worker.nodes.pending_heats import PendingHeats
+from tournament_worker.outputs.ros.making import FIRST_TICK
+from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.order import HeatOrder, TrialOrder
@@ -32,16 +34,21 @@ _MOST_FILMING = 2
 
 class GraphEngine:
     def __init__(self, own: GraphNode, out: str) -> None:
-        self._cars, self._namespace = own.cars, own.node.get_namespace()
+        self._own, self._namespace = own, own.node.get_namespace()
+        self._hookups: dict[str, Hookup] = {}
         self._monitor, self._pending = NodeMonitor(own), PendingHeats(own, out)
-        self._tick = 1  # To ROS, a clock at zero has not started.
+        self._tick = FIRST_TICK
         self._rate_hz = 0
         self._report = TrialReport(token="")
         self._order_trial = own.sender(names.TRIAL_ORDER)
         own.receive(names.TRIAL_REPORT, TrialReport, self._on_report)
 
+    def enter(self, entrants: Sequence[Entrant]) -> None:
+        """Make known the whole field, before any heat."""
+        self._hookups = hookups(entrants, self._own.node.context.get_domain_id(), self._namespace)
+
     def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
-        if self._tick == 1:
+        if self._tick == FIRST_TICK:
             domain = os.environ.get("ROS_DOMAIN_ID", "0")
             _log.info("Racing on ROS_DOMAIN_ID=%s, in the namespace %s", domain, self._namespace)
         for order in orders:
@@ -72,9 +79,6 @@ class GraphEngine:
 
     def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
         instance_ids = self._monitor.instance_ids()
-        filmed = self._cars[: len(order.entrants)] if order.views else []
-        for car in filmed:
-            self._monitor.call(f"{car}/{names.SUBSCRIBE_MP4}")
         rate_hz = order.vehicle.control_rate_hz  # Stages may differ, and the clock runs on.
         first_tick = self._tick = math.ceil(self._tick * rate_hz / (self._rate_hz or rate_hz))
         self._rate_hz = rate_hz
@@ -83,18 +87,15 @@ class GraphEngine:
             return False
         self._pending.add(heat, first_tick, instance_ids["recorder"])
         self._monitor.until(lambda: self._pending.accepted)
-        with contextlib.suppress(LostHeatError):  # Too late to matter: the recorder has the heat.
-            for car in filmed:
-                self._monitor.call(f"{car}/{names.UNSUBSCRIBE_MP4}")
         return True
 
     def _run_trials(self, order: HeatOrder, instance_ids: dict[str, str]) -> Steps[FinishedHeat]:
         heat, token = Heat(order), uuid.uuid4().hex
-        self._monitor.call(names.RELEASE)
+        field = ", ".join(entrant.name for entrant in order.entrants)
         while trial := heat.next_trial():
             self._monitor.activity = {"heat": order.id, "trial": str(trial.index + 1)}
+            self._own.rosout.say(logging.INFO, f"heat {order.id}, trial {trial.index + 1}: {field}")
             heat.add((yield from self._run_trial(trial, token, instance_ids)))
-        self._monitor.call(names.HOLD)
         return heat.finish()
 
     def _run_trial(
@@ -110,17 +111,29 @@ class GraphEngine:
                 trial=trial,
                 first_tick=first_tick,
                 instance_ids=instance_ids,
+                hookups=self._hookups,
             )
         )
-        while self._report.token != token:
-            yield from self._wait()
-            self._monitor.check_heat()
-        report = self._report
-        if report.failure:
-            raise LostHeatError(report.failure)
+        yield from self._report_on(token, is_over=False)
+        if trial.index == 0 and trial.heat.views:  # A subscription lasts until the heat ends.
+            for car in self._own.cars[: len(trial.heat.entrants)]:
+                self._monitor.call(f"{car}/{names.SUBSCRIBE_MP4}")
+        self._monitor.call(names.RELEASE)
+        report = yield from self._report_on(token, is_over=True)
+        self._monitor.call(names.HOLD)
         (steps,) = unpack(report.steps)
         self._tick = first_tick + len(steps.cars)
-        return TrialResult(steps, report.forfeits, report.timed_out, report.warnings)
+        return TrialResult(
+            steps, report.forfeits, report.timed_out, report.warnings, report.not_repeatable_because
+        )
+
+    def _report_on(self, token: str, is_over: bool) -> Steps[TrialReport]:
+        while self._report.token != token or self._report.is_over < is_over:
+            yield from self._wait()
+            self._monitor.check_heat()
+        if self._report.failure:
+            raise LostHeatError(self._report.failure)
+        return self._report
 
     def _on_report(self, report: TrialReport) -> None:
         self._report = report

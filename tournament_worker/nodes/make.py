@@ -8,10 +8,10 @@ from tournament_worker.outputs.ros.making import Message
 
 
 def make(kind: str, /, **fields: Any) -> Message:
-    return _class_of(kind)(**fields)
+    return class_of(kind)(**fields)
 
 
 @functools.cache
-def _class_of(kind: str) -> Any:
+def class_of(kind: str) -> Any:
     package, name = kind.split("/")
     return getattr(importlib.import_module(f"{package}.msg"), name)

@@ -27,7 +27,7 @@ class NodeMonitor:
     def __init__(self, own: GraphNode) -> None:
         self._own = own
         self._silence_s = own.parameter("silence_s", 120.0, "How long a node may go unheard")
-        nodes = ["simulator", *names.policy_names(len(own.cars)), "recorder", "writer"]
+        nodes = [node for node in names.node_names(len(own.cars)) if node != "orchestrator"]
         self._spun = time.monotonic()
         self._heard = dict.fromkeys(nodes, self._spun)
         self._statuses: dict[str, NodeStatus] = {}

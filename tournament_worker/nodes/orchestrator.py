@@ -12,8 +12,9 @@ from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.nodes import names
-from tournament_worker.nodes.base import LATCHED, GraphNode, run_node
+from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.graph_engine import GraphEngine
+from tournament_worker.nodes.spun_node import LATCHED
 from tournament_worker.outputs.results_reader import read_results
 from tournament_worker.running.events import Event, HeatFinished
 from tournament_worker.running.tournament_runner import TournamentRunner
@@ -38,23 +39,25 @@ class OrchestratorNode(GraphNode):
         """Run the tournament. Under `ros2 launch` no parent listens, so it prints the events."""
         plan = make_plan(self._config, self._allow_code, out=self._out, simulator=self._simulator)
         store = open_store(self._out)
-        link = parent_link()
-        on_event = link.send_event if link else _print_progress
-        TournamentRunner(plan, store, on_event, self._publish_standings).run(self._engine)
-        if not link:
+        self._engine.enter(plan.entrants)
+        TournamentRunner(plan, store, self._on_event, self._publish_standings).run(self._engine)
+        if not parent_link():
             print(read_results(store), flush=True)
             _log.info("Results are in %s", self._out)
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, HeatFinished):
+            self.rosout.say(logging.INFO, str(event))
+        if link := parent_link():
+            link.send_event(event)
+        elif isinstance(event, HeatFinished):
+            print(event, file=sys.stderr)
 
     def _publish_standings(self, progress: Progress, results: HeatSummaries) -> None:
         keys = ("rank", "name", "wins", "losses", "draws")
         table = [{key: getattr(row, key) for key in keys} for row in standings(progress, results)]
         content = {"complete": progress.complete, "heats": len(results), "standings": table}
         self._standings.publish(String(data=json.dumps(content)))
-
-
-def _print_progress(event: Event) -> None:
-    if isinstance(event, HeatFinished):
-        print(event, file=sys.stderr)
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ could finish the heat wrongly before the orchestrator had heard of the crash.
 from pydantic import ConfigDict, Field
 
 from tournament_worker.base.section import Section
+from tournament_worker.nodes.entrants.hookups import Hookup
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -39,14 +40,20 @@ class RunTrial(Payload):
     """The start signal on `/clock`, counted in steps."""
     instance_ids: dict[str, str]
     """Each node's `instance_id` when this attempt began."""
+    hookups: dict[str, Hookup]
+    """Of all the tournament's ROS entrants, by name."""
 
 
 class TrialReport(Payload):
+    """Sent when the trial is loaded and paused, and again when it is over."""
+
     token: str
+    is_over: bool = True
     steps: bytes = b""
     forfeits: dict[int, str] = Field(default_factory=dict)
     timed_out: bool = False
     warnings: tuple[str, ...] = ()
+    not_repeatable_because: tuple[str, ...] = ()
     failure: str | None = None
     """The simulator's back end died or stalled."""
 
@@ -61,6 +68,9 @@ class LoadPolicy(Payload):
     seed: int = 0
     timeout_s: float = 0.0
     first_tick: int = 0
+    side_domain: int | None = None
+    """Where the entrant's command is to run, if not in the graph's domain."""
+    is_own_domain: bool = False
 
 
 class PolicyReport(Payload):

@@ -4,6 +4,7 @@ An entrant that is a ROS node answers for itself. For that, this node only runs 
 """
 
 import functools
+import logging
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,15 @@ from std_msgs.msg import String
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
-from tournament_worker.nodes.conversions import (
-    Message,
-    command_message,
-    reading_of,
-    sensor_part,
-    sensor_topics,
-    stamp_of,
-    tick_of,
-)
-from tournament_worker.nodes.outside import Command, is_outside
+from tournament_worker.nodes.conversions import device_topics, reading_of, sensor_part, tick_of
+from tournament_worker.nodes.entrants.command import Command
+from tournament_worker.nodes.entrants.hookups import is_ros_node
+from tournament_worker.nodes.entrants.side_domain import domain_variables
+from tournament_worker.nodes.make import make
 from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
+from tournament_worker.outputs.ros.cars import command_message
+from tournament_worker.outputs.ros.making import Message, stamp_of
+from tournament_worker.outputs.ros.names import COMMAND, GRID
 from tournament_worker.policies.code.command_files import command_in
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, Policy
@@ -38,7 +37,7 @@ class PolicyNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("policy", wakes_each_step=True)
         car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
-        self._car = self.absolute(car)
+        self._car = car
         self._cache = PolicyCache()
         self._command: Command | None = None
         self._seat: LoadPolicy | None = None
@@ -48,7 +47,8 @@ class PolicyNode(GraphNode):
         self._waypoints = np.empty((0, 2))
         self._answered, self._answer = -1, None
 
-        self._commands = self.publisher(JointState, f"{car}/{names.COMMAND}")
+        self._commands = self.publisher(JointState, f"{car}/{names.SEAT_COMMAND}")
+        self._shown_commands = self.publisher(JointState, f"{car}/{COMMAND}")
         self._report = self.sender(f"{car}/{names.SEAT_REPORT}")
         self.receive(f"{car}/{names.SEAT_ORDER}", LoadPolicy, self._on_seat)
         self._listen = functools.cache(
@@ -74,7 +74,7 @@ class PolicyNode(GraphNode):
 
     def _fit(self, vehicle: Vehicle) -> None:
         """Subscribe to each of the vehicle's sensors."""
-        self._topics = sensor_topics(vehicle) | {STATE: {names.SEAT_STATE: String}}
+        self._topics = device_topics(vehicle) | {STATE: {names.SEAT_STATE: String}}
         for topics in self._topics.values():
             for topic, kind in topics.items():
                 self._listen(kind, topic)
@@ -88,22 +88,27 @@ class PolicyNode(GraphNode):
         self._seat, self._answered, self._answer = seat, seat.first_tick - 1, None
         self._parts = {}
         self._fit(seat.vehicle)
-        if seat.entrant and is_outside(seat.entrant):
-            self._command = self._command or self._start_command(seat.entrant)
+        if seat.entrant and is_ros_node(seat.entrant):
+            self._command = self._command or self._start_command(seat, seat.entrant)
         elif seat.entrant:
             self._policy = self._policy or self._cache.take(seat.entrant, seat.vehicle)
             self._policy.begin(_SEAT, seat.seed)
         self._report(PolicyReport(token=seat.token))
 
-    def _start_command(self, entrant: Entrant) -> Command | None:
+    def _start_command(self, seat: LoadPolicy, entrant: Entrant) -> Command | None:
         if not entrant.asset:
             return None
-        variables = {
+        variables, top = {}, self.absolute("")
+        if seat.side_domain is not None:
+            variables, top = domain_variables(seat.side_domain, seat.is_own_domain), "/"
+            where = f"the command of {entrant.name} has ROS_DOMAIN_ID={seat.side_domain}"
+            self.rosout.say(logging.INFO, where)
+        variables |= {
             "TOURNAMENT_ENTRANT": entrant.name,
-            "TOURNAMENT_CAR": self._car,
-            "TOURNAMENT_GRID": self.absolute(names.GRID),
+            "TOURNAMENT_CAR": top + self._car,
+            "TOURNAMENT_GRID": top + GRID,
         }
-        command = [word.replace("{car}", self._car) for word in command_in(entrant.asset)]
+        command = [word.replace("{car}", top + self._car) for word in command_in(entrant.asset)]
         return Command(command, entrant.asset, variables)
 
     def _vacate(self) -> None:
@@ -118,9 +123,8 @@ class PolicyNode(GraphNode):
         seat = self._seat
         if not (seat and seat.entrant and self._policy):
             return
-        topics = [
-            t for name in names.sensors_sent(seat.entrant.sensors) for t in self._topics[name]
-        ]
+        # A policy that reads no sensor gets a bare `state`, as a message to answer.
+        topics = [t for name in seat.entrant.sensors or [STATE] for t in self._topics[name]]
         if topic not in topics:
             return
         stamp, content = sensor_part(message)
@@ -145,8 +149,13 @@ class PolicyNode(GraphNode):
         if fault := actions.faults.get(0):
             self._report_fault(seat, fault)
             return None
-        stamp = stamp_of(self._answered, seat.vehicle.control_rate_hz)
-        return command_message(actions, stamp, entrant.name)
+        stamp = stamp_of(make, self._answered, seat.vehicle.control_rate_hz)
+        choice = None if actions.choices is None else int(actions.choices[0])
+        answer = command_message(make, actions.commands[0].tolist(), choice, stamp, entrant.name)
+        if self._shown_commands.get_subscription_count():
+            self._shown_commands.publish(answer)
+        answer.header.frame_id = seat.token
+        return answer
 
     def _report_fault(self, seat: LoadPolicy, fault: Fault) -> None:
         self._report(PolicyReport(token=seat.token, fault=fault.reason, timed_out=fault.timed_out))

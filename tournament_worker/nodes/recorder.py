@@ -17,11 +17,12 @@ from rosgraph_msgs.msg import Clock
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
-from tournament_worker.nodes.conversions import Message
 from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, FilmResult, Spans
 from tournament_worker.outputs.clips import WHOLE_HEAT
 from tournament_worker.outputs.heat_files import add_videos, read_record
 from tournament_worker.outputs.outbox import Upload
+from tournament_worker.outputs.ros.making import Message
+from tournament_worker.outputs.ros.names import CLOCK
 
 _FOR_EVER = 1e15
 
@@ -42,7 +43,7 @@ class RecorderNode(GraphNode):
 
         self._report = self.sender(names.FILM_REPORT)
         self.receive(names.FILM_ORDER, Film, self._on_order)
-        self.subscribe(Clock, names.CLOCK, self._on_clock, qos_profile_sensor_data)
+        self.subscribe(Clock, CLOCK, self._on_clock, qos_profile_sensor_data)
         for slot, car in enumerate(self.cars):
             self.serve(f"{car}/{names.SUBSCRIBE_MP4}", functools.partial(self._subscribe, slot))
             self.serve(f"{car}/{names.UNSUBSCRIBE_MP4}", functools.partial(self._unsubscribe, slot))

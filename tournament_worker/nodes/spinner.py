@@ -22,7 +22,7 @@ class Spinner:
     """
 
     def __init__(self, node: Any, eager: bool) -> None:
-        self._executor = EventsExecutor() if eager else SingleThreadedExecutor()
+        self._executor = (EventsExecutor if eager else SingleThreadedExecutor)(context=node.context)
         self._executor.add_node(node)
         self._arrived: deque[tuple[Callable[[Any], None], Any]] = deque()
 
@@ -30,12 +30,23 @@ class Spinner:
         """What to give a subscription in place of `callback`."""
         return lambda message: self._arrived.append((callback, message))
 
-    def spin_once(self, timeout_s: float) -> None:
+    def spin_once(self, timeout_s: float) -> bool:
+        """Return whether a message came."""
         with interruption.held():
             self._executor.spin_once(timeout_s)
+        has_come = bool(self._arrived)
         while self._arrived:
             callback, message = self._arrived.popleft()
             callback(message)
+        return has_come
+
+    def let_go(self) -> None:
+        """An executor keeps a destroyed subscription alive, until it is given its node anew."""
+        (node,) = self._executor.get_nodes()
+        self._executor.remove_node(node)
+        with interruption.held():
+            self._executor.spin_once(0)
+        self._executor.add_node(node)
 
     def close(self) -> None:
         self._executor.shutdown()

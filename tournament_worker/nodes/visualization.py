@@ -1,103 +1,139 @@
-"""Markers, transforms and model states. Each is published only while it has a subscriber."""
+"""The grid, map, markers, transforms and robot descriptions of a race, in one ROS domain."""
 
+import functools
 import importlib.util
-import json
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
-from geometry_msgs.msg import TransformStamped
-from std_msgs.msg import Header, String
+from rclpy.qos import DurabilityPolicy
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tournament_worker.nodes import names
-from tournament_worker.nodes.base import LATCHED, GraphNode
-from tournament_worker.nodes.conversions import WORLD_FRAME, Message, yaw_quaternion
-from tournament_worker.nodes.entities import Entities
-from tournament_worker.nodes.markers import body_markers, track_marker
-from tournament_worker.nodes.mounts import sensor_transforms
-from tournament_worker.race.drivers import policy_seed
+from tournament_worker.nodes.entrants.hookups import Role
+from tournament_worker.nodes.make import class_of, make
+from tournament_worker.nodes.spun_node import LATCHED, SpunNode
+from tournament_worker.nodes.step import Step
+from tournament_worker.outputs.ros import names as public
+from tournament_worker.outputs.ros import transforms
+from tournament_worker.outputs.ros.cars import grid_message
+from tournament_worker.outputs.ros.making import Message
+from tournament_worker.outputs.ros.markers import body_markers, track_marker
+from tournament_worker.outputs.ros.occupancy import map_message
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.track.geometry import Track
-from tournament_worker.vehicles.library import builtin_vehicle
+from tournament_worker.vehicles.frames import BASE_LINK, frame_of
+from tournament_worker.vehicles.urdf import robot_description
 from tournament_worker.vehicles.vehicle import Vehicle
 
-if TYPE_CHECKING:
-    from tournament_worker.nodes.gazebo_state import GazeboState
+_STRING, _TRANSFORMS = "std_msgs/String", "tf2_msgs/TFMessage"
 
 
 class Visualization:
-    def __init__(self, own: GraphNode) -> None:
-        self._own = own
-        self._track: Track | None = None
+    def __init__(self, own: SpunNode, cars: list[str]) -> None:
+        self._own, self._cars = own, cars
         self._labels: list[str] = []
         self._stale_markers = False
-        self._grid = own.publisher(String, names.GRID, LATCHED)
-        self._track_marker = own.publisher(Marker, names.TRACK_MARKER, LATCHED)
-        self._body_markers = own.publisher(MarkerArray, names.BODY_MARKERS)
-        self._frames = _Frames(own) if importlib.util.find_spec("tf2_msgs") else None
-        self._gazebo: GazeboState | None = None
-        if importlib.util.find_spec("gazebo_msgs"):
-            from tournament_worker.nodes import gazebo_state
+        self._grid = own.publisher(class_of(_STRING), public.GRID, LATCHED)
+        self._body_markers = own.publisher(MarkerArray, public.BODY_MARKERS)
+        self._latched: dict[str, _Latched] = {}
+        self._moving = self._fixed = None
+        if importlib.util.find_spec("tf2_msgs"):
+            self._moving = own.publisher(class_of(_TRANSFORMS), public.TF)
+            self._fixed = own.publisher(class_of(_TRANSFORMS), public.TF_STATIC, LATCHED)
 
-            self._gazebo = gazebo_state.GazeboState(own)
-
-    def begin(self, trial: TrialOrder, track: Track) -> None:
-        """Publish the grid and the track, before an entrant's node gets an observation."""
+    def begin(self, trial: TrialOrder, track: Track, roles: Mapping[Role, int]) -> None:
+        """Publish what holds for a whole trial, before an entrant's node gets an observation."""
+        vehicle = trial.heat.vehicle
         self._labels, self._stale_markers = [entrant.name for entrant in trial.heat.entrants], True
-        cars = [
-            {"name": name, "car": self._own.absolute(car), "seed": policy_seed(trial, slot)}
-            for slot, (name, car) in enumerate(zip(self._labels, self._own.cars, strict=False))
-        ]
-        grid = {"heat": trial.heat.id, "trial": trial.index, "cars": cars}
-        self._grid.publish(String(data=json.dumps(grid)))
-        if self._frames:
-            self._frames.fit(trial.heat.vehicle)
-        if track is not self._track:
-            self._track = track
-            self._track_marker.publish(track_marker(track))
+        self._grid.publish(grid_message(make, trial, [*map(self._own.absolute, self._cars)]))
+        self._offer("visualization_msgs/Marker", public.TRACK_MARKER, track_marker, track)
+        self._offer("nav_msgs/OccupancyGrid", public.MAP, map_message, track)
+        described = {f"{car}/{public.ROBOT_DESCRIPTION}": car for car in self._cars}
+        described |= {t: self._cars[roles[r]] for r in roles for t in names.GYM_DESCRIPTIONS[r]}
+        for topic, car in described.items():
+            self._offer(_STRING, topic, _description, vehicle, car)
+        if self._fixed:
+            fixed = fixed_transforms(vehicle, self._cars, roles)
+            self._fixed.publish(make(_TRANSFORMS, transforms=fixed))
+        self.serve_newcomers()
 
-    def show(self, entities: Entities | None, stamp: Message) -> None:
-        """With None, nobody is told where anything is."""
-        if entities is None:
-            if self._gazebo:
-                self._gazebo.hide()
-            return
-        if self._body_markers.get_subscription_count():
-            markers = body_markers(entities, self._labels)
+    def show(self, step: Step) -> None:
+        entities = step.entities
+        if entities and self._moving and self._moving.get_subscription_count():
+            moving = transforms.body_transforms(make, entities.poses(), step.stamp)
+            self._moving.publish(make(_TRANSFORMS, transforms=moving))
+        if entities and self._body_markers.get_subscription_count():
+            poses = [*map(entities.poses().get, entities.names)]
+            markers = body_markers(make, entities.world_spec, poses, self._labels)
             if self._stale_markers:
                 markers.insert(0, Marker(header=markers[0].header, action=Marker.DELETEALL))
             self._body_markers.publish(MarkerArray(markers=markers))
             self._stale_markers = False
-        for part in (self._frames, self._gazebo):
-            if part:
-                part.show(entities, stamp)
+
+    def serve_newcomers(self) -> None:
+        for latched in self._latched.values():
+            latched.serve()
+
+    def _offer(self, kind: str, topic: str, build: Callable[..., Message], *of: object) -> None:
+        if topic not in self._latched:
+            self._latched[topic] = _Latched(self._own, kind, topic)
+        self._latched[topic].offer(build, of)
 
 
-class _Frames:
-    """Publishes the TF frames of the bodies and their sensors. It needs `tf2_msgs`."""
+class _Latched:
+    """A message that is costly to make, and so is made for its first subscriber."""
 
-    def __init__(self, own: GraphNode) -> None:
-        from tf2_msgs.msg import TFMessage
+    def __init__(self, own: SpunNode, kind: str, topic: str) -> None:
+        self._publisher = own.publisher(class_of(kind), topic, LATCHED)
+        self._listing = functools.partial(own.node.get_subscriptions_info_by_topic, topic)
+        self._of: tuple[object, ...] = ()
+        self._build: Callable[[], Message] | None = None
+        self._message: Message | None = None
+        self._subscribers = 0
+        self._served: set[bytes] = set()
 
-        self._message = TFMessage
-        self._moving = own.publisher(TFMessage, names.TF)
-        self._fixed = own.publisher(TFMessage, names.TF_STATIC, LATCHED)
-        self._cars = own.cars
-        self.fit(builtin_vehicle())
+    def offer(self, build: Callable[..., Message], of: tuple[object, ...]) -> None:
+        if len(of) != len(self._of) or not all(map(_is_same, of, self._of)):
+            self._of, self._build = of, functools.partial(build, make, *of)
+            if self._message is not None:  # Or a newcomer would get the old one.
+                self._publish(self._build())
 
-    def fit(self, vehicle: Vehicle) -> None:
-        mounts = [transform for car in self._cars for transform in sensor_transforms(vehicle, car)]
-        self._fixed.publish(self._message(transforms=mounts))
+    def serve(self) -> None:
+        """DDS gives a volatile subscriber nothing from before it came, so that gets a copy."""
+        before, self._subscribers = self._subscribers, self._publisher.get_subscription_count()
+        if self._subscribers and self._message is None and self._build:
+            self._publish(self._build())
+        elif self._subscribers != before and self._volatile() - self._served:
+            self._publish(self._message)
 
-    def show(self, entities: Entities, stamp: Message) -> None:
-        if self._moving.get_subscription_count():
-            self._moving.publish(self._message(transforms=body_transforms(entities, stamp)))
+    def _volatile(self) -> set[bytes]:
+        return {
+            bytes(info.endpoint_gid)
+            for info in self._listing()
+            if info.qos_profile.durability != DurabilityPolicy.TRANSIENT_LOCAL
+        }
+
+    def _publish(self, message: Message) -> None:
+        self._message, self._served = message, self._volatile()
+        self._publisher.publish(message)
 
 
-def body_transforms(entities: Entities, stamp: Message) -> list[Message]:
-    header, transforms = Header(stamp=stamp, frame_id=WORLD_FRAME), []
-    for name, state in entities.states().items():
-        message = TransformStamped(header=header, child_frame_id=f"{name}/base_link")
-        message.transform.translation.x, message.transform.translation.y = state.x, state.y
-        message.transform.rotation = yaw_quaternion(state.yaw)
-        transforms.append(message)
-    return transforms
+def fixed_transforms(vehicle: Vehicle, cars: list[str], roles: Mapping[Role, int]) -> list[Message]:
+    """The frame `map`, each car's sensors, and f1tenth_gym_ros's names for some of those."""
+    fixed = [transforms.map_transform(make)]
+    fixed += [each for car in cars for each in transforms.sensor_transforms(make, vehicle, car)]
+    links = {BASE_LINK: BASE_LINK} | (
+        {"lidar": names.GYM_LASER} if "lidar" in vehicle.sensors else {}
+    )
+    return fixed + [
+        transforms.same_frame(make, frame_of(cars[slot], ours), frame_of(names.GYM_CARS[role], its))
+        for role, slot in roles.items()
+        for ours, its in links.items()
+    ]
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one is other or (not isinstance(one, Track) and one == other)
+
+
+def _description(make: Callable[..., Message], vehicle: Vehicle, car: str) -> Message:
+    return make(_STRING, data=robot_description(vehicle, car))

@@ -4,8 +4,9 @@ import contextlib
 from pathlib import Path
 
 from tournament_worker.nodes import names
-from tournament_worker.nodes.base import SPIN_S, GraphNode, run_node
+from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.payloads import Uploads
+from tournament_worker.nodes.spun_node import SPIN_S
 from tournament_worker.outputs.heat_files import read_record, seal_heat
 from tournament_worker.outputs.outbox import Upload
 from tournament_worker.outputs.uploader import Uploader

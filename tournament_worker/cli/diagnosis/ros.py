@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 from tournament_worker.base.processes import start_child, stop_children
-from tournament_worker.bringup.domain import claim_place
 from tournament_worker.cli.diagnosis.finding import Finding
+from tournament_worker.nodes.domain import claim_place
 
 _PACKAGES = (
     "diagnostic_msgs",

@@ -9,7 +9,11 @@ from tournament_worker.vehicles.vehicle import Vehicle
 
 
 def map_transform(make: Make) -> Message:
-    return _transform(make, header(make, WORLD_FRAME), MAP_FRAME, Mount((0.0, 0.0, 0.0), 0.0, 0.0))
+    return same_frame(make, WORLD_FRAME, MAP_FRAME)
+
+
+def same_frame(make: Make, parent: str, child: str) -> Message:
+    return _transform(make, header(make, parent), child, Mount((0.0, 0.0, 0.0), 0.0, 0.0))
 
 
 def body_transforms(make: Make, poses: Mapping[str, Pose], stamp: Message) -> list[Message]:

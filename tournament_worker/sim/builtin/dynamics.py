@@ -43,10 +43,8 @@ class Fleet:
         """Each car's, ahead and to the left. The single track's own speed is along its path."""
         ahead, left = self.cars["ahead_mps"], self.cars["left_mps"]
         share = np.abs(np.cos(np.arctan2(left, ahead)))
-        return (
-            np.column_stack([ahead, left])
-            * np.where(self.cars["is_single_track"], share, 1)[:, None]
-        )
+        share[~self.cars["is_single_track"]] = 1
+        return np.column_stack([ahead * share, left * share])
 
     def _set(self, cars: Table, dynamics: Dynamics) -> None:
         if isinstance(dynamics, SingleTrack):

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.seeds import derive_seed
+from tournament_worker.policies.ros_node import LARGEST_DOMAIN
 
 _DOMAINS = range(1, 102)
 """Higher ones map to Linux's ephemeral ports, and 0 is where everything else runs."""
-_LARGEST_DOMAIN = 232
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,8 @@ def claim_place(namespace: str, default_domain: int | None) -> Place:
     """
     domain = _chosen_domain(os.environ.get("ROS_DOMAIN_ID", ""), default_domain)
     if domain is None:
-        for domain in random.sample(_DOMAINS, len(_DOMAINS)):
-            if _is_quiet(domain) and (claim := _claim(domain, namespace)):
-                return Place(domain, namespace, claim)
+        if place := claim_free_domain(namespace):
+            return place
         domain = _DOMAINS[0]
     numbered = (f"{namespace.rstrip('/')}/tournament_{n}" for n in itertools.count(2))
     return next(
@@ -49,6 +48,13 @@ def claim_place(namespace: str, default_domain: int | None) -> Place:
         for name in itertools.chain([namespace], numbered)
         if (claim := _claim(domain, name))
     )
+
+
+def claim_free_domain(namespace: str = "/") -> Place | None:
+    for domain in random.sample(_DOMAINS, len(_DOMAINS)):
+        if _is_quiet(domain) and (claim := _claim(domain, namespace)):
+            return Place(domain, namespace, claim)
+    return None
 
 
 def discovery_range(environment: Mapping[str, str]) -> str:
@@ -62,8 +68,8 @@ def discovery_range(environment: Mapping[str, str]) -> str:
 def _chosen_domain(text: str, default: int | None) -> int | None:
     if not text:
         return default
-    if not text.isdecimal() or int(text) > _LARGEST_DOMAIN:
-        raise InputError(f"ROS_DOMAIN_ID is {text!r}; unset it, or use 0 to {_LARGEST_DOMAIN}")
+    if not text.isdecimal() or int(text) > LARGEST_DOMAIN:
+        raise InputError(f"ROS_DOMAIN_ID is {text!r}; unset it, or use 0 to {LARGEST_DOMAIN}")
     return int(text)
 
 

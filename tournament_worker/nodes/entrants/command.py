@@ -1,16 +1,15 @@
-"""An entrant's own ROS node: the command that starts it, and the time that it has to answer."""
+"""Runs the command that starts an entrant's own ROS node."""
 
 import os
 import re
 import subprocess
 import sys
 import threading
-import time
 from typing import IO
 
 from tournament_worker.confinement.confined import Confined
-from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.protocol import Fault, too_slow
+from tournament_worker.nodes.entrants.user_environment import user_environment
+from tournament_worker.policies.protocol import Fault
 
 _ROS_SETTINGS = (
     "ROS_",
@@ -30,12 +29,6 @@ _SHOWN_BYTES = 2**20
 """Of what it prints in one heat. The organiser's log may lie on a disk."""
 _NO_SHARED_MEMORY = re.compile(rb"RTPS_TRANSPORT_SHM.*Permission denied|Unable to Register SHM")
 """Fast DDS reports this as an error, and then uses UDP, as it is meant to."""
-_LONGEST_GAP_S = 1.0
-"""A longer gap between two checks means that we were suspended or busy, and is not counted."""
-
-
-def is_outside(entrant: Entrant | None) -> bool:
-    return entrant is not None and entrant.kind == "ros"
 
 
 class Command:
@@ -47,7 +40,7 @@ class Command:
         self._confined = Confined(
             words,
             asset,
-            ros | variables,
+            {**user_environment(), **ros, **variables},
             ros=True,
             grace_s=_GRACE_S,
             stdout=subprocess.PIPE,  # With our terminal, it could read what is typed there.
@@ -80,18 +73,3 @@ def _show(output: IO[bytes]) -> None:
             if left_bytes > 0 and not _NO_SHARED_MEMORY.search(line):
                 left_bytes -= sys.stderr.buffer.write(line)  # Stdout is for the standings.
                 sys.stderr.buffer.flush()
-
-
-class Deadline:
-    """The wall-clock time that is left for one answer. It stands still while the race is paused."""
-
-    def __init__(self, allowed_s: float, starting: bool) -> None:
-        self._left_s, self._looked = allowed_s, time.monotonic()
-        absent = Fault(f"its node did not join within {allowed_s:g} s", timed_out=True)
-        self._fault = absent if starting else too_slow(allowed_s)
-
-    def missed(self, paused: bool) -> Fault | None:
-        last, self._looked = self._looked, time.monotonic()
-        if not paused:
-            self._left_s -= min(self._looked - last, _LONGEST_GAP_S)
-        return self._fault if self._left_s < 0 else None
