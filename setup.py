@@ -104,8 +104,8 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"tournament = {PACKAGE}.cli.main:main",
-            *(f"{node}_node = {PACKAGE}.nodes.{node}:main" for node in NODES),
+            f"tournament = {PACKAGE}.__main__:main",
+            *(f"{node}_node = {PACKAGE}.nodes.start:{node}" for node in NODES),
         ],
     },
 )

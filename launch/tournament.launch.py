@@ -3,12 +3,25 @@
 ros2 launch tournament_worker tournament.launch.py config:=club.yaml out:=out/club time_scale:=1
 """
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+try:
+    from tournament_worker.bringup.ctrl_c import ctrl_c
+
+    ctrl_c.listen()
+except KeyboardInterrupt:  # Launch would drop it, and exit with status 0.
+    raise RuntimeError("interrupted") from None
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.events.process import ProcessExited
+from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from tournament_worker.base.exit_status import show_log_messages
-from tournament_worker.bringup.launching import ARGUMENTS, graph_for_launch, require_success
+from tournament_worker.bringup.launching import (
+    ARGUMENTS,
+    graph_for_launch,
+    node_options,
+    require_success,
+)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -19,23 +32,18 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription([*declarations, OpaqueFunction(function=start_nodes)])
 
 
-def start_nodes(context: LaunchContext) -> list[ExecuteProcess]:
+def start_nodes(context: LaunchContext) -> list[Node]:
     show_log_messages()
-    graph = graph_for_launch(context.launch_configurations)
-    context.extend_globals({"tournament_graph": graph})  # Its claim lasts as long as it does.
-    common = {"additional_env": graph.environment, "output": "screen"}
-    orchestrator = graph.orchestrator
-    return [
-        ExecuteProcess(cmd=orchestrator.command, name=orchestrator.name, on_exit=finish, **common),
-        *(
-            ExecuteProcess(
-                cmd=node.command, name=node.name, respawn=True, respawn_delay=0.5, **common
-            )
-            for node in graph.others
-        ),
-    ]
+    with ctrl_c.checked():
+        graph = graph_for_launch(context.launch_configurations)
+        context.extend_globals({"tournament_graph": graph})  # Its claim lasts as long as it does.
+        nodes = [Node(**node_options(graph, graph.orchestrator), on_exit=finish)]
+        for node in graph.others:
+            nodes.append(Node(**node_options(graph, node), respawn=True, respawn_delay=0.5))
+    return nodes
 
 
 def finish(event: ProcessExited, context: LaunchContext) -> Shutdown:
+    ctrl_c.check()
     require_success(event.returncode)
     return Shutdown(reason="the tournament is over")

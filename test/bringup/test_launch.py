@@ -18,9 +18,14 @@ from support.runs import assert_all_end, is_alive, results, wait_for, write_tour
 from tournament_worker import api
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.processes import start_child, stop_children
-from tournament_worker.bringup.domain import discovery_range
 from tournament_worker.bringup.graph import describe_graph
-from tournament_worker.bringup.launching import ARGUMENTS, graph_for_launch, require_success
+from tournament_worker.bringup.launching import (
+    ARGUMENTS,
+    graph_for_launch,
+    node_options,
+    require_success,
+)
+from tournament_worker.nodes.domain import discovery_range
 
 DOMAIN = 225
 needs_launch = pytest.mark.skipif(
@@ -53,6 +58,14 @@ def test_arguments_reach_the_nodes_and_win_over_the_parameter_file(tmp_path):
     assert not any(word.startswith("time_scale") for word in graph.others[0].command)
     assert "allow_code:=true" in graph.orchestrator.command
     assert "time_scale:=0.0" in graph_of(tmp_path, **given, time_scale="0").others[0].command
+
+
+@pytest.mark.parametrize(
+    ("given", "namespace"), [("", "/lab"), ("club", "/lab/club"), ("/club", "/club")]
+)
+def test_a_namespace_that_an_including_file_pushed_comes_first(tmp_path, given, namespace):
+    graph = graph_of(tmp_path, ros_namespace="/lab", namespace=given)
+    assert node_options(graph, graph.orchestrator)["namespace"] == namespace
 
 
 def test_the_simulator_argument_wins_over_the_variable(tmp_path, monkeypatch):

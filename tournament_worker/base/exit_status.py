@@ -1,23 +1,22 @@
 """The one place that turns an error into a message and an exit status."""
 
 import logging
-import signal
 import sys
 from collections.abc import Callable
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.processes import exit_quickly
 from tournament_worker.base.relay import INTERRUPTED, LogMessage, parent_link
+from tournament_worker.base.signals import interrupt, on_signals
 
 
 def exit_status(work: Callable[[], int]) -> int:
     """Run a program's work. Its failure is one message, on stderr or to a parent that listens."""
     exit_quickly()
     show_log_messages()
-    for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs deaf to SIGINT.
-        signal.signal(number, signal.default_int_handler)
     link = parent_link()
     try:
+        on_signals(interrupt)
         return work()
     except (TournamentError, OSError) as error:
         kind = InputError if isinstance(error, InputError) else TournamentError

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.processes import ONE_THREAD, huge_pages
-from tournament_worker.bringup.domain import Place, claim_place
 from tournament_worker.bringup.parameters import parameter_file_flags
 from tournament_worker.confinement import settings
+from tournament_worker.nodes.domain import Place, claim_place
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
 from tournament_worker.policies.submissions import close_off, may_be_several
 from tournament_worker.spec.race import MAX_CARS
@@ -25,8 +25,17 @@ _NAMESPACE = re.compile(r"/|(/[A-Za-z_][A-Za-z0-9_]*)+")
 
 @dataclass(frozen=True)
 class NodeProcess:
+    kind: str
+    """Its module in `tournament_worker.nodes`."""
     name: str
-    command: tuple[str, ...]
+    namespace: str
+    ros_arguments: tuple[str, ...]
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        program = (sys.executable, "-P", "-m", f"tournament_worker.nodes.{self.kind}")
+        place = ("-r", f"__node:={self.name}", "-r", f"__ns:={self.namespace}")
+        return (*program, "--ros-args", *place, *self.ros_arguments)
 
 
 @dataclass(frozen=True)
@@ -65,13 +74,12 @@ def describe_graph(
     pace = {} if time_scale is None else {"time_scale": time_scale}
     launcher = {LAUNCHER_VARIABLE: str(os.getpid())}
 
-    def node(module: str, name: str, **parameters: object) -> NodeProcess:
-        command = [sys.executable, "-P", "-m", f"tournament_worker.nodes.{module}", "--ros-args"]
-        command += ["-r", f"__node:={name}", "-r", f"__ns:={place.namespace}", *file_flags]
+    def node(kind: str, name: str, **parameters: object) -> NodeProcess:
+        flags = [*file_flags, "--disable-external-lib-logs"]
         for key, value in {"cars": cars, "use_sim_time": False, **parameters}.items():
             # Values are read as YAML. Quoting keeps a folder called 007 from becoming a number.
-            command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-        return NodeProcess(name, (*command, "--disable-external-lib-logs"))
+            flags += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        return NodeProcess(kind, name, place.namespace, tuple(flags))
 
     job = {"config": file, "out": out, "allow_code": allow_code, "simulator": simulator or ""}
     return Graph(

@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from tournament_worker.base.processes import stop_children, with_subreaper
 from tournament_worker.base.relay import RelayedChild, listen
 
@@ -32,9 +34,10 @@ def run_job(verb: str, arguments: Mapping[str, Any], on_event: Callable[[Any], o
     finally:
         if job.process.poll() is None:
             try:  # First only the job, which knows the order in which its descendants must stop.
-                job.process.send_signal(signal.SIGINT)
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    job.process.wait(_STOP_S)
+                if psutil.Process(job.process.pid).children():  # Or Python is still starting.
+                    job.process.send_signal(signal.SIGINT)
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        job.process.wait(_STOP_S)
             finally:
                 stop_children([job.process], _STOP_S)
         job.close()

@@ -5,9 +5,12 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from tournament_worker import __version__
 from tournament_worker.base.exit_status import exit_status
+from tournament_worker.base.signals import interrupt, on_signals
+from tournament_worker.base.starting import end_at_once_on_signals
 
 VERBS = {
     "run": "race a tournament, or resume one",
@@ -36,6 +39,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     return exit_status(lambda: _dispatch(words))
 
 
+def _load(verb: str) -> ModuleType:
+    """This can take seconds, and a signal should not have to wait for it."""
+    end_at_once_on_signals()
+    try:
+        return importlib.import_module(f"{__package__}.{verb.replace('import', 'import_')}")
+    finally:
+        on_signals(interrupt)
+
+
 def _dispatch(words: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="tournament", description="Racing tournaments between trained policies."
@@ -45,7 +57,7 @@ def _dispatch(words: list[str]) -> int:
     for verb, summary in VERBS.items():
         subparser = verbs.add_parser(verb, help=summary, description=summary)
         if words[:1] == [verb]:  # Only the chosen verb pays for its imports.
-            module = importlib.import_module(f"{__package__}.{verb.replace('import', 'import_')}")
+            module = _load(verb)
             module.add_arguments(subparser)
             subparser.set_defaults(verb=module.main)
     arguments = parser.parse_args(words)

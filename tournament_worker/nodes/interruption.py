@@ -1,8 +1,9 @@
 """How SIGINT and SIGTERM stop a node."""
 
 import contextlib
-import signal
 from collections.abc import Iterator
+
+from tournament_worker.base.signals import on_signals
 
 
 class Interruption:
@@ -15,8 +16,7 @@ class Interruption:
         self._holding = self._pending = self._raised = False
 
     def install(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._on_signal)
+        on_signals(self._on_signal)
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -29,7 +29,7 @@ class Interruption:
         if self._pending:
             self._on_signal()
 
-    def _on_signal(self, *_: object) -> None:
+    def _on_signal(self) -> None:
         self._pending = self._holding
         if not (self._holding or self._raised):
             self._raised = True
