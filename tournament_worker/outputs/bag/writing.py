@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from rosbags.interfaces import (
     Connection,
@@ -31,7 +31,7 @@ _RELIABLE = Qos(
     avoid_ros_namespace_conventions=False,
 )
 _LATCHED = _RELIABLE._replace(depth=1, durability=QosDurability.TRANSIENT_LOCAL)
-_VERSION = 8
+_VERSION: Final = 8
 """Of the metadata. Jazzy reads 9 too, but that spells QoS in a way that Humble cannot read."""
 
 

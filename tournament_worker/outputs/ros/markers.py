@@ -41,7 +41,7 @@ def track_marker(make: Make, track: Track) -> Message:
     places, colours = [], []
     for start, stop, colour in _STRIPES:
         corners = _triangles(left + start * (right - left), left + stop * (right - left))
-        places += [(x, y, 0.0) for x, y in corners.tolist()]
+        places += [[x, y, 0.0] for x, y in corners.tolist()]
         colours += [_rgba(make, colour)] * len(corners)
     if isinstance(track, WalledTrack):
         triangles, striped = wall_shapes(track)

@@ -28,7 +28,7 @@ def map_message(make: Make, track: Track) -> Message:
     grid = occupancy_grid(track)
     cells = np.full(grid.walls.shape, _UNKNOWN, np.int8)
     cells[grid.free], cells[grid.walls] = _FREE, _OCCUPIED
-    (height, width), origin = cells.shape, pose_message(make, grid.origin)
+    height, width, origin = len(cells), len(cells.T), pose_message(make, grid.origin)
     info = make(
         "nav_msgs/MapMetaData", resolution=grid.cell_m, width=width, height=height, origin=origin
     )
