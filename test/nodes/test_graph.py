@@ -91,20 +91,26 @@ def test_the_graph_has_its_names_and_a_pause_freezes_the_clock_and_changes_nothi
     assert digests(tmp_path / "out") == local_digests(tmp_path, file)
 
 
-def test_a_lone_car_is_racecar_and_an_outsider_can_record_part_of_its_race(tmp_path):
-    file = write_tournament(tmp_path, entrants=pace_cars(1.4), race={"time_limit_s": 8})
+def test_a_lone_car_is_racecar_and_an_outsider_records_clips_of_one_heat(tmp_path):
+    file = write_tournament(tmp_path, format="time_trial", race={"time_limit_s": 6})
+    out = tmp_path / "out"
     with Observer(DOMAIN) as observer, start(tmp_path, file, "--time-scale", 2) as run:
         odometry = observer.listen(Odometry, "/racecar/odom")
-        for service in ("subscribe_to_save_mp4", "unsubscribe_from_save_mp4"):
+        for service in ("subscribe_to", "unsubscribe_from", "subscribe_to"):
             goal = len(odometry) + 10
             observer.until(lambda goal=goal: len(odometry) > goal, "ten steps")
             observer.call("/gazebo/pause_physics")
-            observer.call(f"/racecar/save_mp4/{service}")
+            observer.call(f"/racecar/save_mp4/{service}_save_mp4")
             observer.call("/gazebo/unpause_physics")
         run.finish()
-    (video,) = results(tmp_path / "out")["heats"][0]["cars"][0]["videos"]
-    with av.open(tmp_path / "out" / video) as container:
-        assert 5 <= container.streams.video[0].frames < 110
+    first, second = (heat["cars"][0]["videos"] for heat in results(out)["heats"])
+    assert (len(first), second) == (2, [])
+    start_row, stop_row = map(int, re.search(r"camera-pip/clip-(\d+)-(\d+).mp4", first[0]).groups())
+    (out / first[0]).unlink()
+    tournament("run", file, "--out", out, "--engine", "local")  # It makes the same clip again.
+    with av.open(out / first[0]) as container:
+        assert container.streams.video[0].frames == stop_row - start_row
+    assert not list(out.rglob("0-video.mp4"))
 
 
 def test_every_sensor_crosses_the_graph_without_loss(tmp_path):

@@ -11,7 +11,7 @@ import psutil
 import pytest
 import yaml
 from geometry_msgs.msg import TwistStamped
-from sensor_msgs.msg import LaserScan
+from sensor_msgs.msg import JointState, LaserScan
 from support.car import V5
 from support.command import tournament
 from support.needs import ROOT
@@ -121,14 +121,27 @@ def test_a_command_does_not_outlive_a_policy_node_that_is_killed():
 
 
 def test_a_pause_is_not_counted_and_nobody_drives_a_car_that_is_not_theirs(tmp_path):
-    """The test is the entrant's node. It answers for both cars, and also in a rival's name."""
-    entrants = [{"name": "Me", "model": "ros:", "options": {"sensors": "lidar"}}, *pace_cars(1.0)]
+    """The test is the entrant's node. It answers for both cars, and in each one's name."""
+    (tmp_path / "slow.py").write_text(  # So that a forged command is always there first.
+        "import time\n"
+        "class Policy:\n"
+        "    sensors = ['lidar']\n"
+        "    def act(self, seen):\n"
+        "        time.sleep(0.05)\n"
+        "        return 0, 1.0\n"
+        "def make_policy():\n"
+        "    return Policy()\n"
+    )
+    slow_car = {"name": "Car 1.0", "model": "slow.py"}
+    entrants = [{"name": "Me", "model": "ros:", "options": {"sensors": "lidar"}}, slow_car]
     race = {"time_limit_s": 1, "decision_timeout_s": 2}
     file, out = write_tournament(tmp_path, entrants=entrants, race=race), tmp_path / "out"
-    with Observer(DOMAIN) as me, Run(tmp_path / "log", file, "--out", out, env=IN_DOMAIN) as run:
+    arguments = (file, "--out", out, "--allow-code")
+    with Observer(DOMAIN) as me, Run(tmp_path / "log", *arguments, env=IN_DOMAIN) as run:
         cars = ("racecar_0", "racecar_1")
         heard = [me.listen(LaserScan, f"/{car}/scan") for car in cars]
         commands = [me.node.create_publisher(TwistStamped, f"/{car}/cmd_vel", 10) for car in cars]
+        joints = [me.node.create_publisher(JointState, f"/{car}/command", 10) for car in cars]
         stamps = set()
         while me.until(lambda: any(heard) or not run.running, "a scan") and run.running:
             slot = 0 if heard[0] else 1
@@ -138,7 +151,11 @@ def test_a_pause_is_not_counted_and_nobody_drives_a_car_that_is_not_theirs(tmp_p
                 me.spin_for(2.5)
                 me.call("/gazebo/unpause_physics")
             stamps.add((stamp.sec, stamp.nanosec))
-            for signature, speed in (("entrant:Rival", 3.0), ("", 0.5)):
+            forged = JointState(name=["steering", "drive"], position=[0.0] * 2, velocity=[3.0] * 2)
+            forged.header.frame_id = "entrant:Car 1.0"
+            forged.header.stamp = stamp
+            joints[slot].publish(forged)
+            for signature, speed in (("entrant:Car 1.0", 3.0), ("", 0.5)):
                 command = TwistStamped()
                 command.header.stamp, command.header.frame_id = stamp, signature
                 command.twist.linear.x = speed

@@ -110,6 +110,17 @@ def test_positive_steering_turns_left_and_yaw_wraps(stage, side):
     assert 3 < max(abs(row["yaw"]) for row in rows) <= math.pi
 
 
+def test_the_velocity_is_how_the_car_really_moves(stage):
+    steering = (True, 0.5, 1, 0)
+    before = stage.step(steering, steps=30)
+    ahead_mps, left_mps = stage.simulator.velocities(0)[ME]
+    after = stage.step(steering)
+    chord = complex(after["x"] - before["x"], after["y"] - before["y"]) / V5.step_s
+    seen = chord * np.exp(-1j * (before["yaw"] + before["yaw_rate"] * V5.step_s / 2))
+    assert abs(left_mps) > 0.03
+    assert (ahead_mps, left_mps) == pytest.approx((seen.real, seen.imag), abs=0.02)
+
+
 def test_bodies_that_do_not_drive_stay_exactly_where_their_rows_say(stage):
     for body in (RIVAL, BOX, BOT):
         stage.put(body, 0.3 * body, 0)
