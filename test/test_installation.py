@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.needs import ROOT
+from support.command import COMMAND
+from support.gazebo import need_gazebo
+from support.needs import ROOT, need
 from support.runs import results
 
 pytestmark = pytest.mark.slow
@@ -74,3 +76,14 @@ def test_colcon_builds_it(source, tmp_path):
     assert (prefix / "share/ament_index/resource_index/packages/tournament_worker").exists()
     assert (prefix / "share/tournament_worker/launch/tournament.launch.py").exists()
     race_the_demo(prefix / "lib/tournament_worker/tournament", prefix, environment, tmp_path)
+
+
+def test_gazebo_renders_on_a_system_without_mesa():
+    need_gazebo()
+    need(Path(sys.prefix, "share/glvnd").is_dir(), "the environment has no Mesa of its own")
+    unshare = ["unshare", "--mount", *["--map-root-user"] * bool(os.geteuid())]
+    need(subprocess.run([*unshare, "true"]).returncode == 0, "there are no mount namespaces")
+    hide = 'for d in /{etc,usr/share}/glvnd; do [ ! -d $d ] || mount -t tmpfs none $d; done; "$@"'
+    bare = {name: value for name, value in os.environ.items() if "EGL" not in name}
+    report = call(*unshare, "bash", "-ec", hide, "-", *COMMAND, "doctor", "gazebo", env=bare)
+    assert "rendered a 160 x 120 frame" in report

@@ -2,6 +2,8 @@
 
 import importlib
 import importlib.util
+import os
+import sys
 from types import ModuleType
 from typing import NamedTuple
 
@@ -22,6 +24,8 @@ RELEASES = (
     Release("Ionic", "gz.math8", "gz.common6", "gz.sim9", "gz.transport14", "gz.msgs11"),
     Release("Harmonic", "gz.math7", "gz.common5", "gz.sim8", "gz.transport13", "gz.msgs10"),
 )
+
+_SYSTEM_EGL_DRIVERS = "/etc/glvnd/egl_vendor.d:/usr/share/glvnd/egl_vendor.d"
 
 
 class Bindings(NamedTuple):
@@ -44,14 +48,18 @@ def require_gazebo() -> Release:
     nearest = min(RELEASES, key=lambda release: len(_missing(release)))
     raise InputError(
         f"simulator: gazebo needs Gazebo's Python bindings, and {', '.join(_missing(nearest))} "
-        "cannot be found. Put micromamba, mamba or conda on PATH and run scripts/tournament again, "
-        "or install Gazebo Harmonic or later with its bindings, or use simulator: builtin."
+        "cannot be found. Use simulator: builtin, or get Gazebo: put micromamba, mamba or conda on "
+        "PATH and run scripts/tournament with TOURNAMENT_SETUP=conda. In a container, use the "
+        "image tournament_worker in place of tournament_worker:slim."
     )
 
 
 def load_bindings() -> Bindings:
     """Import Gazebo itself. Only its own process does."""
     release = require_gazebo()
+    # conda-forge's EGL loader does not look where its Mesa is listed. A GPU's driver stays first.
+    drivers = f"{_SYSTEM_EGL_DRIVERS}:{sys.prefix}/share/glvnd/egl_vendor.d"
+    os.environ.setdefault("__EGL_VENDOR_LIBRARY_DIRS", drivers)
     math = importlib.import_module(release.math)  # `sim` needs these two loaded before it.
     importlib.import_module(release.common)
     return Bindings(
