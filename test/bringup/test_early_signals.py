@@ -78,7 +78,8 @@ def test_a_launched_node_ends_quietly_at_any_point_of_its_start(tmp_path, module
 
 
 @pytest.fixture
-def own_handlers():
+def own_handlers(monkeypatch):
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     yield
     for number, handler in before.items():

@@ -1,4 +1,6 @@
 import signal
+import sys
+import time
 
 import pytest
 
@@ -6,7 +8,8 @@ from tournament_worker.nodes.interruption import Interruption
 
 
 @pytest.fixture
-def interruption():
+def interruption(monkeypatch):
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     (own := Interruption()).install()
     yield own
@@ -20,6 +23,21 @@ def test_only_the_first_signal_interrupts(interruption):
     signal.raise_signal(signal.SIGINT)
     with interruption.held():
         signal.raise_signal(signal.SIGTERM)
+
+
+def test_a_signal_in_a_destructor_is_neither_printed_nor_lost(interruption, capfd):
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    def work():
+        Garbage()
+        for _ in range(6000):
+            time.sleep(0.01)
+
+    with pytest.raises(KeyboardInterrupt):
+        work()
+    assert capfd.readouterr().err == ""
 
 
 def test_a_held_signal_waits_for_the_end(interruption):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from types import FrameType
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.base.signals import is_importing
+from tournament_worker.base.signals import is_fragile
 
 
 class CtrlC:
@@ -48,7 +48,7 @@ class CtrlC:
         except RuntimeError:  # The program that launched us has gone on to other things.
             raise KeyboardInterrupt from None
         self._pressed = True
-        if self._may_raise and not is_importing(frame):
+        if self._may_raise and not is_fragile(frame):
             self._may_raise = False
             raise KeyboardInterrupt
 

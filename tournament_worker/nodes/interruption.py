@@ -16,7 +16,7 @@ class Interruption:
         self._holding = self._pending = self._raised = False
 
     def install(self) -> None:
-        on_signals(self._on_signal)
+        on_signals(self._on_signal, self._on_lost)
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -28,6 +28,9 @@ class Interruption:
             self._holding = False
         if self._pending:
             self._on_signal()
+
+    def _on_lost(self) -> None:
+        self._raised = False
 
     def _on_signal(self) -> None:
         self._pending = self._holding
