@@ -82,6 +82,7 @@ def test_a_late_answer_from_the_last_heat_counts_for_nothing():
         (Race(lambda tick, _: [(0, 0)], period_s=0.05), "answer no observation"),
         (Race(lambda tick, _: [(0, 0), (0.05, 0)]), "answer no observation"),
         (Race(lambda tick, count: [(0, 0)] * (count % 2 == 0)), "left an observation unanswered"),
+        (Race(lambda tick, _: [(n / 10, tick) for n in range(20)]), "answer no observation"),
         (Race(follows_clock=True), "waits for the clock"),
     ],
 )

@@ -46,7 +46,7 @@ class CarLink:
 
     def seat(self, seat: LoadPolicy, domains: Sequence[RaceTopics]) -> None:
         self._seat, self._domains = seat, domains
-        self.ready, self._fault, self._step = seat.entrant is None, None, None
+        self.ready, self._fault, self._step = False, None, None
         self._send_seat(seat)
 
     def publish(self, step: Step, is_asking: bool) -> None:

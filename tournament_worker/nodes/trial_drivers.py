@@ -67,7 +67,8 @@ class TrialDrivers:
 
     def decide(self, batch: Batch) -> Decisions:
         own = self._own
-        while own.paused or not all(link.ready for link in self._links):
+        # Even the policy node of an empty car must be ready: it stops the last heat's command.
+        while own.paused or not all(link.ready for link in own.links):
             own.wait()
         self.publish()
         asked = [link for link, asking in zip(self._links, batch.asking[0], strict=True) if asking]

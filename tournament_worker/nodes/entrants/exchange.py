@@ -24,6 +24,8 @@ _QUIET_S = 1.2
 """A node that sends nothing for this long in a frozen race has no timer of 1 Hz or more."""
 _SLOW_TIMER_CHECK = 3
 """At this observation, a slower timer would have taken one whole period to answer."""
+_MOST_ECHOES = 4
+"""A node may echo each of an observation's messages. More come from a timer."""
 _FROZEN_CLOCK_S = 10.0
 """A node on simulated time that is silent for this long waits for the clock to run."""
 
@@ -54,7 +56,10 @@ class Exchange:
         self._first_tick, self._startup_s, self._timeout_s = first_tick, startup_s, timeout_s
         self._connection = Connection()
         self._echoes: bool | None = None
-        self._observations = self._copies = self._tick = 0
+        self._is_known = False
+        self._observations = self._tick = 0
+        self._copies = self._copies_before_change = 0
+        """Of the current observation: all, and those from before the node's topics last changed."""
         self._starts_trial = True
         self._commands: list[Actions] = []
         self._held: Actions | None = None
@@ -103,6 +108,7 @@ class Exchange:
         if is_new and self.is_joining and not self._commands:
             if connection.subscribes and not self._connection.subscribes:
                 self._copies = 0
+            self._copies_before_change = self._copies
             is_whole = connection.subscribes and connection.publishes
             self._due_s = self.now_s + (_SETTLE_S if is_whole else self._patience_s)
         self._connection = connection
@@ -111,15 +117,15 @@ class Exchange:
         self._copies += 1
         self._due_s = self.now_s + self._until_next_copy_s()
 
-    def receive(self, actions: Actions, tick: int) -> None:
-        """Take a command, with the tick of its stamp."""
+    def receive(self, actions: Actions, tick: int, is_signed: bool = False) -> None:
+        """Take a command, with the tick of its stamp. Only a node that knows us signs it."""
         if not self._copies:  # It answers nothing of ours, but shows that the node is up.
             if self.is_joining:
                 self._due_s = min(self._due_s, self.now_s + _SETTLE_S)
             return
-        is_echo = tick == self._tick and not self._connection.follows_clock
+        is_echo = tick == self._tick and (is_signed or not self._connection.follows_clock)
         if self.is_joining and is_echo and not (self._echoes or self.is_real_time):
-            self._echoes, self._commands = True, []
+            self._echoes, self._is_known, self._commands = True, is_signed, []
         is_of_an_earlier_heat = self._echoes is None and 0 < tick < self._first_tick
         if is_of_an_earlier_heat or (self._echoes and tick != self._tick):
             self.misstamped += 1
@@ -127,7 +133,10 @@ class Exchange:
         self._echoes, self._due_s = bool(self._echoes), math.inf
         self._held, self._heard_s = actions, self.now_s
         self._commands.append(actions)
-        if not self._echoes and len(self._commands) > self._copies:
+        is_counted = not self._echoes or (self.is_joining and not self._is_known)
+        if is_counted and len(self._commands) > self._copies * (
+            _MOST_ECHOES if self._echoes else 1
+        ):
             self._keep_real_time("it sends commands that answer no observation")
 
     def answer(self) -> Actions | None:
@@ -137,11 +146,10 @@ class Exchange:
             self._held = self._held or Actions(np.zeros((1, 2)))
         if self.is_real_time:
             return self._held
-        if self._echoes:
-            return self._commands[0] if self._commands else None
         if not self._commands or self.now_s - self._heard_s < self._quiet_s():
             return None
-        self._judge_the_count()
+        if not self._echoes:
+            self._judge_the_count()
         return self._commands[0]
 
     @property
@@ -152,15 +160,18 @@ class Exchange:
         if self.is_real_time:
             return math.inf if self._held else _REPEAT_S
         if self.is_joining:
-            return (
-                _REPEAT_S if self._copies > 1 and self._connection.subscribes else self._patience_s
+            is_ignored = (
+                self._connection.subscribes and self._copies > self._copies_before_change + 1
             )
+            return _REPEAT_S if is_ignored else self._patience_s
         if self._echoes:
             return _REPEAT_S if self._starts_trial or self._connection.is_lossy else math.inf
         # The copy or its answer may be lost, or the node may skip some. A slow one answers all.
         return self._timeout_s / (2 if self._copies == 1 else 10)
 
     def _quiet_s(self) -> float:
+        if self._echoes:
+            return _QUIET_S * (self.is_joining and not self._is_known)
         if self.is_joining or self._copies > 1:
             return _QUIET_S
         return 1.5 * (self._heard_s - self._asked_s) * (self._observations == _SLOW_TIMER_CHECK)
@@ -187,5 +198,5 @@ class Exchange:
 
     def _keep_real_time(self, why: str) -> None:
         if not self.is_real_time:
-            self.is_real_time, self._heard_s = True, self.now_s
+            self.is_real_time, self._echoes, self._heard_s = True, False, self.now_s
             self.not_repeatable_because = f"was raced in real time, because {why}"

@@ -125,11 +125,12 @@ class EntrantLink:
     def _on_command(self, kind: str, message: Message) -> None:
         header = getattr(message, "header", None)
         signature = header.frame_id if header else ""
-        if signature.startswith(SIGNATURE) and signature != SIGNATURE + self._name:
+        is_signed = signature.startswith(SIGNATURE)
+        if is_signed and signature != SIGNATURE + self._name:
             self._wrong_signature = signature
             return
         tick = tick_of(header.stamp, self._vehicle.control_rate_hz) if header else 0
-        self.exchange.receive(COMMAND_READERS[kind](message, self._vehicle), tick)
+        self.exchange.receive(COMMAND_READERS[kind](message, self._vehicle), tick, is_signed)
 
 
 def _any_of(kinds: list[str]) -> str:
