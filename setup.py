@@ -32,7 +32,7 @@ setup(
         *shared("config"),
     ],
     install_requires=[
-        "ai-edge-litert>=1.2",
+        "ai-edge-litert>=2.1",
         "av>=14",
         "boto3>=1.36",
         "choix>=0.4",
@@ -46,14 +46,14 @@ setup(
         "opencv-python-headless>=4.10",
         "pillow>=10.1",
         "platformdirs>=4",
-        "psutil>=5.9",
+        "psutil>=5.9.4",
         "pycollada>=0.8",
         "pydantic>=2.9",
-        "pyyaml>=6",
+        "pyyaml>=6.0.1",
         "rich>=13",
         "rosbags>=0.11",
-        "scipy>=1.11",
-        "shapely>=2",
+        "scipy>=1.11.2",
+        "shapely>=2.0.2",
         "tenacity>=8.2",
         "tensorboard>=2.18",  # For TensorFlow's protobuf definitions.
         "torch>=2.6",
@@ -64,8 +64,8 @@ setup(
             "gymnasium>=1.4",
             "pettingzoo>=1.28",
             "pygame-ce>=2.5",
-            "sb3-contrib>=2.6",
-            "stable-baselines3>=2.6",
+            "sb3-contrib>=2.9",
+            "stable-baselines3>=2.9",
         ],
         # Only for machines without ROS 2: these wheels would shadow a sourced installation.
         "ros": [

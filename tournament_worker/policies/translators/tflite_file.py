@@ -94,7 +94,7 @@ class _Reader:
     def _filled(self, tensors: dict[int, Any]) -> Iterator[int]:
         """The weights, the variables, and what is empty."""
         for index, tensor in tensors.items():
-            if getattr(tensor, "ExternalBuffer", int)():  # Older schemas have no such field.
+            if tensor.ExternalBuffer():
                 raise InputError(
                     f"{self._source} keeps weights in another file. Convert it to one file."
                 )
