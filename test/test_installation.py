@@ -87,3 +87,31 @@ def test_gazebo_renders_on_a_system_without_mesa():
     bare = {name: value for name, value in os.environ.items() if "EGL" not in name}
     report = call(*unshare, "bash", "-ec", hide, "-", *COMMAND, "doctor", "gazebo", env=bare)
     assert "rendered a 160 x 120 frame" in report
+
+
+def test_an_environment_with_its_own_ros_hides_a_sourced_one(tmp_path):
+    kind = Path(sys.prefix).name
+    if kind.startswith("ros-"):
+        pytest.skip("this environment is built on the sourced ROS 2")
+    (tmp_path / "rclpy").mkdir()
+    (tmp_path / "rclpy/__init__.py").write_text("raise ImportError('built for another Python')")
+    shell = os.environ | {"ROS_DISTRO": "jazzy", "TOURNAMENT_SETUP": kind}
+    shell |= {"PYTHONPATH": str(tmp_path), "LD_LIBRARY_PATH": str(tmp_path)}
+    del shell["_ROS_WHEELS_BOOTSTRAP_COMPLETE"]  # The wheels set it in each Python process.
+    code = "import os, rclpy; print(os.environ['TOURNAMENT_USER_PYTHONPATH'])"
+    assert call(ROOT / "scripts/python", "-c", code, env=shell).strip() == str(tmp_path)
+
+
+def test_the_tests_start_beside_jazzys_pytest_plugins(tmp_path):
+    (tmp_path / "jazzy-1.dist-info").mkdir()
+    (tmp_path / "jazzy-1.dist-info/METADATA").write_text("Name: jazzy\nVersion: 1\n")
+    entry_points = "[pytest11]\nlaunch_testing = old_hooks\nlaunch_ros = ros_hooks\n"
+    (tmp_path / "jazzy-1.dist-info/entry_points.txt").write_text(entry_points)
+    (tmp_path / "old_hooks.py").write_text("def pytest_pycollect_makemodule(path, parent): ...")
+    (tmp_path / "ros_hooks.py").write_text("def pytest_launch_collect_makemodule(path): ...")
+    (tmp_path / "test_one.py").write_text("def test_one(): ...")
+    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    arguments = "-p", "no:cacheprovider", tmp_path / "test_one.py"
+    assert "1 passed" in call(
+        ROOT / "scripts/test", *arguments, env=os.environ | {"PYTHONPATH": paths}
+    )
