@@ -15,15 +15,13 @@ x-s3: &s3
   MODEL_S3_PREFIX: job
 
 services:
-  # The image's environment holds the MinIO server that the tests run against.
   minio:
-    <<: *image
-    build: .
-    entrypoint: [/opt/tournament_worker/.environment/conda/bin/minio, server, /data]
+    image: tournament_worker:minio
+    pull_policy: never
+    build: {context: ., target: minio}
     environment:
       MINIO_ROOT_USER: tournament
       MINIO_ROOT_PASSWORD: *password
-      MINIO_UPDATE: "off"
     ports: ["127.0.0.1:9000:9000"]
     volumes: ["results:/data"]
     healthcheck:
@@ -52,6 +50,7 @@ services:
 
   tournament:
     <<: *image
+    build: .
     environment:
       <<: *s3
       S3_YAML_NAME: ${JOB_FILE:-demo.yaml}

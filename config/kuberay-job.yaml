@@ -1,4 +1,4 @@
-# A league as a KubeRay job. Build the image from the Dockerfile, and put the tournament file and
+# A league as a KubeRay job. Build either image of docs/container.md, and put the tournament file and
 # the models on S3. The secret holds AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and
 # AWS_ENDPOINT_URL if the store is not Amazon's. A job that is started again resumes.
 apiVersion: ray.io/v1

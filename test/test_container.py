@@ -70,11 +70,31 @@ def test_arguments_and_the_exit_status_pass_through(tmp_path, arguments, status,
 
 
 def test_the_image_is_set_up_as_ci_is_and_does_not_run_as_root():
-    assert re.search(r"^RUN .*scripts/setup", DOCKERFILE, re.MULTILINE)
-    assert re.findall(r"^USER (.*)", DOCKERFILE, re.MULTILINE) == ["1000"]
+    assert "scripts/setup)" in DOCKERFILE
+    assert re.findall(r"^USER (.*)", DOCKERFILE, re.MULTILINE) == ["1000"] * 2  # MinIO's too.
     assert f'"{IN_IMAGE}/scripts/entrypoint"]' in DOCKERFILE
     allowed = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
     for words in re.findall(r"^COPY (?!--from|\. )(.*)", DOCKERFILE, re.MULTILINE):
         for source in words.split()[:-1]:
             assert (ROOT / source).exists()
             assert source.split("/")[0] in allowed
+
+
+def test_the_images_have_the_versions_that_ci_tests():
+    def versions(file):
+        specs = yaml.safe_load((ROOT / file).read_text())["dependencies"]
+        return dict(spec.replace("pytorch-cpu", "pytorch").split("=")[:2] for spec in specs)
+
+    wanted = versions("environment.yml")
+    del wanted["minio-server"]
+    assert versions("requirements/job.yml") == wanted
+    gazebo = ("gz-", "sdformat", "mesalib")
+    slim = {name: version for name, version in wanted.items() if not name.startswith(gazebo)}
+    assert versions("requirements/job-slim.yml") == slim
+
+
+def test_trimming_refuses_the_environment_of_a_clone(tmp_path):
+    (tmp_path / "conda/include").mkdir(parents=True)
+    done = subprocess.run([ROOT / "scripts/trim", tmp_path / "conda"], capture_output=True)
+    assert done.returncode == 1
+    assert (tmp_path / "conda/include").exists()
