@@ -1,10 +1,12 @@
 """Keeps the suite on loopback and away from the user's credentials, and offers common fixtures."""
 
+import compileall
 import os
+from collections import Counter
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support.needs import SHARED, need
+from support.needs import ROOT, SHARED, need
 
 SETTINGS = ("AWS_", "S3_", "MODEL_S3_", "APP_REGION", "DR_", "TOURNAMENT_TRACK_DIR")
 
@@ -30,6 +32,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # It would start with the files of the most tests.
+    if not hasattr(config, "workerinput"):
+        # Under PYTHONDONTWRITEBYTECODE, each child process would compile every edited file anew.
+        compileall.compile_dir(ROOT / "tournament_worker", quiet=2)
+
+
+def pytest_collection_modifyitems(config, items):
+    """In parallel, start with the files that are mostly slow, so that no core idles at the end."""
+    if hasattr(config, "workerinput"):
+        every = Counter(item.path for item in items)
+        slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+        items.sort(key=lambda item: -slow[item.path] / every[item.path])
 
 
 @pytest.fixture(scope="session")

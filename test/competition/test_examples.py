@@ -5,18 +5,14 @@ from typing import get_args
 
 import pytest
 import yaml
+from support.command import tournament
 from support.needs import ROOT
 
-from tournament_worker.cli.main import main
 from tournament_worker.spec.stages import FormatName
 
 pytestmark = pytest.mark.slow
 
 EXAMPLES = ROOT / "config" / "formats"
-
-
-def tournament(*words, status=0):
-    assert main(list(map(str, words))) == status
 
 
 def run(file, out):
@@ -80,10 +76,10 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
 
 
-def test_rescoring_changes_only_the_standings_and_can_be_undone(league, capsys):
+def test_rescoring_changes_only_the_standings_and_can_be_undone(league):
     before = contents(league)
-    tournament("report", league, "--points", "3,0,1", "--tie-breaks", "best_lap")
-    assert "rescored after racing, with points: [3, 0, 1]" in capsys.readouterr().out
+    printed = tournament("report", league, "--points", "3,0,1", "--tie-breaks", "best_lap").stdout
+    assert "rescored after racing, with points: [3, 0, 1]" in printed
     changed = {path.name for path, content in contents(league).items() if before[path] != content}
     assert changed == {"results.json", "standings.csv", "report.html"}
     best = json.loads((league / "results.json").read_text())["standings"][0]
@@ -94,10 +90,9 @@ def test_rescoring_changes_only_the_standings_and_can_be_undone(league, capsys):
     assert contents(league) == before
 
 
-def test_report_refuses_bad_rules_and_other_folders(league, tmp_path, capsys):
+def test_report_refuses_bad_rules_and_other_folders(league, tmp_path):
     def refusal(*words):
-        tournament("report", *words, status=2)
-        return capsys.readouterr().err
+        return tournament("report", *words, status=2).stderr
 
     before = contents(league)
     assert "head_to_head" in refusal(league, "--tie-breaks", "luck")

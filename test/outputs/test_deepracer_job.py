@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 from pathlib import Path
 
@@ -154,7 +153,9 @@ def test_a_run_env_fills_deepracer_for_clouds_keys(bucket, tmp_path):
     assert bucket.read("ada/mp4/camera-pip/0-video.mp4") in before
 
 
-def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(shared, minio):
+def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(
+    shared, minio, monkeypatch
+):
     store = open_store(minio.bucket())
     text = (shared / "config/eval_params_console.yaml").read_text()
     job = yaml.safe_load(text)
@@ -163,11 +164,11 @@ def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(shared
     store.write("eval_params.yaml", text.encode())
     for name, content in unpack((shared / "models/folder_v4.tar.gz").read_bytes(), "").items():
         store.write(f"{prefix}/{name}", content)
-    environment = os.environ | {"TOURNAMENT_TRACK_DIR": str(shared / "bundle/routes")}
-    environment["S3_KMS_CMK_ARN"] = KMS_KEY
+    monkeypatch.setenv("TOURNAMENT_TRACK_DIR", str(shared / "bundle/routes"))
+    monkeypatch.setenv("S3_KMS_CMK_ARN", KMS_KEY)
 
     def run(out):
-        done = tournament("run", file, "--out", out, "--engine", "ros", env=environment)
+        done = tournament("run", file, "--out", out, "--engine", "ros")
         assert "warning" not in done.stderr
         return {key: store.read(key) for key in store.sizes()}
 
@@ -181,7 +182,7 @@ def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(shared
     assert len(store.sizes(f"{job['MP4_S3_OBJECT_PREFIX']}/")) == 3
     for written in ("first/", job["MP4_S3_OBJECT_PREFIX"]):
         assert minio.keys_used(store.bucket, written) == {KMS_KEY}
-    assert "Verified" in tournament("verify", out, env=environment).stdout
+    assert "Verified" in tournament("verify", out).stdout
 
     second = run(f"{store.location}/second")
     assert [key for key in first if first[key] != second[key]] == [simtrace]

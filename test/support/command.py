@@ -4,14 +4,24 @@ import os
 import subprocess
 import sys
 
+from support import nursery
+
 COMMAND = [sys.executable, "-m", "tournament_worker"]
 
 
-def tournament(*arguments, status=0, **options):
-    """Run it to the end, check its exit status and that it showed no traceback."""
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, check=False, **options
-    )
+def tournament(*arguments, status=0, cwd=".", **options):
+    """Run it to the end, check its exit status and that it showed no traceback.
+
+    It is forked from `support.nursery`, unless it is given an `env` or another option of `Popen`.
+    """
+    words = list(map(str, arguments))
+    uses_ray = not {"ray", "--ray-address"}.isdisjoint(words)  # Only a subreaper ends all of Ray.
+    if options or uses_ray or not nursery.suits_this_environment():
+        done = subprocess.run(
+            [*COMMAND, *words], cwd=cwd, capture_output=True, text=True, check=False, **options
+        )
+    else:
+        done = nursery.run(words, cwd)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
