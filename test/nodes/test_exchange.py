@@ -16,10 +16,10 @@ FIRST, NOW = 100, 10**11
 class Race:
     """`replies(tick, copies_so_far)` gives a (delay, stamp) for each command that it sends back."""
 
-    def __init__(self, replies=lambda tick, count: [], period_s=None, **connection):
+    def __init__(self, replies=lambda tick, count: [], period_s=None, on_clock=False, **connection):
         self.exchange, self.replies = Exchange(FIRST, 60.0, 10.0), replies
         self.connection = Connection(subscribes=True, publishes=True, **connection)
-        self.seen, self.speeds = [], []
+        self.seen, self.speeds, self.on_clock = [], [], on_clock
         timer = np.arange(period_s, 100, period_s) if period_s else ()
         self.due = [(at_s, 0, None) for at_s in timer]
 
@@ -29,6 +29,7 @@ class Race:
         for tick in range(FIRST, FIRST + steps):
             exchange.ask(tick, starts_trial=tick == FIRST)
             exchange.connect(self.connection, is_new=tick == FIRST)
+            self.due += [(exchange.now_s + 0.5, 0, None)] * self.on_clock
             while not exchange.is_late:
                 self._pass_a_moment(tick)
                 if answer := exchange.answer():
@@ -84,6 +85,7 @@ def test_a_late_answer_from_the_last_heat_counts_for_nothing():
         (Race(lambda tick, count: [(0, 0)] * (count % 2 == 0)), "left an observation unanswered"),
         (Race(lambda tick, _: [(n / 10, tick) for n in range(20)]), "answer no observation"),
         (Race(follows_clock=True), "waits for the clock"),
+        (Race(on_clock=True, follows_clock=True), "timer on simulated time"),
     ],
 )
 def test_any_other_node_is_raced_in_real_time(race, why):

@@ -1,7 +1,5 @@
 """ROS 2's standard simulator services, on either back end. Needs `simulation_interfaces`."""
 
-# mypy: disable-error-code="import-not-found,import-untyped"
-
 import functools
 from collections.abc import Callable
 

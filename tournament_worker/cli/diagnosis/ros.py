@@ -22,6 +22,8 @@ _PACKAGES = (
 _OPTIONAL = {
     "ros2launch": "ros2 launch",
     "tf2_msgs": "TF",
+    "ackermann_msgs": "F1TENTH driver nodes",
+    "simulation_interfaces": "the standard simulator services",
     "gazebo_msgs": "Gazebo Classic's entity states",
 }
 _INSTALL = "Source ROS 2 Jazzy or later, or install this package with its extra `ros`."
@@ -45,7 +47,7 @@ def check_ros_extras() -> Finding:
     return Finding(
         "absent",
         ", ".join(f"{name} (for {use})" for name, use in missing.items()),
-        "Races need none of them. They come with a ROS 2 distribution; gazebo_msgs up to Jazzy.",
+        "Each is optional, and comes with a ROS 2 distribution; gazebo_msgs up to Jazzy.",
     )
 
 

@@ -47,8 +47,9 @@ class Command:
             stderr=subprocess.STDOUT,
         )
         self._fault: Fault | None = None
+        self._is_stopping = False
         self._printer = threading.Thread(
-            target=_show, args=[self._confined.process.stdout], daemon=True
+            target=self._show, args=[self._confined.process.stdout], daemon=True
         )
         self._printer.start()
 
@@ -62,14 +63,16 @@ class Command:
         return self._fault
 
     def stop(self) -> None:
+        self._is_stopping = self._confined.process.poll() is None
         self._confined.stop()
         self._printer.join(_GRACE_S)
 
-
-def _show(output: IO[bytes]) -> None:
-    left_bytes = _SHOWN_BYTES
-    with output:
-        while line := output.readline(2**12):
-            if left_bytes > 0 and not _NO_SHARED_MEMORY.search(line):
-                left_bytes -= sys.stderr.buffer.write(line)  # Stdout is for the standings.
-                sys.stderr.buffer.flush()
+    def _show(self, output: IO[bytes]) -> None:
+        left_bytes = _SHOWN_BYTES
+        with output:
+            while line := output.readline(2**12):
+                if self._is_stopping and line.startswith(b"Traceback "):
+                    left_bytes = 0  # That is how most rclpy nodes take our SIGTERM.
+                if left_bytes > 0 and not _NO_SHARED_MEMORY.search(line):
+                    left_bytes -= sys.stderr.buffer.write(line)  # Stdout is for the standings.
+                    sys.stderr.buffer.flush()

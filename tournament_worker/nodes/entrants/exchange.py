@@ -22,6 +22,8 @@ _PATIENCE_S, _REPEAT_S = 3.0, 0.5
 """Before a first observation is sent again, and between further copies."""
 _QUIET_S = 1.2
 """A node that sends nothing for this long in a frozen race has no timer of 1 Hz or more."""
+_SIMULATED_TIMER_CHECK = 2
+"""This observation comes well after its `/clock`, to which only a timer would react."""
 _SLOW_TIMER_CHECK = 3
 """At this observation, a slower timer would have taken one whole period to answer."""
 _MOST_ECHOES = 4
@@ -88,7 +90,8 @@ class Exchange:
     def is_late(self) -> bool:
         if self.is_real_time:
             return self.now_s - self._heard_s > self.allowed_s
-        return not self._commands and self.now_s - self._asked_s > self.allowed_s
+        is_asked = self.is_joining or self._copies > 0
+        return is_asked and not self._commands and self.now_s - self._asked_s > self.allowed_s
 
     def ask(self, tick: int, starts_trial: bool) -> None:
         """There is a new observation."""
@@ -96,6 +99,7 @@ class Exchange:
         self._observations += 1
         self._commands, self._copies, self.misstamped = [], 0, 0
         self._due_s = self.now_s + self._patience_s * self.is_joining
+        self._due_s += _QUIET_S * self._is_checking_the_clock
         if starts_trial:
             self._held, self._heard_s = None, self.now_s
 
@@ -114,11 +118,17 @@ class Exchange:
         self._connection = connection
 
     def sent(self) -> None:
+        if self._is_checking_the_clock and not self._copies:
+            self._asked_s = self.now_s  # The check is not the node's time.
         self._copies += 1
         self._due_s = self.now_s + self._until_next_copy_s()
 
     def receive(self, actions: Actions, tick: int, is_signed: bool = False) -> None:
         """Take a command, with the tick of its stamp. Only a node that knows us signs it."""
+        if not self._copies and self._is_checking_the_clock:
+            self._keep_real_time("it has a timer on simulated time")
+            self._due_s, self._held = self.now_s, actions
+            return
         if not self._copies:  # It answers nothing of ours, but shows that the node is up.
             if self.is_joining:
                 self._due_s = min(self._due_s, self.now_s + _SETTLE_S)
@@ -151,6 +161,11 @@ class Exchange:
         if not self._echoes:
             self._judge_the_count()
         return self._commands[0]
+
+    @property
+    def _is_checking_the_clock(self) -> bool:
+        is_in_doubt = self._connection.follows_clock and not (self._echoes or self.is_real_time)
+        return is_in_doubt and self._observations == _SIMULATED_TIMER_CHECK
 
     @property
     def _patience_s(self) -> float:
