@@ -55,4 +55,4 @@ RUN HOME=/home/tournament scripts/python -c 'import av, boto3, ray, rclpy.node, 
 USER 1000
 WORKDIR /home/tournament
 # tini hands SIGTERM on, reaps orphans, and exits with the tournament's status.
-ENTRYPOINT ["tini", "--", "/opt/tournament_worker/scripts/entrypoint"]
+ENTRYPOINT ["tini", "-s", "--", "/opt/tournament_worker/scripts/entrypoint"]

@@ -122,7 +122,7 @@ def terminate_entry_point(buildah: subprocess.Popen[bytes], entry: list[str]) ->
     """buildah has no `kill`."""
     for child in psutil.Process(buildah.pid).children(recursive=True):
         with contextlib.suppress(psutil.NoSuchProcess):
-            if child.cmdline()[: len(entry)] == entry:
+            if child.name() == Path(entry[0]).name:
                 child.terminate()
 
 
@@ -247,12 +247,15 @@ def main() -> None:
     arguments = parser.parse_args()
     if shutil.which(arguments.tool) is None:
         parser.error(f"{arguments.tool} is not on PATH. Install it, or choose another --tool.")
-    if arguments.only != "race":
-        build(arguments.tool, MINIO, "--target", "minio")
-        for image in (SLIM, FULL):
-            build(arguments.tool, image.tag, "--build-arg", f"SETUP={image.setup}")
-    if arguments.only != "build":
-        check(arguments.tool)
+    try:
+        if arguments.only != "race":
+            build(arguments.tool, MINIO, "--target", "minio")
+            for image in (SLIM, FULL):
+                build(arguments.tool, image.tag, "--build-arg", f"SETUP={image.setup}")
+        if arguments.only != "build":
+            check(arguments.tool)
+    except subprocess.SubprocessError as error:
+        raise SystemExit(f"FAILED  {error}") from error
 
 
 if __name__ == "__main__":
