@@ -17,7 +17,7 @@ class Race:
     """`replies(tick, copies_so_far)` gives a (delay, stamp) for each command that it sends back."""
 
     def __init__(self, replies=lambda tick, count: [], period_s=None, on_clock=False, **connection):
-        self.exchange, self.replies = Exchange(FIRST, 60.0, 10.0), replies
+        self.exchange, self.replies = Exchange(FIRST, 0.01, 60.0, 10.0), replies
         self.connection = Connection(subscribes=True, publishes=True, **connection)
         self.seen, self.speeds, self.on_clock = [], [], on_clock
         timer = np.arange(period_s, 100, period_s) if period_s else ()
@@ -31,13 +31,13 @@ class Race:
             exchange.connect(self.connection, is_new=tick == FIRST)
             self.due += [(exchange.now_s + 0.5, 0, None)] * self.on_clock
             while not exchange.is_late:
-                self._pass_a_moment(tick)
+                self.pass_a_moment(tick)
                 if answer := exchange.answer():
                     self.speeds.append(answer.commands[0, 1])
                     break
         return exchange
 
-    def _pass_a_moment(self, tick):
+    def pass_a_moment(self, tick):
         exchange = self.exchange
         if exchange.is_due:
             exchange.sent()
@@ -84,7 +84,7 @@ def test_a_late_answer_from_the_last_heat_counts_for_nothing():
         (Race(lambda tick, _: [(0, 0), (0.05, 0)]), "answer no observation"),
         (Race(lambda tick, count: [(0, 0)] * (count % 2 == 0)), "left an observation unanswered"),
         (Race(lambda tick, _: [(n / 10, tick) for n in range(20)]), "answer no observation"),
-        (Race(follows_clock=True), "waits for the clock"),
+        (Race(lambda _, count: [(0, 0)] * (count < 4), follows_clock=True), "waits for the clock"),
         (Race(on_clock=True, follows_clock=True), "timer on simulated time"),
     ],
 )
@@ -93,6 +93,34 @@ def test_any_other_node_is_raced_in_real_time(race, why):
     assert exchange.is_real_time
     assert why in exchange.not_repeatable_because
     assert len(race.speeds) == 6
+
+
+def test_the_clock_but_not_the_race_runs_for_a_node_on_simulated_time_that_is_slow_to_load():
+    exchange = Exchange(FIRST, 0.01, 60.0, 10.0)
+    exchange.ask(FIRST, starts_trial=True)
+    exchange.connect(Connection(subscribes=True, publishes=True, follows_clock=True), is_new=True)
+    while exchange.now_s < 50:
+        exchange.now_s += 0.1
+        if exchange.is_due:
+            exchange.sent()
+    assert (exchange.answer(), exchange.is_late, exchange.is_real_time) == (None, False, False)
+    assert exchange.clock_lead_s == pytest.approx(46.7, abs=0.3)
+
+
+def test_a_rival_that_holds_up_the_race_makes_no_node_late():
+    exchange = Race(lambda tick, count: [(0, 0)] * (count % 2 == 0)).run(steps=7)
+    exchange.now_s += 100
+    assert (exchange.is_real_time, exchange.is_late) == (True, False)
+
+
+def test_one_command_too_many_is_noticed_even_if_it_was_taken_for_an_answer():
+    race = Race(lambda _, count: [(0.1, 0)] + [(0.15, 0)] * (count == 5))
+    exchange = race.run()
+    exchange.rest()
+    assert exchange.not_repeatable_because is None
+    while not exchange.is_over:
+        race.pass_a_moment(None)
+    assert exchange.not_repeatable_because == "sent more commands than it got observations"
 
 
 def test_a_timer_that_stops_is_held_until_the_timeout():
@@ -114,6 +142,7 @@ def test_a_node_that_stops_answering_is_late(stamp):
     [
         (Race(lambda *_: [(0, 0)], changing_topics=("/odom", "/scan")), "reads /odom and /scan"),
         (Race(lambda _, count: [(3.2 * (count == 1), 0)]), "different answers"),
+        (Race(lambda tick, count: [(3.2 * (count == 1), tick)]), "different answers"),
     ],
 )
 def test_lock_step_alone_does_not_make_a_heat_repeatable(race, why):

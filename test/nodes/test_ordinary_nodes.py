@@ -132,6 +132,25 @@ def test_a_forfeit_says_what_was_seen():
             gives("/observer waits for /ego_racecar/odom, but race.sensors")
 
 
+def test_a_latched_subscriber_gets_no_scan_of_an_earlier_heat():
+    order = order_of(Entrant(name="Me", kind="ros", model="ros:", sensors=("lidar",)))
+    batch, ticks = batch_of(order), []
+    with contextlib.closing(SideDomain(None)) as side:
+        topics = RaceTopics(side, ["racecar"], has_policies=False)
+        for tick in (15, 30):
+            topics.begin(Heat(order).trial(0), batch.track, {"ego": 0}, {"lidar"})
+            topics.satisfy("/scan", LATCHED)
+            with Observer(side.domain) as me:
+                scans = me.listen(LaserScan, "/scan", LATCHED)
+                me.spin_for(0.3)
+                step = Step(batch, Entities(batch, ["racecar"]), tick, ())
+                while not scans:
+                    topics.show_car(0, step, is_asking=True)
+                    me.spin_for(0.05)
+                ticks.append(scans[0].header.stamp.sec * 15)
+    assert ticks == [15, 30]
+
+
 @pytest.mark.parametrize("eager", [False, True])
 def test_a_topic_follows_its_publisher_from_type_to_type(eager):
     with Observer(DOMAIN) as host, Observer(DOMAIN) as me:

@@ -36,7 +36,8 @@ class Audience:
         }
         if is_new:
             self._heat_token = order.heat_token
-            self._move_to({_key(name, order.hookups[name]) for name in racing})
+            chosen = {one.domain for one in order.hookups.values() if isinstance(one.domain, int)}
+            self._move_to({_key(name, order.hookups[name]) for name in racing}, chosen)
         for key, topics in [(None, self.graph), *self.sides.items()]:
             here = {name: one for name, one in order.hookups.items() if _key(name, one) == key}
             topics.begin(order.trial, track, roles_in(entrants, here), available)
@@ -47,7 +48,7 @@ class Audience:
     def close(self) -> None:
         self._move_to(set())
 
-    def _move_to(self, keys: set[int | str | None]) -> None:
+    def _move_to(self, keys: set[int | str | None], reserved: Collection[int] = ()) -> None:
         """Open the new domains first, so that none is one whose last node is still stopping."""
         while self.links:
             self.links.popitem()[1].close()
@@ -57,7 +58,7 @@ class Audience:
         old, self.sides = self.sides, kept
         for key in keys - kept.keys():
             if key is not None:
-                side = SideDomain(key if isinstance(key, int) else None)
+                side = SideDomain(key if isinstance(key, int) else None, reserved)
                 self.sides[key] = RaceTopics(side, self._own.cars, has_policies=False)
         for topics in old.values():
             topics.own.close()

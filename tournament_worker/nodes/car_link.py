@@ -78,7 +78,7 @@ class CarLink:
         exchange = link.exchange
         link.look(paused)
         if exchange.is_due:
-            if exchange.is_joining:
+            if exchange.is_joining and not exchange.clock_lead_s:
                 link.topics.show(step)  # The node may have come since.
             self._send(step, is_asking=True, to_all=True)
             exchange.sent()

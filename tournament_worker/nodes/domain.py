@@ -6,7 +6,7 @@ import itertools
 import os
 import random
 import socket
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from tournament_worker.base.errors import InputError
@@ -50,9 +50,9 @@ def claim_place(namespace: str, default_domain: int | None) -> Place:
     )
 
 
-def claim_free_domain(namespace: str = "/") -> Place | None:
+def claim_free_domain(namespace: str = "/", reserved: Collection[int] = ()) -> Place | None:
     for domain in random.sample(_DOMAINS, len(_DOMAINS)):
-        if _is_quiet(domain) and (claim := _claim(domain, namespace)):
+        if domain not in reserved and _is_quiet(domain) and (claim := _claim(domain, namespace)):
             return Place(domain, namespace, claim)
     return None
 

@@ -15,6 +15,7 @@ from tournament_worker.nodes.make import class_of, make
 from tournament_worker.nodes.spun_node import SpunNode
 from tournament_worker.nodes.step import Step
 from tournament_worker.nodes.visualization import Visualization
+from tournament_worker.outputs.ros.making import Message
 from tournament_worker.outputs.ros.names import CLOCK
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.track.geometry import Track
@@ -32,6 +33,7 @@ class RaceTopics:
         self.visualization = Visualization(own, cars)
         self._clock = own.publisher(class_of("rosgraph_msgs/Clock"), CLOCK)
         self._publishers: dict[str, Any] = {}
+        self._made_to_measure: set[str] = set()
         self._feeds: list[dict[str, Feed]] = []
         """By slot and absolute topic. Devices come last, since a node most often answers those."""
         self._read: set[str] = set()
@@ -44,6 +46,8 @@ class RaceTopics:
         self, trial: TrialOrder, track: Track, roles: Mapping[Role, int], available: Collection[str]
     ) -> None:
         self._available = available
+        while self._made_to_measure and trial.index == 0:  # They may hold the last heat's messages.
+            self.own.node.destroy_publisher(self._publishers.pop(self._made_to_measure.pop()))
         self._fit(trial.heat.vehicle, [entrant.sensors for entrant in trial.heat.entrants], roles)
         self.visualization.begin(trial, track, roles)
 
@@ -54,8 +58,11 @@ class RaceTopics:
         return feed.sensor is None or feed.sensor in self._available
 
     def show(self, step: Step) -> None:
-        self._clock.publish(make("rosgraph_msgs/Clock", clock=step.stamp))
+        self.show_clock(step.stamp)
         self.visualization.show(step)
+
+    def show_clock(self, stamp: Message) -> None:
+        self._clock.publish(make("rosgraph_msgs/Clock", clock=stamp))
 
     def show_car(self, slot: int, step: Step, is_asking: bool, to_all: bool = True) -> None:
         """Publish what the car's driver reads if it `is_asking`, and what else has a subscriber."""
@@ -77,6 +84,7 @@ class RaceTopics:
             )
             self.own.node.destroy_publisher(publisher)
             self._publishers[topic] = self.own.publisher(publisher.msg_type, topic, offered)
+            self._made_to_measure.add(topic)
 
     def _fit(
         self, vehicle: Vehicle, reads: Sequence[Collection[str]], roles: Mapping[Role, int]

@@ -133,7 +133,7 @@ class SimulatorNode(GraphNode):
             self._report(TrialReport(token=order.token, is_over=False))
             while not (ended := loop.step()):
                 pass
-        drivers.publish()
+        drivers.finish()
         ((_, result),) = ended
         return TrialReport(
             token=order.token,

@@ -70,7 +70,7 @@ class TrialDrivers:
         # Even the policy node of an empty car must be ready: it stops the last heat's command.
         while own.paused or not all(link.ready for link in own.links):
             own.wait()
-        self.publish()
+        self._publish(batch.asking[0].tolist())
         asked = [link for link, asking in zip(self._links, batch.asking[0], strict=True) if asking]
         while not all(link.answer for link in asked):
             self._wait(asked)
@@ -87,11 +87,20 @@ class TrialDrivers:
         self._tick += 1
         return decisions
 
-    def publish(self) -> None:
+    def finish(self) -> None:
+        """Show the last step, and listen for commands that entrants' nodes had left over."""
+        self._publish([False] * len(self._links))
+        links = self._own.audience.links.values()
+        while not all(link.exchange.is_over for link in links):
+            self._own.wait()
+            for link in links:
+                link.look(paused=False)
+
+    def _publish(self, asking: list[bool]) -> None:
         step = Step(self._batch, self._entities, self._tick, self._available)
         for topics in self._own.audience.domains:
             topics.show(step)
-        for link, is_asking in zip(self._links, self._batch.asking[0].tolist(), strict=True):
+        for link, is_asking in zip(self._links, asking, strict=True):
             link.publish(step, is_asking)
         self._own.show_states(step)
 

@@ -9,9 +9,10 @@ from tournament_worker.nodes.conversions import COMMAND_READERS, tick_of
 from tournament_worker.nodes.entrants.command_topics import CommandTopics, kinds_on
 from tournament_worker.nodes.entrants.exchange import Connection, Exchange
 from tournament_worker.nodes.entrants.survey import Endpoint, Survey
+from tournament_worker.nodes.make import make
 from tournament_worker.nodes.payloads import RunTrial
 from tournament_worker.nodes.race_topics import RaceTopics
-from tournament_worker.outputs.ros.making import Message
+from tournament_worker.outputs.ros.making import Message, stamp_of
 from tournament_worker.outputs.ros.names import CLOCK, SIGNATURE, TF
 from tournament_worker.policies.protocol import Fault, too_slow
 
@@ -33,18 +34,22 @@ class EntrantLink:
     ) -> None:
         """`ours` are the absolute names of the tournament's nodes in the domain of `topics`."""
         heat, car = order.trial.heat, topics.cars[slot]
-        self.exchange = Exchange(order.first_tick, startup_s, heat.race.decision_timeout_s)
+        self.exchange = Exchange(
+            order.first_tick, heat.vehicle.step_s, startup_s, heat.race.decision_timeout_s
+        )
         self.topics, self._slot, self._own = topics, slot, topics.own
         self._name, self._vehicle = heat.entrants[slot].name, heat.vehicle
         self._survey, role = Survey(self._own, ours), order.hookups[self._name].role
         heard = map(self._own.absolute, names.command_topics(car, role))
         self._commands = CommandTopics(self._own, list(heard), self._on_command)
+        self._first_tick, self._clock_lead = order.first_tick, 0
         self._endpoints: set[bytes] = set()
         self._wrong_signature: str | None = None
         self._looked, self._surveyed_s, self._tried_s = time.monotonic(), 0.0, 0.0
         if "command" not in heat.entrants[slot].options:
-            also = f", or {self._own.absolute(names.GYM_COMMANDS[role][0])}" if role else ""
-            _log.info("The node of %s is to drive %s%s", self._name, self._own.absolute(car), also)
+            also = f" or {self._own.absolute(names.GYM_COMMANDS[role][0])}" if role else ""
+            place = self._own.absolute(car) + also, self._own.node.context.get_domain_id()
+            _log.info("The node of %s is to drive %s, in domain %d", self._name, *place)
 
     def look(self, paused: bool) -> None:
         """Let time pass, unless the race is paused, and follow the node's topics."""
@@ -54,6 +59,12 @@ class EntrantLink:
         is_time = exchange.now_s - self._surveyed_s >= _SURVEY_S
         if (is_time or exchange.is_due) and (exchange.is_joining or exchange.is_silent):
             self._follow_topics()
+        lead = int(exchange.clock_lead_s * self._vehicle.control_rate_hz)
+        if lead > self._clock_lead:
+            self._clock_lead = lead
+            self.topics.show_clock(
+                stamp_of(make, self._first_tick + lead, self._vehicle.control_rate_hz)
+            )
 
     def fault(self) -> Fault:
         """Why a node that is late forfeits, from what was seen of it."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import rclpy
 from rclpy.node import Node
@@ -25,12 +25,12 @@ def domain_variables(domain: int, is_own: bool) -> dict[str, str]:
 
 
 class SideDomain(SpunNode):
-    """Without a `domain`, it takes a free one."""
+    """Without a `domain`, it takes a free one that is not `reserved`."""
 
-    def __init__(self, domain: int | None) -> None:
+    def __init__(self, domain: int | None, reserved: Collection[int] = ()) -> None:
         self.is_own, self._place = domain is None, None
         if domain is None:
-            if not (place := claim_free_domain()):
+            if not (place := claim_free_domain(reserved=reserved)):
                 raise TournamentError("no ROS domain is free for an entrant's command")
             domain, self._place = place.domain, place
         self.domain = domain
