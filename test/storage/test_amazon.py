@@ -157,6 +157,7 @@ def test_credentials_that_never_come_are_no_bad_input(role, monkeypatch):
     assert raised.value.exit_status == 1
 
 
+@pytest.mark.slow
 def test_the_order_of_the_regions(minio, amazon, monkeypatch, tmp_path):
     def signed_for():
         open_store(bucket).sizes()
