@@ -165,7 +165,6 @@ def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(
     for name, content in unpack((shared / "models/folder_v4.tar.gz").read_bytes(), "").items():
         store.write(f"{prefix}/{name}", content)
     monkeypatch.setenv("TOURNAMENT_TRACK_DIR", str(shared / "bundle/routes"))
-    monkeypatch.setenv("S3_KMS_CMK_ARN", KMS_KEY)
 
     def run(out):
         done = tournament("run", file, "--out", out, "--engine", "ros")
@@ -180,6 +179,7 @@ def test_a_real_evaluation_job_on_ros_and_a_second_run_that_loses_nothing(
     simtrace = f"{job['SIMTRACE_S3_PREFIX']}/evaluation-simtrace/0-iteration.csv"
     assert first[simtrace] == first[f"first/{car['simtrace']}"]
     assert len(store.sizes(f"{job['MP4_S3_OBJECT_PREFIX']}/")) == 3
+    tournament("report", out)
     for written in ("first/", job["MP4_S3_OBJECT_PREFIX"]):
         assert minio.keys_used(store.bucket, written) == {KMS_KEY}
     assert "Verified" in tournament("verify", out).stdout

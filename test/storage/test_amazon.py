@@ -10,6 +10,7 @@ import time
 import pytest
 from botocore.utils import ContainerMetadataFetcher
 from support.amazon import DENIED, Gateway, error
+from support.entrants import follower, resolve_all
 from support.minio import KMS_KEY
 from support.needs import ROOT
 
@@ -21,6 +22,7 @@ from tournament_worker.spec.job import Job, use_s3_settings
 from tournament_worker.storage import s3_connection
 from tournament_worker.storage.locations import find_file, open_store, read_file
 from tournament_worker.storage.lock import exclusive
+from tournament_worker.track.maps.companions import find_centre_line
 
 
 @pytest.fixture(autouse=True)
@@ -197,6 +199,16 @@ def test_a_model_is_read_without_list_rights(store, amazon, tmp_path, caplog):
     for wrong in ("car", "absent.pb"):
         with pytest.raises(InputError, match=r"AccessDenied.*s3:ListBucket"):
             open_model(wrong, store.location, (".pb",))
+
+
+@pytest.mark.slow
+def test_a_script_and_a_centre_line_are_found_without_list_rights(store, amazon):
+    store.write("ada.py", follower().encode())
+    store.write("Spa_centerline.csv", b"0,0")
+    amazon.deny_listing()
+    assert resolve_all(f"{store.location}/ada.py")[0].kind == "python"
+    assert find_centre_line(f"{store.location}/Spa_map.yaml").endswith("/Spa_centerline.csv")
+    assert find_centre_line(f"{store.location}/Monza_map.yaml") is None
 
 
 def test_a_jobs_copy_is_written_without_list_rights(store, amazon):

@@ -14,6 +14,7 @@ from tournament_worker.confinement import settings
 from tournament_worker.nodes.domain import Place, claim_place
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
 from tournament_worker.policies.submissions import close_off, may_be_several
+from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.race import MAX_CARS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT
@@ -65,6 +66,7 @@ def describe_graph(
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
     open_store(out)  # Refuses a location that is neither a path nor an S3 URI.
     tournament, file_flags = _read_quietly(file), parameter_file_flags(params_file, namespace)
+    use_s3_settings(tournament.deepracer)
     if _awaits_running_node(tournament):
         default_domain = 0
     if allow_code:

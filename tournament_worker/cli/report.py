@@ -13,6 +13,7 @@ from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
 from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.stages import RankBy, TieBreak
 from tournament_worker.storage.locations import join, open_store
 from tournament_worker.storage.lock import exclusive
@@ -49,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     stored = StoredOutput(open_store(arguments.out))
     plan = stored.plan()
+    use_s3_settings(plan.tournament.deepracer)
     with exclusive(stored.store):
         results = stored.with_rendered_videos(stored.summaries())
         progress = plan.progress(results)

@@ -32,6 +32,7 @@ from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.sim.gazebo.gui import require_display
 from tournament_worker.sim.gazebo.installation import require_gazebo
+from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import SimulatorName, Tournament
@@ -156,6 +157,7 @@ class Plan(Section):
             for entrant in self.entrants
         }
         ignored: dict[str, Any] = dict.fromkeys(_DECIDE_NOTHING, True)
+        ignored["deepracer"] = {"kms_key", "region"}
         if upgrading:
             ignored["race"] = {"car", "traffic_from"}
         vehicles = {} if upgrading else self.own_vehicles  # They may extend a corrected built-in.
@@ -187,6 +189,7 @@ def resolve_plan(
     tournament: Tournament, base: str, allow_code: bool, out: str | None = None
 ) -> Plan:
     """No entrant gets anything from `out`, even before it has become an output."""
+    use_s3_settings(tournament.deepracer)
     if tournament.simulator == "gazebo":
         require_gazebo()
         if tournament.gui:

@@ -36,7 +36,7 @@ from tournament_worker.policies.sources.league import (
     is_tournament_file,
 )
 from tournament_worker.policies.sources.names import first_word, namesake
-from tournament_worker.storage.locations import is_s3, open_store
+from tournament_worker.storage.locations import find_sizes, is_s3
 
 _SECRET = re.compile(r"credential|secret|password|access_?key", re.IGNORECASE)
 _LONGEST_NAME_BYTES = 255
@@ -157,7 +157,7 @@ class OwnFiles:
 
     def _neighbours(self) -> Iterable[str]:
         """If they are past the limits, only those right beside it; failing that, only the code."""
-        sizes = open_store(self._folder).sizes() if is_s3(self._folder) else dict(self._walk())
+        sizes = (find_sizes(self._folder) or {}) if is_s3(self._folder) else dict(self._walk())
         is_cut_short = len(sizes) > MEMBER_LIMIT and not is_s3(self._folder)
         names = [n for n in _without_foreign_folders(without_litter(sizes)) if self.admits(n)]
         beside = [name for name in names if "/" not in name]

@@ -3,10 +3,11 @@
 import contextlib
 import logging
 import os
+import re
 from pathlib import PurePosixPath, PureWindowsPath
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
+from tournament_worker.storage.locations import find_file, find_sizes, is_s3, join, parent
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,9 @@ def find_image(location: str, image: str) -> tuple[str, bytes]:
 
 
 def find_centre_line(location: str) -> str | None:
-    stem = PurePosixPath(location).stem.casefold()
-    return _beside(location, [f"{s}_centerline.csv" for s in (stem, stem.removesuffix("_map"))])
+    stem = PurePosixPath(location).stem
+    stems = (stem, re.sub("(?i)_map$", "", stem))
+    return _beside(location, [f"{one}_centerline.csv" for one in stems])
 
 
 def _beside(location: str, names: list[str]) -> str | None:
@@ -39,7 +41,9 @@ def _beside(location: str, names: list[str]) -> str | None:
     folder = parent(location)
     present: list[str] = []
     if is_s3(folder):
-        present += open_store(folder).sizes()
+        if (listed := find_sizes(folder)) is None:  # Then only the exact names can be found.
+            present += (name for name in names if find_file(join(folder, name), MAX_IMAGE_BYTES))
+        present += listed or ()
     else:
         with contextlib.suppress(OSError):  # A store would list every folder below, too.
             present += os.listdir(folder)  # noqa: PTH208
