@@ -9,9 +9,9 @@ from unittest import mock
 
 import cv2
 import numpy as np
-import onnxruntime
 
 from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.onnx_runtime import onnxruntime
 from tournament_worker.base.processes import huge_pages
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import compete

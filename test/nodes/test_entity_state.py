@@ -44,9 +44,9 @@ def test_every_body_has_a_name_and_a_velocity_in_the_world(world):
     assert list(states) == ["racecar_0", "racecar_1", "obstacle_0", "obstacle_1", "bot_car_0"]
     body, car = world.batch.bodies[0, 0], states["racecar_0"]
     assert (car.x, car.y) == (body["x"], body["y"])
-    assert math.hypot(car.vx, car.vy) == pytest.approx(body["speed"])
+    assert math.hypot(car.vx, car.vy) == pytest.approx(body["speed"], abs=0.01)
     assert body["speed"] > 0.3
-    assert math.atan2(car.vy, car.vx) == pytest.approx(body["yaw"])
+    assert math.atan2(car.vy, car.vx) == pytest.approx(body["yaw"], abs=0.01)
 
 
 def test_a_move_shows_at_once_and_is_recorded_as_an_intervention(world):

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.onnx_runtime import onnxruntime
 from tournament_worker.policies.network.description import (
     Control,
     Description,

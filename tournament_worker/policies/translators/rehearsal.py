@@ -14,7 +14,7 @@ import numpy as np
 
 
 def _onnxruntime(graph: bytes, shapes: dict[str, list[int]]) -> None:
-    import onnxruntime
+    from tournament_worker.base.onnx_runtime import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
