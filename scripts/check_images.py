@@ -222,7 +222,8 @@ def race(tool: str, image: Image, store: Store) -> None:
     cars = [car for heat in after["heats"] for car in heat["cars"]]
     drove = [car["status"] != "forfeit" and car["completion"] > 0 for car in cars]
     require(drove == [True] * 2 * HEATS, "both cars drove, and the Python entrant was confined")
-    status, _ = run(tool, image.tag, ["verify", f"s3://{BUCKET}/{prefix}/job-results"], job)
+    out = f"s3://{BUCKET}/{prefix}/job-results"
+    status, _ = run(tool, image.tag, ["verify", out, *arguments], job)
     require(status == 0, "the output verifies")
 
 

@@ -91,6 +91,9 @@ def test_the_images_have_the_versions_that_ci_tests():
     gazebo = ("gz-", "sdformat", "mesalib")
     slim = {name: version for name, version in wanted.items() if not name.startswith(gazebo)}
     assert versions("requirements/job-slim.yml") == slim
+    cluster = yaml.safe_load((ROOT / "config/kuberay-job.yaml").read_text())["spec"]
+    pins = (ROOT / "requirements/pins.txt").read_text().splitlines()
+    assert f"ray=={cluster['rayClusterSpec']['rayVersion']}" in pins
 
 
 def test_trimming_refuses_the_environment_of_a_clone(tmp_path):
