@@ -53,14 +53,16 @@ def race_the_demo(command, prefix, environment, folder):
     assert (folder / "out/report.html").stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_pip_installs_it(source, tmp_path, origin):
-    requirement = f"git+file://{source}"
-    if origin == "wheel":
-        call(sys.executable, "-m", "build", "--no-isolation", "-x", "--outdir", tmp_path, source)
-        (requirement,) = tmp_path.glob("*.whl")
-    prefix = tmp_path / "prefix"
-    call(sys.executable, "-m", "pip", "install", *OFFLINE, "--target", prefix, requirement)
+def test_pip_installs_the_same_from_a_wheel_and_from_git(source, tmp_path):
+    def install(requirement, prefix):
+        call(sys.executable, "-m", "pip", "install", *OFFLINE, "--target", prefix, requirement)
+        files = [path for path in prefix.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+        kept = [path for path in files if ".dist-info" not in str(path)]
+        return {path.relative_to(prefix): path.read_bytes() for path in kept}
+
+    call(sys.executable, "-m", "build", "--no-isolation", "-x", "--outdir", tmp_path, source)
+    (wheel,), prefix = tmp_path.glob("*.whl"), tmp_path / "prefix"
+    assert install(wheel, prefix) == install(f"git+file://{source}", tmp_path / "from_git")
     paths = os.pathsep.join(filter(None, [str(prefix), os.environ.get("PYTHONPATH")]))
     race_the_demo(prefix / "bin/tournament", prefix, os.environ | {"PYTHONPATH": paths}, tmp_path)
 

@@ -189,6 +189,8 @@ def test_a_command_gets_the_users_own_python_if_that_has_ros(tmp_path, monkeypat
     (tmp_path / "python3").chmod(0o755)
     monkeypatch.setenv("TOURNAMENT_USER_PATH", str(tmp_path))
     monkeypatch.setenv("LD_LIBRARY_PATH", f"{sys.prefix}/lib:/opt/ros/jazzy/lib")
+    monkeypatch.setenv("TOURNAMENT_USER_PYTHONPATH", "/opt/ros/jazzy/python")
     variables = user_environment.__wrapped__()
+    assert variables.get("PYTHONPATH") == ("/opt/ros/jazzy/python" if has_ros else None)
     paths = variables.get("PATH"), variables.get("LD_LIBRARY_PATH")
     assert paths == ((str(tmp_path), "/opt/ros/jazzy/lib") if has_ros else (None, None))

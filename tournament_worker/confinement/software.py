@@ -86,6 +86,7 @@ def _python() -> Iterator[Path]:
 def _import_folders() -> Iterator[Path]:
     """Where a new interpreter looks. This process's `sys.path` may hold the user's folders."""
     yield from map(Path, filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+    yield from _paths("TOURNAMENT_USER_PYTHONPATH")
     user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     for folder in map(Path, (*site.getsitepackages(), *user)):
         yield folder
@@ -96,7 +97,7 @@ def _import_folders() -> Iterator[Path]:
 
 
 def _programs() -> Iterator[Path]:
-    yield from _paths("LD_LIBRARY_PATH")
+    yield from _paths("LD_LIBRARY_PATH", "TOURNAMENT_USER_LD_LIBRARY_PATH")
     for folder in _paths("PATH"):
         yield folder.parent if folder.name == "shims" else folder  # As pyenv has them.
         if folder.name == "bin":

@@ -16,7 +16,6 @@ from tournament_worker.policies.scan_options import refuse_scan_options
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.vehicles.vehicle import Vehicle
 
-
 LARGEST_DOMAIN = 232
 
 

@@ -26,6 +26,9 @@ def user_environment() -> Mapping[str, str]:
         "PYTHONNOUSERSITE": "",
         "_ROS_WHEELS_BOOTSTRAP_COMPLETE": "",
     }
+    for name in ("PYTHONPATH", "LD_LIBRARY_PATH"):  # If `scripts/activate` hid a sourced ROS 2.
+        if (hidden := os.environ.get(f"TOURNAMENT_USER_{name}")) is not None:
+            variables[name] = hidden
     probe = ["/bin/sh", "-c", 'exec python3 -c "$0"', _FINDS_RCLPY]
     done = subprocess.run(probe, env=os.environ | variables, cwd="/", capture_output=True)
     return {} if done.returncode else variables
