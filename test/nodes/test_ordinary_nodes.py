@@ -130,6 +130,10 @@ def test_a_forfeit_says_what_was_seen():
             gives("/observer expects sensor_msgs/Image on /scan, which has sensor_msgs/LaserScan")
             me.listen(Odometry, "/ego_racecar/odom")
             gives("/observer waits for /ego_racecar/odom, but race.sensors")
+            second = run.model_copy(update={"hookups": {"Me": Hookup(domain="graph", role="opp")}})
+            link = EntrantLink(topics, second, 0, 60.0, ())
+            me.node.create_publisher(Vector3, "/drive", 10)
+            gives("two nodes publish on /drive, which is its rival's")
 
 
 def test_a_latched_subscriber_gets_no_scan_of_an_earlier_heat():

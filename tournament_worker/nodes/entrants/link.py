@@ -40,6 +40,7 @@ class EntrantLink:
         self.topics, self._slot, self._own = topics, slot, topics.own
         self._name, self._vehicle = heat.entrants[slot].name, heat.vehicle
         self._survey, role = Survey(self._own, ours), order.hookups[self._name].role
+        self._role = role
         heard = map(self._own.absolute, names.command_topics(car, role))
         self._commands = CommandTopics(self._own, list(heard), self._on_command)
         self._first_tick, self._clock_lead = order.first_tick, 0
@@ -83,8 +84,8 @@ class EntrantLink:
         exchange, self._surveyed_s = self.exchange, self.exchange.now_s
         publishers = self._survey.publishers(self._commands.topics)
         subscribers = self._survey.subscribers(self.topics.topics_of(self._slot))
-        is_stuck = exchange.is_joining and exchange.is_silent
-        if is_stuck := is_stuck and exchange.now_s - self._tried_s > _NEXT_TYPE_S:
+        is_unheard = exchange.is_joining and exchange.is_silent
+        if is_stuck := is_unheard and exchange.now_s - self._tried_s > _NEXT_TYPE_S:
             self._tried_s = exchange.now_s
         is_new = self._commands.tune(publishers, try_another=is_stuck)
         if subscribers and not publishers and exchange.is_silent:
@@ -115,6 +116,11 @@ class EntrantLink:
 
     def _causes(self) -> list[str]:
         causes = []
+        if self.exchange.is_joining and self._role == "opp" and self._rivals_topic_is_shared():
+            causes.append(
+                f"two nodes publish on {self._own.absolute(names.DRIVE)}, which is its rival's. "
+                "Give one of them another `domain`, or a `command`"
+            )
         if self._wrong_signature:
             causes.append(f"commands came that were signed {self._wrong_signature[:80]!r}")
         if self.exchange.misstamped:
@@ -132,6 +138,9 @@ class EntrantLink:
                     f"leaves out {feeds[topic].sensor}"
                 )
         return causes
+
+    def _rivals_topic_is_shared(self) -> bool:
+        return len(self._survey.publishers([self._own.absolute(names.DRIVE)])) > 1
 
     def _on_command(self, kind: str, message: Message) -> None:
         header = getattr(message, "header", None)
