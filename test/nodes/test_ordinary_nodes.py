@@ -10,7 +10,7 @@ import pytest
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rcl_interfaces.msg import Log
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import String
 from support.car import V5
@@ -73,7 +73,9 @@ def test_a_node_on_a_timer_races_in_real_time_and_tools_see_the_usual_topics(tmp
     arguments = (file, "--out", tmp_path / "out", "--allow-code")
     environment = os.environ | {"ROS_DOMAIN_ID": str(DOMAIN)}
     with Observer(DOMAIN) as tool, Run(tmp_path / "log", *arguments, env=environment) as run:
-        log, scans = tool.listen(Log, "/rosout"), tool.listen(LaserScan, "/scan")
+        # A volatile subscriber would miss what is logged before the two have found each other.
+        with_history = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        log, scans = tool.listen(Log, "/rosout", with_history), tool.listen(LaserScan, "/scan")
         places = tool.listen(Odometry, "/ego_racecar/odom")
         tool.until(lambda: len(places) > 20 or not run.running, "the race")
         maps = tool.listen(OccupancyGrid, "/map", 10)
