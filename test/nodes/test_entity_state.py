@@ -44,9 +44,11 @@ def test_every_body_has_a_name_and_a_velocity_in_the_world(world):
     assert list(states) == ["racecar_0", "racecar_1", "obstacle_0", "obstacle_1", "bot_car_0"]
     body, car = world.batch.bodies[0, 0], states["racecar_0"]
     assert (car.x, car.y) == (body["x"], body["y"])
-    assert math.hypot(car.vx, car.vy) == pytest.approx(body["speed"], abs=0.01)
+    ahead, left = world.batch.simulator.velocities(0)[0]
+    assert ahead == body["speed"]
+    assert math.hypot(car.vx, car.vy) == pytest.approx(math.hypot(ahead, left))
     assert body["speed"] > 0.3
-    assert math.atan2(car.vy, car.vx) == pytest.approx(body["yaw"], abs=0.01)
+    assert math.atan2(car.vy, car.vx) == pytest.approx(body["yaw"] + math.atan2(left, ahead))
 
 
 def test_a_move_shows_at_once_and_is_recorded_as_an_intervention(world):

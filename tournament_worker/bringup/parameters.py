@@ -12,11 +12,11 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
 from tournament_worker.base.suggestions import did_you_mean
+from tournament_worker.nodes.domain import discovery_settings
 
 _log = logging.getLogger(__name__)
 
 _OF_EVERY_NODE = ("use_sim_time", "start_type_description_service")
-_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
 class SimulatorParameters(Section):
@@ -59,10 +59,10 @@ def read_with_rcl(file: str, namespace: str) -> dict[str, dict[str, Any]]:
     set_logger_level("rcl", LoggingSeverity.FATAL)  # It would print what it also raises.
     context = rclpy.Context()
     options = {"context": context, "automatically_declare_parameters_from_overrides": True}
-    reach, os.environ[_RANGE] = os.environ.get(_RANGE), "OFF"
     try:
-        context.init(["--ros-args", "--params-file", file], initialize_logging=False)
-        nodes = [rclpy.create_node(name, namespace=namespace, **options) for name in _MODELS]
+        with discovery_settings({"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}):
+            context.init(["--ros-args", "--params-file", file], initialize_logging=False)
+            nodes = [rclpy.create_node(name, namespace=namespace, **options) for name in _MODELS]
         found = {node.get_name(): node.get_parameters_by_prefix("") for node in nodes}
         for node in nodes:
             node.destroy_node()
@@ -72,8 +72,6 @@ def read_with_rcl(file: str, namespace: str) -> dict[str, dict[str, Any]]:
         raise InputError(f"ROS 2 cannot start: {error}") from error
     finally:
         context.try_shutdown()
-        del os.environ[_RANGE]
-        os.environ.update({_RANGE: reach} if reach else {})
     return {node: {key: one.value for key, one in found[node].items()} for node in found}
 
 

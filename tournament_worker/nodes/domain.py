@@ -6,7 +6,7 @@ import itertools
 import os
 import random
 import socket
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from tournament_worker.base.errors import InputError
@@ -63,6 +63,19 @@ def discovery_range(environment: Mapping[str, str]) -> str:
     if chosen == "SUBNET" and "ROS_DISTRO" in environment:
         chosen = None
     return environment.get("TOURNAMENT_DISCOVERY_RANGE") or chosen or "LOCALHOST"
+
+
+@contextlib.contextmanager
+def discovery_settings(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set these variables while a context and its nodes are made. rcl looks nowhere else."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _chosen_domain(text: str, default: int | None) -> int | None:

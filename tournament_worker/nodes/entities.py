@@ -52,14 +52,17 @@ class Entities:
         yaw = math.remainder(state.yaw - origin.yaw, math.tau)
         return State(x, y, yaw, vx, vy, state.yaw_rate - origin.yaw_rate)
 
+    def in_the_world(self, pose: Pose, frame: str) -> Pose:
+        origin = self._origin(frame)
+        east, north = _turned(*pose[:2], origin.yaw)
+        return origin.x + east, origin.y + north, origin.yaw + pose[2]
+
     def move(self, name: str, pose: Pose, frame: str) -> None:
         """Ask for a car to be put somewhere, at rest, in the next step."""
         self._find(name)
-        slot, origin = self.names.index(name), self._origin(frame)
+        slot, (x, y, yaw) = self.names.index(name), self.in_the_world(pose, frame)
         if slot >= self._batch.cars or not (self._batch.racing[0] and self._batch.asking[0, slot]):
             raise RefusedError(f"{name} is not a car that is racing")
-        ahead, left = _turned(*pose[:2], origin.yaw)
-        x, y, yaw = origin.x + ahead, origin.y + left, origin.yaw + pose[2]
         if not self._batch.track.contains(x, y):
             raise RefusedError(f"({x:g}, {y:g}) is outside the walls")
         if not math.isfinite(yaw):

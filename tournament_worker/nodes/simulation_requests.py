@@ -108,10 +108,11 @@ def _in_the_world(entities: Entities, state: Message) -> tuple[float, float, flo
     if not 0 < math.hypot(turn.x, turn.y, turn.z, turn.w) < 1e100:
         raise RequestError(Code.INVALID_POSE, "the orientation is no rotation")
     bodies = {frame_of(name, BASE_LINK): name for name in entities.names}
-    is_fixed = frame in ("", WORLD_FRAME, MAP_FRAME)
-    origin = State() if is_fixed else state_of(entities, bodies.get(frame, frame))
-    offset = complex(position.x, position.y) * cmath.rect(1, origin.yaw)
-    return origin.x + offset.real, origin.y + offset.imag, origin.yaw + yaw_of(turn)
+    frame = WORLD_FRAME if frame == MAP_FRAME else bodies.get(frame, frame)
+    try:
+        return entities.in_the_world((position.x, position.y, yaw_of(turn)), frame)
+    except RefusedError as error:
+        raise RequestError(Code.NOT_FOUND, str(error)) from error
 
 
 def _pattern(text: str) -> re.Pattern[str]:

@@ -92,7 +92,7 @@ class _Latched:
         self._served: set[bytes] = set()
 
     def offer(self, build: Callable[..., Message], of: tuple[object, ...]) -> None:
-        if len(of) != len(self._of) or not all(map(_is_same, of, self._of)):
+        if of != self._of:
             self._of, self._build = of, functools.partial(build, make, *of)
             if self._message is not None:  # Or a newcomer would get the old one.
                 self._publish(self._build())
@@ -129,10 +129,6 @@ def fixed_transforms(vehicle: Vehicle, cars: list[str], roles: Mapping[Role, int
         for role, slot in roles.items()
         for ours, its in links.items()
     ]
-
-
-def _is_same(one: object, other: object) -> bool:
-    return one is other or (not isinstance(one, Track) and one == other)
 
 
 def _description(make: Callable[..., Message], vehicle: Vehicle, car: str) -> Message:

@@ -19,8 +19,8 @@ class Hookup(Section):
     role: Role | None
 
 
-def is_ros_node(entrant: Entrant | None) -> bool:
-    return entrant is not None and entrant.kind == "ros"
+def is_ros_node(entrant: Entrant) -> bool:
+    return entrant.kind == "ros"
 
 
 def hookups(entrants: Sequence[Entrant], graph_domain: int, namespace: str) -> dict[str, Hookup]:

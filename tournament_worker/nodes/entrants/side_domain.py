@@ -1,14 +1,12 @@
 """A second ROS domain, in which the simulator node shows the race to entrants' nodes."""
 
-import contextlib
-import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 
 import rclpy
 from rclpy.node import Node
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.nodes.domain import claim_free_domain
+from tournament_worker.nodes.domain import claim_free_domain, discovery_settings
 from tournament_worker.nodes.spun_node import SpunNode
 
 _THIS_HOST_ONLY = {
@@ -35,7 +33,7 @@ class SideDomain(SpunNode):
             domain, self._place = place.domain, place
         self.domain = domain
         self._context = rclpy.Context()
-        with _environment(domain_variables(self.domain, self.is_own)):
+        with discovery_settings(domain_variables(self.domain, self.is_own)):
             self._context.init([], initialize_logging=False, domain_id=self.domain)
             unasked = {"enable_rosout": False, "start_parameter_services": False}
             node = Node("_simulator", context=self._context, **unasked)
@@ -47,16 +45,3 @@ class SideDomain(SpunNode):
         self._context.destroy()
         if self._place:
             self._place.claim.close()
-
-
-@contextlib.contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """rcl takes its discovery settings from nowhere else."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)

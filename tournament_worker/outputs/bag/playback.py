@@ -3,9 +3,9 @@
 import numpy as np
 
 from tournament_worker.base.arrays import Bools, Floats, Table
-from tournament_worker.race.steps import Status, TrialSteps
+from tournament_worker.race.steps import Status
 from tournament_worker.sim.builtin.simulator import BuiltinSimulator
-from tournament_worker.sim.protocol import BODY, CONTROL
+from tournament_worker.sim.protocol import CONTROL
 from tournament_worker.vehicles.dynamics import SingleTrack
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -18,20 +18,6 @@ class Playback(BuiltinSimulator):
     def step(self, bodies: Table, controls: Table) -> None:
         self._effects.step()
         self._history.step(bodies, controls)
-
-
-def logged_bodies(steps: TrialSteps, step_s: float) -> Table:
-    """(rows, bodies) of `BODY`, without yaw rates."""
-    rows, cars = steps.cars.shape
-    bodies = np.zeros((rows, cars + steps.traffic.shape[1]), BODY)
-    for axis, name in enumerate(("x", "y", "yaw")):
-        bodies[name] = np.hstack([steps.cars[name], steps.traffic[..., axis]])
-    bodies["speed"][:, :cars] = steps.cars["speed"]
-    moves_m = np.linalg.norm(np.diff(steps.traffic[..., :2], axis=0), axis=2)
-    bodies["speed"][1:, cars:] = moves_m / step_s
-    bodies["shown"] = True
-    bodies["shown"][:, :cars] = steps.cars["status"] != Status.GONE
-    return bodies
 
 
 def logged_controls(cars: Table) -> Table:

@@ -10,11 +10,11 @@ from tournament_worker.base.seeds import derive_seed
 from tournament_worker.outputs.bag.make import make
 from tournament_worker.outputs.bag.playback import (
     Playback,
-    logged_bodies,
     logged_controls,
     logged_rates,
 )
 from tournament_worker.outputs.bag.writing import Sent
+from tournament_worker.outputs.logged_bodies import logged_bodies
 from tournament_worker.outputs.ros import names
 from tournament_worker.outputs.ros.cars import command_message, grid_message, odometry
 from tournament_worker.outputs.ros.making import FIRST_TICK, Message, nanoseconds_of, stamp_of

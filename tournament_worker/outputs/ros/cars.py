@@ -4,9 +4,10 @@ import json
 import math
 from collections.abc import Sequence
 
-from tournament_worker.outputs.ros.making import Make, Message, Pose, header, pose_message, vector
+from tournament_worker.outputs.ros.making import Make, Message, header, pose_message, vector
 from tournament_worker.outputs.ros.names import SIGNATURE, WORLD_FRAME
 from tournament_worker.race.drivers import policy_seed
+from tournament_worker.race.grid import Pose
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.vehicles.frames import frame_of
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from tournament_worker.race.grid import Pose
+
 Message: TypeAlias = Any
 Make: TypeAlias = Callable[..., Message]
 """As in `make("std_msgs/Header", frame_id="world")`. A field that is left out has ROS's default."""
-Pose: TypeAlias = tuple[float, float, float]
-"""x, y and yaw."""
 
 FIRST_TICK = 1
 """To ROS, a clock at zero has not started."""

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.outputs.ros.making import Make, Message, Pose, header, pose_message, vector
+from tournament_worker.outputs.ros.making import Make, Message, header, pose_message, vector
 from tournament_worker.outputs.ros.names import WORLD_FRAME
+from tournament_worker.race.grid import Pose
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import colour_of, sizes_m
 from tournament_worker.sim.wall_shapes import wall_shapes

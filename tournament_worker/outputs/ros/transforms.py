@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from tournament_worker.outputs.ros.making import Make, Message, Pose, header, quaternion, vector
+from tournament_worker.outputs.ros.making import Make, Message, header, quaternion, vector
 from tournament_worker.outputs.ros.names import MAP_FRAME, WORLD_FRAME
+from tournament_worker.race.grid import Pose
 from tournament_worker.vehicles.frames import Mount, all_devices, frame_of, mount_of
 from tournament_worker.vehicles.vehicle import Vehicle
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Pixels, Table
+from tournament_worker.outputs.logged_bodies import logged_bodies
 from tournament_worker.outputs.video.plan_view import PlanView
 from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.race.batch import world_spec_of
@@ -79,16 +80,11 @@ class BuiltinRenderer:
     def _bodies(self, steps: TrialSteps) -> Table:
         """By row: the cars, the traffic and the start line. A car under penalty blinks."""
         rows, cars = steps.cars.shape
-        bodies = np.zeros((rows, cars + steps.traffic.shape[1] + 1), BODY)
-        for axis, name in enumerate(("x", "y", "yaw")):
-            bodies[name][:, :cars] = steps.cars[name]
-            bodies[name][:, cars:-1] = steps.traffic[..., axis]
-            bodies[name][:, -1] = self._start_line[axis]
-        status = steps.cars["status"]
+        bodies = logged_bodies(steps, self._world_spec.vehicle.step_s)
         dark = (np.arange(rows) // self._blink_steps % 2 == 1)[:, None]
-        bodies["shown"] = True
-        bodies["shown"][:, :cars] = (status != Status.GONE) & ~((status == Status.PAUSE) & dark)
-        return bodies
+        bodies["shown"][:, :cars] &= ~((steps.cars["status"] == Status.PAUSE) & dark)
+        line = np.full((rows, 1), np.array((*self._start_line, 0.0, 0.0, True), BODY))
+        return np.concatenate([bodies, line], axis=1, dtype=BODY)
 
 
 def _chase_mounts(rows: Table, following: float) -> Floats:
