@@ -62,9 +62,13 @@ setup(
     ],
     extras_require={
         "learning": [
+            "grpcio>=1.66",
             "gymnasium>=1.4",
+            "msgpack>=1.1",
             "pettingzoo>=1.28",
+            "protobuf>=5.28",
             "pygame-ce>=2.5",
+            "pyzmq>=26",
             "sb3-contrib>=2.9",
             "stable-baselines3>=2.9",
         ],

@@ -1,0 +1,34 @@
+# The Gymnasium client that `serve deepracer-gym` is tested with.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pip:
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - cloudpickle==3.1.3
+      - contourpy==1.4.0
+      - cycler==0.12.1
+      - deepracer==0.1.4
+      - docker==7.2.0
+      - Farama-Notifications==0.0.6
+      - fonttools==4.69.1
+      - gymnasium==1.4.0
+      - idna==3.22
+      - kiwisolver==1.5.1
+      - loguru==0.8.0
+      - matplotlib==3.11.2
+      - msgpack==1.2.4
+      - msgpack-numpy==0.4.8
+      - numpy==2.6.0
+      - pillow==13.0.0
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
+      - PyYAML==6.0.5
+      - pyzmq==27.3.0
+      - requests==2.34.2
+      - typing_extensions==4.16.0
+      - tzdata==2026.6
+      - urllib3==2.8.1

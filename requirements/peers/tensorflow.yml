@@ -1,0 +1,39 @@
+# What `export` is tested with: TensorFlow, and the converter that the physical car uses.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - absl-py==2.5.1
+      - astunparse==1.6.3
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - flatbuffers==26.12.11
+      - gast==0.7.0
+      - google-pasta==0.2.0
+      - grpcio==1.86.1
+      - h5py==3.14.0
+      - idna==3.22
+      - keras==3.16.0
+      - libclang==18.1.1
+      - markdown-it-py==4.4.0
+      - mdurl==0.1.2
+      - ml_dtypes==0.7.0
+      - namex==0.1.0
+      - numpy==2.4.6
+      - openvino==2026.5.1
+      - openvino-telemetry==2026.5.1
+      - opt_einsum==3.4.0
+      - optree==0.20.0
+      - protobuf==7.37.1
+      - Pygments==2.21.1
+      - requests==2.34.2
+      - rich==15.0.0
+      - six==1.17.0
+      - tensorflow_cpu==2.22.1
+      - termcolor==3.4.0
+      - typing_extensions==4.16.0
+      - urllib3==2.8.1
+      - wrapt==2.5.2
