@@ -11,6 +11,7 @@ from tournament_worker.race.steps import Status
 
 INCIDENT_COST = 2.0
 _IS_INCIDENT = np.array([status in RULES for status in Status])
+_IS_REWARDED = np.array([status not in UNREWARDED for status in Status])
 
 
 def is_incident(rows: Table) -> Table:
@@ -27,23 +28,17 @@ class FromFile:
     """The user's reward function. Unlike in a heat, a failure raises: zeros would waste a run."""
 
     def __init__(self, asset: str, batch: Batch) -> None:
-        self._asset, self._batch = asset, batch
-        self._functions: dict[tuple[int, int], RewardFunction] = {}
+        self._function, self._batch = RewardFunction(asset), batch
 
     def begin(self, arena: int, slot: int) -> None:
-        if (arena, slot) in self._functions:
-            self._functions[arena, slot].restart()
-        else:
-            self._functions[arena, slot] = RewardFunction(self._asset)
+        self._function.restart(arena * self._batch.cars + slot)
 
     def score(self, arenas: Ints, slots: Ints, rows: Table) -> Floats:
-        states, rewards = self._batch.observe("state", arenas, slots), np.zeros(len(arenas))
-        timeout_s = self._batch.race.decision_timeout_s
-        for row, seat in enumerate(zip(arenas.tolist(), slots.tolist(), strict=True)):
-            if rows["status"][row] not in UNREWARDED:
-                rewards[row] = self._functions[seat].score(states, row, timeout_s)
+        due, rewards = _IS_REWARDED[rows["status"]], np.zeros(len(arenas))
+        states = self._batch.observe("state", arenas[due], slots[due])
+        cars = (arenas * self._batch.cars + slots)[due].tolist()
+        rewards[due] = self._function.score(states, cars, self._batch.race.decision_timeout_s)
         return rewards
 
     def close(self) -> None:
-        while self._functions:
-            self._functions.popitem()[1].close()
+        self._function.close()

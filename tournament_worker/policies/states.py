@@ -71,13 +71,21 @@ class States:
         """The centre line, as `track.projection` reads it."""
         return _ribbon(self.waypoints.tobytes())
 
+    def columns(self, rows: slice = slice(None)) -> dict[str, list[Any]]:
+        """Each key but `waypoints`, with a plain Python value for each car."""
+        cars, objects = self.cars[rows], self.objects[rows]
+        columns = {key: cars[key].tolist() for key in _CAR_KEYS}
+        counts = objects["present"].sum(axis=1).tolist()
+        for key in _OBJECT_KEYS:
+            values = zip(objects[key].tolist(), counts, strict=True)
+            columns[f"objects_{key}"] = [each[:count] for each, count in values]
+        if not self.odometry:
+            del columns[ODOMETRY_KEY]
+        return columns
+
     def params(self, row: int, with_waypoints: bool = True) -> dict[str, Any]:
         """One car's 27 keys, and one more with odometry, as plain Python values."""
-        objects = self.objects[row][self.objects[row]["present"]]
-        params = {key: self.cars[key][row].tolist() for key in _CAR_KEYS}
-        params |= {f"objects_{key}": objects[key].tolist() for key in _OBJECT_KEYS}
-        if not self.odometry:
-            del params[ODOMETRY_KEY]
+        params = {key: column[0] for key, column in self.columns(slice(row, row + 1)).items()}
         if with_waypoints:
             params["waypoints"] = [(x, y) for x, y in self.waypoints.tolist()]
         return params

@@ -11,7 +11,7 @@ UNREWARDED = (Status.PREPARE, Status.PAUSE, Status.PARK, Status.GONE, Status.MOV
 
 
 class UserRewards:
-    """Reward functions often keep state, so each car gets its own copy for each trial.
+    """Reward functions often keep state, so each car gets its own process for each trial.
 
     Rewards decide no race. If the function fails, that car's rewards are 0 from then on, and the
     heat record says why.
@@ -50,7 +50,7 @@ class UserRewards:
             return 0.0
         states = self._batch.observe("state", np.array([arena]), np.array([slot]))
         try:
-            return function.score(states, 0, self._batch.race.decision_timeout_s)
+            return function.score(states, [slot], self._batch.race.decision_timeout_s)[0]
         except RewardError as error:
             function.close()
             self._functions[arena][slot] = None

@@ -1,4 +1,4 @@
-"""Python entrants and reward functions in their child processes."""
+"""Python entrants in their child processes."""
 
 import subprocess
 import sys
@@ -15,7 +15,7 @@ from support.needs import ROOT
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.kinds import load_policy
-from tournament_worker.policies.reward import RewardError, RewardFunction, resolve_reward
+from tournament_worker.policies.reward import resolve_reward
 
 TEMPLATE = """import os, pathlib, random, subprocess, sys, time
 class Policy:
@@ -169,19 +169,3 @@ input()"""
     assert len(family) == 3
     _, left = psutil.wait_procs(family, timeout=10)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("value", "message"),
-    [("1e6", "beyond"), ("float('inf')", "not finite"), ("None", "NoneType"), ("1 / 0", "ZeroDiv")],
-)
-def test_a_reward_function(tmp_path, value, message):
-    path = tmp_path / "reward.py"
-    path.write_text(
-        f"def reward_function(params):\n    return {value} if params['x'] else len(params)"
-    )
-    with closing(RewardFunction(resolve_reward(str(path), allow_code=True))) as function:
-        assert function.score(seen(2)["state"], 0, 30) == 27
-        with pytest.raises(RewardError, match=message):
-            function.score(seen(2)["state"], 1, 30)

@@ -8,10 +8,8 @@ It imports little of the package, which keeps its start short.
 import importlib.util
 import inspect
 import json
-import math
 import os
 import pickle
-import random
 import re
 import socket
 import sys
@@ -24,16 +22,15 @@ from typing import Any
 import numpy as np
 
 from tournament_worker.policies.code import shared_memory
+from tournament_worker.policies.code.answers import BreachError, numbers_in
 from tournament_worker.policies.code.course_modules import CourseModules
+from tournament_worker.policies.code.generators import seed_all, seed_torch
+from tournament_worker.policies.code.reward_copies import RewardCopies
 from tournament_worker.policies.code.waypoints import KeptWaypoints
 
 _COURSE_PREFIX = "my_policy"
 _PACKAGE = "hand_in"
 _REASON_CHARACTERS = 300
-
-
-class _BreachError(Exception):
-    """The user's code ran, but did not keep to the interface."""
 
 
 class _CoursePolicy:
@@ -57,7 +54,7 @@ class _CoursePolicy:
         frame = cv2.cvtColor(observation["topdown"], cv2.COLOR_RGB2GRAY)
         self._frames = [*(self._frames[1:] or [frame] * 3), frame]
         answer = self._policy(np.stack(self._frames)[None])
-        steering, pedal = np.clip(_numbers(answer, 2, "(steering, pedal)"), -1, 1).tolist()
+        steering, pedal = np.clip(numbers_in(answer, 2, "(steering, pedal)"), -1, 1).tolist()
         speed_mps = self._speed_mps + pedal * self._figures["pedal_mps"]
         self._speed_mps = min(max(speed_mps, 0.0), self._figures["max_speed_mps"])
         return steering * self._figures["steering_deg"], self._speed_mps
@@ -71,7 +68,7 @@ class _Entrant:
 
     def load(self, file: str, seed: int) -> list[str]:
         """Import the file, and name the functions in it that we could call."""
-        _seed(seed)
+        seed_all(seed)
         path = self.top / file
         os.chdir(path.parent)
         # `src/agent.py` may be meant to start in `src` or above it. With these links, both work.
@@ -89,13 +86,12 @@ class _Entrant:
         return sorted(
             key
             for key, value in vars(self._module).items()
-            if callable(value)
-            and (key in ("make_policy", "reward_function") or key.startswith(_COURSE_PREFIX))
+            if callable(value) and (key == "make_policy" or key.startswith(_COURSE_PREFIX))
         )
 
     def make(self, factory: str, options: dict[str, Any], course: dict[str, float]) -> list[str]:
         """Build the policy, and name its sensors."""
-        _seed_torch(0)
+        seed_torch(0)
         function = getattr(self._module, factory)
         if factory.startswith(_COURSE_PREFIX):
             takes_count = "num_envs" in inspect.signature(function).parameters
@@ -106,25 +102,28 @@ class _Entrant:
             self._policy = function(**options)
         sensors = getattr(self._policy, "sensors", None)
         if not isinstance(sensors, list | tuple) or not hasattr(self._policy, "act"):
-            raise _BreachError(f"{factory} must return an object with a list `sensors` and `act`")
+            raise BreachError(f"{factory} must return an object with a list `sensors` and `act`")
         if any(isinstance(sensor, dict) for sensor in sensors):
-            raise _BreachError("`sensors` takes names alone: only a model file's have options")
+            raise BreachError("`sensors` takes names alone: only a model file's have options")
         return [str(sensor) for sensor in sensors]
 
     def reset(self, seed: int) -> None:
-        _seed(seed)
+        seed_all(seed)
         if hasattr(self._policy, "reset"):
             self._policy.reset(seed)
 
     def act(self, observation: dict[str, Any]) -> list[float]:
         if "state" in observation:
             self._waypoints.complete(observation["state"])
-        return _numbers(self._policy.act(observation), 2, "(steering_deg, speed_mps)")
+        return numbers_in(self._policy.act(observation), 2, "(steering_deg, speed_mps)")
 
-    def reward(self, params: dict[str, Any]) -> float:
-        return _numbers(
-            self._module.reward_function(self._waypoints.complete(params)), 1, "one number"
-        )[0]
+    def load_reward(self, file: str) -> bool:
+        """Whether the file has a reward function."""
+        self._rewards = RewardCopies(self.top / file)
+        return self._rewards.has_function()
+
+    def rewards(self, *arguments: Any) -> list[float]:
+        return self._rewards.score(*arguments)
 
 
 def main(descriptor: int) -> None:
@@ -166,35 +165,9 @@ def _import_from_package(top: Path, file: Path) -> ModuleType:
     return importlib.import_module(name)
 
 
-def _seed(seed: int) -> None:
-    """Seed the global generators, so that even code that never seeds them repeats itself."""
-    random.seed(seed)
-    np.random.seed(seed % 2**32)  # noqa: NPY002
-    _seed_torch(seed)
-
-
-def _seed_torch(seed: int) -> None:
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
-
-
-def _numbers(answer: Any, count: int, wanted: str) -> list[float]:
-    try:
-        array = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer)
-    except ValueError:
-        array = np.asarray(None)
-    if array.dtype.kind not in "fiub" or array.size != count:
-        size = f" of {array.size} numbers" if array.dtype.kind in "fiub" and array.ndim else ""
-        raise _BreachError(f"returned {type(answer).__name__}{size} instead of {wanted}")
-    numbers = [float(value) for value in array.flat]
-    if not all(map(math.isfinite, numbers)):
-        raise _BreachError(f"returned a number that is not finite: {', '.join(map(str, numbers))}")
-    return numbers
-
-
 def _reason(error: BaseException, folder: Path) -> str:
     """Describe an error without addresses or scratch paths, so that every run gives the same."""
-    if isinstance(error, _BreachError):
+    if isinstance(error, BreachError):
         return str(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "ran out of memory"

@@ -91,16 +91,11 @@ def _hash(contents: dict[str, bytes], file: str) -> str:
 
 
 def _factories(code: str, file: str, label: str) -> list[str]:
-    factories = [name for name in functions_in(code, file, label) if name != "reward_function"]
+    with closing(Child(code)) as child:
+        factories = _names(child, child.call("load", file, 0), label)
     if not factories:
         raise InputError(f"{label} defines no make_policy and no my_policy function. Add one.")
     return [NATIVE_FACTORY] if NATIVE_FACTORY in factories else factories
-
-
-def functions_in(asset: str, file: str, source: str) -> list[str]:
-    """Those of the file's functions that have a name we know."""
-    with closing(Child(asset)) as child:
-        return _names(child, child.call("load", file, 0), source)
 
 
 def _sensors(asset: str, launch: Launch, entry: EntrantSpec, label: str) -> tuple[str, ...]:
