@@ -99,7 +99,7 @@ def _drop_prints() -> None:
         if file not in (None, sys.__stdout__, sys.__stderr__) or sys.stdout is not sys.__stdout__:
             _print(*values, file=file, **options)
 
-    builtins.print = print_to_files  # type: ignore[assignment]
+    builtins.print = print_to_files
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(nowhere, stream.fileno())
