@@ -13,11 +13,11 @@ from tournament_worker.policies.reward import RewardError, RewardFunction, resol
 
 @pytest.fixture
 def load(tmp_path):
-    def load(source):
+    def load(source, **options):
         path = tmp_path / "reward.py"
         path.write_text(textwrap.dedent(source))
         asset = resolve_reward(str(path), allow_code=True)
-        return stack.enter_context(closing(RewardFunction(asset)))
+        return stack.enter_context(closing(RewardFunction(asset, **options)))
 
     with ExitStack() as stack:
         yield load
@@ -128,3 +128,18 @@ def test_rospy_tells_each_car_its_own_simulated_time(load):
     assert score(function, [0, 1], sim_time=[2.5, 0.25]) == [2.5, 0.25]
     with pytest.raises(RewardError, match="only its clock here, and no sleep"):
         score(function, [0], sim_time=[3], x=[1])
+
+
+@pytest.mark.slow
+def test_the_limit_on_disk_space_holds_in_training_too(load):
+    source = """
+        import time
+
+        def reward_function(params):
+            with open("log", "ab") as log:
+                log.write(bytes(2**20))
+            return time.sleep(0.01) or 1.0
+    """
+    function = load(source, recorded=False)
+    with pytest.raises(RewardError, match="limit on disk space"):
+        [score(function, [0]) for _ in range(1000)]

@@ -87,13 +87,22 @@ class Practice:
         return self.senses.read(self.batch, self._arenas[rows], self._slots[rows])
 
     def step(self, actions: ArrayLike) -> Outcome:
+        self.advance(actions)
+        return self.outcome()
+
+    def advance(self, actions: ArrayLike) -> None:
+        """The first half of `step`. A reward function works on until `outcome` is called."""
         self.require_begun()
         self._drivers.answer = self.actions.decode(actions, len(self._arenas))
-        before_m, was_done = self.rows["distance_m"].copy(), self.rows["done"].copy()
+        self._before = self.rows["distance_m"].copy(), self.rows["done"].copy()
         self._loop.step()
-        rows = self.rows
         if self._reward:
-            rewards = self._reward.score(self._arenas, self._slots, rows)
+            self._reward.ask(self._arenas, self._slots, self.rows)
+
+    def outcome(self) -> Outcome:
+        rows, (before_m, was_done) = self.rows, self._before
+        if self._reward:
+            rewards = self._reward.collect()
         else:
             rewards = ground_reward(rows, rows["distance_m"] - before_m)
         rewards[was_done] = 0.0

@@ -28,16 +28,20 @@ class FromFile:
     """The user's reward function. Unlike in a heat, a failure raises: zeros would waste a run."""
 
     def __init__(self, asset: str, batch: Batch) -> None:
-        self._function, self._batch = RewardFunction(asset), batch
+        self._function, self._batch = RewardFunction(asset, recorded=False), batch
 
     def begin(self, arena: int, slot: int) -> None:
         self._function.restart(arena * self._batch.cars + slot)
 
-    def score(self, arenas: Ints, slots: Ints, rows: Table) -> Floats:
-        due, rewards = _IS_REWARDED[rows["status"]], np.zeros(len(arenas))
+    def ask(self, arenas: Ints, slots: Ints, rows: Table) -> None:
+        self._due = due = _IS_REWARDED[rows["status"]]
         states = self._batch.observe("state", arenas[due], slots[due])
         cars = (arenas * self._batch.cars + slots)[due].tolist()
-        rewards[due] = self._function.score(states, cars, self._batch.race.decision_timeout_s)
+        self._function.ask(states, cars, self._batch.race.decision_timeout_s)
+
+    def collect(self) -> Floats:
+        rewards = np.zeros(len(self._due))
+        rewards[self._due] = self._function.collect()
         return rewards
 
     def close(self) -> None:

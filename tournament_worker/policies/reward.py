@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.cache import put_asset
@@ -37,14 +38,23 @@ def resolve_reward(location: str, allow_code: bool) -> str:
     return asset
 
 
+class _Request(NamedTuple):
+    states: States
+    cars: Sequence[int]
+    """One for each row of `states`."""
+    timeout_s: float
+    """For each car. To keep it so, a slow function answers for the first cars only."""
+
+
 class RewardFunction:
     """One process, with a copy of the file for each car, since many functions keep state.
 
-    The caller numbers the cars.
+    The caller numbers the cars, and may do other work between `ask` and `collect`.
     """
 
-    def __init__(self, asset: str) -> None:
-        self._child = Child(asset)
+    def __init__(self, asset: str, recorded: bool = True) -> None:
+        """If its rewards are not `recorded`, the step at which it passes a limit may vary."""
+        self._child, self._recorded = Child(asset), recorded
         self._child.ask("load_reward", _FILE)
         self._begun: set[int] = set()
         self._waypoints: Floats | None = None
@@ -54,32 +64,44 @@ class RewardFunction:
         """Give the car a fresh copy from its next step on."""
         self._begun.discard(car)
 
-    def score(self, states: States, cars: Sequence[int], timeout_s: float) -> list[float]:
-        """A reward for each row of `states`, whose cars these are."""
+    def ask(self, states: States, cars: Sequence[int], timeout_s: float) -> None:
         gather([self._child], LOAD_TIMEOUT_S)
+        self._child.measures_answers = self._recorded
+        self._request = _Request(states, cars, timeout_s)
+        self._ask_from(0)
+
+    def collect(self) -> list[float]:
+        """A reward for each car."""
         rewards: list[float] = []
-        while len(rewards) < len(cars):
-            rows = slice(len(rewards), len(rewards) + _MOST_CARS)
-            rewards += self._some(states, rows, cars[rows], timeout_s)
+        while len(rewards) < len(self._request.cars):
+            rewards += self._answer(len(self._request.cars) - len(rewards))
+            self._begun.update(self._request.cars[: len(rewards)])
+            self._ask_from(len(rewards))
         return rewards
+
+    def score(self, states: States, cars: Sequence[int], timeout_s: float) -> list[float]:
+        self.ask(states, cars, timeout_s)
+        return self.collect()
 
     def close(self) -> None:
         self._child.close()
 
-    def _some(
-        self, states: States, rows: slice, cars: Sequence[int], timeout_s: float
-    ) -> list[float]:
-        """A slow function answers for the first cars only, so the time limit is for each car."""
-        child, fresh = self._child, set(cars) - self._begun
-        waypoints = None if states.waypoints is self._waypoints else states.waypoints.tolist()
-        self._waypoints = states.waypoints
-        request = (cars, fresh, states.columns(rows), waypoints, timeout_s / 100)
-        child.call("rewards", *request, timeout_s=timeout_s)
-        answered = len(child.value) if isinstance(child.value, list) else 0
-        rewards = child.numbers(min(max(answered, 1), len(cars))) or []
+    def _ask_from(self, first: int) -> None:
+        states, cars, timeout_s = self._request
+        rows = slice(first, first + _MOST_CARS)
+        if cars := cars[rows]:
+            waypoints = None if states.waypoints is self._waypoints else states.waypoints.tolist()
+            self._waypoints = states.waypoints
+            arguments = (cars, set(cars) - self._begun, states.columns(rows), waypoints)
+            self._child.ask("rewards", *arguments, timeout_s / 100, timeout_s=timeout_s)
+
+    def _answer(self, most: int) -> list[float]:
+        child = self._child
+        gather([child], self._request.timeout_s)
+        count = len(child.value) if isinstance(child.value, list) else 0
+        rewards = child.numbers(min(max(count, 1), most)) or []
         if child.fault:
             raise RewardError(f"the reward function {child.fault.reason}")
-        self._begun.update(cars[:answered])
         if abs(worst := max(rewards, key=abs)) > REWARD_LIMIT:
             raise RewardError(f"the reward function returned {worst:g}, beyond ±{REWARD_LIMIT}")
         return rewards

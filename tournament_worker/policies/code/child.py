@@ -50,6 +50,8 @@ class Child:
         self.value: Any = None
         """The last answer: plain JSON, which the user's code may have forged."""
         self.fault: Fault | None = None
+        self.measures_answers = True
+        """Without it a limit still holds, but the answer at which it is noticed may vary."""
         self._awaited = False
         self._answer = b""
         self._printed_bytes = 0
@@ -153,7 +155,7 @@ class Child:
         match answer:
             case {"value": value}:
                 self.value = value
-                if excess := self._confined.excess():
+                if self.measures_answers and (excess := self._confined.excess()):
                     self.fail(Fault(excess))
             case {"fault": str(reason)}:
                 # Others may have filled the disk, and have freed it since.
