@@ -1,6 +1,7 @@
 """`tournament sweep`: evaluate entrants over buckets of one parameter."""
 
 import argparse
+import itertools
 import logging
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from tournament_worker.competition.sweep import Episode, Outcome, buckets, episo
 from tournament_worker.outputs.text_table import printable
 from tournament_worker.outputs.vacancy import require_room
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import as_pairing
 from tournament_worker.running.engines.local import available_cores, race_heats
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.spec.reader import read_tournament
@@ -54,7 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
         sweep = _sweep(tournament.sweep, arguments)
         plan = resolve_plan(solo, parent(arguments.file), arguments.allow_code, arguments.out)
         refuse_ros_entrants(plan)
-        scheduled = list(episodes(plan.tournament, sweep, plan.names))
+        scheduled = list(episodes(plan.tournament, sweep, plan.names, plan.learners))
 
     from tournament_worker.outputs.sweep import SWEEP_KEYS, sweep_text, write_sweep  # Matplotlib.
 
@@ -89,7 +91,10 @@ def _sweep(section: Sweep | None, arguments: argparse.Namespace) -> Sweep:
 def _race(plan: Plan, sweep: Sweep, scheduled: Sequence[Episode], workers: int) -> list[Outcome]:
     """Race the episodes, and return their outcomes in the order of the schedule."""
     by_id = {episode.fixture.id: episode for episode in scheduled}
-    orders = [_order(plan, episode) for episode in scheduled]
+    orders = []
+    for pairing, group in itertools.groupby(scheduled, lambda episode: episode.fixture.pairing):
+        plain = [_order(plan, episode) for episode in group]
+        orders += list(as_pairing(pairing, plain)) if pairing else plain
     _log.info("Racing %d episodes in %d buckets", len(orders), len(sweep.buckets))
     outcomes, warned = {}, {}
     for record, _ in counted(race_heats(orders, workers), "Episodes", len(orders)):

@@ -59,4 +59,5 @@ def _problems(
         yield from (f"since the run, {change}" for change in changes)
         return
     fixtures = [audit.sound[heat] for heat in heats if heat in audit.sound]
-    yield from rerun_problems(stored, now, fixtures, arguments.workers or available_cores())
+    workers = arguments.workers or available_cores()
+    yield from rerun_problems(stored, now, fixtures, audit.results, workers)

@@ -63,10 +63,14 @@ def duel(context: StageContext, number: int, first: str, second: str, *, closing
     return Match(pair, tuple(fixtures), done=True, better=better)
 
 
-def _judge(context: StageContext, first: str, second: str) -> "_Series | _Sequence | _Until":
+def _judge(
+    context: StageContext, first: str, second: str
+) -> "_Series | _Sequence | _Until | _Untested":
     until = context.rules.until
     if until is None:
         return _Series(context, first, second)
+    if context.has_learner((first, second)):
+        return _Untested(most_heats_per_duel(context))
     if context.rules_version < 4:  # A stored output keeps its schedule.
         return _Sequence(context, first, until)
     return _Until(context, (first, second), until)
@@ -128,6 +132,21 @@ class _Until:
         """A verdict never goes against the pairing's points and tie-breaks."""
         placings = _placings(self._context, self._fixtures)
         return any(placing.name == name and placing.rank == 1 for placing in placings)
+
+
+class _Untested:
+    """`until` with a learner. The test needs independent seeds, so every heat is raced instead."""
+
+    better = None
+
+    def __init__(self, heats: int) -> None:
+        self._heats = heats
+
+    def add(self, fixtures: Sequence[Fixture]) -> None:
+        pass
+
+    def heats_needed(self) -> int:
+        return self._heats
 
 
 class _Sequence:

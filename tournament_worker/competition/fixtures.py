@@ -1,6 +1,6 @@
 """What formats work with: a stage's context, and the matches and heats that they schedule."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -32,6 +32,8 @@ class Fixture(NamedTuple):
     """The stage's title. `fixtures_of` puts the match's label in its place, if there is one."""
     group: str = ""
     """Such as `group 2 of 3`, for a heat that holds only some of a race's cars."""
+    pairing: str = ""
+    """With a learner: what the heats share through which it keeps its state."""
 
 
 class Match(NamedTuple):
@@ -75,6 +77,7 @@ class StageContext:
     results: HeatSummaries
     unloadable: frozenset[str] = frozenset()
     rules_version: int = RULES_VERSION
+    learners: frozenset[str] = frozenset()
 
     @cached_property
     def non_starters(self) -> frozenset[str]:
@@ -105,15 +108,31 @@ class StageContext:
     def all_draws(self) -> list[Draw]:
         return [draw for repeat in range(self.rules.repeats) for draw in self.draws(repeat)]
 
+    def has_learner(self, names: Iterable[str]) -> bool:
+        return bool(self.learners) and not self.learners.isdisjoint(names)
+
     def fixture(
-        self, match: int, heat: int, draw: Draw, names: tuple[str, ...], *, closing: bool
+        self,
+        match: int,
+        heat: int,
+        draw: Draw,
+        names: tuple[str, ...],
+        *,
+        closing: bool,
+        pairing: str = "",
     ) -> Fixture:
-        """Describe one heat of a match. `closing` marks the match that ends the stage."""
+        """Describe one heat of a match. `closing` marks the match that ends the stage.
+
+        A learner keeps its state through the match, or else through all heats of this `pairing`.
+        """
         whole_stage_is_final = self.stages > 1 and self.format != "knockout"
         final = self.index == self.stages - 1 and (closing or whole_stage_is_final)
         heat_id = f"{self._heat_prefix}m{match + 1}-h{heat + 1}"
+        pairing = (
+            self._heat_prefix + (pairing or f"m{match + 1}") if self.has_learner(names) else ""
+        )
         return Fixture(
-            heat_id, self.index, draw.track, draw.seed, names, self.race, final, self.title
+            heat_id, self.index, *draw, names, self.race, final, self.title, pairing=pairing
         )
 
     def raced(self, fixtures: Iterable[Fixture]) -> bool:
@@ -144,6 +163,15 @@ def _draws(seed: int, stage: int, tracks: tuple[str, ...], repeat: int) -> tuple
 def by_lot(seed: int, names: Iterable[str]) -> list[str]:
     """Order names by a hash of the seed and the name. This is the last tie-break."""
     return sorted(names, key=lambda name: (derive_seed(seed, "lot", name), name))
+
+
+def pairings_of(fixtures: Iterable[Fixture]) -> list[list[Fixture]]:
+    """The heats of each pairing that has a learner. Given in schedule order, they keep it."""
+    pairings = defaultdict(list)
+    for fixture in fixtures:
+        if fixture.pairing:
+            pairings[fixture.pairing].append(fixture)
+    return list(pairings.values())
 
 
 def fixtures_of(matches: Sequence[Match]) -> list[Fixture]:

@@ -136,11 +136,12 @@ def compete(
     results: HeatSummaries,
     unloadable: frozenset[str] = frozenset(),
     rules_version: int = RULES_VERSION,
+    learners: frozenset[str] = frozenset(),
 ) -> Progress:
     """Schedule as far as the results allow. An impossible event raises InputError at once."""
     field = by_lot(tournament.seed, names)
     contexts = [
-        replace(context, unloadable=unloadable, rules_version=rules_version)
+        replace(context, unloadable=unloadable, rules_version=rules_version, learners=learners)
         for context in stage_contexts(tournament, field, results)
     ]
     bounds = [most_heats(context) for context in contexts]
@@ -152,7 +153,7 @@ def compete(
 
     stages: list[StageProgress] = []
     for context in contexts:
-        context = replace(context, field=_seeded(context, field))
+        context = _with_all_runs(replace(context, field=_seeded(context, field)))
         if stages:
             stages[-1] = replace(stages[-1], advanced=context.field)
         matches = tuple(FORMATS[context.format].schedule(context))
@@ -230,6 +231,15 @@ def _check_names(context: StageContext, names: Sequence[str]) -> None:
 def _seeded(context: StageContext, field: Sequence[str]) -> tuple[str, ...]:
     seeds = {name: place for place, name in enumerate(context.rules.seeding)}
     return tuple(sorted(field, key=lambda name: seeds.get(name, len(seeds))))
+
+
+def _with_all_runs(context: StageContext) -> StageContext:
+    """In a time trial with a learner, `until` can drop nobody: all run its most repeats."""
+    until, field = context.rules.until, context.field
+    if not (until and context.format == "time_trial" and field[1:] and context.has_learner(field)):
+        return context
+    keys = {"until": None, "repeats": until.max_repeats}
+    return replace(context, rules=context.rules.model_copy(update=keys))
 
 
 def _check_line_ups(fixtures: Sequence[Fixture], results: HeatSummaries) -> None:

@@ -40,6 +40,7 @@ def rate(stages: Stages) -> "Ratings | None":
             heat for context, matches in stages for heat in context.heats(fixtures_of(matches))
         )
         names = {car.name for heat in heats for car in heat.cars if car.status != "forfeit"}
+    names -= stages[0][0].learners  # They have no one strength, and their heats are no samples.
     compared = any(_rated_matches(*stage, names) for stage in stages)
     return Ratings(stages, names) if compared else None
 

@@ -1,10 +1,11 @@
-"""Notes on final standings that could mislead: what they owe to resets, and points left out."""
+"""Notes on standings that could mislead: on resets, on learners, and on points left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from tournament_worker.competition.tally import Tally, exact, tally
+from tournament_worker.spec.tournament import Tournament
 
 if TYPE_CHECKING:
     from tournament_worker.competition.progress import StageProgress
@@ -15,6 +16,17 @@ _MOST_NAMED = 3
 def remarks(stages: Sequence["StageProgress"]) -> tuple[str, ...]:
     """For a tournament that is complete."""
     return (*_on_resets(stages), *_on_points(stages[-1]))
+
+
+def learner_notes(learners: Collection[str], tournament: Tournament) -> list[str]:
+    if not learners:
+        return []
+    note = (
+        f"Learning from heat to heat: {_listed(sorted(learners))}. A learner's heats are not "
+        "independent trials, so it has no rating, and nothing is said of how sure its place is."
+    )
+    until = " With a learner, `until` races all of `max_repeats` and gives no verdict."
+    return [note + until * any(stage.until for stage in tournament.stages)]
 
 
 def _on_resets(stages: Sequence["StageProgress"]) -> Iterator[str]:

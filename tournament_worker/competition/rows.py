@@ -23,7 +23,7 @@ class Standing:
     best_lap_s: float | None
     mean_time_s: float | None
     rating: float | None = None
-    """Like all that follows, None until the end, for a lone entrant, and if it only forfeited."""
+    """Like all that follows, None until the end, and if it is alone, learns or only forfeited."""
     rating_low: float | None = None
     rating_high: float | None = None
     chance_better_than_next: float | None = None
@@ -82,3 +82,5 @@ class Verdict:
     """By each of `names`. Empty in a time trial, and in early outputs."""
     games_won: tuple[int, ...] = ()
     """Likewise, in a knockout whose pairings are the best of several games."""
+    learning: bool = False
+    """Whether one of them learns, so that `until` made no test."""

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
@@ -59,8 +59,13 @@ class Bucket(NamedTuple):
     measures: dict[str, Spread]
 
 
-def episodes(tournament: Tournament, sweep: Sweep, names: Sequence[str]) -> Iterator[Episode]:
-    """Every episode of a sweep. With several tracks, the episodes use each in turn."""
+def episodes(
+    tournament: Tournament, sweep: Sweep, names: Sequence[str], learners: Container[str] = ()
+) -> Iterator[Episode]:
+    """Every episode of a sweep. With several tracks, the episodes use each in turn.
+
+    One of the `learners` keeps its state through each bucket's episodes.
+    """
     total = len(names) * len(sweep.buckets) * sweep.episodes
     if total > MAX_HEATS:
         raise InputError(
@@ -80,6 +85,7 @@ def episodes(tournament: Tournament, sweep: Sweep, names: Sequence[str]) -> Iter
                     names=(name,),
                     race=tournament.race,
                     final=False,
+                    pairing=f"b{index + 1}-e{entrant + 1}" if name in learners else "",
                 )
                 yield Episode(fixture, bucket, conditions)
 

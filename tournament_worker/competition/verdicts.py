@@ -32,4 +32,5 @@ def _of_a_duel(context: StageContext, match: Match) -> Verdict:
         better=match.better,
         heats_won=tuple(tallies[name].wins for name in match.names),
         games_won=match.games_won,
+        learning=context.has_learner(match.names),
     )

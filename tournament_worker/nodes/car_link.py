@@ -1,5 +1,6 @@
 """The simulator node's end of the link to one car's driver: its policy node, or an entrant's."""
 
+import functools
 import time
 from collections.abc import Sequence
 
@@ -11,10 +12,13 @@ from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.conversions import actions_of_joints, tick_of
 from tournament_worker.nodes.entrants.link import EntrantLink
+from tournament_worker.nodes.make import make
 from tournament_worker.nodes.payloads import LoadPolicy, PolicyReport
 from tournament_worker.nodes.race_topics import RaceTopics
 from tournament_worker.nodes.step import Step
+from tournament_worker.outputs.ros.cars import command_message
 from tournament_worker.outputs.ros.making import Message
+from tournament_worker.outputs.ros.names import COMMAND
 from tournament_worker.policies.protocol import Actions, Fault
 from tournament_worker.vehicles.sensors import STATE
 
@@ -36,6 +40,9 @@ class CarLink:
 
         car = own.cars[slot]
         self._seat_state = own.publisher(String, f"{car}/{names.SEAT_STATE}")
+        self._shown_commands = functools.cache(
+            lambda: own.publisher(JointState, f"{car}/{COMMAND}")
+        )
         self._send_seat = own.sender(f"{car}/{names.SEAT_ORDER}")
         own.receive(f"{car}/{names.SEAT_REPORT}", PolicyReport, self._on_report)
         own.subscribe(JointState, f"{car}/{names.SEAT_COMMAND}", self._on_command)
@@ -62,6 +69,11 @@ class CarLink:
             self.follow_up(paused=False)
         else:
             self.entrant_link.exchange.rest()
+
+    def show_command(self, command: Sequence[float], name: str) -> None:
+        """Show a learner's answer to the last observation, as a policy node shows its own."""
+        assert self._step
+        self._shown_commands().publish(command_message(make, command, None, self._step.stamp, name))
 
     def follow_up(self, paused: bool) -> None:
         """Send the observation when it is due, and see to the deadline. Call this while waiting."""

@@ -18,6 +18,7 @@ from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.order import HeatOrder, TrialOrder
+from tournament_worker.race.pairing import PairingRun, PastHeat, by_pairing
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import unpack
 from tournament_worker.running.engines.backlog import Backlog
@@ -47,14 +48,14 @@ class GraphEngine:
         """Make known the whole field, before any heat."""
         self._hookups = hookups(entrants, self._own.node.context.get_domain_id(), self._namespace)
 
-    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
+    def race(
+        self, orders: Sequence[HeatOrder], past: Sequence[PastHeat]
+    ) -> Iterator[list[HeatRecord]]:
         if self._tick == FIRST_TICK:
             domain = os.environ.get("ROS_DOMAIN_ID", "0")
             _log.info("Racing on ROS_DOMAIN_ID=%s, in the namespace %s", domain, self._namespace)
-        for order in orders:
-            while len(self._pending.filming) >= _MOST_FILMING:
-                yield from self._wait()
-            yield from self._race_to_the_end(order)
+        for group in by_pairing(orders):
+            yield from self._race_to_the_end(group, past if group[0].pairing else ())
         while self._pending.filming or self._pending.uploading:
             yield from self._wait()
 
@@ -63,31 +64,34 @@ class GraphEngine:
         if (records := self._pending.confirmed()) or not self._pending.uploading:
             yield records
 
-    def _race_to_the_end(self, order: HeatOrder) -> Steps[None]:
-        """Race a heat, again after our own failures. After a timeout, race it once more alone."""
-        alone, backlog = False, Backlog([order], workers=1)
-        while True:  # The backlog raises once the heat has failed too often.
-            self._monitor.gather()
+    def _race_to_the_end(self, orders: list[HeatOrder], past: Sequence[PastHeat]) -> Steps[None]:
+        """Race a heat or a pairing: again after our own failures, and alone after a timeout."""
+        alone, backlog = False, Backlog(orders, workers=1, past=past)
+        while orders:  # The backlog raises once a heat has failed too often.
+            run = PairingRun(orders, backlog.past(orders), alone)
             try:
-                if (yield from self._attempt(order, alone)):
-                    return
+                while order := run.next_order():
+                    yield from self._attempt(order, run, backlog, alone)
+                    orders = list(run.unraced)
                 alone = True
-                self._monitor.until(lambda: not self._pending.filming)
             except LostHeatError as error:
                 self._pending.withdraw()
-                backlog.failed([order], str(error))
+                backlog.failed(orders, str(error))
 
-    def _attempt(self, order: HeatOrder, alone: bool) -> Steps[bool]:
+    def _attempt(
+        self, order: HeatOrder, run: PairingRun, backlog: Backlog, alone: bool
+    ) -> Steps[None]:
+        while len(self._pending.filming) >= (1 if alone else _MOST_FILMING):
+            yield from self._wait()
+        self._monitor.gather()
         instance_ids = self._monitor.instance_ids()
         rate_hz = order.vehicle.control_rate_hz  # Stages may differ, and the clock runs on.
         first_tick = self._tick = math.ceil(self._tick * rate_hz / (self._rate_hz or rate_hz))
         self._rate_hz = rate_hz
-        heat = yield from self._run_trials(order, instance_ids)
-        if heat.timed_out and not alone:
-            return False
-        self._pending.add(heat, first_tick, instance_ids["recorder"])
-        self._monitor.until(lambda: self._pending.accepted)
-        return True
+        if heat := run.add((yield from self._run_trials(order, instance_ids))):
+            self._pending.add(heat, first_tick, instance_ids["recorder"])
+            self._monitor.until(lambda: self._pending.accepted)
+            backlog.finished(heat.record)
 
     def _run_trials(self, order: HeatOrder, instance_ids: dict[str, str]) -> Steps[FinishedHeat]:
         heat, token = Heat(order), uuid.uuid4().hex

@@ -1,4 +1,7 @@
-"""The simulator node: loads each ordered trial paused, and runs it once it is unpaused."""
+"""The simulator node: loads each ordered trial paused, and runs it once it is unpaused.
+
+It also drives learners, which change slots from heat to heat and so fit no policy node.
+"""
 
 import contextlib
 import functools
@@ -18,7 +21,9 @@ from tournament_worker.nodes.step import Step
 from tournament_worker.nodes.trial_drivers import TrialDrivers
 from tournament_worker.outputs.ros.making import Message
 from tournament_worker.race.heat_runner import new_batch
+from tournament_worker.race.learners import Learners
 from tournament_worker.race.loop import RaceLoop
+from tournament_worker.race.order import TrialOrder
 from tournament_worker.race.steps import pack
 from tournament_worker.sim.factory import SimulatorCache
 
@@ -42,6 +47,7 @@ class SimulatorNode(GraphNode):
         self._order: RunTrial | None = None
         self._pausers = {"orchestrator"}
         self._simulators, self._served = SimulatorCache(), 0.0
+        self._learners = Learners()
         self.time_scale = self.parameter("time_scale", 0.0, "1 is real time; 0 as fast as possible")
         startup_s = self.parameter("startup_timeout_s", 60.0, "For an entrant's node to join")
         self.links = [CarLink(self, slot) for slot in range(len(self.cars))]
@@ -104,6 +110,7 @@ class SimulatorNode(GraphNode):
                 services.hide()
 
     def close(self) -> None:
+        self._learners.close()
         self.audience.close()
         self._simulators.close()
         super().close()
@@ -124,11 +131,20 @@ class SimulatorNode(GraphNode):
         if order.instance_ids["simulator"] == self.instance_id:
             self._order = order
 
+    def _learners_of(self, trial: TrialOrder) -> Learners | None:
+        pairing = trial.heat.pairing
+        if not pairing or (pairing.heat, trial.index) == (1, 0):
+            self._learners.close()
+        elif not self._learners.await_this(trial):
+            raise SimulatorError("the simulator node was started again, and has lost its learners")
+        return self._learners if pairing else None
+
     def _run(self, order: RunTrial) -> TrialReport:
         self.pause("orchestrator")
+        learners = self._learners_of(order.trial)
         batch = new_batch([order.trial.heat], self._simulators)
         drivers = TrialDrivers(self, order, batch)
-        with contextlib.closing(RaceLoop(batch, drivers)) as loop:
+        with contextlib.closing(RaceLoop(batch, drivers, learners)) as loop:
             loop.begin(0, order.trial)
             self._report(TrialReport(token=order.token, is_over=False))
             while not (ended := loop.step()):
@@ -141,7 +157,7 @@ class SimulatorNode(GraphNode):
             forfeits=result.forfeits,
             timed_out=result.timed_out,
             warnings=result.warnings,
-            not_repeatable_because=drivers.not_repeatable_because,
+            not_repeatable_because=drivers.not_repeatable_because + result.not_repeatable_because,
         )
 
 

@@ -32,6 +32,9 @@ class TrialDrivers:
         self._links = own.links[: len(order.trial.heat.entrants)]
         self._entities = Entities(batch, own.cars)
         self._available = _available_sensors(order.trial.heat)
+        self._learners = order.trial.heat.learners
+        """The race loop drives these slots, and their policy nodes stay empty."""
+        self._learners_asked: list[int] = []
 
     @property
     def not_repeatable_because(self) -> tuple[str, ...]:
@@ -55,7 +58,7 @@ class TrialDrivers:
                 token=order.token,
                 heat_token=order.heat_token,
                 instance_id=order.instance_ids[policies[slot]],
-                entrant=None if slot in trial.forfeits else entrants.get(slot),
+                entrant=None if slot in (*trial.forfeits, *self._learners) else entrants.get(slot),
                 vehicle=self._batch.vehicle,
                 seed=policy_seed(trial, slot),
                 timeout_s=trial.heat.race.decision_timeout_s,
@@ -71,7 +74,11 @@ class TrialDrivers:
         while own.paused or not all(link.ready for link in own.links):
             own.wait()
         self._publish(batch.asking[0].tolist())
-        asked = [link for link, asking in zip(self._links, batch.asking[0], strict=True) if asking]
+        slots = np.flatnonzero(batch.asking[0]).tolist()
+        self._learners_asked = [slot for slot in slots if slot in self._learners]
+        asked = [self._links[slot] for slot in slots if slot not in self._learners]
+        if not asked:  # Only learners drive, and a pause or a new order must still be heard.
+            own.wait(0)
         while not all(link.answer for link in asked):
             self._wait(asked)
         is_real_time = any(link.is_real_time for link in asked)
@@ -97,6 +104,10 @@ class TrialDrivers:
                 link.look(paused=False)
 
     def _publish(self, asking: list[bool]) -> None:
+        for slot in self._learners_asked:  # Their answers to the step before.
+            row, entrant = self._batch.rows[0, slot], self._order.trial.heat.entrants[slot]
+            command = row[["steering_deg", "throttle_mps"]].tolist()
+            self._links[slot].show_command(command, entrant.name)
         step = Step(self._batch, self._entities, self._tick, self._available)
         for topics in self._own.audience.domains:
             topics.show(step)

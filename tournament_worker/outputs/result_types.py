@@ -19,6 +19,7 @@ class Entrant:
     """A hash of all that decides how it drives. None if it is unloadable, and in early outputs."""
     hand_in: str | None = None
     """The name of the hand-in, if that gave several entrants."""
+    learns: bool = False
 
 
 @dataclass(frozen=True, slots=True)

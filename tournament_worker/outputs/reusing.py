@@ -91,6 +91,8 @@ class EarlierOutput:
 
     def _take_namesake(self, target: Store, order: HeatOrder) -> Taken | None:
         """While the field stays the same, so do the ids, and nothing need be searched."""
+        if order.pairing:  # Whether it may be reused also depends on the heats before it.
+            return None
         record, sums = self._whole_record(order.id)
         if record and _as_json(record.order) == _as_json(order) and not self._objection(record):
             return self._copy(record, sums, order, target)
@@ -103,11 +105,21 @@ class EarlierOutput:
         refused: Counter[str] = Counter()
         ids = StoredOutput(self.store).heat_ids()
         contents = overlapped(self.store.read, map(layout.record_key, ids), self.store)
+        paired: dict[tuple[str, int], tuple[str, HeatOrder]] = {}
         for heat, record in zip(ids, map(_parse, contents), strict=True):
             if why := self._objection(record):
                 refused[why] += 1
+            elif record and (pairing := record.order.pairing):
+                paired[pairing.id, pairing.heat] = heat, record.order
             elif record:
                 heats[heat_key(record.order)][heat] = _names(record.order)
+        unbroken: Counter[str] = Counter()
+        for (pairing_id, number), (heat, order) in sorted(paired.items()):
+            if number == unbroken[pairing_id] + 1:
+                unbroken[pairing_id] = number
+                heats[heat_key(order)][heat] = _names(order)
+            else:
+                refused["a learner's earlier heat is missing, or cannot be reused"] += 1
         for why, count in refused.items():
             where = f"{count} of the {len(ids)} heats in {self.store.location}"
             _log.warning("%s cannot be reused: %s", where, why)
@@ -128,6 +140,8 @@ class EarlierOutput:
         ran = (car for car, one in pairs if one.kind == "python" and not one.unloadable)
         if any(car.status == "forfeit" and not _OWN_FAULT.search(car.reason or "") for car in ran):
             return "code forfeited, perhaps for want of a package, memory or a permission"
+        if record.order.pairing and not all(map(layout.heat_of, record.warnings)):
+            return "a learner or its reward function failed"
         return "" if record.repeatable else "; ".join(record.not_repeatable_because)
 
     def _take_one_of(

@@ -146,6 +146,9 @@ def _tests(stage: "Stage") -> Iterator[str]:
         heats = f"after {verdict.heats} heats"
         first = verdict.better or max(verdict.names, key=lambda name: _record(verdict, name))
         second, (won, lost) = _other(verdict, first), _record(verdict, first)
+        if verdict.learning:
+            yield f"{first} and {second} stand at {won}-{lost} {heats}. A learner is not tested."
+            continue
         if verdict.better is None:
             luck = f", so {first}'s lead of {won}-{lost} may be luck" * (won > lost)
             yield f"The test could not separate {first} and {second} {heats}{luck}."

@@ -39,6 +39,8 @@ class Entrant(Section):
     """Why the model cannot be loaded. Such an entrant forfeits every heat."""
     hand_in: str | None = None
     """The name of its hand-in, if its own name adds a factory or a checkpoint to that."""
+    learns: bool = Field(False, exclude_if=lambda learns: not learns)
+    """Whether it keeps its state through a pairing's heats. It is stored only if true."""
 
     @property
     def version(self) -> str | None:
@@ -55,5 +57,5 @@ class Entrant(Section):
             content = [self.sha256, self.checkpoint]  # Its checkpoint is the name of its factory.
         else:
             content = [self.inputs_sha256 or self.asset]  # Early outputs have only the asset.
-        text = json.dumps([self.kind, *content, options], sort_keys=True)
+        text = json.dumps([self.kind, *content, options, *["learns"] * self.learns], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()

@@ -47,3 +47,5 @@ class PolicyKind(NamedTuple):
     """Why it cannot drive a vehicle that has the sensors it reads."""
     has_checkpoints: bool = False
     """Whether `checkpoint: all` makes an entrant of each weights file that it holds."""
+    can_learn: bool = False
+    """Whether it may have `learns: true`."""

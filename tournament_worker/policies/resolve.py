@@ -140,6 +140,11 @@ def _resolve(submission: Submission) -> list[Entrant]:
     if _as_text(submission.spec.model) != submission.spec.model:
         raise InputError(f"the name of {submission.spec.model} is not UTF-8. Rename it.")
     kind, submission = opened(submission)
+    if submission.spec.learns and not kind.can_learn:
+        raise InputError(
+            f"`learns: true` is for a Python entrant, and {submission.spec.model} is not one. "
+            "Remove the key, or enter Python code that drives and trains the model."
+        )
     return kind.resolve(submission)
 
 

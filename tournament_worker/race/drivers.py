@@ -106,10 +106,10 @@ class LocalDrivers:
         self._groups: list[tuple[Entrant, Policy, Ints]] | None = None
 
     def begin(self, arena: int, trial: TrialOrder, without: frozenset[int] = frozenset()) -> None:
-        """Slots in `without` are left for the caller to drive."""
+        """Slots in `without` are left for the caller to drive, as are those of learners."""
         for slot, entrant in enumerate(trial.heat.entrants):
             seat = arena * self._cars + slot
-            if slot in trial.forfeits or slot in without:
+            if slot in trial.forfeits or slot in without or slot in trial.heat.learners:
                 continue
             if seat not in self._seated:
                 policy = self._cache.take(entrant, trial.heat.vehicle)

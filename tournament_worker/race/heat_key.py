@@ -6,7 +6,10 @@ import json
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import HeatOrder
 
-_LABELS = dict.fromkeys(("id", "entrants", "gui", "views", "billing"), True) | {"track": {"name"}}
+_LABELS = dict.fromkeys(("id", "entrants", "gui", "views", "billing"), True) | {
+    "track": {"name"},
+    "pairing": {"id"},
+}
 
 
 def heat_key(order: HeatOrder) -> str:

@@ -1,12 +1,15 @@
 """Races batches of heats in this process, refilling each arena as its heat ends."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
 from tournament_worker.race.batch import Batch, world_spec_of
 from tournament_worker.race.drivers import LocalDrivers, PolicyCache
 from tournament_worker.race.heat import FinishedHeat, Heat
+from tournament_worker.race.learners import Learners
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PairingRun
 from tournament_worker.sim.factory import SimulatorCache
 
 
@@ -24,9 +27,33 @@ class HeatRunner:
         on_step: Callable[[], None] = lambda: None,
     ) -> Iterator[FinishedHeat]:
         """Race heats that can share a batch. `more(n)` gives up to n more, for free arenas."""
+        assert not any(order.pairing for order in first), "such heats need `race_pairing`"
+        return self._race(first, more, on_step, None)
+
+    def race_pairing(
+        self, run: PairingRun, on_step: Callable[[], None] = lambda: None
+    ) -> Iterator[FinishedHeat]:
+        """Race the heats of one pairing with a learner, in order, and yield those that are new."""
+        with contextlib.closing(Learners()) as learners:
+            while order := run.next_order():
+                (heat,) = self._race([order], lambda arenas: [], on_step, learners)
+                if new := run.add(heat):
+                    yield new
+
+    def close(self) -> None:
+        self._cache.close()
+        self._simulators.close()
+
+    def _race(
+        self,
+        first: Sequence[HeatOrder],
+        more: Callable[[int], Sequence[HeatOrder]],
+        on_step: Callable[[], None],
+        learners: Learners | None,
+    ) -> Iterator[FinishedHeat]:
         batch = new_batch(first, self._simulators)
         drivers = LocalDrivers(self._cache, batch.cars, batch.race.decision_timeout_s)
-        loop = RaceLoop(batch, drivers)
+        loop = RaceLoop(batch, drivers, learners)
         heats: dict[int, Heat] = {}
 
         def advance(arena: int) -> bool:
@@ -57,10 +84,6 @@ class HeatRunner:
             loop.close()
             for arena in heats:
                 drivers.end(arena)
-
-    def close(self) -> None:
-        self._cache.close()
-        self._simulators.close()
 
 
 def new_batch(orders: Sequence[HeatOrder], simulators: SimulatorCache) -> Batch:

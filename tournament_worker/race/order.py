@@ -28,6 +28,19 @@ class Billing(Section):
     """Each entrant's `#rrggbb`, in slot order."""
 
 
+class Pairing(Section):
+    """A heat's place among those through which its learners keep their state."""
+
+    id: str
+    """The same for all those heats, and for no other of the tournament."""
+    heat: int
+    """Counted from 1."""
+    after: str | None
+    """The key of the heat before, which in turn covers all before that."""
+    learners: tuple[int | None, ...]
+    """By slot, each learner's number in the pairing. Two of one version have different pasts."""
+
+
 class HeatOrder(Section):
     """Everything that decides a heat's result."""
 
@@ -48,6 +61,14 @@ class HeatOrder(Section):
     views: tuple[View, ...] = ()
     """The videos to make."""
     billing: Billing = Billing()
+    pairing: Pairing | None = Field(None, exclude_if=lambda pairing: pairing is None)
+    """Only with a learner. Without it, nobody is told anything or keeps anything."""
+
+    @property
+    def learners(self) -> dict[int, int]:
+        """By slot, each learner's number in the pairing."""
+        numbers = self.pairing.learners if self.pairing else ()
+        return {slot: number for slot, number in enumerate(numbers) if number is not None}
 
     @property
     def colours(self) -> tuple[Colour, ...]:

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from tournament_worker.race.heat import FinishedHeat
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PairingRun, as_pairing
 from tournament_worker.spec.conditions import Conditions
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.vehicle_file import conditions_for, race_defaults
@@ -20,11 +22,13 @@ def short_drive(runner: HeatRunner, order: HeatOrder) -> str:
     race = Race(**rules, laps=1, time_limit_s=_DRIVE_S, off_track_penalty_s=0, max_resets=None)
     askew = conditions_for([order.vehicle], _ASKEW)
     alone = {"race": race, "conditions": askew, "simulator": "builtin", "reward_asset": None}
-    (heat,) = runner.race([order.model_copy(update=alone)], lambda arenas: [])
+    heat = _drive(runner, order.model_copy(update=alone))
     (car,), rows = heat.record.cars, heat.trials[0].cars[1:, 0]
     where = f"test drive of {heat.record.sim_seconds:.0f} s on {order.track.name}, car {race.car}"
     if car.status == "forfeit":
         return f"{where}: it forfeits: {car.reason}"
+    if heat.record.warnings:
+        return f"{where}: {heat.record.warnings[0]}"
     steering, speed = rows["steering_deg"], rows["throttle_mps"]
     if np.ptp(steering) == np.ptp(speed) == 0:
         return (
@@ -36,3 +40,13 @@ def short_drive(runner: HeatRunner, order: HeatOrder) -> str:
         f"{steering.min():.1f} to {steering.max():.1f} degrees, "
         f"speed {speed.min():.2f} to {speed.max():.2f} m/s"
     )
+
+
+def _drive(runner: HeatRunner, order: HeatOrder) -> FinishedHeat:
+    """A learner drives twice, to try what it makes of a result. This is the first that fails."""
+    if not order.entrants[0].learns:
+        (heat,) = runner.race([order], lambda arenas: [])
+        return heat
+    run = PairingRun(list(as_pairing("check", [order, order])), (), alone=True)
+    first, second = runner.race_pairing(run)
+    return first if first.record.warnings or first.record.cars[0].status == "forfeit" else second

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -17,6 +17,7 @@ from tournament_worker.policies.admission import (
 )
 from tournament_worker.policies.assumptions import assumptions
 from tournament_worker.policies.car_choice import with_the_fields_car
+from tournament_worker.policies.code.learner import HOOKS, hooks_of
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.owners_message import (
     forfeit_reason,
@@ -25,6 +26,7 @@ from tournament_worker.policies.owners_message import (
 )
 from tournament_worker.policies.resolve import find_entrants
 from tournament_worker.race.heat_runner import HeatRunner
+from tournament_worker.race.learners import LOSES
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.short_drive import short_drive
 from tournament_worker.running.check_report import (
@@ -168,6 +170,8 @@ def _try_entrants(
             one = _tried(runner, entrant, order)
             fault = fault_in(one.test_drive or "")
             reasons = [entrant.unloadable, fault and forfeit_reason(entrant, fault)]
+            if LOSES in (drive := one.test_drive or ""):
+                reasons.append(f"it {LOSES}{drive.partition(LOSES)[2]}. Mend it.")
             if group := groups.get(id(entrant)):
                 reasons.append(namesake_reason(entrant, group))
             messages = [owners_message(entrant.model, base, why) for why in reasons if why]
@@ -179,6 +183,14 @@ def _try_entrants(
 def _tried(runner: HeatRunner, entrant: Entrant, order: HeatOrder | None) -> CheckedEntrant:
     facts = entrant.model_dump(include=_FACTS)
     if order and not entrant.unloadable and entrant.kind != "ros":
-        facts["assumptions"] = tuple(assumptions(entrant))
+        facts["assumptions"] = (*assumptions(entrant), *_learning(entrant))
         facts["test_drive"] = short_drive(runner, order)
     return CheckedEntrant(**facts, version=entrant.version)
+
+
+def _learning(entrant: Entrant) -> Iterator[str]:
+    """Both hooks are optional, so this is where a misspelt one shows."""
+    if entrant.learns:
+        hooks = hooks_of(entrant)
+        has = (f"{'has' if hook in hooks else 'has no'} {hook}" for hook in HOOKS)
+        yield f"learns: it keeps its state through a pairing, and {' and '.join(has)}"

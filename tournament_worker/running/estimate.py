@@ -1,12 +1,14 @@
 """How long a tournament will take here, from a short trial of its own entrants on its own track."""
 
 import contextlib
+import functools
 import math
 import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from tournament_worker.competition.fixtures import pairings_of
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.outputs.heat_files import add_videos
@@ -15,6 +17,7 @@ from tournament_worker.outputs.outbox import Upload
 from tournament_worker.race.heat import SLOWEST_MPS, FinishedHeat
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PairingRun, as_pairing
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import CAR_VIEWS
@@ -37,14 +40,33 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     The start of a full batch shows what a decision costs. The first 12 s of a few heats show how
     many decisions a race takes, penalties included.
     """
-    orders = [plan.order(fixture) for fixture in progress.pending]
-    workers = min(workers, len(orders))
-    sample = Backlog(orders, workers).batch()[0]
+    plain = [plan.order(fixture) for fixture in progress.pending if not fixture.pairing]
+    pairings = pairings_of(progress.pending)
+    workers = min(workers, len(plain) + len(pairings))
+    load_s = total_s = longest_s = 0.0
     with contextlib.closing(HeatRunner()) as runner:
-        load_s, _ = _probe(runner, sample, _WARM_UP_S)
-        short_s, _ = _probe(runner, sample, _WARM_UP_S)
-        long_s, heats = _probe(runner, sample, _COST_PROBE_S)
-        _, paced = _probe(runner, _varied(sample), _PACE_PROBE_S)
+        if plain:
+            load_s, heat_s = _costs_s(runner, Backlog(plain, workers).batch()[0])
+            total_s = heat_s * len(plain)
+        if pairings:  # Each is raced by one worker, a heat at a time.
+            first = plan.order(pairings[0][0])
+            load_s, heat_s = _costs_s(runner, [first], learning=True)
+            total_s += sum(heat_s * len(heats) for heats in pairings)
+            longest_s = heat_s * max(map(len, pairings))
+    # Later rounds are taken to be like this one.
+    rounds = progress.expected_heats / len(progress.pending)
+    return _START_UP_S + min(load_s, _LONGEST_LOAD_S) + rounds * max(total_s / workers, longest_s)
+
+
+def _costs_s(
+    runner: HeatRunner, sample: Sequence[HeatOrder], learning: bool = False
+) -> tuple[float, float]:
+    """Of loading, and of one heat like these."""
+    probe = functools.partial(_probe, runner, learning=learning)
+    load_s, _ = probe(sample, _WARM_UP_S)
+    short_s, _ = probe(sample, _WARM_UP_S)
+    long_s, heats = probe(sample, _COST_PROBE_S)
+    _, paced = probe(_varied(sample), _PACE_PROBE_S)
     decisions = sum(heat.record.decisions for heat in heats)
     decision_s = max(long_s - short_s, 0) / max(decisions * (1 - _WARM_UP_S / _COST_PROBE_S), 1)
 
@@ -53,9 +75,9 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     heat_s = short_s / len(sample) + steps * (decision_s + _output_s(heats[0]))
     if "broadcast" in sample[0].views:
         heat_s += _broadcast_s(heats[0], race_s / len(sample[0].entrants))
-    if plan.tournament.simulator == "gazebo":
+    if sample[0].simulator == "gazebo":
         heat_s += race_s / len(sample[0].entrants) / _GAZEBO_SPEED
-    return _START_UP_S + min(load_s, _LONGEST_LOAD_S) + heat_s * progress.expected_heats / workers
+    return load_s, heat_s
 
 
 def _varied(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
@@ -70,15 +92,21 @@ def _varied(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
 
 
 def _probe(
-    runner: HeatRunner, orders: Sequence[HeatOrder], seconds: float
+    runner: HeatRunner, orders: Sequence[HeatOrder], seconds: float, learning: bool
 ) -> tuple[float, list[FinishedHeat]]:
     cut = {"time_limit_s": seconds, "laps": 1}
     probes = [
         order.model_copy(update={"race": order.race.model_copy(update=cut), "simulator": "builtin"})
         for order in orders
     ]
+    if learning:  # The second heat is timed, since a learner loads only once.
+        run = PairingRun(list(as_pairing("probe", probes * 2)), (), alone=True)
+        racing = runner.race_pairing(run)
+        next(racing)
+    else:
+        racing = runner.race(probes, lambda arenas: [])
     started = time.perf_counter()
-    heats = list(runner.race(probes, lambda arenas: []))
+    heats = list(racing)
     return time.perf_counter() - started, heats
 
 

@@ -18,6 +18,7 @@ from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.reusing import EarlierOutput
 from tournament_worker.outputs.stored import StoredOutput, summary_as_stored, with_rendered_videos
 from tournament_worker.outputs.vacancy import require_room_for_a_run
+from tournament_worker.race.pairing import PastHeat
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.protocol import Engine
 from tournament_worker.running.events import Event, HeatFinished, Started
@@ -125,14 +126,15 @@ class TournamentRunner:
         return failures
 
     def _race_round(self, engine: Engine, progress: Progress, interim: Interim) -> None:
-        orders = [self._plan.order(fixture) for fixture in progress.pending]
+        orders, past = self._plan.orders(progress.pending, progress, self._results)
         for earlier in self._earlier:
             for record, missing in earlier.take(orders, self._stored.store):
                 self._lacking[record.order.id] = missing
                 self._add(record, progress)
+                past += [PastHeat.of(record)] if record.order.pairing else []
             if not (orders := [order for order in orders if order.id not in self._results]):
                 return
-        for records in engine.race(orders):
+        for records in engine.race(orders, past):
             for record in records:
                 self._views[record.order.id] = record.order.views
                 self._add(record, progress)

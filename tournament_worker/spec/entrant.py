@@ -13,6 +13,8 @@ class EntrantSpec(Section):
     """By default the model's folder or file name."""
     checkpoint: str = "best"
     options: dict[str, JsonValue] = Field(default_factory=dict)
+    learns: bool = Field(False, exclude_if=lambda learns: not learns)
+    """Whether a Python entrant keeps its state through a pairing's heats."""
     colour: str = ""
     """On films and pages, as `#rrggbb`. Without one, it is given a colour of its own."""
 

@@ -44,12 +44,14 @@ class Audit:
         self._stored, self._plan = stored, plan
         self.sound: dict[str, Fixture] = {}
         """The heats in which `problems` found nothing wrong."""
+        self.results: HeatSummaries = {}
+        """Those that `problems` has read."""
 
     def problems(self) -> Iterator[str]:
         try:
             for track in self._plan.tracks.values():
                 self._stored.restore_track(track.asset)
-            results = self._stored.summaries()
+            results = self.results = self._stored.summaries()
             yield from self._in_records(results)
             yield from self._in_results(results)
         except InputError as error:
@@ -58,12 +60,16 @@ class Audit:
     def _in_records(self, results: HeatSummaries) -> Iterator[str]:
         progress = self._plan.progress(results)
         fixtures = {fixture.id: fixture for fixture in progress.fixtures}
+        paired = self._plan.paired_orders(progress.fixtures)
         changed: dict[str, None] = {}
         listed = self._stored.listed_videos()
         for heat in sorted(results):
             record = self._stored.record(heat)
             changed |= dict.fromkeys(differences(record))
-            if problem := self._in_record(record, fixtures.get(heat)):
+            order = paired.get(heat) or (
+                self._plan.order(fixtures[heat]) if heat in fixtures else None
+            )
+            if problem := self._in_record(record, order):
                 yield f"heat {heat}: {problem}"
             else:
                 self.sound[heat] = fixtures[heat]
@@ -76,10 +82,10 @@ class Audit:
         if changed:
             _log.warning("results may differ, since %s", "; ".join(changed))
 
-    def _in_record(self, record: HeatRecord, fixture: Fixture | None) -> str | None:
-        if fixture is None or _terms(record.order) != _terms(self._plan.order(fixture)):
+    def _in_record(self, record: HeatRecord, order: HeatOrder | None) -> str | None:
+        if order is None or _terms(record.order) != _terms(order):
             return "its record has another order than the tournament gives it"
-        steps = self._stored.steps(fixture.id)
+        steps = self._stored.steps(order.id)
         if digest(steps) != record.digest or len(steps) != len(record.trials):
             return "its steps do not match the digest in its record"
         heat = Heat(record.order)
@@ -145,7 +151,12 @@ def _terms(order: HeatOrder) -> object:
     """An order without what a resumed run may have changed, or an early release left out."""
     entrant = {"model", "asset", "unloadable", "hand_in"}
     return order.model_dump(
-        exclude={"gui": True, "billing": True, "entrants": {"__all__": entrant}}
+        exclude={
+            "gui": True,
+            "billing": True,
+            "entrants": {"__all__": entrant},
+            "pairing": {"after"},
+        }
     )
 
 

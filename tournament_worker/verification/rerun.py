@@ -7,6 +7,7 @@ import numpy as np
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
+from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
@@ -54,9 +55,16 @@ def _loadable(plan: Plan) -> set[str]:
 
 
 def rerun_problems(
-    stored: StoredOutput, plan: Plan, fixtures: Sequence[Fixture], workers: int
+    stored: StoredOutput,
+    plan: Plan,
+    fixtures: Sequence[Fixture],
+    results: HeatSummaries,
+    workers: int,
 ) -> Iterator[str]:
-    for rerun, trials in race_heats([plan.order(fixture) for fixture in fixtures], workers):
+    if not fixtures:
+        return
+    orders, past = plan.orders(fixtures, plan.progress(results), results)
+    for rerun, trials in race_heats(orders, workers, past):
         heat = rerun.order.id
         record = stored.record(heat)
         if rerun.digest != record.digest:

@@ -47,12 +47,16 @@ def most_heats(context: StageContext) -> int:
 def schedule(context: StageContext) -> list[Match]:
     draws = context.all_draws()
     matches: list[Match] = []
+    has_learner, lacks_a_grid = context.has_learner(context.field), False
     for level, draw in enumerate(draws):
         number, grid = level * _heats_per_race(context), list(context.field)
         if _qualifies(context):
             runs = _qualifying(context, number, draw)
             matches += [run._replace(round=level) for run in runs]
             if not all(run.done for run in runs):
+                lacks_a_grid = True
+                continue
+            if has_learner and lacks_a_grid:  # Its races go in order, so none can be skipped.
                 continue
             number, grid = number + len(runs), _grid(context, runs)
         races = _races(context, number, draw, grid, last=level == len(draws) - 1)
@@ -63,7 +67,7 @@ def schedule(context: StageContext) -> list[Match]:
 def _qualifying(context: StageContext, number: int, race: Draw) -> list[Match]:
     draw = Draw(race.track, derive_seed(race.seed, "qualifying"))
     fixtures = [
-        context.fixture(number + place, 0, draw, (name,), closing=False)
+        context.fixture(number + place, 0, draw, (name,), closing=False, pairing=f"q{place + 1}")
         for place, name in enumerate(context.field)
     ]
     return [Match(run.names, (run,), context.raced([run]), label=QUALIFYING) for run in fixtures]
@@ -89,7 +93,8 @@ def _races(
         names, place = tuple(grid[start:end]), start
         if _pooled(context):
             names, place = tuple(grid[group::groups]), 0
-        fixture = context.fixture(number + group, 0, draw, names, closing=last and group == 0)
+        closing = last and group == 0
+        fixture = context.fixture(number + group, 0, draw, names, closing=closing, pairing="races")
         if groups > 1:
             fixture = fixture._replace(group=f"group {group + 1} of {groups}")
         races.append(Match(names, (fixture,), context.raced([fixture]), place=place))

@@ -58,11 +58,12 @@ def _decided(context: StageContext, match: Match, drawn: Tie) -> Tie:
         side = match.names.index(match.better)
         on_time = " on time" * (drawn.scores[side] <= drawn.scores[1 - side])
         return replace(drawn, winner=side, remark=f"Decided{on_time} {after}")
+    is_tested = bool(context.rules.until) and not context.has_learner(match.names)
     if match.winner is None and points[0] == points[1]:
-        return replace(drawn, remark=f"Not separated {after}" if context.rules.until else "Drawn")
+        return replace(drawn, remark=f"Not separated {after}" if is_tested else "Drawn")
     side = match.names.index(match.winner) if match.winner else int(points[1] > points[0])
     rule, figures = match.decided_by or "points", drawn.figures
-    remarks = [f"Not separated {after}"] * bool(context.rules.until)
+    remarks = [f"Not separated {after}"] * is_tested
     if rule not in ("points", "games"):
         remarks.append(f"Won {on_what(rule)}")
         figures = _tie_break(ranking, rule, match.names, figures)

@@ -65,6 +65,8 @@ class _Entrant:
 
     def __init__(self) -> None:
         self.top, self._waypoints = Path.cwd(), KeptWaypoints()
+        self._hooks: dict[str, Any] | None = None
+        """A learner's, once it has begun to race."""
 
     def load(self, file: str, seed: int) -> list[str]:
         """Import the file, and name the functions in it that we could call."""
@@ -95,11 +97,11 @@ class _Entrant:
         function = getattr(self._module, factory)
         if factory.startswith(_COURSE_PREFIX):
             takes_count = "num_envs" in inspect.signature(function).parameters
-            self._policy = function(**({"num_envs": 1} if takes_count else {}))
+            self._policy = self._made = function(**({"num_envs": 1} if takes_count else {}))
             if not hasattr(self._policy, "sensors") and callable(self._policy):
                 self._policy = _CoursePolicy(self._policy, course)
         else:
-            self._policy = function(**options)
+            self._policy = self._made = function(**options)
         sensors = getattr(self._policy, "sensors", None)
         if not isinstance(sensors, list | tuple) or not hasattr(self._policy, "act"):
             raise BreachError(f"{factory} must return an object with a list `sensors` and `act`")
@@ -108,7 +110,8 @@ class _Entrant:
         return [str(sensor) for sensor in sensors]
 
     def reset(self, seed: int) -> None:
-        seed_all(seed)
+        if self._hooks is None:  # A learner's generators are part of what it keeps.
+            seed_all(seed)
         if hasattr(self._policy, "reset"):
             self._policy.reset(seed)
 
@@ -116,6 +119,16 @@ class _Entrant:
         if "state" in observation:
             self._waypoints.complete(observation["state"])
         return numbers_in(self._policy.act(observation), 2, "(steering_deg, speed_mps)")
+
+    def learn(self, hooks: list[str]) -> list[str]:
+        """Name those of the hooks that the policy has, or else its file."""
+        found = {h: getattr(self._made, h, None) or getattr(self._module, h, None) for h in hooks}
+        self._hooks = {name: hook for name, hook in found.items() if hook}
+        return list(self._hooks)
+
+    def tell(self, hook: str, arguments: tuple[Any, ...]) -> None:
+        assert self._hooks
+        self._hooks[hook](*arguments)
 
     def load_reward(self, file: str) -> bool:
         """Whether the file has a reward function."""

@@ -72,6 +72,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
             sha256=sha256,
             asset=asset,
             options=entry.options,
+            learns=entry.learns,
         )
         found: dict[str, Any]
         try:
@@ -129,4 +130,5 @@ KIND = PolicyKind(
     CodePolicy,
     suffixes=(".py",),
     takes_folder=_has_factory,
+    can_learn=True,
 )

@@ -45,6 +45,9 @@ class CodePolicy(Policy):
                 actions.faults[row] = child.fault
         return actions
 
+    def child(self, seat: int) -> Child:
+        return self._children[seat]
+
     def end(self, seat: int) -> None:
         self._seeds.pop(seat, None)
         if child := self._children.pop(seat, None):

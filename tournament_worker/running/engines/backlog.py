@@ -8,6 +8,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PastHeat, by_pairing
+from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
 _log = logging.getLogger(__name__)
@@ -42,10 +44,22 @@ def _most_arenas(order: HeatOrder) -> int:
 
 
 class Backlog:
-    def __init__(self, orders: Sequence[HeatOrder], workers: int) -> None:
+    """The heats of a pairing with a learner are dealt out together, and come back together."""
+
+    def __init__(
+        self, orders: Sequence[HeatOrder], workers: int, past: Sequence[PastHeat] = ()
+    ) -> None:
         groups = defaultdict(list)
         for order in orders:
-            groups[batch_key(order)].append(order)
+            if not order.pairing:
+                groups[batch_key(order)].append(order)
+        paired = by_pairing(order for order in orders if order.pairing)
+        self._pairings = deque(sorted(paired, key=len, reverse=True))
+        self._past: dict[str, list[PastHeat]] = defaultdict(list)
+        for heat in past:
+            self._remember(heat)
+        self.breadth = len(paired) + sum(map(len, groups.values()))
+        """The most workers that it can keep busy."""
         self._arenas = {
             key: _even_share(len(group), workers, _most_arenas(group[0]))
             for key, group in groups.items()
@@ -57,13 +71,15 @@ class Backlog:
         self._failures: Counter[str] = Counter()
         self._suspects: deque[HeatOrder] = deque()
         self.timed_out: deque[HeatOrder] = deque()
-        """To be rerun one at a time, once nothing else is running."""
+        """To be rerun `alone`, once nothing else is running."""
 
     def __bool__(self) -> bool:
-        return bool(self._suspects) or any(self._waiting.values())
+        return bool(self._pairings or self._suspects) or any(self._waiting.values())
 
     def batch(self) -> tuple[list[HeatOrder], Hashable | None]:
         """The heats to start a batch with, and the key for `more` if it may be refilled."""
+        if self._pairings:
+            return self._pairings.popleft(), None
         for key, group in self._waiting.items():
             if group:
                 return self.more(key, self._arenas[key]), key
@@ -73,18 +89,38 @@ class Backlog:
         group = self._waiting.get(key, deque())
         return [group.popleft() for _ in range(min(count, len(group)))]
 
+    def alone(self) -> list[HeatOrder]:
+        """The next of `timed_out`, with the rest of its pairing."""
+        orders, *others = by_pairing(self.timed_out)
+        self.timed_out = deque(itertools.chain.from_iterable(others))
+        return orders
+
+    def past(self, orders: Sequence[HeatOrder]) -> list[PastHeat]:
+        """The other heats of a batch's pairing."""
+        return list(self._past[pairing.id]) if (pairing := orders[0].pairing) else []
+
+    def finished(self, record: HeatRecord) -> None:
+        self._remember(PastHeat.of(record))
+
     def failed(self, orders: Iterable[HeatOrder], cause: str) -> None:
         """Queue heats again after our own failure: together once, then singly to find the cause."""
-        for order in orders:
+        for order, *later in by_pairing(orders):
             self._failures[order.id] += 1
             if self._failures[order.id] == MOST_ATTEMPTS:
                 names = ", ".join(repr(entrant.name) for entrant in order.entrants)
                 raise TournamentError(
                     f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}. It has {names}."
                 )
-            is_first = self._failures[order.id] == 1
-            (self._waiting[batch_key(order)] if is_first else self._suspects).append(order)
+            if order.pairing:
+                self._pairings.append([order, *later])
+            else:
+                is_first = self._failures[order.id] == 1
+                (self._waiting[batch_key(order)] if is_first else self._suspects).append(order)
         _log.warning("%s; racing its heats again", cause)
+
+    def _remember(self, heat: PastHeat) -> None:
+        if heat.order.pairing:
+            self._past[heat.order.pairing.id].append(heat)
 
 
 def _even_share(heats: int, workers: int, most: int) -> int:

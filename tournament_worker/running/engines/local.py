@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tournament_worker.outputs.uploader import Uploader
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PastHeat
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
 from tournament_worker.running.engines.pool import Pool
@@ -21,8 +22,10 @@ class LocalEngine:
         self._pool = Pool(workers, store.location)
         self._uploader: Uploader[HeatRecord] = Uploader(store)
 
-    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
-        for finished in self._pool.race(orders):
+    def race(
+        self, orders: Sequence[HeatOrder], past: Sequence[PastHeat]
+    ) -> Iterator[list[HeatRecord]]:
+        for finished in self._pool.race(orders, past):
             for done in finished:
                 if done.upload:
                     self._uploader.send(done.upload, done.record)
@@ -38,9 +41,9 @@ class LocalEngine:
 
 
 def race_heats(
-    orders: Sequence[HeatOrder], workers: int = 1
+    orders: Sequence[HeatOrder], workers: int = 1, past: Sequence[PastHeat] = ()
 ) -> Iterator[tuple[HeatRecord, list[TrialSteps]]]:
     """Race heats and yield them as they finish, writing nothing."""
     with contextlib.closing(Pool(workers, out=None)) as pool:
-        for finished in pool.race(orders):
+        for finished in pool.race(orders, past):
             yield from ((done.record, done.trials) for done in finished)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.outputs.outbox import Upload
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PastHeat
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
 
@@ -26,6 +27,8 @@ class Job:
     """The output whose outbox gets the heats' files. Without one, the steps come back instead."""
     alone: bool
     """Nothing else is running, so a missed deadline is the entrant's own fault."""
+    past: list[PastHeat]
+    """If the orders are of a pairing with a learner, its other heats."""
 
 
 @dataclass(frozen=True)

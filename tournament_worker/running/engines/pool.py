@@ -13,6 +13,7 @@ from multiprocessing.connection import wait
 from tournament_worker.base.errors import DiskFullError, SimulatorError, TournamentError
 from tournament_worker.base.processes import ONE_THREAD, huge_pages, start_child, stop_children
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PastHeat
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.messages import Done, Failed, Idle, Job, Room, TimedOut
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
@@ -57,11 +58,13 @@ class Pool:
         self._numbers = itertools.count()
         self._failed_starts = 0
 
-    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[Done]]:
+    def race(
+        self, orders: Sequence[HeatOrder], past: Sequence[PastHeat] = ()
+    ) -> Iterator[list[Done]]:
         """Yields the heats that have finished since last time, which may be none."""
-        backlog = Backlog(orders, self._size)
+        backlog = Backlog(orders, self._size, past)
         while backlog or backlog.timed_out or self._busy:
-            while len(self._workers) < min(self._size, len(orders)):
+            while len(self._workers) < min(self._size, backlog.breadth):
                 self._workers.append(_Worker(next(self._numbers)))
             for worker in self._workers:
                 if worker.idle:
@@ -93,11 +96,11 @@ class Pool:
         if backlog:
             orders, worker.batch_key = backlog.batch()
         elif backlog.timed_out and not self._busy:
-            orders, worker.batch_key = [backlog.timed_out.popleft()], None
+            orders, worker.batch_key = backlog.alone(), None
         else:
             return
         worker.idle, worker.alone = False, alone
-        worker.give(orders, Job(orders, self._out, alone))
+        worker.give(orders, Job(orders, self._out, alone, backlog.past(orders)))
 
     def _receive(self, worker: _Worker, backlog: Backlog) -> Done | None:
         try:
@@ -116,6 +119,7 @@ class Pool:
                 backlog.timed_out.append(worker.racing.pop(heat))
             case Done(record):
                 del worker.racing[record.order.id]
+                backlog.finished(record)
                 return message
             case Failed(SimulatorError() as error):
                 backlog.failed(worker.racing.values(), str(error))

@@ -14,8 +14,10 @@ from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.base.processes import huge_pages
 from tournament_worker.confinement import settings
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PastHeat
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.backlog import Backlog
+from tournament_worker.running.engines.messages import Job
 from tournament_worker.running.engines.ray_task import Outcome, race_batch
 from tournament_worker.storage import s3_settings
 from tournament_worker.storage.locations import is_s3
@@ -37,15 +39,17 @@ class RayEngine:
         self._running: dict[Any, list[HeatOrder]] = {}
         self._had_cpus = self._progressed = time.monotonic()
 
-    def race(self, orders: Sequence[HeatOrder]) -> Iterator[list[HeatRecord]]:
+    def race(
+        self, orders: Sequence[HeatOrder], past: Sequence[PastHeat]
+    ) -> Iterator[list[HeatRecord]]:
         if self._ray is None:
             self._ray = _connect(self._address, self._workers)
-        backlog = Backlog(orders, max(self._cpus(), 1))
+        backlog = Backlog(orders, max(self._cpus(), 1), past)
         while backlog or backlog.timed_out or self._running:
             while backlog:
-                self._submit(backlog.batch()[0], alone=False)
+                self._submit(backlog.batch()[0], backlog, alone=False)
             if not self._running:
-                self._submit([backlog.timed_out.popleft()], alone=True)
+                self._submit(backlog.alone(), backlog, alone=True)
             ready, _ = self._ray.wait(list(self._running), timeout=_TICK_S)
             if ready:
                 self._progressed = time.monotonic()
@@ -68,16 +72,17 @@ class RayEngine:
         elif time.monotonic() - self._had_cpus > _NO_CPUS_S:
             raise TournamentError(f"the Ray cluster has had no CPU for {_NO_CPUS_S:g} s")
 
-    def _submit(self, orders: list[HeatOrder], alone: bool) -> None:
-        assets = {asset for order in orders for asset in order.assets}
+    def _submit(self, orders: list[HeatOrder], backlog: Backlog, alone: bool) -> None:
+        job = Job(orders, self._out, alone, backlog.past(orders))
+        raced = (*orders, *(heat.order for heat in job.past))
+        assets = {asset for order in raced for asset in order.assets}
         for asset in assets - self._assets.keys():
             self._assets[asset] = self._ray.put(read_asset(asset))
         references = {asset: self._assets[asset] for asset in assets}
         # A lost task comes back to the backlog, which knows to rerun a crashing batch singly.
         task = self._ray.remote(num_cpus=1, max_retries=0)(race_batch)
         variables = settings.inherited() | s3_settings.inherited()
-        arguments = (orders, self._out, references, alone, variables)
-        self._running[task.remote(*arguments)] = orders
+        self._running[task.remote(job, references, variables)] = orders
 
     def _collect(self, task: Any, backlog: Backlog) -> list[HeatRecord]:
         orders = {order.id: order for order in self._running.pop(task)}
@@ -91,6 +96,7 @@ class RayEngine:
         backlog.timed_out.extend(orders.pop(heat) for heat in outcome.timed_out)
         for record in outcome.records:
             del orders[record.order.id]
+            backlog.finished(record)
         if orders:
             backlog.failed(orders.values(), outcome.simulator_failure)
         return outcome.records

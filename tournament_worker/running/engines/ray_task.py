@@ -4,15 +4,16 @@ import functools
 import logging
 import os
 import socket
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tournament_worker.base.cache import has_asset, put_asset
 from tournament_worker.base.errors import DiskFullError, InputError, SimulatorError, TournamentError
 from tournament_worker.base.processes import ONE_THREAD
 from tournament_worker.outputs import layout
-from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.pairing import PastHeat
 from tournament_worker.race.record import HeatRecord
+from tournament_worker.running.engines.messages import Job, TimedOut
 from tournament_worker.storage.locations import open_store
 from tournament_worker.storage.protocol import Store
 
@@ -28,27 +29,21 @@ class Outcome:
     """A failure that racing again would not mend."""
 
 
-def race_batch(
-    orders: list[HeatOrder],
-    out: str,
-    assets: dict[str, Any],
-    alone: bool,
-    variables: dict[str, str],
-) -> Outcome:
+def race_batch(job: Job, assets: dict[str, Any], variables: dict[str, str]) -> Outcome:
     os.environ.update(variables)
     os.environ.update(ONE_THREAD)  # Ray limits OpenMP alone. OpenCV is not loaded yet.
     logging.basicConfig(format="%(message)s")  # Ray passes on what a worker prints.
     outcome = Outcome()
     try:
         _fetch(assets)
-        _race(orders, _shared_store(out), alone, outcome)
+        _race(job, _shared_store(job.out), outcome)
     except SimulatorError as error:
         _runner().close()
         outcome.simulator_failure = str(error)
     except TournamentError as error:
-        if isinstance(error, DiskFullError) and not alone:
+        if isinstance(error, DiskFullError) and not job.alone:
             raced = {record.order.id for record in outcome.records}
-            outcome.timed_out = [order.id for order in orders if order.id not in raced]
+            outcome.timed_out = [order.id for order in job.orders if order.id not in raced]
         else:
             outcome.error = error
     return outcome
@@ -81,19 +76,21 @@ def _runner() -> Any:
     return HeatRunner()
 
 
-def _race(orders: list[HeatOrder], store: Store, alone: bool, outcome: Outcome) -> None:
+def _race(job: Job, store: Store, outcome: Outcome) -> None:
     from tournament_worker.outputs.heat_files import pack_heat
     from tournament_worker.outputs.outbox import Outbox
+    from tournament_worker.running.engines.job import race_job
 
     unraced = []
-    for order in orders:  # A task that was lost may have stored some, and a record never changes.
+    for order in job.orders:  # A lost task may have stored some, and a record never changes.
         if stored := store.read(layout.record_key(order.id)):
             outcome.records.append(HeatRecord.model_validate_json(stored))
         else:
             unraced.append(order)
-    for heat in _runner().race(unraced, lambda arenas: []) if unraced else ():
-        if heat.timed_out and not alone:
-            outcome.timed_out.append(heat.record.order.id)
+    job = replace(job, orders=unraced, past=[*job.past, *map(PastHeat.of, outcome.records)])
+    for heat in race_job(_runner(), job) if unraced else ():
+        if isinstance(heat, TimedOut):
+            outcome.timed_out.append(heat.heat)
             continue
         upload = Outbox(store.location).new_upload()
         record = pack_heat(upload, heat.record, heat.trials)

@@ -12,6 +12,7 @@ from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.running.engines.job import race_job
 from tournament_worker.running.engines.messages import (
     Alive,
     Done,
@@ -52,9 +53,9 @@ def _race(runner: HeatRunner, job: Job, parent: Connection) -> None:
             spoke = time.monotonic()
             parent.send(Alive())
 
-    for heat in runner.race(job.orders, more, on_step):
-        if heat.timed_out and not job.alone:
-            parent.send(TimedOut(heat.record.order.id))
+    for heat in race_job(runner, job, more, on_step):
+        if isinstance(heat, TimedOut):
+            parent.send(heat)
         elif job.out is None:
             parent.send(Done(heat.record, trials=heat.trials))
         else:
