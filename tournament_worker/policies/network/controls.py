@@ -15,18 +15,26 @@ NO_SUCH_ACTION = Fault("the network chose an action outside its action space")
 def decode(description: Description, outputs: dict[str, Table], count: int) -> Actions:
     """Read `count` rows of outputs, whose widths have been checked against the description."""
     actions = Actions(np.empty((count, 2)))
-    for output in outputs.values():
+    for name, output in outputs.items():
         if not np.isfinite(output).all():
-            sound = np.isfinite(output).reshape(count, -1).all(axis=1)
+            read = output.reshape(count, -1)[:, _columns_read(description, name)]
+            sound = np.isfinite(read).all(axis=1)
             actions.faults.update(dict.fromkeys(np.flatnonzero(~sound).tolist(), NOT_FINITE))
     steering, speed = description.steering, description.speed
     actions.commands[:, 0], steering_choices = _read(steering, outputs, actions)
     actions.commands[:, 1], speed_choices = _read(speed, outputs, actions)
     if steering_choices is not None and speed_choices is not None:
         actions.choices = steering_choices
-        if steering.column != speed.column:
+        if (steering.output, steering.column) != (speed.output, speed.column):
             actions.choices = steering_choices * len(speed.values) + speed_choices
     return actions
+
+
+def _columns_read(description: Description, output: str) -> list[int] | slice:
+    controls = [c for c in (description.steering, description.speed) if c.output == output]
+    if not controls or controls[0].rule == "argmax":
+        return slice(None)
+    return [control.column for control in controls]
 
 
 def _read(

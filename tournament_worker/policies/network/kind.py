@@ -26,7 +26,7 @@ from tournament_worker.policies.translators.request import Request
 from tournament_worker.vehicles.library import DEFAULT
 from tournament_worker.vehicles.vehicle import Vehicle
 
-TRANSLATOR_VERSION = 5
+TRANSLATOR_VERSION = 6
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
 _TORCH_SUFFIXES = (".pt", ".pth")

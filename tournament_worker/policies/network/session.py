@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,14 @@ class GraphError(Exception):
     """The graph does not load, fails on its input, or gives outputs of the wrong shape."""
 
 
+class Width(NamedTuple):
+    """How many values each row of an output must have."""
+
+    needed: int
+    is_exact: bool
+    """If not, further values may follow, and nothing reads them."""
+
+
 def session_options() -> onnxruntime.SessionOptions:
     """Run on one thread: the workers need the cores, and sums then always have the same order."""
     options = onnxruntime.SessionOptions()
@@ -52,17 +60,25 @@ class Session:
     def __init__(self, graph: bytes, description: Description, device: str = "cpu") -> None:
         self.description = description
         self._outputs = description.outputs
-        self._widths: dict[str, int] = {}
+        self._widths: dict[str, Width] = {}
         is_lite = description.runtime == "litert"
         self._runtime = _litert(graph, description) if is_lite else _onnxruntime(graph, device)
 
     def run(self, inputs: dict[str, Tensor], count: int) -> dict[str, Table]:
+        outputs = self.run_in_any_shape(inputs)
+        return {name: self._rows(name, output, count) for name, output in outputs.items()}
+
+    def run_in_any_shape(self, inputs: dict[str, Tensor]) -> dict[str, Table]:
+        """The outputs as the graph gives them, whether or not they suit the description."""
         try:
             results = self._runtime.run(self._outputs, inputs)
         except Exception as error:
             raise GraphError(str(error)) from error
         outputs = dict(zip(self._outputs, results, strict=True))
-        return {name: self._rows(name, output, count) for name, output in outputs.items()}
+        for name, output in outputs.items():
+            if not isinstance(output, np.ndarray) or output.dtype.kind not in "fiu":
+                raise GraphError(f"its output {name!r} is not an array of numbers")
+        return outputs
 
     def sample_inputs(self, count: int) -> dict[str, Tensor]:
         """Seeded noise of the right shapes and ranges."""
@@ -89,16 +105,12 @@ class Session:
             for name, output in together.items()
         )
 
-    def _rows(self, name: str, output: object, count: int) -> Table:
-        if not isinstance(output, np.ndarray) or output.dtype.kind not in "fiu":
-            raise GraphError(f"its output {name!r} is not an array of numbers")
+    def _rows(self, name: str, output: Table, count: int) -> Table:
         if name not in self._widths:
-            self._widths[name] = _width(self.description, name)
-        if output.size != count * self._widths[name]:
-            raise GraphError(
-                f"its output {name!r} has {output.size // count} values, "
-                f"but the action space needs {self._widths[name]}"
-            )
+            self._widths[name] = width_of(self.description, name)
+        (needed, is_exact), (found, rest) = self._widths[name], divmod(output.size, count)
+        if rest or found < needed or (is_exact and found > needed):
+            raise GraphError(misfit(name, found, needed))
         return output.reshape(count, -1)
 
 
@@ -128,14 +140,17 @@ def row_of(inputs: dict[str, Tensor], row: int) -> dict[str, Tensor]:
     return {name: tensor[row : row + 1] for name, tensor in inputs.items()}
 
 
-def _width(description: Description, output: str) -> int:
-    """How many values each row of an output must have."""
+def width_of(description: Description, output: str) -> Width:
     for feed in description.feeds.values():
         if isinstance(feed, MemoryFeed) and feed.output == output:
-            return math.prod(feed.shape)
+            return Width(math.prod(feed.shape), is_exact=True)
     controls: tuple[Control, ...] = (description.steering, description.speed)
     return max(
-        len(control.values) if control.rule == "argmax" else control.column + 1
-        for control in controls
-        if control.output == output
+        Width(len(c.values), True) if c.rule == "argmax" else Width(c.column + 1, False)
+        for c in controls
+        if c.output == output
     )
+
+
+def misfit(output: str, found: int, needed: int) -> str:
+    return f"its output {output!r} has {found} values, but the action space needs {needed}"

@@ -16,6 +16,9 @@ OTHER_LIDAR_HINT = " For a lidar that is not DeepRacer's, describe it in options
 
 
 def fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:
+    """An input for one grey frame may lack the axis of the channels."""
+    if declared is not None and len(declared) == 2 and len(shape) == 3 and shape[0] == 1:
+        shape = shape[1:]
     return declared is None or (
         len(declared) == len(shape)
         and all(a in (None, b) for a, b in zip(declared, shape, strict=True))

@@ -1,21 +1,22 @@
 """ONNX entrants: beside DeepRacer's metadata, exported by Unity ML-Agents, or wired by options."""
 
 import math
-from functools import partial
 
 import onnx
 from onnx import numpy_helper
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.network.description import (
+    Control,
     Description,
     ImageFeed,
     MemoryFeed,
     OnesFeed,
 )
 from tournament_worker.policies.scan_options import VECTOR_LIMIT
-from tournament_worker.policies.translators import onnx_file, plain_graph
+from tournament_worker.policies.translators import onnx_file, onnx_ports, plain_graph
 from tournament_worker.policies.translators.inputs import Shape
+from tournament_worker.policies.translators.picks import how_to_pick
 from tournament_worker.policies.translators.pixel_scale import white_of
 from tournament_worker.policies.translators.request import Request, Translation
 from tournament_worker.policies.translators.wiring import Wiring, read_wiring
@@ -31,22 +32,27 @@ def translate(request: Request) -> Translation:
     if "version_number" in outputs or {_CONTINUOUS, _DISCRETE} & set(outputs):
         kind, description = "mlagents", _describe_unity(request, model, outputs)
     else:
-        kind, description = "onnx", _describe_plain(request, model, outputs)
+        kind, description = "onnx", _describe_plain(request, model)
     onnx_file.keep_only(model, description.outputs, request.source)
-    used = onnx_file.input_shapes(model)
+    used = onnx_ports.input_shapes(model)
     feeds = {name: feed for name, feed in description.feeds.items() if name in used}
+    onnx_ports.adapt_inputs(model, feeds, request.source)
     return Translation(kind, model, description.model_copy(update={"feeds": feeds}))
 
 
-def _describe_plain(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
-    output = plain_graph.action_output(request, outputs)
-    onnx_file.keep_only(model, [output], request.source)
-    inputs = onnx_file.input_shapes(model)
-    return plain_graph.describe(request, inputs, output, partial(white_of, model))
+def _describe_plain(request: Request, model: onnx.ModelProto) -> Description:
+    driving = plain_graph.driving_outputs(request, onnx_ports.output_shapes(model))
+    onnx_file.keep_only(model, driving.names, request.source)
+    onnx_ports.refuse_fixed_batch(model, request.source)
+
+    def white(picture: str) -> int | None:
+        return 255 if onnx_ports.takes_integers(model, picture) else white_of(model, picture)
+
+    return plain_graph.describe(request, onnx_ports.input_shapes(model), driving, white)
 
 
 def _describe_unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
-    source, inputs = request.source, onnx_file.input_shapes(model)
+    source, inputs = request.source, onnx_ports.input_shapes(model)
     if not {_CONTINUOUS, _DISCRETE} & set(outputs):
         raise InputError(
             f"{source} has no deterministic actions. Export it with ML-Agents 0.28 or later."
@@ -54,19 +60,7 @@ def _describe_unity(request: Request, model: onnx.ModelProto, outputs: list[str]
     observations = {name: shape for name, shape in inputs.items() if name.startswith("obs_")}
     wiring = read_wiring(Wiring, request.options, source, f"its inputs are {observations}")
     steering, speed = wiring.controls(_CONTINUOUS, _DISCRETE, picks=True)
-    for output, form in ((_CONTINUOUS, "low and high"), (_DISCRETE, "a list")):
-        if (output in outputs) != (output in (steering.output, speed.output)):
-            raise InputError(
-                f"{source} has {'' if output in outputs else 'no '}{output}, which "
-                f"options.action_space describes with {form}. Make the two agree."
-            )
-    listed = {c.column: len(c.values) for c in (steering, speed) if c.rule == "index"}
-    branches = _branch_sizes(model)
-    if listed and branches and branches != [listed[column] for column in sorted(listed)]:
-        raise InputError(
-            f"{source} has discrete branches of {branches} actions. "
-            "List as many in options.action_space."
-        )
+    _check_actions(model, outputs, wiring, (steering, speed), source)
     as_in_unity = {"scale": (wiring.pixels or 1) / 255, "grey": "mean", "starts_black": True}
     feeds = {
         name: feed.model_copy(update=as_in_unity) if isinstance(feed, ImageFeed) else feed
@@ -80,7 +74,40 @@ def _describe_unity(request: Request, model: onnx.ModelProto, outputs: list[str]
     return Description(feeds=feeds, steering=steering, speed=speed)
 
 
-def _branch_sizes(model: onnx.ModelProto) -> list[float] | None:
+def _check_actions(
+    model: onnx.ModelProto,
+    outputs: list[str],
+    wiring: Wiring,
+    controls: tuple[Control, Control],
+    source: str,
+) -> None:
+    """Only with `options.outputs` may the export have actions that the car does not use."""
+    read, is_picked = {control.output for control in controls}, wiring.outputs is not None
+    if read - {_CONTINUOUS, _DISCRETE, ""}:
+        raise InputError(f"{source}: options.outputs: give each action's number, from 0.")
+    for output, form in ((_CONTINUOUS, "low and high"), (_DISCRETE, "a list")):
+        if output in read and output not in outputs:
+            raise InputError(
+                f"{source} has no {output}, which options.action_space describes with {form}. "
+                "Make the two agree."
+            )
+    for output, form in ((_CONTINUOUS, "low and high"), (_DISCRETE, "a list")):
+        if output in outputs and output not in read and not is_picked:
+            raise InputError(
+                f"{source} has {output}, which options.action_space describes with {form}. "
+                f"Make the two agree. {how_to_pick(controls)}".rstrip()
+            )
+    listed = {c.column: len(c.values) for c in controls if c.rule == "index"}
+    if listed and (branches := _branch_sizes(model)):
+        has_more = len(branches) > len(listed) and not is_picked
+        if has_more or not listed.items() <= dict(enumerate(branches)).items():
+            raise InputError(
+                f"{source} has discrete branches of {branches} actions. List as many in "
+                f"options.action_space. {how_to_pick(controls) * has_more}".rstrip()
+            )
+
+
+def _branch_sizes(model: onnx.ModelProto) -> list[int] | None:
     name = "discrete_action_output_shape"
     aliases = [n.input[0] for n in model.graph.node if n.output == [name] and len(n.input) == 1]
     for tensor in model.graph.initializer:

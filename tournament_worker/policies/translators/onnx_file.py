@@ -8,7 +8,6 @@ import onnx.inliner
 from google.protobuf.message import DecodeError, Message
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.translators.inputs import Shape
 
 Part = TypeVar("Part", bound=Message)
 
@@ -70,15 +69,6 @@ def keep_only(model: onnx.ModelProto, outputs: Sequence[str], source: str) -> No
     _filter(graph.output, [output.name in outputs for output in graph.output])
     for values in (graph.input, graph.initializer, graph.value_info):
         _filter(values, [value.name in needed for value in values])
-
-
-def input_shapes(model: onnx.ModelProto) -> dict[str, Shape | None]:
-    weights = {tensor.name for tensor in model.graph.initializer}
-    shapes = {}
-    for value in (value for value in model.graph.input if value.name not in weights):
-        sizes = [max(axis.dim_value, 0) or None for axis in value.type.tensor_type.shape.dim]
-        shapes[str(value.name)] = tuple(sizes[1:]) if sizes else None
-    return shapes
 
 
 def _refuse_unsafe(node: onnx.NodeProto, source: str) -> None:

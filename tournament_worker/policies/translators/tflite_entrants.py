@@ -13,10 +13,11 @@ _VARIABLES_NOTE = "its recurrent state starts at zero in every step"
 
 def describe(request: Request) -> Description:
     inputs, outputs, has_variables = read_interface(request.weights, request.source)
-    output = plain_graph.action_output(request, [port.name for port in sorted(outputs, key=_place)])
+    in_order = {port.name: port.shape for port in sorted(outputs, key=_place)}
+    driving = plain_graph.driving_outputs(request, in_order)
     whites = {port.name: _white(port) for port in inputs}
     shapes = {port.name: port.shape for port in inputs}
-    description = plain_graph.describe(request, shapes, output, whites.get)
+    description = plain_graph.describe(request, shapes, driving, whites.get)
     notes = (*description.notes, *[_VARIABLES_NOTE] * has_variables)
     return description.model_copy(update={"runtime": "litert", "batchable": True, "notes": notes})
 

@@ -21,6 +21,7 @@ from tournament_worker.policies.translators import (
     torch_layers,
 )
 from tournament_worker.policies.translators.batching import is_batchable
+from tournament_worker.policies.translators.outputs import fitted_to_outputs
 from tournament_worker.policies.translators.request import Request, Translation
 from tournament_worker.policies.translators.rllib_pickle import is_rllib_state
 from tournament_worker.policies.translators.state_dicts import read_state_dict
@@ -37,8 +38,7 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
     try:
         if kind in _KINDS_WITH_USERS_GRAPH:
             _rehearse(graph, description)
-        session = Session(graph, description)
-        session.run(session.sample_inputs(1), 1)
+        description = fitted_to_outputs(Session(graph, description), request, kind)
     except GraphError as error:
         raise InputError(
             f"{request.source} cannot be run: {str(error).rstrip('.')}. {_advice(description)}"

@@ -10,12 +10,20 @@ from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section, Several
 from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.policies.metadata import ActionSpace
-from tournament_worker.policies.network.description import Control, Feed, ImageFeed, VectorFeed
+from tournament_worker.policies.network.description import (
+    Control,
+    Feed,
+    ImageFeed,
+    RoadFeed,
+    VectorFeed,
+)
 from tournament_worker.policies.pictures import Colour, PictureOptions
 from tournament_worker.policies.scan_options import ScanOptions
 from tournament_worker.policies.states import CAR_STATE
 from tournament_worker.policies.translators.inputs import STACK_LIMIT, Shape, fits
+from tournament_worker.policies.translators.picks import Picks, read_picks
 from tournament_worker.policies.translators.vector_inputs import vector_feed
+from tournament_worker.vehicles.sensors import STATE
 
 _USUAL_CAMERAS = ("camera", "stereo", "topdown")
 _NUMBERS = ("lidar", *(key for key in CAR_STATE.names or () if not CAR_STATE[key].shape))
@@ -82,6 +90,8 @@ class Wiring(PictureOptions):
     action_space: ActionSpace[_Action, _Axes]
     speed_first: bool = False
     """Whether the network gives the speed before the steering."""
+    outputs: Picks | None = None
+    """It overrules `speed_first`."""
 
     @property
     def names_a_camera(self) -> bool:
@@ -127,7 +137,14 @@ class Wiring(PictureOptions):
 
         With `picks`, the discrete output holds the chosen action's index, not a score for each.
         """
-        space, rule = self.action_space, "index" if picks else "argmax"
+        controls = self._in_order(continuous, discrete, picks)
+        return self.outputs.applied(*controls) if self.outputs else controls
+
+    def _in_order(self, continuous: str, discrete: str, picks: bool) -> tuple[Control, Control]:
+        space = self.action_space
+        if isinstance(space, _Axes) and isinstance(space.steering_angle, list):
+            picks |= isinstance(space.speed, list)  # Two choices can only be two indexes.
+        rule = "index" if picks else "argmax"
         if isinstance(space, list):
             return (
                 Control(rule=rule, output=discrete, values=[a.steering_angle for a in space]),
@@ -165,7 +182,7 @@ def read_wiring(kind: type[Wired], options: Any, source: str, about: str) -> Wir
             "such as {sensors: [camera], action_space: {steering_angle: {low: -30, high: 30}, "
             "speed: {low: 0.5, high: 2}}}. For a lidar, the sensor is {lidar: {beams: N}}."
         )
-    return validate(kind, options, "options")
+    return validate(kind, {**options, "outputs": read_picks(options)}, "options")
 
 
 def _shown(value: str | ScanOptions) -> str:
@@ -176,18 +193,24 @@ def _shown(value: str | ScanOptions) -> str:
 
 def _feed(
     values: Sequence[str | ScanOptions], declared: Shape | None, stated: Colour | None, source: str
-) -> ImageFeed | VectorFeed | None:
+) -> ImageFeed | VectorFeed | RoadFeed | None:
     """The feed for one input, or None if none fits. The input's shape gives a picture's size."""
     names = [value if isinstance(value, str) else "lidar" for value in values]
+    if names == [STATE]:
+        return RoadFeed()
     sensor = names[0] if len(names) == 1 and names[0] not in _NUMBERS else ""
     is_picture = len(declared or ()) == 3 and sorted(size or 1 for size in declared or ())[1] > 1
     if sensor not in _USUAL_CAMERAS and not (sensor and is_picture):
         for name in names or [""]:
             if name not in _NUMBERS:
-                hint = did_you_mean(name, (*_NUMBERS, *_USUAL_CAMERAS) if sensor else _NUMBERS)
+                hint = did_you_mean(
+                    name, (*_NUMBERS, *_USUAL_CAMERAS, STATE) if sensor else _NUMBERS
+                )
                 raise InputError(f"{source}: options.sensors: {name!r} cannot stand here.{hint}")
         return vector_feed(values, declared)
     sizes = [size for size in declared or () if size and size <= _SIDE_LIMIT]
+    if len(sizes) == len(declared or ()) == 2:
+        sizes.insert(0, 1)
     if len(sizes) != 3:
         return None
     first = sizes[0] <= sizes[2]  # ML-Agents put the channels last before its release 21.
