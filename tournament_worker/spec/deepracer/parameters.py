@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
@@ -44,7 +45,8 @@ class Parameters:
     def __init__(self, source: str) -> None:
         self.source = source
         self._parameters: dict[str, JobParameter] = {}
-        self._asked = set(_NO_EFFECT.split())
+        self._defaults: dict[str, JobParameter] = {}
+        self._asked: set[str] = set()
 
     @classmethod
     def from_yaml(cls, tree: dict[Scalar, object], source: str) -> "Parameters":
@@ -61,11 +63,14 @@ class Parameters:
     def put(self, name: str, origin: Scalar, *values: str) -> None:
         self._parameters[fold(name)] = JobParameter(origin, values)
 
+    def assume(self, defaults: Mapping[str, str]) -> None:
+        """Use these values for keys that are absent or empty."""
+        self._defaults |= {k: JobParameter(Scalar(k), (text,)) for k, text in defaults.items()}
+
     def get(self, name: str) -> JobParameter | None:
-        """None if it is absent or empty."""
+        """None if it is absent or empty, and no value is assumed."""
         self._asked.add(name)
-        parameter = self._parameters.get(fold(name))
-        return parameter if parameter and any(parameter.values) else None
+        return self._written(name) or self._defaults.get(name)
 
     def items(self, name: str) -> tuple[str, ...]:
         parameter = self.get(name)
@@ -108,11 +113,12 @@ class Parameters:
 
     def check_unknown_keys(self) -> None:
         """Refuse likely typos. Only warn of other keys, as each DeepRacer version has its own."""
-        asked = {fold(name) for name in self._asked}
+        known = self._asked | set(_NO_EFFECT.split())
+        folded = {fold(name) for name in known}
         for name, parameter in self._parameters.items():
-            if name not in asked and not name.startswith("firehose"):
-                meant = closest(parameter.key, self._asked, NEAR_MISS)
-                is_typo = meant and meant not in _NO_EFFECT.split() and not self.get(meant)
+            if name not in folded and not name.startswith("firehose"):
+                meant = closest(parameter.key, known, NEAR_MISS)
+                is_typo = meant and meant in self._asked and not self._written(meant)
                 if is_typo or RULE_WORDS.search(parameter.key):
                     raise self.refusal(name, misspelt(meant))
                 self.warn(name, "is not known, and is ignored.")
@@ -120,6 +126,10 @@ class Parameters:
     def where(self, key: Scalar) -> str:
         """The file, the line and the key, to begin a message with."""
         return Place((), key, key.line).within(self.source)
+
+    def _written(self, name: str) -> JobParameter | None:
+        parameter = self._parameters.get(fold(name))
+        return parameter if parameter and any(parameter.values) else None
 
     def _key(self, name: str) -> Scalar:
         parameter = self._parameters.get(fold(name))

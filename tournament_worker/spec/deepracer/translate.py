@@ -25,7 +25,7 @@ def translate(given: Parameters) -> tuple[dict[str, Any], dict[KeyPath, Scalar]]
     rules, racers = Rules(given), _Racers(given)
     tree = {
         "name": given.text("LEADERBOARD_NAME"),
-        "track": _track(given),
+        "track": world_name(given),
         "track_dir": given.text("TRACK_DIR"),
         **racers.format(),
         **racers.video(),
@@ -45,11 +45,7 @@ def _check_job(given: Parameters) -> None:
     for name in ("WORLD_NAME", "MODEL_S3_BUCKET", "MODEL_S3_PREFIX"):
         if not given.get(name):
             raise given.refusal(name, "is missing or empty. A DeepRacer evaluation needs it.")
-    race_type = given.text("RACE_TYPE", "TIME_TRIAL")
-    if fold(race_type) not in map(fold, RACE_TYPES):
-        raise given.refusal(
-            "RACE_TYPE", f"is {race_type[:80]!r}; it must be one of {', '.join(RACE_TYPES)}."
-        )
+    race_type(given)
     endpoint = given.text("S3_ENDPOINT_URL")
     settings = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL")
     if endpoint and not any(map(os.environ.get, settings)):
@@ -66,7 +62,18 @@ def _s3_settings(given: Parameters) -> dict[str, str]:
     return {name: value for name, value in settings.items() if value}
 
 
-def _track(given: Parameters) -> str:
+def race_type(given: Parameters) -> str:
+    """One of `RACE_TYPES`. As in DeepRacer, it is the counts that bring obstacles and bots."""
+    written = given.text("RACE_TYPE", "TIME_TRIAL")
+    for name in RACE_TYPES:
+        if fold(name) == fold(written):
+            return name
+    raise given.refusal(
+        "RACE_TYPE", f"is {written[:80]!r}; it must be one of {', '.join(RACE_TYPES)}."
+    )
+
+
+def world_name(given: Parameters) -> str:
     name = given.text("WORLD_NAME")
     if not given.get("TRACK_DIRECTION_CLOCKWISE"):
         return name

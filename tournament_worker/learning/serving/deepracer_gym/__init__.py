@@ -1,0 +1,1 @@
+"""The simulator's side of the protocol of the `deepracer` package."""

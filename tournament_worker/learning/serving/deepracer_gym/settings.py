@@ -1,0 +1,116 @@
+"""The package's agent settings and track settings, as the arguments of our environment."""
+
+import logging
+from typing import Any
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.validation import parse_json, validate
+from tournament_worker.base.suggestions import NEAR_MISS, closest
+from tournament_worker.learning.config import make_config
+from tournament_worker.learning.serving.deepracer_gym.episodes import Schedule
+from tournament_worker.policies.metadata import Metadata
+from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
+from tournament_worker.spec.deepracer.training import (
+    USUAL_WORLD,
+    TrackSettings,
+    read_track_settings,
+)
+from tournament_worker.storage.locations import join, parent, read_file
+from tournament_worker.track.library import TrackRef, load_track, resolve_track
+from tournament_worker.track.maps.description import is_map
+from tournament_worker.track.names import default_track_dir
+from tournament_worker.track.world.edition import Edition
+
+_MONO = "FRONT_FACING_CAMERA"
+_SENSORS = (_MONO, "STEREO_CAMERAS", "LIDAR")
+"""Those for which the client has a space."""
+_USUAL_AGENT: dict[str, Any] = {
+    "action_space": [{"steering_angle": angle, "speed": 0.6} for angle in range(30, -31, -15)],
+    "sensor": ["STEREO_CAMERAS", "LIDAR"],
+    "version": 6,
+}
+"""What the client assumes for a key that its agent settings lack."""
+_STAND_IN = "oval"
+
+_log = logging.getLogger(__name__)
+
+
+def read_schedule(
+    agent_file: str | None = None,
+    track: str | None = None,
+    track_file: str | None = None,
+    track_dir: str | None = None,
+) -> Schedule:
+    """`track` replaces the world that `track_file` names. It may also be that file itself."""
+    if track and track.lower().endswith((".yaml", ".yml", ".json")) and not is_map(track):
+        if track_file:
+            raise InputError(f"--track {track} is not a map. With --track-settings, name a track.")
+        track, track_file = None, track
+    metadata, settings = _read_agent(agent_file), read_track_settings(track_file)
+    if track:
+        ref = resolve_track(track, ".", track_dir, edition=metadata.edition)
+    else:
+        ref = _world(settings, track_file, track_dir, metadata.edition)
+    road, advance = load_track(ref), settings.advance
+    if advance and not road.closed:
+        _log.warning("CHANGE_START_POSITION has no effect on the open track %s.", ref.name)
+        advance = 0.0
+    config = make_config(
+        track=ref,
+        model_metadata=metadata.model_dump(exclude_unset=True),
+        race=settings.race_keys(road.length_m),
+    )
+    return Schedule(config, advance, settings.alternates)
+
+
+def _world(
+    settings: TrackSettings, file: str | None, track_dir: str | None, edition: Edition | None
+) -> TrackRef:
+    """The paths in a file start at its own folder."""
+    base = parent(file) if file else "."
+    if track_dir:
+        base = "."
+    elif settings.track_dir:
+        base, track_dir = ".", join(base, settings.track_dir)
+    if settings.world or track_dir or default_track_dir():
+        return resolve_track(settings.world or USUAL_WORLD, base, track_dir, edition=edition)
+    _log.warning(
+        "the package's track, %s, is not included, so %s is served. Choose one with --track, or "
+        "give the folder of DeepRacer's tracks with --track-dir.",
+        USUAL_WORLD,
+        _STAND_IN,
+    )
+    return resolve_track(_STAND_IN, base, None)
+
+
+def _read_agent(location: str | None) -> Metadata:
+    if location is None:
+        return Metadata.model_validate(_USUAL_AGENT)
+    written = parse_json(read_file(location, TEXT_LIMIT_BYTES), location)
+    if not isinstance(written, dict):
+        raise InputError(f"{location} holds no keys. It needs action_space, sensor and version.")
+    keys = {key.strip().lower(): value for key, value in written.items() if value is not None}
+    assumed = [key for key in _USUAL_AGENT if key not in keys]
+    for key in sorted(keys.keys() - Metadata.model_fields.keys()):
+        if meant := closest(key, assumed, NEAR_MISS):
+            raise InputError(f"{location}: {key[:100]} is not known. Did you mean {meant}?")
+    metadata = validate(Metadata, _USUAL_AGENT | keys, location)
+    if unknown := [name for name in metadata.feeds() if name not in _SENSORS]:
+        raise InputError(
+            f"{location}: the deepracer package cannot read the sensor {unknown[0]}. Choose from "
+            f"{', '.join(_SENSORS)}, with a version from 2 up."
+        )
+    colour = "rgb" if _MONO in metadata.sensor else "grey"
+    if metadata.colour not in (None, colour):
+        raise InputError(
+            f"{location}: colour is {metadata.colour}, but the deepracer package expects this "
+            f"camera's frames in {colour}. Change the key, or remove it."
+        )
+    if assumed:
+        _log.warning(
+            "%s has no %s, so the package's default is served. A tournament assumes no such "
+            "default: complete the file before you enter a model with it.",
+            location,
+            " and no ".join(assumed),
+        )
+    return metadata.model_copy(update={"colour": colour})
