@@ -29,7 +29,7 @@ def test_extending_changes_only_what_is_stated_however_it_is_typed(encoding):
 @pytest.mark.parametrize("nothing", ["none", "null", "~", ""])
 def test_sensors_can_be_added_and_removed(nothing):
     vehicle = read(f"extends: v4\ncameras:\n  rear: {REAR}\n  stereo: {nothing}\n")
-    assert sorted(vehicle.sensors) == ["camera", "lidar", "rear", "topdown"]
+    assert sorted(vehicle.sensors) == ["camera", "lidar", "rays", "rear", "topdown"]
     assert vehicle.dynamics == builtin_vehicle("v4").dynamics
 
 

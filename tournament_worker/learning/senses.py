@@ -12,6 +12,7 @@ from tournament_worker.policies.network.description import (
     Feed,
     ImageFeed,
     LidarFeed,
+    RayFeed,
     RoadFeed,
     sensors_read,
 )
@@ -20,7 +21,7 @@ from tournament_worker.race.batch import Batch
 from tournament_worker.vehicles.sensors import Lidar
 from tournament_worker.vehicles.vehicle import Vehicle
 
-Sources: TypeAlias = Mapping[str, str | ImageFeed | LidarFeed | RoadFeed]
+Sources: TypeAlias = Mapping[str, str | ImageFeed | LidarFeed | RoadFeed | RayFeed]
 """By key of the observation. A sensor's name stands for its readings as they are."""
 
 Observation: TypeAlias = Table | dict[str, Table]
@@ -63,11 +64,11 @@ def row_of(observation: Observation, row: int) -> Observation:
     return np.asarray(observation[row])
 
 
-def _box(source: str | ImageFeed | LidarFeed | RoadFeed, vehicle: Vehicle) -> spaces.Box:
+def _box(source: str | ImageFeed | LidarFeed | RoadFeed | RayFeed, vehicle: Vehicle) -> spaces.Box:
     match source:
         case ImageFeed():
             return spaces.Box(0, 255, source.shape, np.uint8)
-        case LidarFeed():  # Marks are 0 or 1, and ranges are clipped to 1 m.
+        case LidarFeed() | RayFeed():  # Marks are 0 or 1, and ranges are clipped to 1 m.
             return spaces.Box(0.0, 1.0, source.shape, np.float32)
         case RoadFeed():
             return spaces.Box(-road_view.LIMIT, road_view.LIMIT, source.shape, np.float32)

@@ -11,7 +11,9 @@ from tournament_worker.policies.network.description import (
     ImageFeed,
     LidarFeed,
     MemoryFeed,
+    RayFeed,
     RoadFeed,
+    StampFeed,
     VectorFeed,
     read_description,
 )
@@ -48,6 +50,10 @@ def _feed(feed: Feed) -> str:
             return row + f", of the last {feed.stack} steps" * (feed.stack > 1)
         case RoadFeed():
             return "state, the road ahead"
+        case RayFeed():
+            return "rays, to the borders, cars and obstacles"
+        case StampFeed():
+            return "zeros, the stamp of `tournament serve mlagents`"
         case MemoryFeed():
             return f"its own output {feed.output} of the step before"
     return "a mask that allows every action"

@@ -21,6 +21,7 @@ from tournament_worker.policies.network.description import (
     Control,
     ImageFeed,
     LidarFeed,
+    RayFeed,
     RoadFeed,
 )
 from tournament_worker.policies.pictures import Colour, White
@@ -39,6 +40,7 @@ SensorName: TypeAlias = Literal[
     "DISCRETIZED_SECTOR_LIDAR",
     "SCAN",  # Not DeepRacer's: for the lidar of any car.
     "STATE",  # Not DeepRacer's: for networks that are told where the car is on the road.
+    "RAYS",  # Not DeepRacer's: Unity's ray perception sensor.
 ]
 
 Item = TypeVar("Item")
@@ -137,7 +139,7 @@ class Metadata(_Lenient):
     @classmethod
     def _one_of_each(cls, names: list[SensorName]) -> list[SensorName]:
         lidars = sum("LIDAR" in name or name == "SCAN" for name in names)
-        if lidars > 1 or len(names) - lidars - ("STATE" in names) > 1:
+        if lidars > 1 or len(names) - lidars - len({"STATE", "RAYS"} & set(names)) > 1:
             raise ValueError("list at most one camera and one lidar")
         return names
 
@@ -187,7 +189,7 @@ class Metadata(_Lenient):
             return self.world_edition
         return "classic" if self.version < 6 else "modern"
 
-    def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed]:
+    def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed | RayFeed]:
         """What feeds each of the network's inputs, by sensor name in sorted order."""
         first_version = int(self.version or 0) == 1
         names: list[SensorName] = ["observation"] if first_version else sorted(self.sensor)
@@ -219,10 +221,12 @@ class Metadata(_Lenient):
             raise ValueError(f"layers: end with a dense layer of {wanted} units for these actions")
         return shapes
 
-    def _feed(self, name: SensorName) -> ImageFeed | LidarFeed | RoadFeed:
+    def _feed(self, name: SensorName) -> ImageFeed | LidarFeed | RoadFeed | RayFeed:
         match name:
             case "STATE":
                 return RoadFeed()
+            case "RAYS":
+                return RayFeed()
             case "SCAN":
                 return LidarFeed(encoding="fractions", sectors=108, reach_m=10.0)
             case "LIDAR":

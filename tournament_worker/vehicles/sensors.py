@@ -11,6 +11,9 @@ from tournament_worker.base.section import Section
 
 STATE = "state"
 """The sensor that every vehicle has: DeepRacer's reward `params`, read from the referee."""
+RAYS = "rays"
+"""Every vehicle has this too, unless one of its own sensors has the name."""
+RAY_TAGS = ("border", "car", "obstacle")
 
 
 class Mounted(Section):
@@ -86,5 +89,16 @@ class Lidar(Mounted):
             raise ValueError("min_m must be less than max_m")
         return self
 
+
+class Rays(Lidar):
+    """An ideal range finder that also sees the road's borders, and tells what each ray met."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(RAY_TAGS), self.rays
+
+
+RAY_SENSOR = Rays(up_m=0.1, rays=13, sweep_rad=math.pi, max_m=5.0)
+"""Trained weights depend on these figures, so others need another sensor name."""
 
 Sensor: TypeAlias = Camera | Lidar

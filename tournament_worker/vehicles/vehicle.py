@@ -13,7 +13,16 @@ from pydantic import Field, model_validator
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.section import Section
 from tournament_worker.vehicles.dynamics import Dynamics, SingleTrack, Size
-from tournament_worker.vehicles.sensors import STATE, Camera, Lidar, Sensor
+from tournament_worker.vehicles.sensors import (
+    RAY_SENSOR,
+    RAY_TAGS,
+    RAYS,
+    STATE,
+    Camera,
+    Lidar,
+    Rays,
+    Sensor,
+)
 
 _SENSOR_NAME = re.compile(r"[a-z][a-z0-9]{0,20}(_[a-z0-9]{1,20}){0,3}")
 """It must do as part of a ROS topic."""
@@ -108,14 +117,17 @@ class Vehicle(Section):
 
     @property
     def sensors(self) -> dict[str, Sensor]:
-        """The cameras and lidars, by name. `STATE` is not among them."""
-        return {name: one for name, one in (*self.cameras.items(), *self.lidars.items()) if one}
+        """The cameras, the lidars and `RAYS`, by name. `STATE` is not among them."""
+        own = {name: one for name, one in (*self.cameras.items(), *self.lidars.items()) if one}
+        return own | {RAYS: own.get(RAYS, RAY_SENSOR)}
 
     def devices(self, name: str) -> dict[str, Sensor]:
         """What a sensor is made of, by the name of each part's frame."""
         sensor = self.sensors.get(name)
         if isinstance(sensor, Camera) and sensor.baseline_m:
             return {"left_camera": sensor.eye(1), "right_camera": sensor.eye(-1)}
+        if isinstance(sensor, Rays):
+            return {f"{name}_{tag}": sensor for tag in RAY_TAGS}
         return {name: sensor} if sensor else {}
 
     def whole_steps(self, seconds: float) -> int:

@@ -77,7 +77,8 @@ class Inputs:
             else:
                 fed = self._scans(sensor, reading) if name == "lidar" else []
                 whole = f"{name}, {sensor.rays} rays"
-                shown += fed or [Scan(whole, sensor.bearings_rad, reading[0], sensor.max_m)]
+                nearest_m = reading.reshape(-1, sensor.rays).min(axis=0)  # `rays` has a row a tag.
+                shown += fed or [Scan(whole, sensor.bearings_rad, nearest_m, sensor.max_m)]
         return sorted(shown, key=lambda one: isinstance(one, Scan))
 
     def _pictures(self, name: str, reading: Pixels) -> list[Picture]:

@@ -13,6 +13,7 @@ from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.section import Section
 from tournament_worker.policies.scan_options import ScanOptions
 from tournament_worker.policies.states import ODOMETRY_KEY
+from tournament_worker.vehicles.sensors import RAY_SENSOR, RAY_TAGS, RAYS, Rays
 from tournament_worker.vehicles.vehicle import Vehicle
 
 GRAPH_FILE = "graph.onnx"
@@ -114,6 +115,23 @@ class RoadFeed(Section):
         return (30,)
 
 
+class RayFeed(Section):
+    """The `rays` sensor, laid out as Unity's ray perception sensor is."""
+
+    kind: Literal["rays"] = "rays"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (RAY_SENSOR.rays * (len(RAY_TAGS) + 2),)
+
+
+class StampFeed(Section):
+    """Zeros, whose number shows that an ML-Agents export was trained here: see `stamp.py`."""
+
+    kind: Literal["stamp"] = "stamp"
+    shape: tuple[int, ...]
+
+
 class OnesFeed(Section):
     """An action mask that forbids nothing."""
 
@@ -130,7 +148,7 @@ class MemoryFeed(Section):
 
 
 Feed: TypeAlias = Annotated[
-    ImageFeed | LidarFeed | VectorFeed | RoadFeed | OnesFeed | MemoryFeed,
+    ImageFeed | LidarFeed | VectorFeed | RoadFeed | RayFeed | StampFeed | OnesFeed | MemoryFeed,
     Field(discriminator="kind"),
 ]
 
@@ -184,6 +202,8 @@ def feeds_misfit(feeds: Iterable[Feed], vehicle: Vehicle) -> str | None:
         lidar = vehicle.lidars.get("lidar")
         if isinstance(feed, ImageFeed) and feed.sensor in vehicle.lidars:
             return f"it reads {feed.sensor} as a picture, but on this car that is a lidar."
+        if isinstance(feed, RayFeed) and not isinstance(vehicle.sensors[RAYS], Rays):
+            return f"it reads the ray sensor, but this car has another sensor named {RAYS}."
         is_deepracers = isinstance(feed, LidarFeed) and feed.encoding != "fractions"
         if is_deepracers and lidar and lidar.rays != LIDAR_RAYS:
             return (
@@ -220,6 +240,8 @@ def sensors_read(feed: Feed) -> list[str]:
             return ["lidar"]
         case RoadFeed():
             return ["state"]
+        case RayFeed():
+            return [RAYS]
         case VectorFeed():
             return ["lidar"] * len(feed.scans) + ["state"] * (len(feed.values) - len(feed.scans))
     return []

@@ -13,15 +13,20 @@ from tournament_worker.policies.network.description import (
     LidarFeed,
     MemoryFeed,
     OnesFeed,
+    RayFeed,
     RoadFeed,
+    StampFeed,
     VectorFeed,
 )
 from tournament_worker.policies.network.scans import Scanner, nearest_rays
 from tournament_worker.policies.protocol import Observations
+from tournament_worker.vehicles.sensors import RAY_SENSOR, RAYS
 from tournament_worker.vehicles.vehicle import Vehicle
 
 _NEAREST_M = 0.15
 """DeepRacer clips ranges to this."""
+_RAY_ORDER = sorted(range(RAY_SENSOR.rays), key=lambda ray: abs(ray - RAY_SENSOR.rays // 2))
+"""Unity's: straight ahead, and then outwards, right before left."""
 Tensor: TypeAlias = NDArray[np.float32]
 
 
@@ -73,6 +78,10 @@ class Feeder:
                 return self._vector(name, feed, seats, observations)
             case RoadFeed():
                 return self._road.read(seats, observations["state"])
+            case RayFeed():
+                return _rays(observations[RAYS])
+            case StampFeed():
+                return np.zeros((len(seats), *feed.shape), np.float32)
             case OnesFeed():
                 return np.ones((len(seats), *feed.shape), np.float32)
             case MemoryFeed():
@@ -134,6 +143,14 @@ def _grey(feed: ImageFeed, rgb: Pixels) -> Table:
     from tournament_worker.policies.network.grey import RECIPES, whole_greys  # It needs Numba.
 
     return whole_greys(rgb.ravel(), *RECIPES[feed.grey])
+
+
+def _rays(ranges_m: Tensor) -> Tensor:
+    """For each ray: a mark for each tag, 1 if it met nothing, and its range over its reach."""
+    fractions = ranges_m.transpose(0, 2, 1)[:, _RAY_ORDER] / np.float32(RAY_SENSOR.max_m)
+    nearest = fractions.min(axis=2, keepdims=True)
+    rows: Tensor = np.concatenate([fractions < 1, nearest >= 1, nearest], axis=2, dtype=np.float32)
+    return rows.reshape(len(rows), -1)
 
 
 def _lidar(feed: LidarFeed, ranges_m: Tensor) -> Tensor:

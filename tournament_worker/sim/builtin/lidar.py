@@ -18,10 +18,21 @@ def scan(
     lidar: Lidar, track: Track, halves: Floats, bodies: Table, arenas: Ints, slots: Ints
 ) -> Floats:
     """Exact ranges, (n, rays). `halves` holds half of each body's length and width."""
+    ranges = ranges_to_walls(lidar, track, bodies, arenas, slots)
+    return np.minimum(ranges, ranges_to_bodies(lidar, halves, bodies, arenas, slots), out=ranges)
+
+
+def ranges_to_walls(lidar: Lidar, track: Track, bodies: Table, arenas: Ints, slots: Ints) -> Floats:
     poses = _poses(bodies, arenas, slots, lidar.ahead_m, lidar.left_m)
-    directions = _directions(lidar)
-    ranges = track.cast_rays(poses, directions, lidar.up_m, lidar.max_m + _BEYOND_M)
-    _meet_bodies(ranges, poses, directions, halves, bodies, arenas, slots)
+    return track.cast_rays(poses, _directions(lidar), lidar.up_m, lidar.max_m + _BEYOND_M)
+
+
+def ranges_to_bodies(
+    lidar: Lidar, halves: Floats, bodies: Table, arenas: Ints, slots: Ints
+) -> Floats:
+    poses = _poses(bodies, arenas, slots, lidar.ahead_m, lidar.left_m)
+    ranges = np.full((len(arenas), lidar.rays), math.inf)
+    _meet_bodies(ranges, poses, _directions(lidar), halves, bodies, arenas, slots)
     return ranges
 
 

@@ -14,9 +14,10 @@ from tournament_worker.sim.builtin.solids import solids_of
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.history import History
 from tournament_worker.sim.protocol import WorldSpec
+from tournament_worker.sim.rays import RayCaster
 from tournament_worker.sim.shapes import sizes_m
 from tournament_worker.spec.conditions import DrawnConditions
-from tournament_worker.vehicles.sensors import Camera, Lidar
+from tournament_worker.vehicles.sensors import Camera, Lidar, Rays
 
 
 class BuiltinSimulator:
@@ -26,6 +27,7 @@ class BuiltinSimulator:
         self._fleet = Fleet(world_spec.vehicle, arenas * world_spec.cars, barriers)
         self._effects = SensorEffects(arenas)
         self._history = History(world_spec, arenas)
+        self._rays = RayCaster(world_spec, self._history, self._effects)
         self._half_sizes = sizes_m(world_spec)[:, :2] / 2
         vehicle = world_spec.vehicle
         self._devices = {name: list(vehicle.devices(name).values()) for name in vehicle.sensors}
@@ -43,6 +45,8 @@ class BuiltinSimulator:
 
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
         first, *others = self._devices[sensor]
+        if isinstance(first, Rays):
+            return self._rays.read(bodies, arenas, slots)
         bodies, scenes = self._scenes(self._history.seen_by(first, bodies), arenas, slots)
         if isinstance(first, Lidar):
             ranges = scan(first, self._world.track, self._half_sizes, bodies, scenes, slots)

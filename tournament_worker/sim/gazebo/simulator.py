@@ -15,8 +15,9 @@ from tournament_worker.sim.gazebo.scene import model_names, model_poses, open_sc
 from tournament_worker.sim.gazebo.server import Server
 from tournament_worker.sim.history import History
 from tournament_worker.sim.protocol import WorldSpec
+from tournament_worker.sim.rays import RayCaster
 from tournament_worker.spec.conditions import DrawnConditions
-from tournament_worker.vehicles.sensors import Lidar, Sensor
+from tournament_worker.vehicles.sensors import Lidar, Rays, Sensor
 
 _WINDOW_WAIT_S = 60.0
 
@@ -32,6 +33,8 @@ class GazeboSimulator:
         self._effects = SensorEffects(1)
         self._drivetrain: Drivetrain | None = None
         self._history = History(world_spec, 1)
+        self._rays = RayCaster(world_spec, self._history, self._effects)
+        sensors = frozenset(name for name in sensors if not self._is_rays(name))
         self._velocities = np.zeros((world_spec.cars, 2))
         self._posed: Floats | None = None
         """The models' poses, as the scene last had them in this trial."""
@@ -86,6 +89,8 @@ class GazeboSimulator:
             self._window.wait_a_step()
 
     def sense(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Table:
+        if self._is_rays(sensor):
+            return self._rays.read(bodies, arenas, slots)
         topics = [t for slot in slots.tolist() for t in rigs.topics(self._vehicle, slot, sensor)]
         if not set(topics) <= set(self._topics):
             raise ValueError(f"this simulator was built without the sensor {sensor}")
@@ -109,6 +114,9 @@ class GazeboSimulator:
             self._window.close()
             self._window = None
         self.server.close()
+
+    def _is_rays(self, sensor: str) -> bool:
+        return isinstance(self._vehicle.sensors.get(sensor), Rays)
 
     def _read(self, sensor: Sensor | None, bodies: Table, topics: list[str]) -> list[Table]:
         """Pose the scene as the sensor sees it, unless it stands so already, and read there."""
