@@ -20,7 +20,7 @@ from tournament_worker.learning.senses import Observation, Senses
 from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
 from tournament_worker.policies.protocol import Actions
 from tournament_worker.race.batch import Batch
-from tournament_worker.race.drivers import Decisions, LocalDrivers, PolicyCache
+from tournament_worker.race.drivers import Decisions, LocalDrivers, PolicyCache, policy_seed
 from tournament_worker.race.heat import Heat
 from tournament_worker.race.heat_runner import new_batch
 from tournament_worker.race.loop import RaceLoop
@@ -77,9 +77,11 @@ class Practice:
         """Start the first trial of the heat with this seed."""
         order = self.config.order
         changes = {"seed": int(seed), "conditions": conditions or order.conditions}
-        self._loop.begin(arena, Heat(order.model_copy(update=changes)).trial(0))
-        if self._reward:
-            for slot in self.config.slots:
+        trial = Heat(order.model_copy(update=changes)).trial(0)
+        self._loop.begin(arena, trial)
+        for slot in self.config.slots:
+            self.senses.begin(arena * self.batch.cars + slot, policy_seed(trial, slot))
+            if self._reward:
                 self._reward.begin(arena, slot)
         self._begun[arena] = True
 

@@ -14,6 +14,7 @@ from tournament_worker.policies.network.description import (
     LidarFeed,
     RayFeed,
     RoadFeed,
+    VectorFeed,
     sensors_read,
 )
 from tournament_worker.policies.network.feeds import Feeder
@@ -21,7 +22,8 @@ from tournament_worker.race.batch import Batch
 from tournament_worker.vehicles.sensors import Lidar
 from tournament_worker.vehicles.vehicle import Vehicle
 
-Sources: TypeAlias = Mapping[str, str | ImageFeed | LidarFeed | RoadFeed | RayFeed]
+Source: TypeAlias = str | ImageFeed | LidarFeed | RoadFeed | RayFeed | VectorFeed
+Sources: TypeAlias = Mapping[str, Source]
 """By key of the observation. A sensor's name stands for its readings as they are."""
 
 Observation: TypeAlias = Table | dict[str, Table]
@@ -40,6 +42,10 @@ class Senses:
             k: _box(s, self._vehicle) for k, s in self._sources.items()
         }
         return spaces.Dict(boxes) if len(boxes) > 1 else next(iter(boxes.values()))
+
+    def begin(self, seat: int, seed: int) -> None:
+        """Forget the seat's earlier frames, and seed its scans' noise."""
+        self._feeder.begin(seat, seed)
 
     def read(self, batch: Batch, arenas: Ints, slots: Ints) -> Observation:
         """One row for each car."""
@@ -64,12 +70,14 @@ def row_of(observation: Observation, row: int) -> Observation:
     return np.asarray(observation[row])
 
 
-def _box(source: str | ImageFeed | LidarFeed | RoadFeed | RayFeed, vehicle: Vehicle) -> spaces.Box:
+def _box(source: Source, vehicle: Vehicle) -> spaces.Box:
     match source:
         case ImageFeed():
             return spaces.Box(0, 255, source.shape, np.uint8)
         case LidarFeed() | RayFeed():  # Marks are 0 or 1, and ranges are clipped to 1 m.
             return spaces.Box(0.0, 1.0, source.shape, np.float32)
+        case VectorFeed():
+            return spaces.Box(-np.inf, np.inf, source.shape, np.float32)
         case RoadFeed():
             return spaces.Box(-road_view.LIMIT, road_view.LIMIT, source.shape, np.float32)
     sensor = vehicle.sensors[source]

@@ -120,9 +120,11 @@ class Metadata(_Lenient):
     layers: list[Layer] | None = Field(None, max_length=1000)
     """For torch entrants. This key and those below are our additions to DeepRacer's format."""
     car: CarName | None = None
-    world_edition: Edition | None = None
+    world_edition: Literal[Edition, "none"] | None = None
     pixels: White | None = None
     colour: Colour | None = None
+    grey_recipe: Literal["opencv"] | None = None
+    """For a network that learnt from a torch entrant's grey, and is no torch entrant."""
 
     @field_validator("action_space_type", "training_algorithm", mode="before")
     @classmethod
@@ -186,7 +188,7 @@ class Metadata(_Lenient):
     def edition(self) -> Edition | None:
         """Of the worlds that the model was trained in, if `world_edition` or `version` tells."""
         if self.world_edition or not self.version:
-            return self.world_edition
+            return None if self.world_edition == "none" else self.world_edition
         return "classic" if self.version < 6 else "modern"
 
     def feeds(self) -> dict[str, ImageFeed | LidarFeed | RoadFeed | RayFeed]:
@@ -245,7 +247,7 @@ class Metadata(_Lenient):
         return ImageFeed(
             sensor="stereo" if stereo else "camera",
             colour=self.colour == "rgb",
-            grey=grey if self.layers is None else "opencv",
+            grey=self.grey_recipe or (grey if self.layers is None else "opencv"),
         )
 
 
@@ -254,6 +256,14 @@ class LayersAlone(_Lenient):
 
     layers: list[Layer] = Field(min_length=1, max_length=1000)
     action_space: JsonValue = None
+
+
+class OptionsAlone(_Lenient):
+    """Metadata for a network that only an entrant's options can describe."""
+
+    options: dict[str, JsonValue]
+    car: CarName | None = None
+    world_edition: Edition | None = None
 
 
 def read_metadata(content: bytes, source: str) -> Metadata:

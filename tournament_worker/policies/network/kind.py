@@ -11,8 +11,9 @@ from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.policies.course_controls import NETWORK_RATE_HZ
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
-from tournament_worker.policies.metadata import METADATA_FILE, read_metadata
+from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import feeds_misfit, read_description
+from tournament_worker.policies.network.instructions import instructions_for, states_wiring
 from tournament_worker.policies.protocol import Policy
 from tournament_worker.policies.sources import tensorflow_files
 from tournament_worker.policies.sources.checkpoints import find_checkpoint, has_checkpoint
@@ -36,13 +37,12 @@ def _resolve(submission: Submission) -> list[Entrant]:
     entry = submission.spec
     files, file, checkpoint = find_checkpoint(submission.open(), entry.checkpoint)
     weights, external = _weights(files, file)
-    metadata, params = None, _rllib_params(files, file)
-    if not entry.options.keys() & {"sensors", "action_space"}:
-        if found := files.beside(file, METADATA_FILE):
-            metadata = read_metadata(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
-    elif file.lower().endswith(_TORCH_SUFFIXES) and (found := files.beside(file, METADATA_FILE)):
+    params = _rllib_params(files, file)
+    metadata, options, car, edition = instructions_for(files, file, entry.options)
+    needs_layers = states_wiring(options) and file.lower().endswith(_TORCH_SUFFIXES)
+    if needs_layers and (found := files.beside(file, METADATA_FILE)):
         params = parse_json(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
-    request = Request(files.label(file), weights, metadata, entry.options, external, params)
+    request = Request(files.label(file), weights, metadata, options, external, params)
     memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
     kind, asset = remembered(memo, lambda: _translate(request))
     description = read_description(asset)
@@ -59,8 +59,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
         options=entry.options,
         sensors=description.sensors,
         speed_scale=metadata.speed_scale if metadata else 1.0,
-        trained_on=(metadata.named_car or DEFAULT) if metadata else None,
-        edition=metadata.edition if metadata else None,
+        trained_on=(metadata.named_car or DEFAULT) if metadata else car,
+        edition=metadata.edition if metadata else edition,
     )
     return [entrant]
 
