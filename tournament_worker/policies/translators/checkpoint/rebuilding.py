@@ -13,18 +13,11 @@ from tensorboard.compat.proto.node_def_pb2 import NodeDef
 from tensorboard.util.tensor_util import make_tensor_proto
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.policies.deepracer_networks import NETWORKS
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import ImageFeed
 from tournament_worker.policies.translators.checkpoint.variables import Variables
 
-_SHALLOW = ((8, 4), (4, 2), (3, 1))
-_STEREO = ((3, 1), (3, 2), (3, 1), (3, 2), (3, 1))
-_CONVOLUTIONS = {
-    "DEEP_CONVOLUTIONAL_NETWORK_SHALLOW": (_SHALLOW, _SHALLOW),
-    "DEEP_CONVOLUTIONAL_NETWORK": (((5, 2), (3, 1), (3, 2), (3, 1)), _STEREO),
-    "DEEP_CONVOLUTIONAL_NETWORK_DEEP": (((8, 4), (4, 2), (4, 2), (3, 1)), _STEREO),
-}
-"""The kernel and stride of each convolution: for one camera, then for two."""
 _NOT_FOR_DRIVING = re.compile(
     r"gradients_from_head_|/(policy_log_std|kl_coefficient)|sac_policy_head_0/dense"
 )
@@ -112,16 +105,15 @@ class _Graph:
         )
 
     def _picture(self, value: str, sensor: str, network: str) -> str:
-        if network not in _CONVOLUTIONS:
+        if network not in NETWORKS:
             raise self.misfit(f"the strides of {network[:80]} are not known")
-        mono, stereo = _CONVOLUTIONS[network]
-        windows = {"observation": _SHALLOW, "STEREO_CAMERAS": stereo}.get(sensor, mono)
+        windows = NETWORKS[network].for_picture(sensor).convolutions
         layers = self.layers(f"{sensor}/Conv2d")
         if len(layers) != len(windows):
             raise self.misfit(f"it has {len(layers)} convolutions for {sensor}, not {len(windows)}")
         height, width, channels = self.shapes[value]
         value = self.add("RealDiv", value, self.constant(np.float32(255)))
-        for layer, (size, stride) in zip(layers, windows, strict=True):
+        for layer, (_, size, stride) in zip(layers, windows, strict=True):
             kernel, channels = self._kernel(layer, (size, size, channels))
             value = self.add("Conv2D", value, kernel)
             self.nodes[-1].attr["strides"].list.i.extend([1, stride, stride, 1])
