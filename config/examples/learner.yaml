@@ -4,7 +4,7 @@ name: Learning on the job
 track: circuit
 format: gauntlet
 challenger: Learner
-repeats: 8
+repeats: 6
 video: none
 race:
   laps: 1

@@ -1,7 +1,7 @@
 """Races batches of heats in this process, refilling each arena as its heat ends."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 from tournament_worker.race.batch import Batch, world_spec_of
 from tournament_worker.race.drivers import LocalDrivers, PolicyCache
@@ -32,7 +32,7 @@ class HeatRunner:
 
     def race_pairing(
         self, run: PairingRun, on_step: Callable[[], None] = lambda: None
-    ) -> Iterator[FinishedHeat]:
+    ) -> Generator[FinishedHeat, None, None]:
         """Race the heats of one pairing with a learner, in order, and yield those that are new."""
         with contextlib.closing(Learners()) as learners:
             while order := run.next_order():

@@ -58,13 +58,15 @@ def by_pairing(orders: Iterable[HeatOrder]) -> list[list[HeatOrder]]:
 class PairingRun:
     """One attempt at some heats of a pairing. It starts at the first heat, with fresh learners.
 
-    Unless it is `alone` on the machine, it ends at a missed deadline, which load can cause.
+    It ends at a missed deadline, which load can cause, and leaves the rest `unraced`. If it is
+    `alone` on the machine, it is the second try of its first heat, whose result therefore stands.
     """
 
     def __init__(self, orders: Sequence[HeatOrder], past: Sequence[PastHeat], alone: bool) -> None:
         self.unraced = deque(sorted(orders, key=_number))
         self._past = {_number(heat.order): heat for heat in past}
         self._alone, self._has_ended, self._heat = alone, False, 1
+        self._first = _number(self.unraced[0])
         self._doubts: tuple[str, ...] = ()
 
     def next_order(self) -> HeatOrder | None:
@@ -76,7 +78,9 @@ class PairingRun:
 
     def add(self, heat: FinishedHeat) -> FinishedHeat | None:
         """Take the result of `next_order`, and return it if it is wanted and stands."""
-        if heat.timed_out and not self._alone:
+        # With doubts, more tries would mend nothing, and code that always hangs would need many.
+        is_last_try = self._alone and (self._heat <= self._first or self._doubts)
+        if heat.timed_out and not is_last_try:
             self._has_ended = True
             return None
         record, doubts = heat.record, self._doubts

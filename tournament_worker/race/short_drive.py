@@ -1,5 +1,7 @@
 """A few seconds of one entrant alone, to see whether it reacts to anything."""
 
+import contextlib
+
 import numpy as np
 
 from tournament_worker.race.heat import FinishedHeat
@@ -43,10 +45,12 @@ def short_drive(runner: HeatRunner, order: HeatOrder) -> str:
 
 
 def _drive(runner: HeatRunner, order: HeatOrder) -> FinishedHeat:
-    """A learner drives twice, to try what it makes of a result. This is the first that fails."""
+    """A learner drives twice, to try what it makes of a result. A failure ends that."""
     if not order.entrants[0].learns:
         (heat,) = runner.race([order], lambda arenas: [])
         return heat
     run = PairingRun(list(as_pairing("check", [order, order])), (), alone=True)
-    first, second = runner.race_pairing(run)
-    return first if first.record.warnings or first.record.cars[0].status == "forfeit" else second
+    with contextlib.closing(runner.race_pairing(run)) as heats:
+        first = next(heats)
+        has_failed = first.record.warnings or first.record.cars[0].status == "forfeit"
+        return first if has_failed else next(heats, first)

@@ -102,11 +102,11 @@ def _probe(
     if learning:  # The second heat is timed, since a learner loads only once.
         run = PairingRun(list(as_pairing("probe", probes * 2)), (), alone=True)
         racing = runner.race_pairing(run)
-        next(racing)
+        first, started = next(racing), time.perf_counter()
+        heats = list(racing) or [first]
     else:
-        racing = runner.race(probes, lambda arenas: [])
-    started = time.perf_counter()
-    heats = list(racing)
+        started = time.perf_counter()
+        heats = list(runner.race(probes, lambda arenas: []))
     return time.perf_counter() - started, heats
 
 

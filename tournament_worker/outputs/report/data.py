@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import PurePosixPath
 
-from tournament_worker.competition.fixtures import Fixture
+from tournament_worker.competition.fixtures import Fixture, pairings_of
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.standings import standings
@@ -70,8 +70,19 @@ def report_data(
         ],
         "tracks": [track_outline(stored, stored.record(f.id).order) for f in examples.values()],
         "heats": [_heat(f, results[f.id], tracks[f.stage, f.track], entrants) for f in finished],
+        "learners": sorted(entrants[name] for name in plan.learners),
+        "pairings": _pairings(progress, heats),
         "incidents": encode(_incidents([results[fixture.id] for fixture in finished])),
     }
+
+
+def _pairings(progress: Progress, heats: Mapping[str, int]) -> list[list[tuple[int, int]]]:
+    """For each that has a learner and has begun: the number and the index of each finished heat."""
+    raced = (
+        [(number, heats[one.id]) for number, one in enumerate(pairing, 1) if one.id in heats]
+        for pairing in pairings_of(progress.fixtures)
+    )
+    return list(filter(None, raced))
 
 
 def _course(plan: Plan, fixture: Fixture) -> Course:

@@ -17,7 +17,7 @@ _SCRIPTS = (
     *("dom", "map", "trial", "order", "scene", "bracket"),  # The live page uses these too.
     *("data", "address", "controls", "charts", "files", "rules", "standings", "stages", "laps"),
     *("lines", "comparison", "videos", "transport", "player", "heats", "moments", "incidents"),
-    "main",
+    *("learning", "main"),
 )
 
 

@@ -55,8 +55,9 @@ class Backlog:
                 groups[batch_key(order)].append(order)
         paired = by_pairing(order for order in orders if order.pairing)
         self._pairings = deque(sorted(paired, key=len, reverse=True))
-        self._past: dict[str, list[PastHeat]] = defaultdict(list)
-        for heat in past:
+        self._known: dict[str, dict[int, PastHeat]] = defaultdict(dict)
+        """Every heat of each pairing, by its number."""
+        for heat in (*map(PastHeat, itertools.chain(*paired)), *past):
             self._remember(heat)
         self.breadth = len(paired) + sum(map(len, groups.values()))
         """The most workers that it can keep busy."""
@@ -96,8 +97,8 @@ class Backlog:
         return orders
 
     def past(self, orders: Sequence[HeatOrder]) -> list[PastHeat]:
-        """The other heats of a batch's pairing."""
-        return list(self._past[pairing.id]) if (pairing := orders[0].pairing) else []
+        """What is known of each heat of a batch's pairing."""
+        return list(self._known[pairing.id].values()) if (pairing := orders[0].pairing) else []
 
     def finished(self, record: HeatRecord) -> None:
         self._remember(PastHeat.of(record))
@@ -119,8 +120,8 @@ class Backlog:
         _log.warning("%s; racing its heats again", cause)
 
     def _remember(self, heat: PastHeat) -> None:
-        if heat.order.pairing:
-            self._past[heat.order.pairing.id].append(heat)
+        if pairing := heat.order.pairing:
+            self._known[pairing.id][pairing.heat] = heat
 
 
 def _even_share(heats: int, workers: int, most: int) -> int:

@@ -28,7 +28,7 @@ class Job:
     alone: bool
     """Nothing else is running, so a missed deadline is the entrant's own fault."""
     past: list[PastHeat]
-    """If the orders are of a pairing with a learner, its other heats."""
+    """If the orders are of a pairing with a learner, what is known of each of its heats."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ function axis(low, high, steps = 6) {
 }
 
 /**
- * Each of `lines` is `{points, colour, filled}`, and each of `marks` is an x and its text. The
+ * Each of `lines` is `{points, colour, filled, dotted}`, and each of `marks` is an x and its text. The
  * chart has `pointAt(x)`, which moves its cursor, and calls `onpoint(x)` under the pointer.
  */
 function lineChart({ title, lines, marks, from, to, atLeast, onpoint }) {
@@ -38,10 +38,11 @@ function lineChart({ title, lines, marks, from, to, atLeast, onpoint }) {
       "svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": title },
       levels.map((level) => svg("path", { class: level ? "grid" : "grid zero", d: `M0,${down(level)}H100` })),
       marks.map(([x]) => svg("path", { class: "grid", d: `M${across(x)},0V100` })),
-      lines.map(({ points, colour, filled }) => [
+      lines.map(({ points, colour, filled, dotted }) => [
         filled && svg("path", { d: `${traced([[from, 0], ...points, [to, 0]])}Z`, fill: colour, opacity: 0.15 }),
         svg("path", { class: "casing", d: traced(points) }),
         svg("path", { class: "line", d: traced(points), stroke: colour }),
+        dotted && svg("path", { class: "dots", d: points.map((point) => `${traced([point])}h0`).join(""), stroke: colour }),
       ]),
     ),
     levels.map((level) => el("span.level", { style: `top:${down(level)}%` }, level)),

@@ -37,6 +37,7 @@ for (const stage of data.stages) {
 
 const stageOf = (heat) => data.stages[heat.stage];
 const colour = (entrant) => entrants[entrant].colour;
+const learns = (entrant) => data.learners.includes(entrant);
 const nameOf = (entrant) => badge(entrants[entrant]);
 const inOrder = (heat) => [...heat.cars].sort((a, b) => a.position - b.position);
 const incidentCount = (heat) => sum(heat.cars.map((car) => car.incidents));

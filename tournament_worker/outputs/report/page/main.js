@@ -20,6 +20,7 @@ addSection("standings", "Standings", standingsSection());
 data.stages.forEach((stage, index) => addSection(`stage-${index + 1}`, data.stageNames[index], stageSection(stage)));
 const replay = heats.length ? replaySection() : null;
 if (replay) {
+  if (learningPairings.length) addSection("learning", "Learning", learningSection());
   addSection("laps", "Lap times", lapsSection());
   if (entrants.length > 1) addSection("compare", "Where time is lost", comparisonSection(), "Time lost");
   addSection("lines", "Racing lines", linesSection());

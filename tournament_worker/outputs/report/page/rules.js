@@ -74,6 +74,7 @@ function rulesText(stage) {
     !["time_trial", "grand_prix"].includes(format) && sides,
     rules.best_of > 1 && format !== "knockout" && `Best of ${rules.best_of} ${rules.single_heats ? "heats" : "games"}.`,
     rules.until && `${format === "time_trial" ? "The slower drop out, and it ends when one is the best" : "It ends when one is better"} with ${trimmed(100 * rules.until.confidence)}% confidence, or after ${count(rules.until.max_repeats, "repeat")}.`,
+    rules.until && stage.field.some(learns) && "A pairing with a learner is not tested, and races them all.",
     `Ties go to ${[...rules.tie_breaks, "lot"].map((rule) => data.deciders[rule]).join(", then ")}.`,
     rules.tie_breaks.includes("time") && "Aggregate time compares the share of heats finished, then their mean time, then the distance covered.",
     advanced.length > 0 && `${advanced.length} advanced.`,
