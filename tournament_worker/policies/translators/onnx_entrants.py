@@ -19,17 +19,20 @@ from tournament_worker.policies.translators.inputs import Shape
 from tournament_worker.policies.translators.picks import how_to_pick
 from tournament_worker.policies.translators.pixel_scale import white_of
 from tournament_worker.policies.translators.request import Request, Translation
+from tournament_worker.policies.translators.stamped import (
+    CONTINUOUS,
+    DISCRETE,
+    Ports,
+    describe_stamped,
+)
 from tournament_worker.policies.translators.wiring import Wiring, read_wiring
-
-_CONTINUOUS = "deterministic_continuous_actions"
-_DISCRETE = "deterministic_discrete_actions"
 
 
 def translate(request: Request) -> Translation:
     model = onnx_file.parse(request.weights, request.source)
     model = onnx_file.inlined(model, request.external, request.source)
     outputs = [str(output.name) for output in model.graph.output]
-    if "version_number" in outputs or {_CONTINUOUS, _DISCRETE} & set(outputs):
+    if "version_number" in outputs or {CONTINUOUS, DISCRETE} & set(outputs):
         kind, description = "mlagents", _describe_unity(request, model, outputs)
     else:
         kind, description = "onnx", _describe_plain(request, model)
@@ -53,24 +56,38 @@ def _describe_plain(request: Request, model: onnx.ModelProto) -> Description:
 
 def _describe_unity(request: Request, model: onnx.ModelProto, outputs: list[str]) -> Description:
     source, inputs = request.source, onnx_ports.input_shapes(model)
-    if not {_CONTINUOUS, _DISCRETE} & set(outputs):
+    if not {CONTINUOUS, DISCRETE} & set(outputs):
         raise InputError(
             f"{source} has no deterministic actions. Export it with ML-Agents 0.28 or later."
         )
     observations = {name: shape for name, shape in inputs.items() if name.startswith("obs_")}
+    sizes = [_action_sizes(model, kind) or [] for kind in ("continuous", "discrete")]
+    stamped = describe_stamped(request, Ports(observations, *sizes))
+    description = stamped or _describe_by_options(request, model, observations, outputs)
+    feeds = dict(description.feeds)
+    if "action_masks" in inputs:
+        feeds["action_masks"] = OnesFeed(shape=_fixed_shape(inputs["action_masks"], source))
+    if "recurrent_in" in inputs and "recurrent_out" in outputs:
+        shape = _fixed_shape(inputs["recurrent_in"], source)
+        feeds["recurrent_in"] = MemoryFeed(output="recurrent_out", shape=shape)
+    return description.model_copy(update={"feeds": feeds})
+
+
+def _describe_by_options(
+    request: Request,
+    model: onnx.ModelProto,
+    observations: dict[str, Shape | None],
+    outputs: list[str],
+) -> Description:
+    source = request.source
     wiring = read_wiring(Wiring, request.options, source, f"its inputs are {observations}")
-    steering, speed = wiring.controls(_CONTINUOUS, _DISCRETE, picks=True)
+    steering, speed = wiring.controls(CONTINUOUS, DISCRETE, picks=True)
     _check_actions(model, outputs, wiring, (steering, speed), source)
     as_in_unity = {"scale": (wiring.pixels or 1) / 255, "grey": "mean", "starts_black": True}
     feeds = {
         name: feed.model_copy(update=as_in_unity) if isinstance(feed, ImageFeed) else feed
         for name, feed in wiring.feeds(observations, source).items()
     }
-    if "action_masks" in inputs:
-        feeds["action_masks"] = OnesFeed(shape=_fixed_shape(inputs["action_masks"], source))
-    if "recurrent_in" in inputs and "recurrent_out" in outputs:
-        shape = _fixed_shape(inputs["recurrent_in"], source)
-        feeds["recurrent_in"] = MemoryFeed(output="recurrent_out", shape=shape)
     return Description(feeds=feeds, steering=steering, speed=speed)
 
 
@@ -83,22 +100,22 @@ def _check_actions(
 ) -> None:
     """Only with `options.outputs` may the export have actions that the car does not use."""
     read, is_picked = {control.output for control in controls}, wiring.outputs is not None
-    if read - {_CONTINUOUS, _DISCRETE, ""}:
+    if read - {CONTINUOUS, DISCRETE, ""}:
         raise InputError(f"{source}: options.outputs: give each action's number, from 0.")
-    for output, form in ((_CONTINUOUS, "low and high"), (_DISCRETE, "a list")):
+    for output, form in ((CONTINUOUS, "low and high"), (DISCRETE, "a list")):
         if output in read and output not in outputs:
             raise InputError(
                 f"{source} has no {output}, which options.action_space describes with {form}. "
                 "Make the two agree."
             )
-    for output, form in ((_CONTINUOUS, "low and high"), (_DISCRETE, "a list")):
+    for output, form in ((CONTINUOUS, "low and high"), (DISCRETE, "a list")):
         if output in outputs and output not in read and not is_picked:
             raise InputError(
                 f"{source} has {output}, which options.action_space describes with {form}. "
                 f"Make the two agree. {how_to_pick(controls)}".rstrip()
             )
     listed = {c.column: len(c.values) for c in controls if c.rule == "index"}
-    if listed and (branches := _branch_sizes(model)):
+    if listed and (branches := _action_sizes(model, "discrete")):
         has_more = len(branches) > len(listed) and not is_picked
         if has_more or not listed.items() <= dict(enumerate(branches)).items():
             raise InputError(
@@ -107,8 +124,9 @@ def _check_actions(
             )
 
 
-def _branch_sizes(model: onnx.ModelProto) -> list[int] | None:
-    name = "discrete_action_output_shape"
+def _action_sizes(model: onnx.ModelProto, kind: str) -> list[int] | None:
+    """The number of continuous actions, or the size of each discrete branch."""
+    name = f"{kind}_action_output_shape"
     aliases = [n.input[0] for n in model.graph.node if n.output == [name] and len(n.input) == 1]
     for tensor in model.graph.initializer:
         if tensor.name in (name, *aliases):

@@ -1,0 +1,59 @@
+"""How an export of ML-Agents shows that it was trained with `tournament serve mlagents`.
+
+An export keeps only the shapes of its observations, which any Unity project might share. So the
+last observation that we serve is a *stamp* of zeros. One width says that the other shapes tell
+everything: the sensors, the actions and the car are standard. Another says that it takes metadata.
+Exports depend on every figure here, so none may change.
+"""
+
+import functools
+import itertools
+from typing import Any
+
+from tournament_worker.policies.metadata import Metadata
+from tournament_worker.policies.network.description import StampFeed
+from tournament_worker.vehicles.library import DEFAULT
+
+STANDARD_STAMP, CUSTOM_STAMP = StampFeed(shape=(19,)), StampFeed(shape=(23,))
+"""Primes, since the widths of Unity's ray sensors and stacked vectors are products."""
+STANDARD_SENSORS = {
+    "state": "STATE",
+    "rays": "RAYS",
+    "camera": "FRONT_FACING_CAMERA",
+    "stereo": "STEREO_CAMERAS",
+    "lidar": "LIDAR",
+}
+STANDARD_ACTIONS: dict[str, Any] = {
+    "continuous": {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 2.5}},
+    "discrete": [
+        {"steering_angle": angle, "speed": speed}
+        for angle in (-30, -15, 0, 15, 30)
+        for speed in (0.5, 1.5, 2.5)
+    ],
+}
+
+
+@functools.cache
+def standard_metadata() -> tuple[Metadata, ...]:
+    """Each has shapes of its own."""
+    choices = (
+        names
+        for count in range(1, len(STANDARD_SENSORS))
+        for names in itertools.combinations(STANDARD_SENSORS, count)
+        if not {"camera", "stereo"} <= set(names)
+    )
+    return tuple(
+        Metadata(action_space=actions, sensor=[STANDARD_SENSORS[name] for name in names])
+        for names, actions in itertools.product(choices, STANDARD_ACTIONS.values())
+    )
+
+
+def stamp_of(metadata: Metadata) -> StampFeed:
+    is_standard = _facts(metadata) in map(_facts, standard_metadata())
+    return STANDARD_STAMP if is_standard else CUSTOM_STAMP
+
+
+def _facts(metadata: Metadata) -> tuple[object, ...]:
+    """All that a race takes from metadata."""
+    feeds, car = list(metadata.feeds().values()), metadata.named_car or DEFAULT
+    return feeds, metadata.action_space, metadata.speed_scale, car, metadata.edition

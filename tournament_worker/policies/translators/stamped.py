@@ -1,0 +1,73 @@
+"""Wires an ML-Agents export that was trained with `tournament serve mlagents`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.policies.metadata import METADATA_FILE, Metadata
+from tournament_worker.policies.network.description import Description, Feed, ImageFeed
+from tournament_worker.policies.stamp import CUSTOM_STAMP, stamp_of, standard_metadata
+from tournament_worker.policies.translators.inputs import Shape
+from tournament_worker.policies.translators.request import Request
+
+CONTINUOUS = "deterministic_continuous_actions"
+DISCRETE = "deterministic_discrete_actions"
+_AS_THE_CLIENT_DECODES = {"scale": 1 / 255, "divides": True}
+
+
+class Ports(NamedTuple):
+    """All that an export tells about its environment."""
+
+    observations: Mapping[str, Shape | None]
+    continuous: list[int]
+    """The number of continuous actions, if it has any."""
+    branches: list[int]
+
+
+def describe_stamped(request: Request, ports: Ports) -> Description | None:
+    """None if it was trained elsewhere, or if options describe it."""
+    if request.options.keys() & {"sensors", "action_space"}:
+        return None
+    stamp, source = [None, *ports.observations.values()][-1], request.source
+    standard = next((one for one in standard_metadata() if _ports(one) == ports), None)
+    if standard is None and stamp != CUSTOM_STAMP.shape:
+        return None
+    metadata = request.metadata or standard
+    if metadata is None:
+        raise InputError(
+            f"{source} has no {METADATA_FILE} beside it. Add the one that `tournament serve "
+            "mlagents` printed or wrote. If it was trained elsewhere, it does not say what it "
+            f"sees and does (its inputs are {ports.observations}): give the entrant the options "
+            "sensors and action_space."
+        )
+    if _ports(metadata) != ports:
+        remedy = "Remove that file" if standard else "Use the one that the command printed or wrote"
+        raise InputError(
+            f"{source} was trained with `tournament serve mlagents`, but not with the sensors, "
+            f"actions and car in its {METADATA_FILE}. {remedy}."
+        )
+    if request.options:
+        raise InputError(
+            f"{source} races as `tournament serve mlagents` trained it. "
+            f"Remove options.{min(request.options)}."
+        )
+    is_listed = isinstance(metadata.action_space, list)
+    steering, speed = (
+        control.model_copy(update={"rule": "index" if is_listed else "clip"})
+        for control in metadata.controls(DISCRETE if is_listed else CONTINUOUS)
+    )
+    return Description(feeds=_feeds(metadata), steering=steering, speed=speed)
+
+
+def _feeds(metadata: Metadata) -> dict[str, Feed]:
+    feeds: list[Feed] = [
+        feed.model_copy(update=_AS_THE_CLIENT_DECODES) if isinstance(feed, ImageFeed) else feed
+        for feed in metadata.feeds().values()
+    ]
+    return {f"obs_{index}": feed for index, feed in enumerate([*feeds, stamp_of(metadata)])}
+
+
+def _ports(metadata: Metadata) -> Ports:
+    shapes = {name: feed.shape for name, feed in _feeds(metadata).items()}
+    listed = metadata.action_space
+    return Ports(shapes, [], [len(listed)]) if isinstance(listed, list) else Ports(shapes, [2], [])
