@@ -60,7 +60,7 @@ def main(arguments: argparse.Namespace) -> int:
     from tournament_worker.learning.serving.deepracer_gym.server import listening
     from tournament_worker.learning.serving.deepracer_gym.settings import read_schedule
 
-    port = _users_port() if arguments.port is None else arguments.port
+    port = users_port() if arguments.port is None else arguments.port
     with listening(Address(arguments.host or LOOPBACK, port)) as server:
         schedule = read_schedule(
             arguments.model_metadata, arguments.track, arguments.track_settings, arguments.track_dir
@@ -88,7 +88,7 @@ def _summary(schedule: "Schedule") -> str:
     )
 
 
-def _users_port() -> int:
+def users_port() -> int:
     """Where the client looks if it is told no port."""
     digest = hashlib.sha256(getpass.getuser().encode()).digest()
     return _USERS_PORTS[int.from_bytes(digest[:4], "big") % len(_USERS_PORTS)]

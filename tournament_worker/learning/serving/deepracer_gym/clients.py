@@ -1,5 +1,6 @@
 """Answers requests. Each client has a race of its own, so one port serves many environments."""
 
+import itertools
 import logging
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Clients:
         self._schedule, self._seed = schedule, seed
         self._actions = ActionSpace(schedule.first.metadata)
         self._clients: dict[bytes, _Client] = {}
-        self._joined = 0
+        self._numbers: set[int] = set()
 
     def warm_up(self) -> None:
         """Compile the simulator and draw its scenery, so that no client waits for that."""
@@ -58,15 +59,19 @@ class Clients:
     def leave(self, peer: bytes) -> None:
         if client := self._clients.pop(peer, None):
             client.episodes.close()
+            if client.episodes.is_untouched:
+                # If it closed at once, luck decided that we heard of it. That must shift no seed.
+                self._numbers.remove(client.number)
             begun = plural(client.episodes.begun, "episode")
             _log.info("Client %d has left, after %s.", client.number, begun)
 
     def _join(self, peer: bytes) -> _Client:
         self.leave(peer)
-        self._joined += 1
-        episodes = Episodes(self._schedule, derive_seed(self._seed, "client", self._joined))
-        self._clients[peer] = _Client(self._joined, episodes)
-        _log.info("Client %d has joined.", self._joined)
+        number = next(each for each in itertools.count(1) if each not in self._numbers)
+        self._numbers.add(number)
+        episodes = Episodes(self._schedule, derive_seed(self._seed, "client", number))
+        self._clients[peer] = _Client(number, episodes)
+        _log.info("Client %d has joined.", number)
         return self._clients[peer]
 
     def _check(self, action: list[float]) -> None:

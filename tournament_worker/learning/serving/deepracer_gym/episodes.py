@@ -47,6 +47,10 @@ class Episodes:
         self._practice = self._begin()
         self.status, self.is_over = Status.PREPARE, False
 
+    @property
+    def is_untouched(self) -> bool:
+        return self.begun == 1 and self.status == Status.PREPARE
+
     def step(self, action: ArrayLike) -> None:
         """The step after an episode's last starts the next, whatever its action."""
         if self.is_over:

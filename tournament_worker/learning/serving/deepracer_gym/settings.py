@@ -10,16 +10,11 @@ from tournament_worker.learning.config import make_config
 from tournament_worker.learning.serving.deepracer_gym.episodes import Schedule
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
-from tournament_worker.spec.deepracer.training import (
-    USUAL_WORLD,
-    TrackSettings,
-    read_track_settings,
-)
+from tournament_worker.spec.deepracer.training import USUAL_WORLD, read_track_settings
 from tournament_worker.storage.locations import join, parent, read_file
-from tournament_worker.track.library import TrackRef, load_track, resolve_track
+from tournament_worker.track.library import load_track, resolve_track
 from tournament_worker.track.maps.description import is_map
 from tournament_worker.track.names import default_track_dir
-from tournament_worker.track.world.edition import Edition
 
 _MONO = "FRONT_FACING_CAMERA"
 _SENSORS = (_MONO, "STEREO_CAMERAS", "LIDAR")
@@ -47,10 +42,11 @@ def read_schedule(
             raise InputError(f"--track {track} is not a map. With --track-settings, name a track.")
         track, track_file = None, track
     metadata, settings = _read_agent(agent_file), read_track_settings(track_file)
-    if track:
-        ref = resolve_track(track, ".", track_dir, edition=metadata.edition)
-    else:
-        ref = _world(settings, track_file, track_dir, metadata.edition)
+    beside = parent(track_file) if track_file else "."
+    track_dir = track_dir or (join(beside, settings.track_dir) if settings.track_dir else None)
+    base = "." if track or track_dir else beside
+    name = track or settings.world or _usual_track(track_dir)
+    ref = resolve_track(name, base, track_dir, edition=metadata.edition)
     road, advance = load_track(ref), settings.advance
     if advance and not road.closed:
         _log.warning("CHANGE_START_POSITION has no effect on the open track %s.", ref.name)
@@ -63,24 +59,16 @@ def read_schedule(
     return Schedule(config, advance, settings.alternates)
 
 
-def _world(
-    settings: TrackSettings, file: str | None, track_dir: str | None, edition: Edition | None
-) -> TrackRef:
-    """The paths in a file start at its own folder."""
-    base = parent(file) if file else "."
-    if track_dir:
-        base = "."
-    elif settings.track_dir:
-        base, track_dir = ".", join(base, settings.track_dir)
-    if settings.world or track_dir or default_track_dir():
-        return resolve_track(settings.world or USUAL_WORLD, base, track_dir, edition=edition)
+def _usual_track(track_dir: str | None) -> str:
+    if track_dir or default_track_dir():
+        return USUAL_WORLD
     _log.warning(
         "the package's track, %s, is not included, so %s is served. Choose one with --track, or "
         "give the folder of DeepRacer's tracks with --track-dir.",
         USUAL_WORLD,
         _STAND_IN,
     )
-    return resolve_track(_STAND_IN, base, None)
+    return _STAND_IN
 
 
 def _read_agent(location: str | None) -> Metadata:
