@@ -1,8 +1,8 @@
-"""The settings that PPO and ARS train with, and the part of each that drives."""
+"""The settings that PPO and ARS train with, and the entrant that each leaves."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from sb3_contrib import ARS
@@ -12,13 +12,19 @@ from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.learning.training import torch_entrant
+from tournament_worker.policies.metadata import Metadata
 
 _MINIBATCH, _MINIBATCHES = 512, 8
 """A rollout of PPO is a whole number of minibatches, for any number of environments."""
+GAMMA = 0.98
 
 
 @dataclass
 class Algorithm(ABC):
+    name: ClassVar[str]
+    suffix: ClassVar[str]
+    """Of its checkpoints' files."""
     envs: ClassVar[int]
     steps: ClassVar[int]
     """Defaults."""
@@ -34,15 +40,35 @@ class Algorithm(ABC):
         """Make the model."""
 
     @abstractmethod
-    def actor(self) -> list[torch.nn.Module]:
-        """The modules that lead from an observation to the most likely action, in order."""
+    def weights(self) -> bytes:
+        """A checkpoint's file."""
+
+    @abstractmethod
+    def described(self, metadata: Metadata) -> dict[str, Any]:
+        """The metadata that goes beside it."""
 
     def restore(self, parameters: dict[str, dict[str, torch.Tensor]]) -> None:
         self.model.set_parameters(parameters, device=self.model.device)  # type: ignore[arg-type]
 
 
-class Ppo(Algorithm):
-    envs, steps = 64, 600_000
+class _Sequential(Algorithm):
+    """Makes a small network of its own, and leaves a torch entrant."""
+
+    suffix = ".pt"
+
+    @abstractmethod
+    def actor(self) -> list[torch.nn.Module]:
+        """The modules that lead from an observation to the most likely action, in order."""
+
+    def weights(self) -> bytes:
+        return torch_entrant.weights(self.actor())
+
+    def described(self, metadata: Metadata) -> dict[str, Any]:
+        return torch_entrant.described(self.actor(), metadata)
+
+
+class Ppo(_Sequential):
+    name, envs, steps = "ppo", 64, 600_000
     model: PPO
 
     def __post_init__(self) -> None:
@@ -56,7 +82,7 @@ class Ppo(Algorithm):
             n_steps=_MINIBATCHES * minibatch_steps,
             batch_size=minibatch_steps * self.env.num_envs,
             n_epochs=5,
-            gamma=0.98,
+            gamma=GAMMA,
             ent_coef=self.entropy or 0.0,
             policy_kwargs={"log_std_init": -1.0, **extractor},
             seed=self.seed,
@@ -68,10 +94,10 @@ class Ppo(Algorithm):
         return [policy.pi_features_extractor, policy.mlp_extractor.policy_net, policy.action_net]
 
 
-class Ars(Algorithm):
+class Ars(_Sequential):
     """A linear policy. Each candidate drives one episode in every environment."""
 
-    envs, steps = 1, 800_000
+    name, envs, steps = "ars", 1, 800_000
     model: ARS
 
     def __post_init__(self) -> None:

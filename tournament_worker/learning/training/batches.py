@@ -1,6 +1,7 @@
 """Several batches of races as one Stable-Baselines3 `VecEnv`."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium
@@ -11,6 +12,7 @@ from tournament_worker.base.arrays import Table
 from tournament_worker.base.seeds import generator
 from tournament_worker.learning.practice import Practice, heat_seed
 from tournament_worker.learning.rewards import is_incident
+from tournament_worker.learning.senses import Observation, row_of
 
 
 class Batches(VecEnv):
@@ -20,6 +22,7 @@ class Batches(VecEnv):
         self.render_mode = None
         self.steps = 0
         """Taken so far, by all cars together."""
+        self.on_step: Callable[[int], None] = lambda steps: None
         self._practices = practices
         self._starts = np.cumsum([0, *(practice.batch.size for practice in practices)]).tolist()
         self._random = generator(seed, "episodes")
@@ -28,11 +31,11 @@ class Batches(VecEnv):
             self._starts[-1], practices[0].senses.space(), practices[0].actions.space()
         )
 
-    def reset(self) -> Table:
+    def reset(self) -> Observation:
         for practice in self._practices:
             for arena in range(practice.batch.size):
                 practice.begin(arena, heat_seed(None, self._random))
-        return np.concatenate([np.asarray(practice.observe()) for practice in self._practices])
+        return _joined([practice.observe() for practice in self._practices])
 
     def step_async(self, actions: Table) -> None:
         self._actions = actions
@@ -40,14 +43,13 @@ class Batches(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         self.steps += self.num_envs
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        parts = [
-            self._step(practice, self._actions[start:end], infos[start:end])
-            for practice, start, end in zip(
-                self._practices, self._starts, self._starts[1:], strict=False
-            )
-        ]
-        seen, rewards, ended = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return seen, rewards, ended, infos
+        batches = list(zip(self._practices, self._starts, self._starts[1:], strict=False))
+        for practice, start, end in batches:  # All first, so that reward functions work meanwhile.
+            practice.advance(self._actions[start:end])
+        parts = [self._finish(practice, infos[start:end]) for practice, start, end in batches]
+        seen, rewards, ended = zip(*parts, strict=True)
+        self.on_step(self.steps)
+        return _joined(seen), np.concatenate(rewards), np.concatenate(ended), infos
 
     def close(self) -> None:
         for practice in self._practices:
@@ -71,17 +73,27 @@ class Batches(VecEnv):
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _step(
-        self, practice: Practice, actions: Table, infos: list[dict[str, Any]]
-    ) -> tuple[Table, Table, Table]:
-        rewards, terminated, truncated = practice.step(actions)
+    def _finish(
+        self, practice: Practice, infos: list[dict[str, Any]]
+    ) -> tuple[Observation, Table, Table]:
+        seen = practice.observe()
+        rewards, terminated, truncated = practice.outcome()
         ended = terminated | truncated | is_incident(practice.rows)
-        seen = np.asarray(practice.observe())
         if ended.any():
             arenas = np.flatnonzero(ended)
             for arena in arenas.tolist():
-                infos[arena]["terminal_observation"] = seen[arena].copy()
+                infos[arena]["terminal_observation"] = copy.deepcopy(row_of(seen, arena))
                 infos[arena]["TimeLimit.truncated"] = bool(truncated[arena])
                 practice.begin(arena, heat_seed(None, self._random))
-            seen[arenas] = practice.observe(arenas)
+            for rows, fresh in zip(_arrays(seen), _arrays(practice.observe(arenas)), strict=True):
+                rows[arenas] = fresh
         return seen, rewards, ended
+
+
+def _arrays(observation: Observation) -> list[Table]:
+    return list(observation.values()) if isinstance(observation, dict) else [observation]
+
+
+def _joined(batches: Sequence[Observation]) -> Observation:
+    columns = [np.concatenate(column) for column in zip(*map(_arrays, batches), strict=True)]
+    return dict(zip(batches[0], columns, strict=True)) if len(columns) > 1 else columns[0]

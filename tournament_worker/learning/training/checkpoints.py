@@ -1,27 +1,30 @@
-"""The folder that training leaves: a torch entrant, and what is needed to train it further."""
+"""The folder that training leaves: an entrant, and what is needed to train it further."""
 
 import dataclasses
 import io
 import json
 import posixpath
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
 
 import torch
-from torch import nn
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.learning.config import EnvConfig
+from tournament_worker.learning.senses import Sources
 from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
-from tournament_worker.policies.metadata import METADATA_FILE, Metadata
+from tournament_worker.learning.training.settings import REWARD_KEY, SETTINGS_KEY, Settings
+from tournament_worker.learning.training.torch_entrant import tensors
+from tournament_worker.policies.lifting.network import Network
+from tournament_worker.policies.metadata import METADATA_FILE, Action, Metadata, Span, Spans
+from tournament_worker.policies.network.description import Description
 from tournament_worker.policies.sources.checkpoints import INDEX_FILE
-from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES
-from tournament_worker.storage.locations import find_file
+from tournament_worker.policies.sources.files import ModelFiles
+from tournament_worker.storage.locations import join
 from tournament_worker.storage.protocol import Store
 from tournament_worker.track.library import TrackRef
 
 _FORMAT_VERSION = 1
-_PLAIN = {nn.Flatten: "flatten", nn.ReLU: "relu", nn.Tanh: "tanh"}
 
 
 class Saved(NamedTuple):
@@ -34,41 +37,55 @@ class Saved(NamedTuple):
     format_version: int = _FORMAT_VERSION
 
 
-def as_it_will_race(config: EnvConfig, tracks: Sequence[TrackRef] = ()) -> EnvConfig:
-    """Make training see the pictures that a torch entrant gets. Record the car and the edition."""
+def as_it_will_race(
+    config: EnvConfig, tracks: Sequence[TrackRef] = (), network: Network | None = None
+) -> EnvConfig:
+    """Make training see and do what the entrant will. Record the car and the edition."""
     edition = next((track.edition for track in tracks if track.edition), None)
-    car = posixpath.basename(config.order.race.car)
-    metadata = config.metadata.model_copy(
-        update={"car": car, "world_edition": edition, "layers": []}
-    )
-    return dataclasses.replace(config, metadata=metadata, sources=metadata.feeds())
+    changes: dict[str, Any] = {
+        "car": posixpath.basename(config.order.race.car),
+        "world_edition": edition or config.metadata.world_edition,
+    }
+    if network is None:
+        changes["layers"] = []  # For a torch entrant's grey.
+    elif network.metadata is None:
+        changes["action_space"] = _action_space(network.description)
+    metadata = config.metadata.model_copy(update=changes)
+    sources = cast(Sources, network.description.feeds) if network else metadata.feeds()
+    return dataclasses.replace(config, metadata=metadata, sources=sources)
 
 
 def save(store: Store, which: str, algorithm: Algorithm, metadata: Metadata) -> None:
     """Write `best` or `last`. Each file is replaced whole, so the folder can be raced meanwhile."""
-    modules = list(_leaves(algorithm.actor()))
-    keys = {"sensor", "action_space", "lidar_config", "car"}
-    keys |= {"world_edition"} if metadata.world_edition else set()
-    described = metadata.model_dump(mode="json", include=keys, exclude_unset=True)
-    name, model = type(algorithm).__name__.lower(), algorithm.model
-    store.write(METADATA_FILE, _json(described | {"layers": list(map(_layer, modules))}))
-    store.write(f"{which}.pt", _weights(algorithm))
-    saved = Saved(name, model.num_timesteps, model.get_parameters())
-    store.write(_state_key(which), _tensors(saved._asdict()))
-    index = {f"{one}_checkpoint": {"name": f"{one}.pt"} for one in ("best", "last")}
+    model, suffix = algorithm.model, algorithm.suffix
+    store.write(METADATA_FILE, _json(algorithm.described(metadata)))
+    store.write(which + suffix, algorithm.weights())
+    saved = Saved(algorithm.name, model.num_timesteps, model.get_parameters())
+    store.write(state_key(which), tensors(saved._asdict()))
+    index = {f"{one}_checkpoint": {"name": one + suffix} for one in ("best", "last")}
     store.write(INDEX_FILE, _json(index))
 
 
 def keep(store: Store, algorithm: Algorithm) -> None:
     """Write the weights as they stand under a name of their own, for `checkpoint: all`."""
-    store.write(f"step_{algorithm.model.num_timesteps}.pt", _weights(algorithm))
+    store.write(f"step_{algorithm.model.num_timesteps}{algorithm.suffix}", algorithm.weights())
+
+
+def record(store: Store, settings: Settings, reward: bytes | None) -> None:
+    if reward is not None:
+        store.write(REWARD_KEY, reward)
+    store.write(SETTINGS_KEY, _json(settings.model_dump(mode="json")))
 
 
 def load(folder: str, which: str) -> Saved:
-    location = posixpath.join(folder, _state_key(which))
-    content = find_file(location, MODEL_LIMIT_BYTES)
-    if content is None:
-        raise InputError(f"{location} is missing. Name a folder that `tournament train` left.")
+    return read(ModelFiles.in_folder(folder, join(".", folder)), state_key(which))
+
+
+def read(files: ModelFiles, key: str) -> Saved:
+    location = files.label(key)
+    if key not in files.names:
+        raise InputError(f"{location} is missing. Continue from another checkpoint.")
+    content = files.read_weights(key)
     try:
         saved = Saved(**torch.load(io.BytesIO(content), map_location="cpu", weights_only=True))
     except Exception as error:  # The unpickler passes on whatever a damaged file provokes.
@@ -78,36 +95,17 @@ def load(folder: str, which: str) -> Saved:
     return saved
 
 
-def _weights(algorithm: Algorithm) -> bytes:
-    state = nn.Sequential(*_leaves(algorithm.actor())).state_dict()
-    return _tensors({key: value.cpu() for key, value in state.items()})
-
-
-def _state_key(which: str) -> str:
+def state_key(which: str) -> str:
     return f"trainer/{which}.state"
 
 
-def _leaves(modules: list[nn.Module]) -> Iterator[nn.Module]:
-    for module in modules:
-        for part in module.modules():
-            if not isinstance(part, nn.Sequential) and not any(True for _ in part.children()):
-                yield part
-
-
-def _layer(module: nn.Module) -> dict[str, object]:
-    match module:
-        case nn.Linear():
-            return {"type": "dense", "units": module.out_features}
-        case nn.Conv2d(kernel_size=(kernel, _), stride=(stride, _)):
-            sizes = {"filters": module.out_channels, "kernel": kernel, "stride": stride}
-            return {"type": "conv", **sizes}
-    return {"type": _PLAIN[type(module)]}
-
-
-def _tensors(content: object) -> bytes:
-    buffer = io.BytesIO()
-    torch.save(content, buffer)
-    return buffer.getvalue()
+def _action_space(description: Description) -> list[Action] | Spans:
+    """Unlike those of metadata, the ranges of options may fall, or be a single value."""
+    steering, speed = description.steering.values, description.speed.values
+    if description.steering.rule == "argmax":
+        return [Action(steering_angle=a, speed=v) for a, v in zip(steering, speed, strict=True)]
+    spans = [Span.model_construct(low=low, high=high) for low, high in (steering, speed)]
+    return Spans.model_construct(steering_angle=spans[0], speed=spans[1])
 
 
 def _json(content: object) -> bytes:

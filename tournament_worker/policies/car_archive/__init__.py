@@ -1,0 +1,1 @@
+"""`tournament export`: a network as the archive that the physical DeepRacer car takes."""

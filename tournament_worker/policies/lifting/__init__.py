@@ -1,0 +1,1 @@
+"""Any entrant's network in one form, from which it is trained further or exported."""

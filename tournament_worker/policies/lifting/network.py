@@ -1,0 +1,90 @@
+"""An entrant's network, with all that must go with it for it to drive the same elsewhere."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import onnx
+
+from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.errors import InputError
+from tournament_worker.policies.entrant import Entrant
+from tournament_worker.policies.kind import Submission
+from tournament_worker.policies.lifting.plain_form import in_plain_form
+from tournament_worker.policies.lifting.trace import UnsupportedError
+from tournament_worker.policies.metadata import Metadata
+from tournament_worker.policies.network.description import (
+    GRAPH_FILE,
+    Description,
+    ImageFeed,
+    MemoryFeed,
+    read_description,
+)
+from tournament_worker.policies.network.instructions import instructions_for
+from tournament_worker.policies.resolve import resolve_entrants
+from tournament_worker.policies.sources.checkpoints import find_checkpoint
+from tournament_worker.policies.sources.every_checkpoint import is_all
+from tournament_worker.policies.sources.league import League
+from tournament_worker.policies.submissions import opened, submissions
+from tournament_worker.spec.entrant import EntrantSpec
+from tournament_worker.vehicles.vehicle import Vehicle
+
+
+@dataclass(frozen=True)
+class Network:
+    graph: onnx.ModelProto
+    """In the form that `plain_form` describes."""
+    description: Description
+    metadata: Metadata | None
+    """With it beside the graph, a race gives the same feeds and controls. None if options did."""
+    entrant: Entrant | None = None
+    """What it was lifted from."""
+
+
+def open_network(entry: EntrantSpec) -> Submission:
+    """Find the files of one network. No code runs."""
+    if is_all(entry.checkpoint):
+        raise InputError("--checkpoint all needs a tournament file. Here, name one checkpoint.")
+    submission, *others = submissions([entry], ".", League(), False)
+    if others:
+        raise InputError(f"{entry.model} holds {1 + len(others)} entrants. Name just one.")
+    kind, submission = opened(submission)
+    if not kind.has_checkpoints:
+        what = {"builtin:": "a built-in driver", "ros:": "a ROS node"}.get(kind.prefix)
+        raise InputError(f"{entry.model} is {what or 'a Python entrant'}, and not a network.")
+    return submission
+
+
+def lift(submission: Submission, vehicles: Mapping[str, Vehicle] | None = None) -> Network:
+    """Raises `UnsupportedError` for a network that has no plain form."""
+    entry = submission.spec
+    entrant, *_ = resolve_entrants([entry], ".", allow_code=False, vehicles=vehicles)
+    asset = str(entrant.asset)
+    source = read_description(asset)
+    if source.runtime == "litert":
+        raise UnsupportedError("TensorFlow Lite's operations, in place of a graph in ONNX")
+    if any(isinstance(feed, MemoryFeed) for feed in source.feeds.values()):
+        raise UnsupportedError("a memory of earlier steps")
+    files, file, _ = find_checkpoint(submission.open(), entry.checkpoint)
+    metadata = instructions_for(files, file, entry.options).metadata
+    squashes = bool(metadata and metadata.training_algorithm == "sac")
+    squashes &= source.steering.rule == "tanh"
+    graph = onnx.ModelProto.FromString((asset_folder(asset) / GRAPH_FILE).read_bytes())
+    description = in_plain_form(graph, source, squashes)
+    if metadata:
+        metadata = metadata.with_deepracers_default() if source.from_deepracer else metadata
+        changes = {"layers": None, "training_algorithm": "sac" if squashes else "clipped_ppo"}
+        metadata = metadata.model_copy(update=changes | picture_keys(description))
+    return Network(graph, description, metadata, entrant)
+
+
+def picture_keys(description: Description) -> dict[str, Any]:
+    """The keys of metadata that give a graph in plain form its pictures."""
+    for feed in description.feeds.values():
+        if isinstance(feed, ImageFeed):
+            return {
+                "pixels": 255,
+                "colour": "rgb" if feed.colour else None,
+                "grey_recipe": "opencv" if feed.grey == "opencv" else None,
+            }
+    return {}
