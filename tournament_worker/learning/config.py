@@ -11,6 +11,7 @@ from tournament_worker.competition.field_tracks import fields_edition, track_for
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.car_choice import missing_sensor, with_the_fields_car
+from tournament_worker.policies.default_actions import DEFAULT_ACTIONS as DEFAULT_ACTIONS
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.metadata import Metadata, read_metadata
 from tournament_worker.policies.network.description import RoadFeed, feeds_misfit
@@ -37,7 +38,6 @@ Location: TypeAlias = str | os.PathLike[str]
 Keys: TypeAlias = Mapping[str, Any]
 Opponent: TypeAlias = Location | Keys
 
-DEFAULT_ACTIONS = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 2.5}}
 _DEFAULT_RULES = Tournament.model_validate({"track": "oval", "entrants": "builtin:centerline"})
 
 

@@ -16,10 +16,6 @@ _ONE_CHECKPOINT = "tell the organiser which checkpoint is to race."
 _OWNERS_REMEDIES = {
     r"does not exist\. Paths start at [^.]*\.": "has not arrived. Hand it in.",
     r"^(cannot read .*?)\.?$": r"\1. Hand it in again.",
-    r" has no checkpoint .* policy\.optimizer\.pth.*": (
-        " was saved by Stable-Baselines3. Export its policy as ONNX, or hand it in with Python "
-        "code that loads it."
-    ),
     r"Name the model's folder\.": "Hand in the model's whole folder.",
     r"Name one( of them, or enter them all with a glob)?\.": "Keep only the one that is to race.",
     r", or name the one to race\.": ".",
@@ -37,7 +33,7 @@ _OWNERS_REMEDIES = {
     r"Give it a folder of its own\.": "Hand in one folder or zip with your code and its files.",
     r"Give the entrant options": "It needs options",
     r", or enter it as a Python entrant\.": ", or hand it in with Python code that drives it.",
-    r"Enter such an agent as a Python entrant": "Hand it in with Python code that drives it",
+    r"Enter (such an agent|it) as a Python entrant": "Hand it in with Python code that drives it",
 }
 """In place of advice that only the organiser can follow, or where a reason gives none."""
 _REMEDIES_FOR_CODE = {

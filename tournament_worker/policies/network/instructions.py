@@ -20,9 +20,11 @@ class Instructions(NamedTuple):
 
 
 def instructions_for(
-    files: ModelFiles, file: str, options: Mapping[str, JsonValue]
+    files: ModelFiles, file: str, options: Mapping[str, JsonValue], *other_names: str
 ) -> Instructions:
-    found = None if states_wiring(options) else files.beside(file, METADATA_FILE)
+    """`other_names` are those that the metadata may have for this kind of network."""
+    names = () if states_wiring(options) else (METADATA_FILE, *other_names)
+    found = next(filter(None, (files.beside(file, name) for name in names)), None)
     if found is None:
         return Instructions(None, options)
     source = files.label(found)

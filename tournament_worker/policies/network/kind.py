@@ -12,10 +12,14 @@ from tournament_worker.policies.course_controls import NETWORK_RATE_HZ
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.policies.network.description import feeds_misfit, read_description
+from tournament_worker.policies.network.description import (
+    Description,
+    feeds_misfit,
+    read_description,
+)
 from tournament_worker.policies.network.instructions import instructions_for, states_wiring
 from tournament_worker.policies.protocol import Policy
-from tournament_worker.policies.sources import tensorflow_files
+from tournament_worker.policies.sources import sb3_checkpoints, sb3_zips, tensorflow_files
 from tournament_worker.policies.sources.checkpoints import find_checkpoint, has_checkpoint
 from tournament_worker.policies.sources.files import (
     MODEL_LIMIT_BYTES,
@@ -24,12 +28,14 @@ from tournament_worker.policies.sources.files import (
     ModelFiles,
 )
 from tournament_worker.policies.translators.request import Request
-from tournament_worker.vehicles.library import DEFAULT
+from tournament_worker.vehicles.library import BUILT_IN, DEFAULT, builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 
 TRANSLATOR_VERSION = 6
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
+_PACKAGES_METADATA = "agent_params.json"
+"""The `deepracer` package's name for it."""
 _TORCH_SUFFIXES = (".pt", ".pth")
 
 
@@ -37,10 +43,14 @@ def _resolve(submission: Submission) -> list[Entrant]:
     entry = submission.spec
     files, file, checkpoint = find_checkpoint(submission.open(), entry.checkpoint)
     weights, external = _weights(files, file)
-    params = _rllib_params(files, file)
-    metadata, options, car, edition = instructions_for(files, file, entry.options)
-    needs_layers = states_wiring(options) and file.lower().endswith(_TORCH_SUFFIXES)
-    if needs_layers and (found := files.beside(file, METADATA_FILE)):
+    is_sb3 = sb3_zips.is_saved_model(weights) or bool(sb3_checkpoints.unpacked_data(files, file))
+    params = (
+        sb3_checkpoints.statistics_beside(files, file) if is_sb3 else _rllib_params(files, file)
+    )
+    other_names = [_PACKAGES_METADATA] * is_sb3
+    metadata, options, car, edition = instructions_for(files, file, entry.options, *other_names)
+    is_torch = file.lower().endswith(_TORCH_SUFFIXES) and not is_sb3
+    if is_torch and states_wiring(options) and (found := files.beside(file, METADATA_FILE)):
         params = parse_json(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
     request = Request(files.label(file), weights, metadata, options, external, params)
     memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
@@ -48,6 +58,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
     description = read_description(asset)
     if metadata and description.from_deepracer:
         metadata = metadata.with_deepracers_default()
+    if is_sb3 and not metadata and "sensors" not in options:
+        car = car or _only_fitting_car(description)
     entrant = Entrant(
         name=submission.name,
         kind=kind,
@@ -65,6 +77,13 @@ def _resolve(submission: Submission) -> list[Entrant]:
     return [entrant]
 
 
+def _only_fitting_car(description: Description) -> str | None:
+    """The one built-in car that has these sensors, if no other has."""
+    feeds = description.feeds.values()
+    fitting = [car for car in BUILT_IN if not feeds_misfit(feeds, builtin_vehicle(car))]
+    return fitting[0] if len(fitting) == 1 else None
+
+
 def _load(entrant: Entrant, vehicle: Vehicle) -> Policy:
     from tournament_worker.policies.network.policy import NetworkPolicy  # It needs ONNX Runtime.
 
@@ -77,7 +96,7 @@ def _misfit(entrant: Entrant, vehicle: Vehicle) -> str | None:
     return feeds_misfit(read_description(str(entrant.asset)).feeds.values(), vehicle)
 
 
-_NAMES = ("deepracer", "onnx", "tflite", "mlagents", "torch", "course", "ars")
+_NAMES = ("deepracer", "onnx", "tflite", "mlagents", "torch", "course", "ars", "sb3")
 KIND = PolicyKind(
     _NAMES,
     _resolve,
@@ -113,6 +132,8 @@ def _weights(files: ModelFiles, file: str) -> tuple[bytes, dict[str, bytes]]:
     if file.endswith(tensorflow_files.SUFFIX) and not files.named:
         return tensorflow_files.read_checkpoint(files, file)
     weights = files.read_weights(file)
+    if data := sb3_checkpoints.unpacked_data(files, file):
+        return weights, {sb3_zips.DATA: files.read(data)}
     return weights, _external_data(files, file, weights)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
+from tournament_worker.policies.sources import sb3_checkpoints, sb3_zips
 from tournament_worker.policies.sources.files import (
     TEXT_LIMIT_BYTES,
     WEIGHT_SUFFIXES,
@@ -17,6 +18,7 @@ from tournament_worker.policies.sources.files import (
 from tournament_worker.policies.sources.tensorflow_files import checkpoints, whole_checkpoints
 
 INDEX_FILE = "deepracer_checkpoints.json"
+_SUFFIXES = ("", *WEIGHT_SUFFIXES, sb3_zips.SUFFIX)
 _COACH_FILE = ".coach_checkpoint"
 _POINTER_FILES = (_COACH_FILE, "checkpoint")
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
@@ -24,6 +26,7 @@ _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORE
 _NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
 _EXPORT = re.compile(r"(.+)-\d+\.onnx")
 """ML-Agents saves `Kart/Kart-500.onnx`, with its trainer's state in `.pt` files beside it."""
+_ALGORITHM = re.compile(r"(a2c|td3|sb3)(?=.*\.zip$)", re.IGNORECASE)
 _STEP = re.compile(r"(^|/)(\d+)_Step-[^/]+$")
 
 
@@ -39,7 +42,9 @@ def find_checkpoint(files: ModelFiles, wanted: str) -> Checkpoint:
         if _PART_OF_A_MODEL.search(files.named):
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _choose_without_index(files, [files.named], wanted)
-    weights = _weights_among(files.names, wanted)
+    if zips := _sb3_zips(files, wanted):
+        return _choose_zip(files, zips, wanted)
+    weights = _weights_among(files, wanted)
     unfrozen = _without_graph(checkpoints(files.names), weights)
     indexes = list(filter(_is_index, files.names))
     if not weights and not unfrozen and not indexes:
@@ -70,7 +75,9 @@ def saved_checkpoints(files: ModelFiles) -> list[str]:
     """The file of each checkpoint that a name can pick, whether it is whole or not."""
     if files.named:
         return [find_checkpoint(files, "best").file]
-    weights = _weights_among(files.names, "all")
+    if zips := _sb3_zips(files, "all"):
+        return zips
+    weights = _weights_among(files, "all")
     unfrozen = _without_graph(checkpoints(files.names), weights)
     if not weights and not unfrozen:
         return []
@@ -80,6 +87,26 @@ def saved_checkpoints(files: ModelFiles) -> list[str]:
     if car_graph and not beside:
         return [*car_graph, *sorted({*unfrozen} & {*whole_checkpoints(files.names)})]
     return [*beside, *unfrozen, *_earlier_exports(beside, weights)]
+
+
+def _sb3_zips(files: ModelFiles, wanted: str) -> list[str]:
+    """Among other weights, such as an export of it, a zip races only by name."""
+    if _has_plain_checkpoint(files) and not wanted.lower().endswith(sb3_zips.SUFFIX):
+        return []
+    if sb3_checkpoints.is_one_training(zips := files.sb3_models):
+        return zips
+    folder = _model_folder(files, [], zips)
+    return [name for name in zips if _folder(name) == folder]
+
+
+def _choose_zip(files: ModelFiles, zips: list[str], wanted: str) -> Checkpoint:
+    if file := sb3_checkpoints.usual_choice(zips, wanted) or _file_of(wanted, zips):
+        return Checkpoint(files, file, checkpoint_name(file))
+    message = (
+        f"{files.model} has no checkpoint {wanted!r}. It has "
+        f"{listing(map(checkpoint_name, zips))}. Set checkpoint to one of them."
+    )
+    raise InputError(message) if wanted.lower() in ("best", "last") else files.missing(message)
 
 
 def _earlier_exports(beside: list[str], weights: list[str]) -> list[str]:
@@ -95,9 +122,10 @@ def _without_trainer_states(weights: list[str]) -> list[str]:
     return [name for name in weights if not (name.endswith(".pt") and _folder(name) in homes)]
 
 
-def _weights_among(names: tuple[str, ...], wanted: str) -> list[str]:
+def _weights_among(files: ModelFiles, wanted: str) -> list[str]:
     """A `.tflite` file among other weights was converted from them, and races only by name."""
-    weights = [name for name in names if _holds_weights(name)]
+    names = files.names
+    weights = sb3_checkpoints.without_optimisers(files, list(filter(_holds_weights, names)))
     if not wanted.lower().endswith(".pt"):
         weights = _without_trainer_states(weights)
     originals = [name for name in weights if not name.lower().endswith(".tflite")]
@@ -123,6 +151,11 @@ def _refuse_last_unless_best(files: ModelFiles, folder: str, wanted: str) -> Non
 
 
 def has_checkpoint(files: ModelFiles) -> bool:
+    return _has_plain_checkpoint(files) or bool(files.sb3_models)
+
+
+def _has_plain_checkpoint(files: ModelFiles) -> bool:
+    """One that is known by the names of its files."""
     has_file = any(_holds_weights(name) or _is_index(name) for name in files.names)
     return has_file or bool(whole_checkpoints(files.names))
 
@@ -134,7 +167,8 @@ def _is_index(name: str) -> bool:
 def _holds_weights(name: str) -> bool:
     base = posixpath.basename(name).lower()
     if base.endswith(".pkl"):
-        return base.startswith("checkpoint") or base == "algorithm_state.pkl"
+        is_sb3s = base.endswith("_steps.pkl")  # Statistics, or a replay buffer.
+        return (base.startswith("checkpoint") and not is_sb3s) or base == "algorithm_state.pkl"
     return base.endswith(WEIGHT_SUFFIXES)
 
 
@@ -151,7 +185,7 @@ def checkpoint_name(file: str) -> str:
 
 def checkpoint_number(file: str) -> int | None:
     """12 for DeepRacer's `12_Step-3400.ckpt`. In other names it is the last number."""
-    numbers = _numbers(checkpoint_name(file))
+    numbers = _numbers(_ALGORITHM.sub("", checkpoint_name(file)))
     return numbers[0 if _STEP.search(file) else -1] if numbers else None
 
 
@@ -231,7 +265,7 @@ def _file_of(name: str, weights: list[str]) -> str | None:
         stems += [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}", f"{name}.ckpt"]
         steps = [known for known in by_name if known.startswith(f"{name}_Step-")]
         stems += steps if len(steps) == 1 else []
-    spellings = (stem + suffix for stem in stems for suffix in ("", *WEIGHT_SUFFIXES))
+    spellings = (stem + suffix for stem in stems for suffix in _SUFFIXES)
     if file := next((by_name[spelling] for spelling in spellings if spelling in by_name), None):
         return file
     numbered = [file for file in weights if str(checkpoint_number(file)) == name]
@@ -284,7 +318,8 @@ def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[s
 
 def _no_model_error(files: ModelFiles) -> InputError:
     message = (
-        f"{files.model} holds no checkpoint (.pb, .ckpt, .onnx, .tflite, .pt or .pkl files), and "
+        f"{files.model} holds no checkpoint (.pb, .ckpt, .onnx, .tflite, .pt or .pkl files, or a "
+        "Stable-Baselines3 .zip), and "
         f"no .py file that defines make_policy or my_policy. It has {listing(files.names)}."
     )
     signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")

@@ -16,7 +16,7 @@ from tournament_worker.policies.sources.checkpoints import (
 from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES, ModelFiles
 from tournament_worker.policies.sources.tensorflow_files import SUFFIX
 
-_BY_A_TRAINER = re.compile(r"\d+_Step-.*|.*[-_](iter)?\d+")
+_BY_A_TRAINER = re.compile(r"\d+_Step-.*|.*[-_](iter)?\d+|.*_\d+_steps")
 _NUMBERED_GRAPH = re.compile(r"model_(\d+)\.pb")
 
 

@@ -6,11 +6,12 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.sources import archives
+from tournament_worker.policies.sources import archives, sb3_zips
 from tournament_worker.storage.locations import (
     find_file,
     is_s3,
@@ -74,6 +75,18 @@ class ModelFiles:
 
         names = (named,) if named else without_litter(open_store(folder).sizes())
         return cls(model, names, fetch, named, folder)
+
+    @cached_property
+    def sb3_models(self) -> list[str]:
+        """The zips that Stable-Baselines3 saved. Of a numbered series, only one is read."""
+
+        def is_one(name: str) -> bool:
+            return sb3_zips.is_saved_model(self.read(name, archives.ARCHIVE_LIMIT_BYTES))
+
+        zips = [name for name in self.names if name.lower().endswith(sb3_zips.SUFFIX)]
+        series = set(filter(sb3_zips.NUMBERED.fullmatch, zips))
+        is_series = any(map(is_one, sorted(series)))
+        return [name for name in zips if (is_series if name in series else is_one(name))]
 
     def label(self, name: str) -> str:
         if name == self.named:
@@ -144,12 +157,14 @@ def open_model(model: str, base: str, suffixes: tuple[str, ...]) -> ModelFiles:
         return ModelFiles.in_folder(model, location)
     files = ModelFiles.in_folder(model, parent(location), name)
     is_packed = name.lower().endswith(archives.SUFFIXES)
-    content = files.read(name, archives.ARCHIVE_LIMIT_BYTES if is_packed else MODEL_LIMIT_BYTES)
+    content = (
+        files.read_weights(name, archives.ARCHIVE_LIMIT_BYTES) if is_packed else files.read(name)
+    )
     is_known = name.lower().endswith((*suffixes, ".json"))
     for what, start in (_DOCUMENTS if is_known else _DOCUMENTS | _PLAIN).items():
         if re.match(start, content, re.DOTALL):
             raise InputError(f"{model} is {what}. Hand in a model, or code in a .py file.")
-    if is_packed or archives.is_archive(content):
+    if (is_packed or archives.is_archive(content)) and not sb3_zips.is_saved_model(content):
         return _unpacked(model, content)
     return files
 
@@ -175,7 +190,8 @@ def inner_archive(files: ModelFiles) -> ModelFiles | None:
         raise InputError(f"{files.model} holds several archives: {listing(packed)}. Name one.")
     if not packed:
         return None
-    return _unpacked(files.label(packed[0]), files.read(packed[0], archives.ARCHIVE_LIMIT_BYTES))
+    content = files.read_weights(packed[0], archives.ARCHIVE_LIMIT_BYTES)
+    return _unpacked(files.label(packed[0]), content)
 
 
 def _unpacked(label: str, content: bytes) -> ModelFiles:

@@ -1,6 +1,7 @@
 """Expands a `model` that is a glob into hand-ins, each with a name."""
 
 import fnmatch
+import functools
 import glob
 import itertools
 import logging
@@ -12,7 +13,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.sources import archives, league
+from tournament_worker.policies.sources import archives, league, sb3_zips
 from tournament_worker.policies.sources.files import (
     MODEL_LIMIT_BYTES,
     TEXT_LIMIT_BYTES,
@@ -25,8 +26,9 @@ from tournament_worker.storage.locations import find_file, find_sizes, is_s3, jo
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
 _BESIDE_WEIGHTS = re.compile(
-    r"(model_metadata|deepracer_checkpoints|hyperparameters|params)\.json|checkpoint"
-    r"|.*\.ckpt\.(index|meta|data-.*)|.*\.onnx[._]data",
+    r"(model_metadata|deepracer_checkpoints|hyperparameters|(agent_)?params)\.json|checkpoint"
+    r"|.*\.ckpt\.(index|meta|data-.*)|.*\.onnx[._]data"
+    r"|evaluations\.npz|.*monitor\.csv|.*(vec[-_]?norm|replay_buffer).*\.pkl",
     re.IGNORECASE,
 )
 
@@ -68,7 +70,7 @@ def expand(
     fixed, pattern = "".join(f"{part}/" for part in parts[:first]), parts[first:]
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
-    parts_of_others = _parts_of_others([path for path in found if not found[path]])
+    parts_of_others = _parts_of_others(root, [path for path in found if not found[path]])
     matches = []
     for path in without_litter(found.keys() - parts_of_others):
         if not _is_the_leagues(
@@ -109,20 +111,37 @@ def _names(
     return next((names for names in (*choices, tops) if len(set(names)) == len(names)), matches)
 
 
-def _parts_of_others(files: list[str]) -> set[str]:
+def _parts_of_others(root: str, files: list[str]) -> set[str]:
     """Metadata beside weights, and `ada.pt` or `ada.pdf` beside `ada.py`."""
-    with_weights = {posixpath.dirname(f) for f in files if f.lower().endswith(WEIGHT_SUFFIXES)}
+
+    @functools.cache
+    def has_weights(folder: str) -> bool:
+        beside = [file for file in files if posixpath.dirname(file) == folder]
+        is_named = any(file.lower().endswith(WEIGHT_SUFFIXES) for file in beside)
+        return is_named or any(_is_sb3_model(root, file) for file in beside)
+
     scripts = {file[:-3].casefold(): file for file in files if file.lower().endswith(".py")}
     parts = set()
     for file in files:
         folder, name = posixpath.split(file)
         script = scripts.get(posixpath.splitext(file)[0].casefold())
-        if folder in with_weights and _BESIDE_WEIGHTS.fullmatch(name):
+        if _BESIDE_WEIGHTS.fullmatch(name) and has_weights(folder):
             parts.add(file)
-        elif script and not name.lower().endswith((".py", *archives.SUFFIXES)):
+        elif script and (
+            not name.lower().endswith((".py", *archives.SUFFIXES)) or _is_sb3_model(root, file)
+        ):
             logger.info("%s counts as a part of the hand-in %s", file, script)
             parts.add(file)
     return parts
+
+
+def _is_sb3_model(root: str, file: str) -> bool:
+    if not file.lower().endswith(sb3_zips.SUFFIX):
+        return False
+    try:
+        return sb3_zips.is_saved_model(find_file(join(root, f"./{file}"), MODEL_LIMIT_BYTES) or b"")
+    except InputError:  # Loading it will say why.
+        return False
 
 
 def _is_the_leagues(

@@ -11,7 +11,7 @@ from tournament_worker.base.processes import ONE_THREAD, start_child
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import DESCRIPTION_FILE, Description, VectorFeed
 from tournament_worker.policies.network.session import GraphError, Session
-from tournament_worker.policies.sources import tensorflow_files
+from tournament_worker.policies.sources import sb3_zips, tensorflow_files
 from tournament_worker.policies.sources.files import listing
 from tournament_worker.policies.translators import (
     course,
@@ -90,6 +90,10 @@ def _by_format(request: Request) -> Translation:
         return freezing.translate(request)
     if request.source.lower().endswith(".onnx"):
         return onnx_entrants.translate(request)
+    if sb3_zips.DATA in request.external or sb3_zips.is_saved_model(request.weights):
+        from tournament_worker.policies.translators.sb3 import entrants  # It needs Numba.
+
+        return entrants.translate(request)
     if is_rllib_state(request.weights):
         return rllib.translate(request)
     state = read_state_dict(request.weights, request.source)
