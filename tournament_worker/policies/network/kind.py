@@ -14,6 +14,7 @@ from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import (
     Description,
+    StampFeed,
     feeds_misfit,
     read_description,
 )
@@ -60,6 +61,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
         metadata = metadata.with_deepracers_default()
     if is_sb3 and not metadata and "sensors" not in options:
         car = car or _only_fitting_car(description)
+    if any(isinstance(feed, StampFeed) for feed in description.feeds.values()):
+        car = DEFAULT
     entrant = Entrant(
         name=submission.name,
         kind=kind,
