@@ -311,6 +311,13 @@ def environments(folder: Path) -> Rows:
         yield f"The vector environment, {work}", f"{steps_per_s:,.0f} steps/s", "", ""
 
 
+def deepracer_gym(folder: Path) -> Rows:
+    from deepracer_gym import steps_per_second
+
+    work = "The `deepracer` client, with stereo cameras and the lidar"
+    yield work, f"{steps_per_second():,.0f} steps/s", "", ""
+
+
 def python(folder: Path) -> Rows:
     from python_entrants import heat_s, step_s
 
@@ -336,6 +343,7 @@ PARTS = {
         league,
         season,
         environments,
+        deepracer_gym,
         python,
     )
 }
