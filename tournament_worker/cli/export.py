@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import posixpath
 
 from tournament_worker.base.errors import InputError
@@ -59,7 +60,7 @@ def _refuse_to_replace(model: str, out: str) -> None:
     """A folder may hold its model as an archive."""
     source, target = canonical(join(".", model)), canonical(out)
     is_inside = target.startswith(f"{source}/") and not _has_own_weights(model)
-    if source == target or is_inside:
+    if source == target or is_inside or os.path.realpath(source) == target:
         raise InputError(f"--out would change the model {model} itself. Choose another place.")
 
 

@@ -11,6 +11,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
+from tournament_worker.learning.senses import row_of
 from tournament_worker.learning.training.graph_module import GraphModule
 from tournament_worker.policies.lifting.network import Network
 
@@ -86,6 +87,12 @@ class GraphPolicy(ActorCriticPolicy):
                 break
             actor.sharpness *= 2
 
+    def features(self, seen: Any) -> Tensor:
+        """What the critic reads."""
+        with torch.no_grad():
+            both: Any = self.extract_features(self.obs_to_tensor(seen)[0])
+        return self.mlp_extractor.forward_critic(both)
+
     def _build_mlp_extractor(self) -> None:
         self.mlp_extractor = _Split(*self.features_extractor.graph.sizes)  # type: ignore[assignment]
 
@@ -94,7 +101,7 @@ class GraphPolicy(ActorCriticPolicy):
         self.action_net = nn.Identity()
         self.value_net = _Critic(self.mlp_extractor.latent_dim_vf)  # type: ignore[assignment]
         others = [*self.value_net.parameters(), *self.parameters(recurse=False)]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": self.features_extractor.parameters()},
             {"params": others, "lr": _CRITIC_RATE},
         ]
@@ -119,17 +126,9 @@ class WarmedPpo(PPO):
         self.logger.record("train/learning_rate", rate)
 
     def _fit_critic(self) -> None:
-        buffer, critic, steps = self.rollout_buffer, self.policy.value_net, range(self.n_steps)
-        seen: Any = buffer.observations
-        rows = [
-            {k: v[i] for k, v in seen.items()} if isinstance(seen, dict) else seen[i] for i in steps
-        ]
-        with torch.no_grad():
-            both = [
-                self.policy.extract_features(self.policy.obs_to_tensor(row)[0])
-                for row in (*rows, self._last_obs)
-            ]  # type: ignore[arg-type]
-        features = torch.stack([self.policy.mlp_extractor.forward_critic(one) for one in both])  # type: ignore[arg-type]
+        buffer, critic = self.rollout_buffer, self.policy.value_net
+        seen: list[Any] = [row_of(buffer.observations, step) for step in range(self.n_steps)]
+        features = torch.stack([self.policy.features(one) for one in (*seen, self._last_obs)])
         # Users' rewards have any size. In these units, the critic's loss is near 1 for all.
         scale = float(np.abs(buffer.rewards).mean()) / (1 - self.gamma) or 1.0
         critic.get_buffer("scale").fill_(scale)

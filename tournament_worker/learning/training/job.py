@@ -65,7 +65,7 @@ def continuing_job(entry: EntrantSpec, flags: Mapping[str, Any]) -> Job:
         entry = submission.spec.model_copy(update={"checkpoint": "last"})
         submission = submission._replace(spec=entry)
     in_place = _is_in_place(submission.spec, folder, flags["out"])
-    recorded = folder and folder.settings()
+    recorded = folder.settings() if folder else None
     dropped = [name.replace("-", "_") for name in flags["drop"]]
     settings = (recorded or Settings()).overridden(flags, dropped)
     reward = settings.reward_function

@@ -93,8 +93,8 @@ def fresh(
                 f"{source} names the network {metadata.neural_network}, but ARS trains a linear "
                 "policy. Leave out --algorithm, or add --sensor to take only the file's actions."
             )
-        keys = {"neural_network": metadata.neural_network.upper(), "sensor": list(feeds)}
-        return _of(named_network(metadata.model_copy(update=keys), settings.seed, str(source)))
+        spelt = {"neural_network": metadata.neural_network.upper(), "sensor": list(feeds)}
+        return _of(named_network(metadata.model_copy(update=spelt), settings.seed, str(source)))
     if is_named:
         logger.warning("--sensor replaces the network that %s names with a small one", source)
     sensors = [SENSORS[sensor]] if sensor else list(feeds)

@@ -134,7 +134,8 @@ class _Lowering:
             )
         picture, channels = self._picture(view)
         weights = np.zeros((*kernel.shape[2:], picture.shape[2], len(kernel)))
-        np.add.at(weights, (slice(None), slice(None), channels), kernel.transpose(2, 3, 1, 0))
+        for channel, plane in zip(channels, kernel.transpose(1, 2, 3, 0), strict=True):
+            weights[:, :, channel] += plane
         strides, pads = stated.get("strides", [1, 1]), self._trace.padding(node, kernel.shape[2:])
         *_, height, width = self._trace.values[node.output[0]].shape
         if is_padded := bool(np.any(pads)):

@@ -23,6 +23,7 @@ _LIDARS = {
     "one_hot": "DISCRETIZED_SECTOR_LIDAR",
     "fractions": "SCAN",
 }
+_USUAL_NETWORK = Metadata.model_fields["neural_network"].default
 _VERSIONS = {"v4": 4, "v6": 6}
 """For a model that states none. Any other car gets 5, which has no speed factor either."""
 
@@ -54,7 +55,7 @@ def metadata_of(network: Network, squashes: bool) -> dict[str, Any]:
         "action_space": actions,
         "action_space_type": "discrete" if is_discrete else "continuous",
         "sensor": sorted(sensors_of(network).values()),
-        "neural_network": (source or Metadata.model_construct()).neural_network.upper(),
+        "neural_network": source.neural_network.upper() if source else _USUAL_NETWORK,
         "training_algorithm": "sac" if squashes else "clipped_ppo",
         "version": f"{(source and source.version) or _VERSIONS.get(car or '', 5):g}",
     }

@@ -69,7 +69,7 @@ class Tensors:
 
     def in_order(self, view: View) -> Tensor:
         """A row of just the view's numbers."""
-        size, owner = view.ids.size, self._owners(view.ids.flat[0])
+        size, owner = view.ids.size, self._owners(view.ids).flat[0]
         is_whole = np.array_equal(view.ids.ravel(), self._starts[owner] + np.arange(size))
         if not is_whole or self._tensors[owner].shape != (size,):
             if size > _ROW_LIMIT:
@@ -96,12 +96,9 @@ class Tensors:
         return self.view(self.graph.dense(row, folded)).scaled(1.0, offset)
 
     def _rescaled(self, tensor: Tensor, scale: Floats, shift: Floats) -> Tensor:
-        if (
-            not scale.ndim
-            and 0 < scale < 1
-            and math.isclose(1 / scale, round(1 / scale), rel_tol=1e-6)
-        ):
-            tensor = self.graph.apply("RealDiv", tensor, round(1 / scale))  # As DeepRacer does.
+        divisor = 1 / float(scale) if not scale.ndim and 0 < scale < 1 else 0.5
+        if math.isclose(divisor, round(divisor), rel_tol=1e-6):
+            tensor = self.graph.apply("RealDiv", tensor, round(divisor))  # As DeepRacer does.
         elif (scale != 1).any():
             tensor = self.graph.apply("Mul", tensor, scale)
         if shift.any():
