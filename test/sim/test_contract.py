@@ -21,6 +21,7 @@ SHAPES = {
     "stereo": (2, 120, 160, 3),
     "topdown": (96, 96, 3),
     "lidar": (64,),
+    "rays": (3, 13),
 }
 ME, RIVAL, BOX, BOT = range(4)
 HELD = (False, 0, 0, 0)
@@ -82,13 +83,33 @@ def changed(before, after):
     return np.nonzero(np.abs(after.astype(int) - before).max(axis=-1) > 20)
 
 
+def test_each_ray_tells_what_it_met_first(stage):
+    border, car, obstacle, ahead, half_m = 0, 1, 2, 6, stage.world_spec.track.widths_m[0] / 2
+    clear = stage.sense("rays")
+    assert clear[border, [0, -1]] == pytest.approx(half_m, abs=0.01)
+    assert (clear[[car, obstacle]] == 5).all()
+    stage.put(BOX, 1.5, 0)
+    assert stage.sense("rays")[:, ahead] == pytest.approx([5, 5, 1.5 - BOX_LENGTH_M / 2], abs=0.002)
+    for body in (RIVAL, BOT):
+        stage.begin().put(BOX, 1.5, 0)
+        stage.put(body, 1, 0)
+        expected = [5, 1 - V5.body.length_m / 2, 5]
+        assert stage.sense("rays")[:, ahead] == pytest.approx(expected, abs=0.002)
+    stage.begin().put(RIVAL, 0, 0.3)
+    assert stage.sense("rays")[car, [0, -1]] == pytest.approx(
+        [5, 0.3 - V5.body.width_m / 2], abs=0.002
+    )
+    stage.put(RIVAL, 0, 2 * half_m)
+    assert (stage.sense("rays") == clear).all()
+
+
 def test_readings_have_their_shapes_and_share_no_memory(stage):
     stage.put(RIVAL, 1, 0.2)
     stage.step()
     for sensor, shape in SHAPES.items():
         both = stage.sense(sensor, RIVAL, ME)
         assert both.shape == (2, *shape)
-        assert both.dtype == (np.float32 if sensor == "lidar" else np.uint8)
+        assert both.dtype == (np.float32 if sensor in ("lidar", "rays") else np.uint8)
         mine = both[1].copy()
         both[:] = 0
         assert mine.any()

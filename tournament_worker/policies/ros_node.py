@@ -14,6 +14,7 @@ from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
 from tournament_worker.policies.scan_options import refuse_scan_options
 from tournament_worker.spec.entrant import EntrantSpec
+from tournament_worker.vehicles.sensors import RAYS
 from tournament_worker.vehicles.vehicle import Vehicle
 
 LARGEST_DOMAIN = 232
@@ -41,7 +42,8 @@ def _resolve(submission: Submission) -> list[Entrant]:
     refuse_scan_options(entry.options, "A ROS node")
     options = validate(_RosOptions, entry.options, "options")
     if "sensors" not in options.model_fields_set and "camera" not in submission.readable:
-        options = options.model_copy(update={"sensors": submission.readable[:1] or ("camera",)})
+        usual = [name for name in submission.readable if name != RAYS] or submission.readable
+        options = options.model_copy(update={"sensors": (*usual, "camera")[:1]})
     asset = None
     if options.command:
         require_permission(submission.allow_code, "options.command")
