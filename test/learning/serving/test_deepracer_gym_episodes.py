@@ -125,6 +125,7 @@ def test_each_client_has_its_own_luck_and_one_that_never_drove_shifts_nobodys(us
     assert starts(visited) == [first, second]
 
 
+@pytest.mark.slow
 def test_a_car_that_is_too_slow_is_truncated_after_180_seconds(tmp_path):
     actions = [{"steering_angle": angle, "speed": 0.1} for angle in (30, 15, 0, -15, -30)]
     agent = {"action_space": actions, "sensor": ["LIDAR"], "version": 6}

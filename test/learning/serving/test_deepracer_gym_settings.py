@@ -57,6 +57,8 @@ def test_the_race_keys_are_honoured(tmp_path):
     [
         ({"ENABLE_DOMAIN_RANDOMIZATION": "true"}, "line 1: ENABLE_DOMAIN_.* cannot be honoured"),
         ({"RACE_TYPE": "HEAD_TO_MODEL"}, "RACE_TYPE cannot be honoured"),
+        ({"WORLD_NAME": ""}, "WORLD_NAME is empty"),
+        (CONTINUOUS, "action_space belongs in the agent settings"),
         ({"RACE_TYPE": "RALLY"}, "must be one of TIME_TRIAL"),
         ({"CHANGE_START_POSTION": "false"}, "Did you mean CHANGE_START_POSITION"),
         ({"ALTERNATE_DRIVING_DIRECTON": "false"}, "Did you mean ALTERNATE_DRIVING_DIRECTION"),

@@ -59,6 +59,9 @@ def read_track_settings(location: str | None) -> TrackSettings:
     source = location or "the default track settings"
     tree: Any = parse_mapping(read_file(location, MAX_FILE_BYTES), source) if location else {}
     given = Parameters.from_yaml(tree, source)
+    if given.get("action_space"):
+        raise given.refusal("action_space", "belongs in the agent settings: use --model-metadata.")
+    given.refuse_empty("WORLD_NAME", *_ASSUMED)
     given.assume(_ASSUMED)
     _check_what_is_not_simulated(given)
     rules = Rules(given)

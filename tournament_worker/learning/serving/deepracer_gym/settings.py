@@ -46,7 +46,12 @@ def read_schedule(
     track_dir = track_dir or (join(beside, settings.track_dir) if settings.track_dir else None)
     base = "." if track or track_dir else beside
     name = track or settings.world or _usual_track(track_dir)
-    ref = resolve_track(name, base, track_dir, edition=metadata.edition)
+    if settings.world not in ("", name):
+        _log.info("--track replaces %s, which %s asks for.", settings.world, track_file)
+    try:
+        ref = resolve_track(name, base, track_dir, edition=metadata.edition)
+    except InputError as error:
+        raise InputError(f"{error} See the flags --track and --track-dir.") from error
     road, advance = load_track(ref), settings.advance
     if advance and not road.closed:
         _log.warning("CHANGE_START_POSITION has no effect on the open track %s.", ref.name)
