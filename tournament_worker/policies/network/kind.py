@@ -35,7 +35,7 @@ from tournament_worker.vehicles.vehicle import Vehicle
 TRANSLATOR_VERSION = 6
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
-_PACKAGES_METADATA = "agent_params.json"
+PACKAGES_METADATA = "agent_params.json"
 """The `deepracer` package's name for it."""
 _TORCH_SUFFIXES = (".pt", ".pth")
 
@@ -48,7 +48,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     params = (
         sb3_checkpoints.statistics_beside(files, file) if is_sb3 else _rllib_params(files, file)
     )
-    other_names = [_PACKAGES_METADATA] * is_sb3
+    other_names = [PACKAGES_METADATA] * is_sb3
     metadata, options, car, edition = instructions_for(files, file, entry.options, *other_names)
     is_torch = file.lower().endswith(_TORCH_SUFFIXES) and not is_sb3
     if is_torch and states_wiring(options) and (found := files.beside(file, METADATA_FILE)):

@@ -83,7 +83,8 @@ def _describe_by_options(
     wiring = read_wiring(Wiring, request.options, source, f"its inputs are {observations}")
     steering, speed = wiring.controls(CONTINUOUS, DISCRETE, picks=True)
     _check_actions(model, outputs, wiring, (steering, speed), source)
-    as_in_unity = {"scale": (wiring.pixels or 1) / 255, "grey": "mean", "starts_black": True}
+    as_in_unity = {"scale": (wiring.pixels or 1) / 255, "grey": "mean"}
+    as_in_unity["starts_black"] = wiring.stack_start != "first"
     feeds = {
         name: feed.model_copy(update=as_in_unity) if isinstance(feed, ImageFeed) else feed
         for name, feed in wiring.feeds(observations, source).items()

@@ -1,7 +1,7 @@
 """`options.sensors` and `options.action_space`, for networks that were not trained in DeepRacer."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
@@ -92,6 +92,8 @@ class Wiring(PictureOptions):
     """Whether the network gives the speed before the steering."""
     outputs: Picks | None = None
     """It overrules `speed_first`."""
+    stack_start: Literal["zeros", "first"] | None = None
+    """What fills a stack of frames when a trial starts."""
 
     @property
     def names_a_camera(self) -> bool:
@@ -113,6 +115,8 @@ class Wiring(PictureOptions):
                     f"input {name!r}, whose shape is {declared}. "
                     "Name what the network was trained on."
                 )
+            if isinstance(feed, ImageFeed) and self.stack_start == "zeros":
+                feed = feed.model_copy(update={"starts_black": True})
             feeds[name] = feed
         self._check_colour(feeds, source)
         return feeds
