@@ -147,6 +147,12 @@ def test_whole_scores_are_no_index_and_nor_is_a_fraction(tmp_path):
         resolve(file, sensors=["speed"], action_space=LISTED)
 
 
+def test_scores_are_not_taken_for_the_indexes_of_two_branches(tmp_path):
+    file = export(tmp_path / "a.onnx", ["n", 3], ("Tanh",))
+    with pytest.raises(InputError, match="holds fractions"):
+        resolve(file, sensors=NUMBERS, action_space={"steering_angle": [0, 9], "speed": [1]})
+
+
 def advised(file, **options):
     """The `outputs` that the refusal suggests."""
     with pytest.raises(InputError, match=r"options\.outputs") as refusal:

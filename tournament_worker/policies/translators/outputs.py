@@ -20,18 +20,19 @@ def fitted_to_outputs(session: Session, request: Request, kind: str) -> Descript
         (needed, is_exact), found = width_of(description, name), output.size
         reading = {axis: control for axis, control in controls.items() if control.output == name}
         rules = {control.rule for control in reading.values()}
-        if rules == {"argmax"} and found == 1 < needed and _is_whole(session, name):
-            as_index = {a: c.model_copy(update={"rule": "index"}) for a, c in reading.items()}
-            description = description.model_copy(update=as_index)
-        elif found != needed and (is_exact or kind == "deepracer"):
-            raise GraphError(misfit(name, found, needed))
-        elif found != needed:
-            _check_columns(request, kind, session.description, name, output)
         if rules == {"index"} and kind != "mlagents" and not _is_whole(session, name):
             raise InputError(
                 f"{request.source}: its output {name!r} holds fractions, and no indexes. This "
                 "network needs a list of actions, or low and high for each of its outputs."
             )
+        if rules == {"argmax"} and found == 1 < needed and _is_whole(session, name):
+            as_index = {a: c.model_copy(update={"rule": "index"}) for a, c in reading.items()}
+            # Indexes may agree by chance in a trial batch, even if the graph mixes its rows.
+            description = description.model_copy(update={**as_index, "batchable": False})
+        elif found != needed and (is_exact or kind == "deepracer"):
+            raise GraphError(misfit(name, found, needed))
+        elif found != needed:
+            _check_columns(request, kind, session.description, name, output)
     return description
 
 

@@ -145,7 +145,7 @@ def test_the_deepracer_packages_observations(tmp_path, sensors, file):
     actions = spaces.Box(-1, 1, (2,), np.float64)
     env = Spaces(spaces.Dict({name: known[name] for name in sensors}), actions)
     (model := model_of(PPO, "MultiInputPolicy", env)).save(tmp_path / "agent.zip")
-    with pytest.raises(InputError, match=r"Put the model_metadata\.json"):
+    with pytest.raises(InputError, match=r"model_metadata\.json, put that beside it"):
         resolve(tmp_path)
     (tmp_path / file).write_text(json.dumps(described(*sensors, version="6")["model_metadata"]))
     entrant, colours = resolve(tmp_path), as_rgb(SEEN["camera"][..., 0]) // np.uint8([1, 2, 3])

@@ -12,6 +12,7 @@ from support.sb3 import model_of, repacked, zip_of
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources import sb3_zips
+from tournament_worker.storage.locations import open_store
 
 METADATA = json.dumps({"action_space": UNIT_RANGES, "version": 6})
 
@@ -77,6 +78,15 @@ def test_the_callbacks_checkpoints(tmp_path, zips, best, series):
     (tmp_path / best / "best_model.zip").unlink()
     with pytest.raises(InputError, match=r"no checkpoint 'best'.*a2c_900_steps\.zip"):
         resolve(tmp_path)
+
+
+def test_it_races_from_s3(minio, zips):
+    store = open_store(minio.bucket())
+    store.write("ada/best_model.zip", zips[0])
+    store.write("ada/rl_model_8_steps.zip", zips[1])
+    store.write("bo.zip", zips[2])
+    entries = ["*", {"name": "last", "model": "ada", "checkpoint": "last"}]
+    assert [which(one, zips) for one in resolve_all(*entries, base=store.location)] == [0, 2, 1]
 
 
 def test_a_folder_of_several_teams_is_refused(tmp_path, zips):

@@ -105,7 +105,9 @@ def test_the_bounds_of_the_actions_become_low_and_high(tmp_path, algorithm, sett
     low, high = np.array([[-0.4189, -5, 0], [0.4189, 5, 3]], np.float32)
     model = model_of(algorithm, env=Spaces(actions=spaces.Box(low, high)), **settings)
     ranges = {"steering_angle": {"low": -0.4189, "high": 0.4189}, "speed": {"low": 0, "high": 3}}
-    with pytest.raises(InputError, match=r"options\.action_space, as the values at those bounds"):
+    with pytest.raises(
+        InputError, match=r"action_space, as the values at those .*options\.outputs"
+    ):
         entrant_of(model, tmp_path)
     with pytest.raises(InputError, match=r"options\.outputs"):
         entrant_of(model, tmp_path, action_space=ranges)

@@ -23,7 +23,7 @@ _SENSORS = (
     "options.sensors, with one item for each observation, such as [camera] or "
     "[[speed, distance_from_center]]"
 )
-_ITS_METADATA = f"Put the {METADATA_FILE} that it was trained with beside it"
+_ITS_METADATA = f"If it was trained with a {METADATA_FILE}, put that beside it. If not, give"
 
 
 class Wired(NamedTuple):
@@ -132,12 +132,18 @@ def _undescribed(
     saved: Saved, options: Mapping[str, JsonValue], source: str, lacks_sensors: bool
 ) -> InputError:
     wanted = [_SENSORS] * lacks_sensors
+    has_picture = any(len(box.shape) == 3 for box in saved.observations.values())
+    if lacks_sensors and has_picture and "colour" not in options:
+        wanted.append("options.colour, as rgb or grey")
     if "action_space" not in options:
         wanted.append(f"options.action_space, as {_form(saved.actions)}")
-    start = "Give" if {"sensors", "action_space"} & options.keys() else f"{_ITS_METADATA}, or give"
+    count = saved.actions.size if isinstance(saved.actions, Box) else len(saved.actions.sizes)
+    if count > 2 and "outputs" not in options:
+        wanted.append("options.outputs, such as {steering_angle: 0, speed: 1}")
+    start = "Give" if {"sensors", "action_space"} & options.keys() else _ITS_METADATA
     return InputError(
         f"{source} observes {_shown(saved)} and has {_actions(saved.actions)}, but does not say "
-        f"what they mean. {start} {', and '.join(wanted)}."
+        f"what they mean. {start} {'; and '.join(wanted)}."
     )
 
 
