@@ -6,6 +6,8 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from gymnasium import spaces
+from stable_baselines3 import DQN, SAC
 from support.entrants import RECORDED, SEEN, follower, raw_output, resolve, write_torch_entrant
 from support.needs import ROOT
 from support.networks import (
@@ -18,6 +20,7 @@ from support.networks import (
     write_sprint,
 )
 from support.racing import order_of, race
+from support.sb3 import UNIT_BOX, Spaces, model_of
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch import nn
 
@@ -61,7 +64,8 @@ def scans_onnx(folder):
 
 def stack_onnx(folder):
     """It gives its action's index, for two small frames with their channels last."""
-    layers = (nn.LazyConv2d(3, 4, 4), nn.Flatten(), nn.LazyLinear(5), lambda x: x.argmax(1))
+    choose = lambda scores: (scores - scores.logsumexp(1, keepdim=True)).argmax(1)  # noqa: E731
+    layers = (nn.LazyConv2d(3, 4, 4), nn.Flatten(), nn.LazyLinear(5), choose)
     turn = lambda frames: frames.permute(0, 3, 1, 2)  # noqa: E731
     return write_onnx(folder / "stack.onnx", (1, 30, 40, 2), turn, *layers), STACK
 
@@ -71,24 +75,41 @@ def torch_folder(folder):
     return folder / "torch", {}
 
 
+def sb3_zip(algorithm, observations, actions, **options):
+    def make(folder):
+        policy = "CnnPolicy" if len(observations.shape) > 1 else "MlpPolicy"
+        model_of(algorithm, policy, Spaces(observations, actions)).save(folder / "agent.zip")
+        return folder / "agent.zip", options
+
+    return make
+
+
 def recorded(name):
     return lambda folder: (RECORDED / name, {})
 
 
-def steps_of(entrant):
+def digest_of(entrant):
     order = order_of(entrant, time_limit_s=2)
     return race(order)[0].record.digest
 
 
-@pytest.mark.parametrize(
-    "make",
-    [recorded("continuous"), recorded("checkpoints/sac"), torch_folder, scans_onnx, stack_onnx],
-)
+SOURCES = {
+    "frozen graph": recorded("continuous"),
+    "SAC checkpoint": recorded("checkpoints/sac"),
+    "torch": torch_folder,
+    "ONNX on scans": scans_onnx,
+    "ONNX index": stack_onnx,
+    "SB3 SAC": sb3_zip(SAC, spaces.Box(-4, 4, (30,)), UNIT_BOX),
+    "SB3 DQN": sb3_zip(DQN, spaces.Box(0, 255, (2, 36, 48), np.uint8), spaces.Discrete(5), **STACK),
+}
+
+
+@pytest.mark.parametrize("make", SOURCES.values(), ids=SOURCES)
 def test_zero_steps_change_nothing_and_more_steps_do(tmp_path, sprint, small_rollouts, make):
     (model, options), out = make(tmp_path), tmp_path / "out"
     fine_tune(model, out, *sprint, "--envs", 2, "--keep-checkpoints", steps=1, options=options)
     source, (first, last) = resolve(model, **options), (resolve(out, one) for one in ("0", "last"))
-    assert steps_of(first) == steps_of(source)
+    assert digest_of(first) == digest_of(source)
     assert (first.speed_scale, first.edition) == (source.speed_scale, source.edition)
     assert first.trained_on == (source.trained_on or "v5")
     assert last.sha256 != first.sha256
@@ -170,11 +191,13 @@ def test_a_shipped_model_keeps_its_pace_through_its_first_update(tmp_path):
         ),
         (
             {"neural_network": MIDDLE, "sensor": ["FRONT_FACING_CAMERA", "LIDAR"]},
-            "32x1x5x5/2 32x32x3x3/1 64x32x3x3/2 64x64x3x3/1 64x64x1x1/1 256x64 256x256 512x56256 2x512",
+            "32x1x5x5/2 32x32x3x3/1 64x32x3x3/2 64x64x3x3/1 64x64x1x1/1 "
+            "256x64 256x256 512x56256 2x512",
         ),
         (
             {"neural_network": DEEP, "sensor": ["LEFT_CAMERA"]},
-            "32x1x8x8/4 32x32x4x4/2 64x32x4x4/2 64x64x3x3/1 512x64x1x1/1 512x512x1x1/1 256x9216 128x256 2x128",
+            "32x1x8x8/4 32x32x4x4/2 64x32x4x4/2 64x64x3x3/1 512x64x1x1/1 512x512x1x1/1 "
+            "256x9216 128x256 2x128",
         ),
         (
             {"neural_network": DEEP, "sensor": ["observation"]},

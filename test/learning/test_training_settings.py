@@ -39,8 +39,9 @@ def first(tmp_path_factory):
     (home / "reward.py").write_text(REWARD)
     (home / "cup.yaml").write_text("track: oval\nentrants: [rival]\nrace: {car: v6}\n")
     flags = (
-        "--out out --track ring --tournament cup.yaml --opponent builtin:straight --seed 7 --envs 3 "
-        "--reward-function reward.py --learning-rate 0.002 --entropy 0.01 --evaluate-every 9000"
+        "--out out --track ring --tournament cup.yaml --opponent builtin:straight --seed 7 "
+        "--envs 3 --reward-function reward.py --learning-rate 0.002 --entropy 0.01 "
+        "--evaluate-every 9000"
     )
     with contextlib.chdir(home):
         command("train", *flags.split(), "--steps", 0)

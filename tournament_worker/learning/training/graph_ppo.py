@@ -8,8 +8,8 @@ from gymnasium import spaces
 from tournament_worker.learning.training.algorithms import GAMMA, Algorithm
 from tournament_worker.learning.training.graph_module import GraphModule
 from tournament_worker.learning.training.graph_policy import Actor, GraphPolicy, WarmedPpo
+from tournament_worker.policies.lifting.describing import options_of
 from tournament_worker.policies.lifting.network import Network
-from tournament_worker.policies.lifting.options import options_of
 from tournament_worker.policies.metadata import Metadata
 
 _MINIBATCH, _MINIBATCHES = 256, 8

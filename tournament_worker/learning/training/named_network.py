@@ -9,7 +9,8 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.seeds import generator
 from tournament_worker.policies.deepracer_networks import LIDAR_BRANCH, NETWORKS, SAC_UNITS, Window
 from tournament_worker.policies.layers import Convolution, shape_after
-from tournament_worker.policies.lifting.network import Network, picture_keys
+from tournament_worker.policies.lifting.describing import picture_keys
+from tournament_worker.policies.lifting.network import Network
 from tournament_worker.policies.lifting.plain_form import OUTPUT
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.description import Description, ImageFeed

@@ -13,8 +13,8 @@ from tournament_worker.learning.training.graph_module import GraphModule
 from tournament_worker.learning.training.named_network import named_network
 from tournament_worker.learning.training.settings import REWARD_KEY, SETTINGS_KEY, Settings
 from tournament_worker.policies.kind import Submission
+from tournament_worker.policies.lifting.describing import options_of
 from tournament_worker.policies.lifting.network import Network, lift
-from tournament_worker.policies.lifting.options import options_of
 from tournament_worker.policies.lifting.trace import UnsupportedError
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata, read_metadata
 from tournament_worker.policies.network.description import LIDAR_RAYS, ImageFeed
@@ -140,9 +140,12 @@ def _of(network: Network) -> Start:
         keys = network.metadata.model_dump(exclude_unset=True, exclude_none=True)
     else:
         options_of(network.description)  # Better refused now than when the first file is saved.
-        keys = {"action_space": DEFAULT_ACTIONS, "world_edition": entrant and entrant.edition}
-    car = {"car": entrant.trained_on} if entrant else {}
-    return Start(keys | car, network, GraphModule(network))
+        keys = {
+            "action_space": DEFAULT_ACTIONS,
+        }
+    if entrant:
+        keys = {"world_edition": entrant.edition} | keys | {"car": entrant.trained_on}
+    return Start(keys, network, GraphModule(network))
 
 
 def _actions(metadata: Metadata) -> dict[str, Any]:

@@ -146,6 +146,7 @@ OPERATIONS: dict[str, Maker] = {
     "Selu": _plain(torch.selu),
     "Softmax": _plain(torch.softmax, axis=-1),
     "Softplus": _plain(functional.softplus),
+    "Softsign": _plain(functional.softsign),
     "Tanh": _plain(torch.tanh),
     "Transpose": _transpose,
 }

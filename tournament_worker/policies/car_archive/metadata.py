@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tournament_worker.policies.lifting.network import Network, picture_keys
+from tournament_worker.policies.lifting.describing import picture_keys
+from tournament_worker.policies.lifting.network import Network
 from tournament_worker.policies.lifting.trace import UnsupportedError
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.description import (
@@ -12,6 +13,7 @@ from tournament_worker.policies.network.description import (
     Feed,
     ImageFeed,
     LidarFeed,
+    RayFeed,
     RoadFeed,
     VectorFeed,
 )
@@ -38,7 +40,7 @@ def sensors_of(network: Network) -> dict[str, str]:
             "several pictures" if cameras else f"{min(sensors.values())} with no camera"
         )
     if network.metadata:  # It has three names for one camera.
-        sensors[cameras[0]] = next(n for n in network.metadata.feeds() if n not in _LIDARS.values())
+        sensors[cameras[0]] = min({*network.metadata.sensor} - {*_LIDARS.values()})
     return sensors
 
 
@@ -84,6 +86,8 @@ def _sensor(feed: Feed) -> str:
             what = f"the sensor {_LIDARS[feed.encoding]}"
         case RoadFeed():
             what = "the sensor STATE"
+        case RayFeed():
+            what = "the sensor RAYS"
         case VectorFeed():
             names = (value if isinstance(value, str) else "lidar" for value in feed.values)
             what = f"the inputs {', '.join(dict.fromkeys(names))} of options.sensors"
@@ -98,5 +102,5 @@ def _sensor(feed: Feed) -> str:
         case ImageFeed() if feed.grey != "mean":
             return _CAMERAS[feed.sensor]
         case _:
-            what = "the inputs of ML-Agents"
+            what = "the grey of ML-Agents, a mean of the three colours"
     raise UnsupportedError(what)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import onnx
 
@@ -10,17 +9,18 @@ from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import Submission
+from tournament_worker.policies.lifting.describing import metadata_of
 from tournament_worker.policies.lifting.plain_form import in_plain_form
 from tournament_worker.policies.lifting.trace import UnsupportedError
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.description import (
     GRAPH_FILE,
     Description,
-    ImageFeed,
     MemoryFeed,
     read_description,
 )
 from tournament_worker.policies.network.instructions import instructions_for
+from tournament_worker.policies.network.kind import PACKAGES_METADATA
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.every_checkpoint import is_all
@@ -36,7 +36,7 @@ class Network:
     """In the form that `plain_form` describes."""
     description: Description
     metadata: Metadata | None
-    """With it beside the graph, a race gives the same feeds and controls. None if options did."""
+    """Beside the graph, it gives a race these feeds and controls. None if only options can."""
     entrant: Entrant | None = None
     """What it was lifted from."""
 
@@ -66,25 +66,13 @@ def lift(submission: Submission, vehicles: Mapping[str, Vehicle] | None = None) 
     if any(isinstance(feed, MemoryFeed) for feed in source.feeds.values()):
         raise UnsupportedError("a memory of earlier steps")
     files, file, _ = find_checkpoint(submission.open(), entry.checkpoint)
-    metadata = instructions_for(files, file, entry.options).metadata
-    squashes = bool(metadata and metadata.training_algorithm == "sac")
-    squashes &= source.steering.rule == "tanh"
+    other_names = [PACKAGES_METADATA] * (entrant.kind == "sb3")
+    stated = instructions_for(files, file, entry.options, *other_names).metadata
+    if stated and source.from_deepracer:
+        stated = stated.with_deepracers_default()
     graph = onnx.ModelProto.FromString((asset_folder(asset) / GRAPH_FILE).read_bytes())
-    description = in_plain_form(graph, source, squashes)
-    if metadata:
-        metadata = metadata.with_deepracers_default() if source.from_deepracer else metadata
-        changes = {"layers": None, "training_algorithm": "sac" if squashes else "clipped_ppo"}
-        metadata = metadata.model_copy(update=changes | picture_keys(description))
+    description = in_plain_form(graph, source)
+    metadata = metadata_of(description, stated)
+    if metadata is None and entrant.speed_scale != 1:
+        raise UnsupportedError("an early version's speed factor, with inputs unlike DeepRacer's")
     return Network(graph, description, metadata, entrant)
-
-
-def picture_keys(description: Description) -> dict[str, Any]:
-    """The keys of metadata that give a graph in plain form its pictures."""
-    for feed in description.feeds.values():
-        if isinstance(feed, ImageFeed):
-            return {
-                "pixels": 255,
-                "colour": "rgb" if feed.colour else None,
-                "grey_recipe": "opencv" if feed.grey == "opencv" else None,
-            }
-    return {}

@@ -8,18 +8,33 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from tournament_worker.base.arrays import Table
 from tournament_worker.policies.lifting.trace import RESHAPING, Trace, UnsupportedError, fresh_names
-from tournament_worker.policies.network.description import Control, Description, Feed, ImageFeed
+from tournament_worker.policies.network.description import (
+    Control,
+    Description,
+    Feed,
+    ImageFeed,
+    OnesFeed,
+    StampFeed,
+)
 from tournament_worker.policies.translators.onnx_file import keep_only
 
 OUTPUT = "action"
 _KEEPING_THE_CHOICE = RESHAPING | {"ArgMax", "LogSoftmax", "Softmax"}
 
 
-def in_plain_form(model: onnx.ModelProto, description: Description, squashes: bool) -> Description:
-    """Change `model`, and describe it anew. Only if it `squashes` is a tanh left to the race."""
+def in_plain_form(model: onnx.ModelProto, description: Description) -> Description:
+    """Change `model`, and describe it anew."""
     editor = _Editor(model)
-    feeds = {name: editor.plain_input(name, feed) for name, feed in description.feeds.items()}
+    feeds = {}
+    for name, feed in description.feeds.items():
+        if isinstance(feed, OnesFeed | StampFeed):
+            editor.fix_input(name, np.full((1, *feed.shape), isinstance(feed, OnesFeed), "f4"))
+        else:
+            # With DeepRacer's scope, metadata without a version would gain a speed factor.
+            editor.rename_input(name, plain_name := name.removeprefix("main_level/"))
+            feeds[plain_name] = editor.plain_input(plain_name, feed)
     steering, speed = controls = description.steering, description.speed
     trace = Trace(model, feeds)
     if {steering.rule, speed.rule} & {"argmax", "index"}:
@@ -27,9 +42,7 @@ def in_plain_form(model: onnx.ModelProto, description: Description, squashes: bo
         changes = [{"rule": "argmax", "column": 0}] * 2
     else:
         last = editor.steering_and_speed(controls, trace)
-        if "tanh" in (steering.rule, speed.rule) and not squashes:
-            last = editor.add("Tanh", last)
-        rule = "tanh" if squashes else "clip"
+        rule = "tanh" if "tanh" in (steering.rule, speed.rule) else "clip"
         changes = [
             {"rule": rule, "column": column, "values": (one.values[0], one.values[-1])}
             for column, one in enumerate(controls)
@@ -49,6 +62,14 @@ def with_tanh(model: onnx.ModelProto) -> onnx.ModelProto:
     editor = _Editor(copy)
     editor.finish(editor.add("Tanh", OUTPUT))
     return copy
+
+
+def _keeps_the_choice(node: onnx.NodeProto, trace: Trace) -> bool:
+    if node.op_type == "Sub":  # As when torch normalises logits.
+        return trace.values[node.input[1]].size == 1 and node.input[0] in trace.varying
+    return node.op_type in _KEEPING_THE_CHOICE or (
+        node.op_type == "Concat" and len(node.input) == 1
+    )
 
 
 class _Editor:
@@ -74,7 +95,10 @@ class _Editor:
                 steps.append(("Div" if feed.divides else "Mul", [factor], {}))
             if not feed.channels_first:
                 steps.append(("Transpose", [], {"perm": [0, 2, 3, 1]}))
-            feed = feed.model_copy(update={"scale": 1.0, "divides": False, "channels_first": True})
+            plain = {"scale": 1.0, "divides": False, "channels_first": True}
+            feed = feed.model_copy(
+                update=plain | {"starts_black": feed.starts_black and feed.stack > 1}
+            )
         for operation, others, stated in reversed(steps):
             self._rename(name, result := next(self._names))
             node = helper.make_node(operation, [name, *others], [result], **stated)  # type: ignore[arg-type]
@@ -86,13 +110,17 @@ class _Editor:
         )
         return feed
 
+    def fix_input(self, name: str, value: Table) -> None:
+        self._graph.input.remove(next(one for one in self._graph.input if one.name == name))
+        self._graph.initializer.append(numpy_helper.from_array(value, name))
+
     def scores(self, controls: tuple[Control, Control], trace: Trace) -> str:
         """The value before any softmax, and before the graph's own choice of an action."""
         if len({(one.rule, one.output, one.column) for one in controls}) > 1:
             raise UnsupportedError("a separate choice for the steering or the speed")
         makers = {node.output[0]: node for node in self._graph.node}
         name, actions = controls[0].output, len(controls[0].values)
-        while name in makers and makers[name].op_type in _KEEPING_THE_CHOICE:
+        while name in makers and _keeps_the_choice(makers[name], trace):
             name = makers[name].input[0]
         if trace.values[name].size != actions:
             raise UnsupportedError("an action's index that does not come from an ArgMax of scores")
@@ -143,6 +171,10 @@ class _Editor:
         name = next(self._names)
         self._graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
         return name
+
+    def rename_input(self, old: str, new: str) -> None:
+        next(value for value in self._graph.input if value.name == old).name = new
+        self._rename(old, new)
 
     def _rename(self, old: str, new: str) -> None:
         for node in self._graph.node:
