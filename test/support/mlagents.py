@@ -15,7 +15,7 @@ def serve(*flags):
     return serve_mlagents.main(parser.parse_args(list(map(str, flags))))
 
 
-def write_export(path, shapes, choices=0):
+def write_export(path, shapes, choices=0, sampled_by="Clip"):
     """A linear network over all its observations, in order. Returns its weights."""
     names, width = [f"obs_{index}" for index in range(len(shapes))], sum(map(np.prod, shapes))
     weights = np.random.default_rng(0).normal(0, width**-0.5, (width, choices or 2)).astype("f4")
@@ -28,6 +28,7 @@ def write_export(path, shapes, choices=0):
         helper.make_node("ArgMax", ["sums"], [action], axis=1)
         if choices
         else helper.make_node("Identity", ["sums"], [action]),
+        helper.make_node(sampled_by, ["sums"], [f"{kind}_actions"]),
     ]
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape])

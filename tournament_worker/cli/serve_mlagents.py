@@ -14,6 +14,7 @@ from tournament_worker.policies.stamp import (
     CUSTOM_STAMP,
     STANDARD_ACTIONS,
     STANDARD_SENSORS,
+    drive_alike,
     stamp_of,
 )
 from tournament_worker.storage.locations import find_file, join, open_store
@@ -77,7 +78,7 @@ def main(arguments: argparse.Namespace) -> int:
     # Checkpoints lie in a folder of their own, and one that is entered by name looks only there.
     files = [METADATA_FILE, f"{offer.behaviour}/{METADATA_FILE}"] if arguments.out else []
     for file in files:
-        _refuse_to_replace(join(arguments.out, file), read_metadata(content.encode(), file))
+        _refuse_to_replace(join(arguments.out, file), offer.metadata)
     if not files and stamp_of(offer.metadata) == CUSTOM_STAMP:
         logger.info("The export will race with this beside it as %s, or use --out:", METADATA_FILE)
         print(content, end="", flush=True)
@@ -94,10 +95,10 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _refuse_to_replace(location: str, metadata: Metadata) -> None:
     found = find_file(location, TEXT_LIMIT_BYTES)
-    if found is not None and read_metadata(found, location) != metadata:
+    if found is not None and not drive_alike(read_metadata(found, location), metadata):
         raise InputError(
-            f"{location} describes other sensors, other actions or another car. Serve with "
-            "--model-metadata and that file to go on as before, or choose another --out."
+            f"{location} describes other sensors, other actions or another car. To go on as "
+            "before, give it as --model-metadata. Otherwise remove it, or choose another --out."
         )
 
 

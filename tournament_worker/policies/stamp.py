@@ -10,6 +10,7 @@ import functools
 import itertools
 from typing import Any
 
+from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.description import StampFeed
 from tournament_worker.vehicles.library import DEFAULT
@@ -24,7 +25,7 @@ STANDARD_SENSORS = {
     "lidar": "LIDAR",
 }
 STANDARD_ACTIONS: dict[str, Any] = {
-    "continuous": {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 2.5}},
+    "continuous": DEFAULT_ACTIONS,
     "discrete": [
         {"steering_angle": angle, "speed": speed}
         for angle in (-30, -15, 0, 15, 30)
@@ -49,8 +50,12 @@ def standard_metadata() -> tuple[Metadata, ...]:
 
 
 def stamp_of(metadata: Metadata) -> StampFeed:
-    is_standard = _facts(metadata) in map(_facts, standard_metadata())
+    is_standard = any(drive_alike(metadata, standard) for standard in standard_metadata())
     return STANDARD_STAMP if is_standard else CUSTOM_STAMP
+
+
+def drive_alike(one: Metadata, other: Metadata) -> bool:
+    return _facts(one) == _facts(other)
 
 
 def _facts(metadata: Metadata) -> tuple[object, ...]:

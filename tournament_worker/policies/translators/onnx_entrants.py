@@ -62,7 +62,7 @@ def _describe_unity(request: Request, model: onnx.ModelProto, outputs: list[str]
         )
     observations = {name: shape for name, shape in inputs.items() if name.startswith("obs_")}
     sizes = [_action_sizes(model, kind) or [] for kind in ("continuous", "discrete")]
-    stamped = describe_stamped(request, Ports(observations, *sizes))
+    stamped = describe_stamped(request, model, Ports(observations, *sizes))
     description = stamped or _describe_by_options(request, model, observations, outputs)
     feeds = dict(description.feeds)
     if "action_masks" in inputs:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import onnx
+
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Description, Feed, ImageFeed
@@ -24,7 +26,7 @@ class Ports(NamedTuple):
     branches: list[int]
 
 
-def describe_stamped(request: Request, ports: Ports) -> Description | None:
+def describe_stamped(request: Request, model: onnx.ModelProto, ports: Ports) -> Description | None:
     """None if it was trained elsewhere, or if options describe it."""
     if request.options.keys() & {"sensors", "action_space"}:
         return None
@@ -52,11 +54,18 @@ def describe_stamped(request: Request, ports: Ports) -> Description | None:
             f"Remove options.{min(request.options)}."
         )
     is_listed = isinstance(metadata.action_space, list)
+    rule = "index" if is_listed else "tanh" if _lacks_its_squash(model) else "clip"
     steering, speed = (
-        control.model_copy(update={"rule": "index" if is_listed else "clip"})
+        control.model_copy(update={"rule": rule})
         for control in metadata.controls(DISCRETE if is_listed else CONTINUOUS)
     )
     return Description(feeds=_feeds(metadata), steering=steering, speed=speed)
+
+
+def _lacks_its_squash(model: onnx.ModelProto) -> bool:
+    """SAC trains with tanh on its actions, but ML-Agents exports that only for the sampled ones."""
+    squashed = {name for node in model.graph.node if node.op_type == "Tanh" for name in node.output}
+    return "continuous_actions" in squashed and CONTINUOUS not in squashed
 
 
 def _feeds(metadata: Metadata) -> dict[str, Feed]:

@@ -16,8 +16,8 @@ _OPTIONS = {
     "grpc.max_reconnect_backoff_ms": 500,
 }
 _FAREWELL_S = 2.0
-_HUNG_UP = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-"""A trainer that closes may stop its server before its last answer has left."""
+_HUNG_UP = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED, grpc.StatusCode.UNKNOWN)
+"""A trainer that closes may stop its server, or break its handler's pipe, before it answers."""
 
 
 class TrainerClosedError(Exception):
