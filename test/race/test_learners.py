@@ -12,6 +12,8 @@ from support.learners import IMPRESSIONABLE, learner
 from support.needs import ROOT
 from support.racing import order_of, pace_car, race
 
+from tournament_worker.base.errors import InputError
+from tournament_worker.learning.env import RaceEnv
 from tournament_worker.policies.reward import resolve_reward
 from tournament_worker.race.drivers import policy_seed
 from tournament_worker.race.heat import Heat
@@ -209,3 +211,8 @@ def test_an_order_without_a_learner_says_nothing_of_learning():
     text = order_of(pace_car()).model_dump_json()
     assert "learns" not in text
     assert "pairing" not in text
+
+
+def test_an_environments_opponent_cannot_learn():
+    with pytest.raises(InputError, match="learns only in a tournament"):
+        RaceEnv(opponent={"model": "learner.py", "learns": True})

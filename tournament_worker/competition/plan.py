@@ -2,7 +2,7 @@
 
 import functools
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,7 @@ from tournament_worker.competition.field_tracks import (
     edition_notes,
     tracks_without_worlds,
 )
-from tournament_worker.competition.fixtures import Fixture, pairings_of
+from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.plan_changes import changes
 from tournament_worker.competition.progress import Progress, compete, stage_contexts
 from tournament_worker.competition.remarks import learner_notes
@@ -33,7 +33,6 @@ from tournament_worker.policies.sources.league import League, canonical
 from tournament_worker.policies.submissions import close_off, submissions
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import Billing, HeatOrder
-from tournament_worker.race.pairing import PastHeat, as_pairing
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.sim.gazebo.gui import require_display
 from tournament_worker.sim.gazebo.installation import require_gazebo
@@ -108,31 +107,8 @@ class Plan(Section):
         editions = edition_notes(self.tracks.values(), self.entrants)
         return editions + learner_notes(self.learners, self.tournament)
 
-    def orders(
-        self, fixtures: Sequence[Fixture], progress: Progress, results: HeatSummaries
-    ) -> tuple[list[HeatOrder], list[PastHeat]]:
-        """The orders of some of the schedule's heats, and the other heats of their pairings."""
-        wanted, ids = {f.pairing for f in fixtures}, {f.id for f in fixtures}
-        paired = self.paired_orders(f for f in progress.fixtures if f.pairing in wanted)
-        past = [
-            PastHeat(order, stored.digest, stored.repeatable)
-            if (stored := results.get(heat))
-            else PastHeat(order)
-            for heat, order in paired.items()
-            if heat not in ids
-        ]
-        return [paired.get(fixture.id) or self.order(fixture) for fixture in fixtures], past
-
-    def paired_orders(self, fixtures: Iterable[Fixture]) -> dict[str, HeatOrder]:
-        """By id, the orders of the heats that have a learner. Each pairing must be given whole."""
-        return {
-            order.id: order
-            for heats in pairings_of(fixtures)
-            for order in as_pairing(heats[0].pairing, map(self.order, heats))
-        }
-
     def order(self, fixture: Fixture) -> HeatOrder:
-        """The heat by itself. In this order nobody learns: for that, see `orders`."""
+        """The heat by itself. In this order nobody learns: for that, see `orders.py`."""
         tournament = self.tournament
         filmed = tournament.video == "all" or (tournament.video == "final" and fixture.final)
         return HeatOrder(

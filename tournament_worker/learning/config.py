@@ -177,6 +177,8 @@ def _opponents(
     for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given or ():
         keys = dict(one) if isinstance(one, Mapping) else {"model": os.fspath(one)}
         entry = validate(EntrantSpec, keys, "opponent")
+        if entry.learns:
+            raise InputError("opponent: an entrant learns only in a tournament. Remove `learns`.")
         # One at a time, since opponents may share a name.
         entrants += resolve_entrants([entry], ".", allow_code=allow_code, vehicles={"": vehicle})
     if any(entrant.kind == "ros" for entrant in entrants):

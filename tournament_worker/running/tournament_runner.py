@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from tournament_worker.base.errors import TournamentError
+from tournament_worker.competition.orders import orders_and_past
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
@@ -126,7 +127,7 @@ class TournamentRunner:
         return failures
 
     def _race_round(self, engine: Engine, progress: Progress, interim: Interim) -> None:
-        orders, past = self._plan.orders(progress.pending, progress, self._results)
+        orders, past = orders_and_past(self._plan, progress.pending, progress, self._results)
         for earlier in self._earlier:
             for record, missing in earlier.take(orders, self._stored.store):
                 self._lacking[record.order.id] = missing

@@ -8,6 +8,7 @@ from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
+from tournament_worker.competition.orders import paired_orders
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs import layout
@@ -60,7 +61,7 @@ class Audit:
     def _in_records(self, results: HeatSummaries) -> Iterator[str]:
         progress = self._plan.progress(results)
         fixtures = {fixture.id: fixture for fixture in progress.fixtures}
-        paired = self._plan.paired_orders(progress.fixtures)
+        paired = paired_orders(self._plan, progress.fixtures)
         changed: dict[str, None] = {}
         listed = self._stored.listed_videos()
         for heat in sorted(results):

@@ -6,6 +6,7 @@ import numpy as np
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
+from tournament_worker.competition.orders import orders_and_past
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs.stored import StoredOutput
@@ -63,7 +64,7 @@ def rerun_problems(
 ) -> Iterator[str]:
     if not fixtures:
         return
-    orders, past = plan.orders(fixtures, plan.progress(results), results)
+    orders, past = orders_and_past(plan, fixtures, plan.progress(results), results)
     for rerun, trials in race_heats(orders, workers, past):
         heat = rerun.order.id
         record = stored.record(heat)
