@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import logging
+import os
 import re
 
 from tournament_worker.base.errors import InputError
@@ -68,6 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")  # Or it reports each trainer that closes.
     # These need the extra `learning`, and `--help` does not.
     from tournament_worker.learning.serving.mlagents.offer import Choices, make_offer
     from tournament_worker.learning.serving.mlagents.session import serve
@@ -87,6 +89,7 @@ def main(arguments: argparse.Namespace) -> int:
         """No sooner: `mlagents-learn` refuses a results folder that exists."""
         for file in files:
             open_store(arguments.out).write(file, content.encode())
+            logger.info("Wrote %s.", join(arguments.out, file))
 
     host = arguments.host.strip("[] ") or LOOPBACK
     serve(offer, Address(host, arguments.port), arguments.wait, write_metadata)

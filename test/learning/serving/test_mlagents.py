@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import socket
 import subprocess
 from pathlib import Path
 
@@ -64,10 +65,18 @@ def endings(seen, team=FIRST):
     ]
 
 
-def test_the_command_needs_only_a_port(train, monkeypatch):
-    for name in ("grpc_proxy", "https_proxy", "http_proxy"):
-        monkeypatch.setenv(name, "http://proxy.invalid")
-    monkeypatch.setenv("no_proxy", "")
+@pytest.fixture
+def _dead_proxy(monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for name in ("grpc_proxy", "https_proxy", "http_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        yield
+
+
+@pytest.mark.usefixtures("_dead_proxy")
+def test_the_command_needs_only_a_port(train):
     window = {"width": 84, "height": 84, "quality_level": 5, "target_frame_rate": -1}
     engine = ["send", "engine", "set_configuration_parameters", window | {"time_scale": 100}]
 

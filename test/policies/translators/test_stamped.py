@@ -74,6 +74,7 @@ def test_the_actions_of_sac_are_squashed_as_in_training(tmp_path, sampled_by, sq
     np.testing.assert_allclose(commands, expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_rules_can_forbid_rays(tmp_path):
     file = write_tournament(tmp_path, entrants=[str(TRAINED)], race={"sensors": ["state", "lidar"]})
     done = tournament("check", file, status=2)

@@ -15,6 +15,7 @@ from tournament_worker.learning.config import (
     vehicle_of,
 )
 from tournament_worker.learning.training.courses import courses_of
+from tournament_worker.learning.training.settings import DEFAULT_TRACKS
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.description import LIDAR_RAYS
 from tournament_worker.policies.stamp import STANDARD_ACTIONS, STANDARD_SENSORS
@@ -25,7 +26,6 @@ from tournament_worker.vehicles.sensors import RAYS, STATE
 MOST_RACES = 1024
 _USUAL_RACES = 16
 _USUAL_SENSORS = (RAYS, STATE)
-_USUAL_TRACKS = ("circuit", "hairpin")
 _UNTIL_AN_INCIDENT = {"max_resets": 0, "done_condition": "all"}
 _DESCRIBING = {
     "action_space",
@@ -86,7 +86,7 @@ def make_offer(choices: Choices) -> Offer:
         raise InputError(
             f"--learners is {learners}. Make it a multiple of --teams, {choices.teams}."
         )
-    names = choices.track or (() if choices.tournament else _USUAL_TRACKS[: choices.envs])
+    names = choices.track or (() if choices.tournament else DEFAULT_TRACKS[: choices.envs])
     config = make_config(
         learners,
         track=names[0] if names else None,
