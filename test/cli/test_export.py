@@ -13,13 +13,13 @@ from support.entrants import (
     SEEN,
     TENSORFLOW,
     act_together,
-    follower,
     resolve,
     write_torch_entrant,
 )
 from support.needs import ROOT
 from support.networks import (
     LISTED,
+    PYTHON_ENTRANT,
     RANGES,
     camera_onnx,
     command,
@@ -176,15 +176,17 @@ def test_an_archive_that_would_drive_otherwise_is_not_written(tmp_path, monkeypa
     assert out.read_bytes() == b"the one before"
 
 
+def test_an_archive_that_would_choose_other_actions_is_not_written(tmp_path, monkeypatch):
+    lowered = archive.lowered
+    monkeypatch.setattr(archive, "lowered", lambda *given: lowered(*given).scaled(-1.0))
+    command("export", RECORDED / "first_version", "--out", tmp_path / "car.tar.gz", status=1)
+    assert not list(tmp_path.iterdir())
+
+
 def torch_entrant(folder, sensor="FRONT_FACING_CAMERA", *first):
     layers = [*first, {"type": "flatten"}, {"type": "dense", "units": 2}]
     write_torch_entrant(folder, {"sensor": sensor, "action_space": RANGES, "layers": layers})
     return folder
-
-
-def python_entrant(folder):
-    (folder / "driver.py").write_text(follower())
-    return folder / "driver.py"
 
 
 @pytest.mark.parametrize(
@@ -193,7 +195,7 @@ def python_entrant(folder):
         (lambda _: RECORDED / "continuous", None, "the sensor DISCRETIZED_SECTOR_LIDAR"),
         (lambda _: RECORDED / "operations", None, "MaxPool"),
         (lambda _: "builtin:centerline", None, "a built-in driver"),
-        (python_entrant, None, "a Python entrant"),
+        (lambda _: PYTHON_ENTRANT, None, "a Python entrant"),
         (lambda f: torch_entrant(f, "STATE"), None, "the sensor STATE"),
         (lambda f: torch_entrant(f, "LIDAR"), None, "LIDAR with no camera"),
         (lambda f: torch_entrant(f, "LEFT_CAMERA", {"type": "tanh"}), None, "operation Tanh"),

@@ -8,10 +8,11 @@ import pytest
 import torch
 from gymnasium import spaces
 from stable_baselines3 import DQN, SAC
-from support.entrants import RECORDED, SEEN, follower, raw_output, resolve, write_torch_entrant
+from support.entrants import RECORDED, SEEN, raw_output, resolve, write_torch_entrant
 from support.needs import ROOT
 from support.networks import (
     LISTED,
+    PYTHON_ENTRANT,
     RANGES,
     camera_onnx,
     command,
@@ -260,11 +261,6 @@ def test_each_real_metadata_file_gives_its_sensors_or_is_refused(shared, monkeyp
             assert [one.name for one in begun.network.graph.graph.input] == begun.metadata["sensor"]
 
 
-def python_entrant(folder):
-    (folder / "driver.py").write_text(follower())
-    return folder / "driver.py", {}
-
-
 def sine_onnx(folder):
     return camera_onnx(folder / "a.onnx", torch.sin), STACK | {"action_space": RANGES}
 
@@ -272,7 +268,7 @@ def sine_onnx(folder):
 @pytest.mark.parametrize(
     ("make", "words", "message"),
     [
-        (python_entrant, "--allow-code", "is a Python entrant, and not a network"),
+        (lambda _: (PYTHON_ENTRANT, {}), "--allow-code", "is a Python entrant, and not a network"),
         (sine_onnx, "", "cannot be trained here, since it uses the operation Sin"),
         (recorded("first_version"), "--algorithm ars", "ARS trains only its own linear policy"),
         (recorded("first_version"), "--checkpoint all", "name one checkpoint"),

@@ -6,8 +6,10 @@ import warnings
 import torch
 from torch import nn
 
+from support.needs import ROOT
 from tournament_worker.cli.main import main
 
+PYTHON_ENTRANT = ROOT / "test/fixtures/bad_entrant.py"
 RANGES = {"steering_angle": {"low": -30, "high": 30}, "speed": {"low": 0.5, "high": 2}}
 LISTED = [{"steering_angle": angle, "speed": 1.0} for angle in (-15, -5, 0, 5, 15)]
 

@@ -42,10 +42,7 @@ class GraphModule(nn.Module):
         self._features = next(name for name in last_layer.input if name in trace.varying)
         self.sizes = trace.values[OUTPUT].size, trace.values[self._features].size
         """Of the two results of `forward`, for one car."""
-        with torch.no_grad():
-            result, _ = self({name: _tensor(trace, name) for name in network.description.feeds})
-        if not np.allclose(result, trace.values[OUTPUT], rtol=1e-3, atol=1e-3):
-            raise UnsupportedError("an operation that gives other results in torch, such as a Cast")
+        self._rehearse({name: _tensor(trace, name) for name in network.description.feeds}, trace)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The outputs, and the features that the last layer makes them from."""
@@ -60,6 +57,14 @@ class GraphModule(nn.Module):
                 array = trained[tensor.name].numpy(force=True).astype(dtype)
                 tensor.CopyFrom(numpy_helper.from_array(array, tensor.name))
         return bytes(self._graph.SerializeToString(deterministic=True))
+
+    def _rehearse(self, inputs: Mapping[str, Tensor], trace: Trace) -> None:
+        try:
+            result = self(inputs)[0].detach()
+        except RuntimeError as error:
+            raise UnsupportedError(f"an operation that fails in torch ({error})") from error
+        if not np.allclose(result, trace.values[OUTPUT], rtol=1e-3, atol=1e-3):
+            raise UnsupportedError("an operation that gives other results in torch, such as a Cast")
 
     def _one_car(self, inputs: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         """Many graphs take no other batch than one."""
