@@ -49,7 +49,7 @@ setup(
         "platformdirs>=4",
         "psutil>=5.9.4",
         "pycollada>=0.8",
-        "pydantic>=2.9",
+        "pydantic>=2.12",
         "pyyaml>=6.0.1",
         "rich>=13",
         "rosbags>=0.11",

@@ -28,6 +28,8 @@ VERBS = {
     "sweep": "evaluate entrants over buckets of one parameter",
     "fidelity": "check that the car, or a model, drives as in a DeepRacer simtrace",
     "train": "train an entrant with PPO or ARS",
+    "export": "write a model as an archive for the physical DeepRacer car",
+    "serve": "be the simulator for the `deepracer` package or for ML-Agents",
     "drive": "drive a car by keyboard",
     "tracks": "list the tracks",
     "doctor": "test the installation, and say how to mend it",

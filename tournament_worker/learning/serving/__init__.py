@@ -1,0 +1,1 @@
+"""The environment, behind the protocols that other trainers speak."""
