@@ -311,6 +311,21 @@ def environments(folder: Path) -> Rows:
         yield f"The vector environment, {work}", f"{steps_per_s:,.0f} steps/s", "", ""
 
 
+def training(folder: Path) -> Rows:
+    from training import measure
+
+    rates = measure(folder)
+    default = rates.pop("default")
+    for reward, rate in rates.items():
+        work = f"`train` with a reward function, {reward}"
+        yield (
+            work,
+            f"{rate:,.0f} steps/s",
+            f"Default reward: {default:,.0f}/s",
+            f"{rate / default:.0%}",
+        )
+
+
 def deepracer_gym(folder: Path) -> Rows:
     from deepracer_gym import steps_per_second
 
@@ -343,6 +358,7 @@ PARTS = {
         league,
         season,
         environments,
+        training,
         deepracer_gym,
         python,
     )

@@ -23,8 +23,8 @@ def seconds(*flags: object) -> float:
         return timed("train", "--out", out, "--steps", STEPS, *flags).seconds
 
 
-def measure(folder: Path) -> dict[str, dict[str, float]]:
-    """The rewards take turns, so that a machine whose speed drifts favours none."""
+def measure(folder: Path) -> dict[str, float]:
+    """Steps a second. The rewards take turns, so that the machine's drift favours none."""
     chatty = folder / "chatty.py"
     chatty.write_text(TYPICAL.read_text() + CHATTER)
     rewards = {
@@ -34,10 +34,7 @@ def measure(folder: Path) -> dict[str, dict[str, float]]:
     }
     turns = [[seconds(*flags) for flags in rewards.values()] for _ in range(TURNS)]
     medians = [statistics.median(column) for column in zip(*turns, strict=True)]
-    return {
-        name: {"steps_per_s": round(STEPS / median), "of_default": round(medians[0] / median, 2)}
-        for name, median in zip(rewards, medians, strict=True)
-    }
+    return {name: STEPS / median for name, median in zip(rewards, medians, strict=True)}
 
 
 if __name__ == "__main__":
