@@ -189,6 +189,14 @@ def test_a_stereo_driver_finds_its_left_eye_under_deepracers_name(reads, frame):
         assert feeds[f"camera/zed/rgb/{topic}"].message(step).header.frame_id == f"car/{frame}"
 
 
+def test_only_a_driver_that_reads_rays_has_their_topics():
+    batch = batch_of(order_of(Entrant(name="Me", kind="ros", model="ros:")))
+    step, feeds = Step(batch, Entities(batch, ["car"]), 1, ()), car_feeds(V5, 0, "car", ["rays"])
+    added = feeds.keys() - car_feeds(V5, 0, "car", ["camera"]).keys()
+    assert added == {f"lidar/rays_{tag}/scan" for tag in ("border", "car", "obstacle")}
+    assert {feeds[topic].message(step).header.frame_id for topic in added} == {"car/base_link"}
+
+
 @pytest.mark.parametrize("has_ros", [False, True])
 def test_a_command_gets_the_users_own_python_if_that_has_ros(tmp_path, monkeypatch, has_ros):
     (tmp_path / "python3").write_text(f"#!/bin/sh\nexit {int(not has_ros)}\n")

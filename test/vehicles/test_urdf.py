@@ -22,6 +22,11 @@ def numbers(element, key):
     return [float(word) for word in element.get(key).split()]
 
 
+def test_only_what_is_mounted_on_the_car_has_a_frame():
+    frames = {frame.child_frame_id for frame in sensor_transforms(make, builtin_vehicle(), "a")}
+    assert frames == {"a/camera", "a/left_camera", "a/right_camera", "a/topdown", "a/lidar"}
+
+
 @pytest.mark.parametrize("vehicle", [builtin_vehicle(), read_vehicle(OWN, "own.yaml")])
 def test_links_are_the_published_frames_and_the_wheels_stand_on_the_ground(vehicle):
     robot = fromstring(robot_description(vehicle, "a"))

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,14 +24,14 @@ def tick_of(stamp: Message, rate_hz: int) -> int:
     return int(stamp.sec * rate_hz + round(stamp.nanosec * rate_hz / 10**9))
 
 
-def device_topics(vehicle: Vehicle) -> dict[str, dict[str, Any]]:
+def device_topics(vehicle: Vehicle, reads: Collection[str]) -> dict[str, dict[str, Any]]:
     """By sensor: each of its topics under a car's name, with its type of message."""
     return {
         sensor: {
             device_topic(name, device): LaserScan if isinstance(device, Lidar) else Image
             for name, device in vehicle.devices(sensor).items()
         }
-        for sensor in vehicle.sensors
+        for sensor in vehicle.sensors_for(reads)
     }
 
 

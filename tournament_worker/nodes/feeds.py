@@ -35,7 +35,7 @@ def car_feeds(vehicle: Vehicle, slot: int, car: str, reads: Collection[str]) -> 
     """By topic under the car's name. For a stereo driver, the mono topic has the left eye."""
     feeds = {ODOM: Feed(_ODOMETRY, STATE, lambda step: step.odometry(slot, car))}
     as_in_deepracer: dict[str, Feed] = {}
-    for sensor in vehicle.sensors:
+    for sensor in vehicle.sensors_for(reads):
         for index, (name, device) in enumerate(vehicle.devices(sensor).items()):
             reading = functools.partial(Step.device, slot=slot, sensor=sensor, index=index)
             feeds |= _device_feeds(name, name, device, car, sensor, reading)

@@ -5,6 +5,7 @@ An entrant that is a ROS node answers for itself. For that, this node only runs 
 
 import functools
 import logging
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class PolicyNode(GraphNode):
                 kind, f"{car}/{topic}", functools.partial(self._on_sensor, topic)
             )
         )
-        self._fit(builtin_vehicle())
+        self._fit(builtin_vehicle(), ())
 
     def work(self) -> None:
         reported = None  # A command that has ended is not started again within its heat.
@@ -72,9 +73,9 @@ class PolicyNode(GraphNode):
         self._cache.close()
         super().close()
 
-    def _fit(self, vehicle: Vehicle) -> None:
+    def _fit(self, vehicle: Vehicle, reads: Collection[str]) -> None:
         """Subscribe to each of the vehicle's sensors."""
-        self._topics = device_topics(vehicle) | {STATE: {names.SEAT_STATE: String}}
+        self._topics = device_topics(vehicle, reads) | {STATE: {names.SEAT_STATE: String}}
         for topics in self._topics.values():
             for topic, kind in topics.items():
                 self._listen(kind, topic)
@@ -87,7 +88,7 @@ class PolicyNode(GraphNode):
             self._vacate()
         self._seat, self._answered, self._answer = seat, seat.first_tick - 1, None
         self._parts = {}
-        self._fit(seat.vehicle)
+        self._fit(seat.vehicle, seat.entrant.sensors if seat.entrant else ())
         if seat.entrant and is_ros_node(seat.entrant):
             self._command = self._command or self._start_command(seat, seat.entrant)
         elif seat.entrant:

@@ -93,7 +93,8 @@ class RaceTopics:
         for slot, (car, sensors) in enumerate(zip(self.cars, reads, strict=False)):
             own = car_feeds(vehicle, slot, car, sensors)
             feeds = {self.own.absolute(f"{car}/{topic}"): feed for topic, feed in own.items()}
-            for sensor, topics in device_topics(vehicle).items() if self._has_policies else ():
+            by_sensor = device_topics(vehicle, sensors) if self._has_policies else {}
+            for sensor, topics in by_sensor.items():
                 heard = {self.own.absolute(f"{car}/{topic}") for topic in topics}
                 self._heard_by_policies |= heard
                 self._read |= heard if sensor in sensors else set()

@@ -22,9 +22,9 @@ def frame_of(body_name: str, link: str = BASE_LINK) -> str:
 
 
 def all_devices(vehicle: Vehicle) -> dict[str, Sensor]:
-    return {
-        name: one for sensor in vehicle.sensors for name, one in vehicle.devices(sensor).items()
-    }
+    """Those that have a frame of their own."""
+    sensors = vehicle.sensors_for(())
+    return {name: one for sensor in sensors for name, one in vehicle.devices(sensor).items()}
 
 
 def mount_of(device: Sensor) -> Mount:

@@ -5,6 +5,7 @@ Its frame has the origin on the ground under the middle of the body, x ahead, y 
 
 import math
 import re
+from collections.abc import Collection
 from typing import Literal, Self
 
 import numpy as np
@@ -118,8 +119,12 @@ class Vehicle(Section):
     @property
     def sensors(self) -> dict[str, Sensor]:
         """The cameras, the lidars and `RAYS`, by name. `STATE` is not among them."""
+        return self.sensors_for([RAYS])
+
+    def sensors_for(self, reads: Collection[str]) -> dict[str, Sensor]:
+        """The cameras and lidars. `RAYS` is no part of the car, and is there only if it is read."""
         own = {name: one for name, one in (*self.cameras.items(), *self.lidars.items()) if one}
-        return own | {RAYS: own.get(RAYS, RAY_SENSOR)}
+        return own | {RAYS: own.get(RAYS, RAY_SENSOR)} if RAYS in reads else own
 
     def devices(self, name: str) -> dict[str, Sensor]:
         """What a sensor is made of, by the name of each part's frame."""

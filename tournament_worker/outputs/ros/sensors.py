@@ -8,7 +8,7 @@ import numpy as np
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.outputs.ros.making import Make, Message, header
 from tournament_worker.vehicles.frames import frame_of
-from tournament_worker.vehicles.sensors import Camera, Lidar
+from tournament_worker.vehicles.sensors import Camera, Lidar, Rays
 from tournament_worker.vehicles.vehicle import Vehicle
 
 
@@ -18,7 +18,9 @@ def device_messages(
     """A batch of one reading, as a message for each of the sensor's devices."""
     devices, messages = vehicle.devices(sensor), []
     for name, part in zip(devices, reading[0] if len(devices) > 1 else reading, strict=True):
-        head, device = header(make, frame_of(car_name, name), stamp), devices[name]
+        device = devices[name]
+        frame = frame_of(car_name) if isinstance(device, Rays) else frame_of(car_name, name)
+        head = header(make, frame, stamp)
         if isinstance(device, Lidar):
             messages.append(_scan(make, part, head, device, vehicle.step_s))
         else:
