@@ -78,13 +78,16 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _summary(schedule: "Schedule") -> str:
     """The client sends no settings, so its user must see which apply."""
+    from tournament_worker.policies.agent_settings import AGENT_SETTINGS_FILE
+
     config, order = schedule.first, schedule.first.order
     listed, race = config.metadata.action_space, order.race
     actions = plural(len(listed), "action") if isinstance(listed, list) else "continuous actions"
     return (
         f"Car {race.car} has {' and '.join(config.sources)}, and {actions}. Track "
         f"{order.track.name} has {plural(race.obstacles.number, 'obstacle')} and "
-        f"{plural(race.bots.number, 'bot')}. The client's own settings do not change these."
+        f"{plural(race.bots.number, 'bot')}. The client's own settings do not change these. "
+        f"To race a model, put its agent settings beside it as {AGENT_SETTINGS_FILE}."
     )
 
 

@@ -74,7 +74,9 @@ def _box(source: Source, vehicle: Vehicle) -> spaces.Box:
     match source:
         case ImageFeed():
             return spaces.Box(0, 255, source.shape, np.uint8)
-        case LidarFeed() | RayFeed():  # Marks are 0 or 1, and ranges are clipped to 1 m.
+        case LidarFeed(encoding="ranges"):
+            return spaces.Box(0.0, source.reach_m, source.shape, np.float32)
+        case LidarFeed() | RayFeed():
             return spaces.Box(0.0, 1.0, source.shape, np.float32)
         case VectorFeed():
             return spaces.Box(-np.inf, np.inf, source.shape, np.float32)

@@ -125,6 +125,8 @@ class Metadata(_Lenient):
     colour: Colour | None = None
     grey_recipe: Literal["opencv"] | None = None
     """For a network that learnt from a torch entrant's grey, and is no torch entrant."""
+    lidar_reach_m: float = Field(1.0, gt=0.15)
+    """What `LIDAR` is clipped to."""
 
     @field_validator("action_space_type", "training_algorithm", mode="before")
     @classmethod
@@ -232,7 +234,7 @@ class Metadata(_Lenient):
             case "SCAN":
                 return LidarFeed(encoding="fractions", sectors=108, reach_m=10.0)
             case "LIDAR":
-                return LidarFeed(encoding="ranges", reach_m=1.0)
+                return LidarFeed(encoding="ranges", reach_m=self.lidar_reach_m)
             case "SECTOR_LIDAR":
                 return LidarFeed(encoding="sectors", reach_m=0.5)
             case "DISCRETIZED_SECTOR_LIDAR":

@@ -224,10 +224,8 @@ class Network(torch.nn.Module):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize(
-    ("sensors", "colour"), [(["LIDAR", "STEREO_CAMERAS"], "grey"), (["FRONT_FACING_CAMERA"], "rgb")]
-)
-def test_a_network_drives_the_same_in_a_heat(tmp_path, monkeypatch, sensors, colour):
+@pytest.mark.parametrize("sensors", [["LIDAR", "STEREO_CAMERAS"], ["FRONT_FACING_CAMERA"]])
+def test_a_network_drives_the_same_in_a_heat(tmp_path, monkeypatch, sensors):
     def as_tensors(reply):
         parts = [reply["_next_state"][name] for name in sensors]
         return tuple(torch.tensor(np.moveaxis(part, -1, 0)[None].copy()).float() for part in parts)
@@ -236,7 +234,7 @@ def test_a_network_drives_the_same_in_a_heat(tmp_path, monkeypatch, sensors, col
         inputs = {name: part.numpy() for name, part in zip(sensors, as_tensors(reply), strict=True)}
         return session.run(inputs, 1)["action"][0].tolist()
 
-    agent = CONTINUOUS | {"sensor": sensors}
+    agent = CONTINUOUS | {"sensor": sensors, "version": None, "training_algorithm": "sac"}
     schedule = schedule_of(tmp_path, agent, "kidney", NUMBER_OF_OBSTACLES=4)
     monkeypatch.setattr(episodes, "derive_seed", lambda *parts: schedule.first.order.seed)
     driver, folder = Driver(schedule), tmp_path / "entry"
@@ -254,9 +252,9 @@ def test_a_network_drives_the_same_in_a_heat(tmp_path, monkeypatch, sensors, col
         output_names=["action"],
         dynamo=False,
     )
-    entered = agent | {"pixels": 255, "colour": colour}
-    (folder / "model_metadata.json").write_text(json.dumps(entered))
-    entrant = resolve(folder)
+    (folder / "agent_params.json").write_text(json.dumps(agent))
+    entrant = resolve(folder, pixels=255)
+    assert entrant.trained_on == schedule.first.order.race.car == "v6"
     graph = (asset_folder(entrant.asset) / GRAPH_FILE).read_bytes()
     session = Session(graph, read_description(entrant.asset))  # Torch rounds in another way.
 

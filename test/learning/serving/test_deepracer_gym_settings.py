@@ -91,10 +91,22 @@ def test_agent_settings_that_the_client_cannot_use_are_refused(tmp_path, agent, 
         schedule_of(tmp_path, agent)
 
 
-def test_agent_settings_are_completed_as_the_client_completes_them(tmp_path, caplog):
+def test_agent_settings_are_completed_as_the_client_completes_them(tmp_path):
     config = schedule_of(tmp_path, {"Action_Space": CONTINUOUS["action_space"]}).first
     assert (list(config.sources), config.order.race.car) == (["LIDAR", "STEREO_CAMERAS"], "v6")
-    assert "has no sensor and no version" in caplog.text
+
+
+def test_the_keys_of_deepracers_own_trainer_are_ignored(tmp_path):
+    agent = {"neural_network": "TRANSFORMER", "training_algorithm": "dqn"}
+    assert schedule_of(tmp_path, agent).first.metadata == read_schedule(track="oval").first.metadata
+
+
+@pytest.mark.parametrize(("agent", "reach_m"), [(None, 2), ({"lidar_reach_m": 1.25}, 1.25)])
+def test_the_lidar_reaches_as_far_as_the_containers(tmp_path, agent, reach_m):
+    replies = Driver(schedule_of(tmp_path, agent, NUMBER_OF_OBSTACLES=6)).episode()
+    ranges_m = np.array([reply["_next_state"]["LIDAR"] for reply in replies])
+    assert ranges_m.max() == reach_m
+    assert ((ranges_m > 1) & (ranges_m < reach_m)).any()
 
 
 def test_the_track_comes_from_the_flag_the_file_or_the_package(tmp_path, caplog):

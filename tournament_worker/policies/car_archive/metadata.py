@@ -26,6 +26,7 @@ _LIDARS = {
     "fractions": "SCAN",
 }
 _USUAL_NETWORK = Metadata.model_fields["neural_network"].default
+_LIDAR_REACH_M = Metadata.model_fields["lidar_reach_m"].default
 _VERSIONS = {"v4": 4, "v6": 6}
 """For a model that states none. Any other car gets 5, which has no speed factor either."""
 
@@ -80,6 +81,8 @@ def span_of(control: Control) -> dict[str, float]:
 
 def _sensor(feed: Feed) -> str:
     match feed:
+        case LidarFeed(encoding="ranges") if feed.reach_m != _LIDAR_REACH_M:
+            what = f"a lidar_reach_m of {feed.reach_m:g}, not {_LIDAR_REACH_M:g}"
         case LidarFeed(encoding="ranges" | "sectors"):
             return _LIDARS[feed.encoding]
         case LidarFeed():

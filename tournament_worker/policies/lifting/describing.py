@@ -13,7 +13,7 @@ from tournament_worker.policies.network.description import (
 )
 from tournament_worker.vehicles.sensors import STATE
 
-_CARRIED = {"version", "action_space_type", "lidar_config", "car", "world_edition"}
+_CARRIED = {"version", "action_space_type", "lidar_config", "lidar_reach_m", "car", "world_edition"}
 _PREFERRED = ("FRONT_FACING_CAMERA", *get_args(SensorName))
 
 

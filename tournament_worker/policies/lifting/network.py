@@ -19,8 +19,10 @@ from tournament_worker.policies.network.description import (
     MemoryFeed,
     read_description,
 )
-from tournament_worker.policies.network.instructions import instructions_for
-from tournament_worker.policies.network.kind import PACKAGES_METADATA
+from tournament_worker.policies.network.instructions import (
+    instructions_for,
+    with_its_trainers_defaults,
+)
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.every_checkpoint import is_all
@@ -66,10 +68,8 @@ def lift(submission: Submission, vehicles: Mapping[str, Vehicle] | None = None) 
     if any(isinstance(feed, MemoryFeed) for feed in source.feeds.values()):
         raise UnsupportedError("a memory of earlier steps")
     files, file, _ = find_checkpoint(submission.open(), entry.checkpoint)
-    other_names = [PACKAGES_METADATA] * (entrant.kind == "sb3")
-    stated = instructions_for(files, file, entry.options, *other_names).metadata
-    if stated and source.from_deepracer:
-        stated = stated.with_deepracers_default()
+    stated = instructions_for(files, file, entry.options).metadata
+    stated = with_its_trainers_defaults(stated, source)
     graph = onnx.ModelProto.FromString((asset_folder(asset) / GRAPH_FILE).read_bytes())
     description = in_plain_form(graph, source)
     metadata = metadata_of(description, stated)

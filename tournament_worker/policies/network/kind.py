@@ -18,7 +18,11 @@ from tournament_worker.policies.network.description import (
     feeds_misfit,
     read_description,
 )
-from tournament_worker.policies.network.instructions import instructions_for, states_wiring
+from tournament_worker.policies.network.instructions import (
+    instructions_for,
+    states_wiring,
+    with_its_trainers_defaults,
+)
 from tournament_worker.policies.protocol import Policy
 from tournament_worker.policies.sources import sb3_checkpoints, sb3_zips, tensorflow_files
 from tournament_worker.policies.sources.checkpoints import find_checkpoint, has_checkpoint
@@ -32,11 +36,9 @@ from tournament_worker.policies.translators.request import Request
 from tournament_worker.vehicles.library import BUILT_IN, DEFAULT, builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
 
-TRANSLATOR_VERSION = 6
+TRANSLATOR_VERSION = 7
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
-PACKAGES_METADATA = "agent_params.json"
-"""The `deepracer` package's name for it."""
 _TORCH_SUFFIXES = (".pt", ".pth")
 
 
@@ -48,8 +50,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     params = (
         sb3_checkpoints.statistics_beside(files, file) if is_sb3 else _rllib_params(files, file)
     )
-    other_names = [PACKAGES_METADATA] * is_sb3
-    metadata, options, car, edition = instructions_for(files, file, entry.options, *other_names)
+    metadata, options, car, edition = instructions_for(files, file, entry.options)
     is_torch = file.lower().endswith(_TORCH_SUFFIXES) and not is_sb3
     if is_torch and states_wiring(options) and (found := files.beside(file, METADATA_FILE)):
         params = parse_json(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
@@ -57,8 +58,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
     kind, asset = remembered(memo, lambda: _translate(request))
     description = read_description(asset)
-    if metadata and description.from_deepracer:
-        metadata = metadata.with_deepracers_default()
+    metadata = with_its_trainers_defaults(metadata, description)
     if is_sb3 and not metadata and "sensors" not in options:
         car = car or _only_fitting_car(description)
     if any(isinstance(feed, StampFeed) for feed in description.feeds.values()):

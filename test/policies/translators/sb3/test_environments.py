@@ -18,6 +18,7 @@ import tournament_worker.learning  # noqa: F401
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.kinds import load_policy
+from tournament_worker.policies.network.description import read_description
 
 RANGES = {"steering_angle": {"low": -20, "high": 25}, "speed": {"low": 1, "high": 2}}
 LISTED = [{"steering_angle": angle, "speed": 0.6} for angle in (30, 15, 0, -15, -30)]
@@ -46,6 +47,10 @@ def assert_same_actions(model, envs, entrant, vehicle=V5):
                     policy.act(FIRST, seen, 60).commands, expected, atol=3e-4
                 )
                 observation = envs.step(action)[0]
+
+
+def feeds_of(entrant):
+    return read_description(entrant.asset).feeds.values()
 
 
 def described(*sensors, actions=RANGES, **keys):
@@ -79,6 +84,7 @@ def in_gymnasium(steps):
             1,
         ),
         (SAC, "MlpPolicy", described("SCAN", training_algorithm="sac"), 1),
+        (PPO, "MlpPolicy", described("LIDAR", lidar_reach_m=3), 1),
         (DQN, "MlpPolicy", described("STATE", actions=LISTED), 1),
         (DQN, "MlpPolicy", described("LIDAR", actions=LISTED) | {"sensors": "lidar"}, 1),
     ],
@@ -129,35 +135,48 @@ def test_stack_start_overrules_the_wrappers_default(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sensors", "file"),
+    ("sensors", "way"),
     [
         (["STEREO_CAMERAS", "LIDAR"], "agent_params.json"),
+        (["STEREO_CAMERAS", "LIDAR"], "options"),
         ([CAMERA, "LIDAR"], "model_metadata.json"),
+        ([CAMERA, "LIDAR"], "flattened"),
         ([CAMERA], "agent_params.json"),
     ],
 )
-def test_the_deepracer_packages_observations(tmp_path, sensors, file):
+def test_the_deepracer_packages_observations(tmp_path, sensors, way):
     known = {
         "LIDAR": spaces.Box(0.15, np.inf, (64,), np.float32),
         "STEREO_CAMERAS": spaces.Box(0, 255, (2, 120, 160), np.uint8),
         CAMERA: spaces.Box(0, 255, (3, 120, 160), np.uint8),
     }
-    actions = spaces.Box(-1, 1, (2,), np.float64)
-    env = Spaces(spaces.Dict({name: known[name] for name in sensors}), actions)
-    (model := model_of(PPO, "MultiInputPolicy", env)).save(tmp_path / "agent.zip")
-    with pytest.raises(InputError, match=r"model_metadata\.json, put that beside it"):
-        resolve(tmp_path)
-    (tmp_path / file).write_text(json.dumps(described(*sensors, version="6")["model_metadata"]))
-    entrant, colours = resolve(tmp_path), as_rgb(SEEN["camera"][..., 0]) // np.uint8([1, 2, 3])
+    colours = as_rgb(SEEN["camera"][..., 0]) // np.uint8([1, 2, 3])
     served = {
-        "LIDAR": SEEN["lidar"].clip(0.15, 1),
+        "LIDAR": SEEN["lidar"].clip(0.15, 2),
         "STEREO_CAMERAS": SEEN["stereo"][..., 0],
         CAMERA: colours.transpose(0, 3, 1, 2),
     }
-    expected = predicted(model, {name: served[name] for name in sensors}) * [22.5, 0.5] + [2.5, 1.5]
+    seen = {name: served[name] for name in sensors}
+    actions = spaces.Box(-1, 1, (2,), np.float64)
+    env = Spaces(spaces.Dict({name: known[name] for name in sensors}), actions)
+    if way == "flattened":
+        model = model_of(env=FlattenObservation(env), gain=0.1)
+        seen = np.hstack([rows.reshape(len(rows), -1) for rows in seen.values()])
+    else:
+        model = model_of(PPO, "MultiInputPolicy", env)
+    model.save(tmp_path / "agent.zip")
+    with pytest.raises(InputError, match=r"agent settings beside it, as agent_params\.json"):
+        resolve(tmp_path)
+    if way != "options":  # As in the package's own examples, there is no version.
+        file = tmp_path / way.replace("flattened", "model_metadata.json")
+        file.write_text(json.dumps(described(*sensors)["model_metadata"]))
+    entrant = resolve(tmp_path, **({"action_space": RANGES} if way == "options" else {}))
+    expected = predicted(model, seen) * [22.5, 0.5] + [2.5, 1.5]
     commands = act_together(entrant, **SEEN | {"camera": colours}).commands
     np.testing.assert_allclose(commands, expected, atol=3e-4)
-    assert entrant.trained_on == "v6"
+    assert (entrant.trained_on, entrant.edition) == ("v6", "modern")
+    if "LIDAR" in sensors:
+        assert [f.reach_m for f in feeds_of(entrant) if f.kind == "lidar"] == [2]
 
 
 @pytest.mark.parametrize(("algorithm", "sensor"), [(PPO, "state"), (SAC, "state"), (SAC, "lidar")])

@@ -1,13 +1,17 @@
 """The package's agent settings and track settings, as the arguments of our environment."""
 
 import logging
-from typing import Any
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.validation import parse_json, validate
-from tournament_worker.base.suggestions import NEAR_MISS, closest
+from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.learning.config import make_config
 from tournament_worker.learning.serving.deepracer_gym.episodes import Schedule
+from tournament_worker.policies.agent_settings import (
+    MONO,
+    SENSORS,
+    USUAL_AGENT,
+    read_agent_settings,
+)
 from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
 from tournament_worker.spec.deepracer.training import USUAL_WORLD, read_track_settings
@@ -16,15 +20,6 @@ from tournament_worker.track.library import load_track, resolve_track
 from tournament_worker.track.maps.description import is_map
 from tournament_worker.track.names import default_track_dir
 
-_MONO = "FRONT_FACING_CAMERA"
-_SENSORS = (_MONO, "STEREO_CAMERAS", "LIDAR")
-"""Those for which the client has a space."""
-_USUAL_AGENT: dict[str, Any] = {
-    "action_space": [{"steering_angle": angle, "speed": 0.6} for angle in range(30, -31, -15)],
-    "sensor": ["STEREO_CAMERAS", "LIDAR"],
-    "version": 6,
-}
-"""What the client assumes for a key that its agent settings lack."""
 _STAND_IN = "oval"
 
 _log = logging.getLogger(__name__)
@@ -78,32 +73,18 @@ def _usual_track(track_dir: str | None) -> str:
 
 def _read_agent(location: str | None) -> Metadata:
     if location is None:
-        return Metadata.model_validate(_USUAL_AGENT)
+        return USUAL_AGENT
     written = parse_json(read_file(location, TEXT_LIMIT_BYTES), location)
-    if not isinstance(written, dict):
-        raise InputError(f"{location} holds no keys. It needs action_space, sensor and version.")
-    keys = {key.strip().lower(): value for key, value in written.items() if value is not None}
-    assumed = [key for key in _USUAL_AGENT if key not in keys]
-    for key in sorted(keys.keys() - Metadata.model_fields.keys()):
-        if meant := closest(key, assumed, NEAR_MISS):
-            raise InputError(f"{location}: {key[:100]} is not known. Did you mean {meant}?")
-    metadata = validate(Metadata, _USUAL_AGENT | keys, location)
-    if unknown := [name for name in metadata.feeds() if name not in _SENSORS]:
+    metadata = read_agent_settings(written, location)
+    if unknown := [name for name in metadata.feeds() if name not in SENSORS]:
         raise InputError(
             f"{location}: the deepracer package cannot read the sensor {unknown[0]}. Choose from "
-            f"{', '.join(_SENSORS)}, with a version from 2 up."
+            f"{', '.join(SENSORS)}, with a version from 2 up."
         )
-    colour = "rgb" if _MONO in metadata.sensor else "grey"
+    colour = "rgb" if MONO in metadata.sensor else "grey"
     if metadata.colour not in (None, colour):
         raise InputError(
             f"{location}: colour is {metadata.colour}, but the deepracer package expects this "
             f"camera's frames in {colour}. Change the key, or remove it."
         )
-    if assumed:
-        _log.warning(
-            "%s has no %s, so the package's default is served. A tournament assumes no such "
-            "default: complete the file before you enter a model with it.",
-            location,
-            " and no ".join(assumed),
-        )
-    return metadata.model_copy(update={"colour": colour})
+    return metadata

@@ -6,11 +6,22 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.policies.agent_settings import (
+    AGENT_SETTINGS_FILE,
+    PACKAGE_NOTE,
+    as_in_the_package,
+    read_agent_settings,
+)
 from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Control, ImageFeed
 from tournament_worker.policies.translators.picks import read_picks
-from tournament_worker.policies.translators.sb3.readings import Reading, plain, recognise
+from tournament_worker.policies.translators.sb3.readings import (
+    Reading,
+    packages_sensors,
+    plain,
+    recognise,
+)
 from tournament_worker.policies.translators.sb3.saved import Saved
 from tournament_worker.policies.translators.sb3.spaces import Box, Choices
 from tournament_worker.policies.translators.wiring import Wiring, read_wiring
@@ -24,6 +35,10 @@ _SENSORS = (
     "[[speed, distance_from_center]]"
 )
 _ITS_METADATA = f"If it was trained with a {METADATA_FILE}, put that beside it. If not, give"
+_ITS_SETTINGS = (
+    "It was trained with the deepracer package, so put its agent settings beside it, as "
+    f"{AGENT_SETTINGS_FILE}. For the package's defaults, that file holds just {{}}."
+)
 
 
 class Wired(NamedTuple):
@@ -36,11 +51,14 @@ class Wired(NamedTuple):
 def by_metadata(
     saved: Saved, metadata: Metadata, options: Mapping[str, JsonValue], source: str
 ) -> Wired:
+    notes: tuple[str, ...] = ()
+    if packages_sensors(saved.observations) is not None:
+        metadata, notes = as_in_the_package(metadata), (PACKAGE_NOTE,)
     readings = recognise(saved.observations, metadata, metadata.colour)
     if readings is None:
         raise InputError(
             f"{source} observes {_shown(saved)}, which does not fit the sensors in its "
-            f"{METADATA_FILE} ({', '.join(metadata.feeds())}). Check that the two files belong "
+            f"metadata ({', '.join(metadata.feeds())}). Check that the two files belong "
             "together, or describe it in options.sensors and options.action_space."
         )
     _refuse_stereo_or_stack(saved, source)
@@ -55,15 +73,19 @@ def by_metadata(
     controls = metadata.model_copy(update={"training_algorithm": "clipped_ppo"}).controls(OUTPUT)
     if picks := read_picks(options):
         controls = picks.applied(*controls)
-    _check_actions(saved, controls, source, f"the action_space in its {METADATA_FILE}")
-    return Wired(readings, controls, metadata.pixels)
+    _check_actions(saved, controls, source, "the action_space in its metadata")
+    return Wired(readings, controls, metadata.pixels, notes)
 
 
 def by_options(saved: Saved, options: Mapping[str, JsonValue], source: str) -> Wired:
     """`sensors` may be missing if the spaces tell them, and then `action_space` may be too."""
     usual = {"sensors": [STATE], "action_space": DEFAULT_ACTIONS}
     wiring = read_wiring(Wiring, usual | dict(options), source, "")
-    readings = recognise(saved.observations, None, wiring.colour)
+    known = None if "sensors" in options else packages_sensors(saved.observations)
+    if known is not None and not (known and "action_space" in options):
+        raise InputError(f"{source} does not say what its actions mean. {_ITS_SETTINGS}")
+    agent = read_agent_settings({"sensor": known}, source) if known else None
+    readings = recognise(saved.observations, agent, agent.colour if agent else wiring.colour)
     is_usual = saved.actions == Box((2,), "float32", (-1, -1), (1, 1))
     lacks_sensors = readings is None and "sensors" not in options
     is_default = is_usual and readings and "sensors" not in options
@@ -77,7 +99,7 @@ def by_options(saved: Saved, options: Mapping[str, JsonValue], source: str) -> W
     controls = wiring.controls(OUTPUT, OUTPUT, picks=is_multiple)
     _check_actions(saved, controls, source, "options.action_space")
     notes = () if "action_space" in options else (_DEFAULT_NOTE,)
-    return Wired(readings, controls, wiring.pixels, notes)
+    return Wired(readings, controls, wiring.pixels, (PACKAGE_NOTE,) if agent else notes)
 
 
 def _named(saved: Saved, wiring: Wiring, source: str) -> dict[str | None, Reading]:

@@ -4,14 +4,26 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tournament_worker.policies.agent_settings import SENSORS
 from tournament_worker.policies.metadata import Metadata
-from tournament_worker.policies.network.description import Feed, ImageFeed, RoadFeed, VectorFeed
+from tournament_worker.policies.network.description import (
+    FRAME_HEIGHT,
+    FRAME_WIDTH,
+    LIDAR_RAYS,
+    Feed,
+    ImageFeed,
+    RoadFeed,
+    VectorFeed,
+)
 from tournament_worker.policies.network.road_view import LIMIT
 from tournament_worker.policies.pictures import Colour
 from tournament_worker.policies.translators.inputs import STACK_LIMIT
 from tournament_worker.policies.translators.sb3.spaces import Box, Observations
 from tournament_worker.vehicles.library import BUILT_IN, DEFAULT, builtin_vehicle
 from tournament_worker.vehicles.sensors import STATE, Lidar
+
+_FLAT_SIZES = [LIDAR_RAYS + planes * FRAME_HEIGHT * FRAME_WIDTH for planes in (2, 3)]
+"""Of the package's lidar beside either camera."""
 
 
 class Reading(NamedTuple):
@@ -29,8 +41,6 @@ def recognise(
     observations: Observations, metadata: Metadata | None, colour: Colour | None
 ) -> dict[str | None, Reading] | None:
     """The metadata's sensors come first. An environment that is given `sensors` ignores them."""
-    if _is_the_packages(observations):
-        colour = colour or "rgb"
     readings = {}
     for key, box in observations.items():
         described = _described(key, box, metadata, colour) if metadata else ()
@@ -40,11 +50,17 @@ def recognise(
     return readings if len({reading.steps for reading in readings.values()}) == 1 else None
 
 
-def _is_the_packages(observations: Observations) -> bool:
-    """Our environment makes no `Dict` of one sensor, and bounds its lidar."""
-    lidar = observations.get("LIDAR")
-    is_alone = len(observations) == 1 and None not in observations
-    return is_alone or (lidar is not None and lidar.bounds[1] == math.inf)
+def packages_sensors(observations: Observations) -> list[str] | None:
+    """None unless the spaces are the `deepracer` package's. Empty if they have been flattened.
+
+    Our environment makes no `Dict` of one sensor, and bounds its lidar.
+    """
+    highs = {high for box in observations.values() for high in box.high}
+    if None in observations:
+        return [] if highs == {255, math.inf} and observations[None].size in _FLAT_SIZES else None
+    is_unlike_ours = len(observations) == 1 or math.inf in highs
+    names = list(map(str, observations))
+    return names if is_unlike_ours and {*names} <= {*SENSORS} else None
 
 
 def _described(
@@ -56,7 +72,7 @@ def _described(
                 yield _repeated(_coloured(feed, colour), box)
             elif isinstance(feed, RoadFeed):
                 yield _repeated(feed, box) if box.bounds == (-LIMIT, LIMIT) else None
-            elif box.bounds[0] >= 0 and box.bounds[1] in (1, math.inf):
+            elif box.bounds[0] >= 0 and box.bounds[1] in (1, metadata.lidar_reach_m, math.inf):
                 yield _repeated(feed, box)
     if key is None and (255 in box.high or box.bounds == (-LIMIT, LIMIT)):
         for either in (colour,) if colour else ("grey", "rgb"):
