@@ -75,11 +75,57 @@ def test_each_car_and_episode_has_its_own_state_of_every_kind(load):
     assert score(function, [0, 1]) == [alone[1], alone[2]]
 
 
+COUNTERS = {
+    "files": """
+        import os, tempfile
+        from pathlib import Path
+        assert Path(__file__).read_text()
+        places = [Path(__file__).with_name("a"), Path("b"), Path.home() / "c"]
+
+        def reward_function(params):
+            logs = [*places, Path(tempfile.gettempdir(), "d")]
+            for log in logs:
+                with open(log, "a") as file:
+                    file.write("x")
+            return sum(map(os.path.getsize, logs)) / 4
+    """,
+    "a module": """
+        import math as shared
+
+        def reward_function(params):
+            import numpy.polynomial, rospy
+            shared.calls = getattr(shared, "calls", 0) + 1
+            rospy.calls = getattr(rospy, "calls", 0) + 1
+            return (shared.calls + rospy.calls) / 2
+    """,
+    "built-ins and the environment": """
+        import builtins, os
+        setattr(builtins, "calls", [])
+
+        def reward_function(params):
+            calls.append(1)
+            os.environ["CALLS"] = os.environ.get("CALLS", "") + "x"
+            return (len(calls) + len(os.environ["CALLS"])) / 2
+    """,
+}
+
+
+@pytest.mark.parametrize("place", COUNTERS)
+def test_state_outside_the_file_is_each_episodes_own_too(load, place):
+    function = load(COUNTERS[place])
+    assert score(function, [0, 1]) == [1, 1]
+    assert score(function, [0, 1, 2]) == [2, 2, 1]
+    function.restart(0), function.restart(1)
+    assert score(function, [2, 1, 0]) == [2, 1, 1]
+
+
 def test_any_number_of_cars_share_a_process_however_much_they_print(load):
     before = len(psutil.Process().children())
     function = load("""
         import contextlib, io, logging, sys
         print("loading" * 10**5)
+        logging.getLogger("mine").addHandler(logging.StreamHandler())
+        assert len(logging.getLogger("mine").handlers) <= 1
 
         def reward_function(params):
             print(params, flush=True)

@@ -1,6 +1,7 @@
 """Many cars' copies of a `reward_function.py`, in the one process that runs them all."""
 
 import builtins
+import logging
 import math
 import os
 import sys
@@ -12,15 +13,8 @@ from typing import Any
 
 from tournament_worker.policies.code import rospy
 from tournament_worker.policies.code.answers import numbers_in
-from tournament_worker.policies.code.generators import (
-    generator_states,
-    restore_generators,
-    seed_all,
-)
+from tournament_worker.policies.code.reward_surroundings import Part, parts_for
 from tournament_worker.policies.code.waypoints import KeptWaypoints
-
-_DRAWING_WORDS = (b"random", b"rvs")
-"""A file without these draws nothing. Swapping generators takes longer than most functions do."""
 
 _print = builtins.print
 
@@ -29,12 +23,13 @@ class RewardCopies:
     def __init__(self, path: Path) -> None:
         source = path.read_bytes()
         self._code = compile(source, str(path), "exec", dont_inherit=True)
-        self._draws = any(word in source for word in _DRAWING_WORDS)
         self._copies: dict[int, _Copy] = {}
         self._waypoints: list[tuple[float, float]] = []
         sys.argv, sys.modules["rospy"] = [str(path)], rospy
         _drop_prints()
-        self._unused = [_Copy(self._code, self._draws)]
+        _drop_logs()
+        self._parts = parts_for(source, path)
+        self._unused = [_Copy(self._code, self._parts(-1))]
 
     def has_function(self) -> bool:
         return callable(getattr(self._unused[0].module, "reward_function", None))
@@ -53,43 +48,47 @@ class RewardCopies:
         rewards, due_s = [], time.monotonic() + enough_s
         for car, values in zip(cars, zip(*columns.values(), strict=True), strict=True):
             if car in fresh:
-                self._copies[car] = self._fresh_copy()
+                self._copies[car] = self._fresh_copy(car)
             params = dict(zip(columns, values, strict=True))
             rewards.append(self._copies[car].reward(params, self._waypoints))
             if time.monotonic() > due_s:
                 break
         return rewards
 
-    def _fresh_copy(self) -> "_Copy":
-        return self._unused.pop() if self._unused else _Copy(self._code, self._draws)
+    def _fresh_copy(self, car: int) -> "_Copy":
+        return self._unused.pop() if self._unused else _Copy(self._code, self._parts(car))
 
 
 class _Copy:
-    """The file as one car knows it in one episode, with its own variables and random numbers."""
+    """The file as one car knows it in one episode, with its own variables and surroundings."""
 
-    def __init__(self, code: CodeType, draws: bool) -> None:
-        self.module = sys.modules["reward_function"] = ModuleType("reward_function")
-        self.module.__file__ = code.co_filename
+    def __init__(self, code: CodeType, parts: list[Part]) -> None:
+        self.module, self._parts = ModuleType("reward_function"), parts
         self._kept, self._waypoints = KeptWaypoints(), None
-        rospy.set_clock(0.0)
-        if draws:
-            seed_all(0)
+        self._enter(0.0)
+        self.module.__file__ = str(Path.cwd() / Path(code.co_filename).name)
         exec(code, vars(self.module))
-        self._generators = generator_states() if draws else None
+        self._leave()
 
     def reward(self, params: dict[str, Any], waypoints: Any) -> float:
         if waypoints is not self._waypoints:
             self._waypoints = params["waypoints"] = waypoints
-        sys.modules["reward_function"] = self.module
-        rospy.set_clock(params["sim_time"])
-        if self._generators:
-            restore_generators(self._generators)
+        self._enter(params["sim_time"])
         reward = self.module.reward_function(self._kept.complete(params))
-        if self._generators:
-            self._generators = generator_states()
+        self._leave()
         if type(reward) is float and math.isfinite(reward):
             return reward
         return numbers_in(reward, 1, "one number")[0]
+
+    def _enter(self, now_s: float) -> None:
+        sys.modules["reward_function"] = self.module
+        rospy.set_clock(now_s)
+        for part in self._parts:
+            part.enter()
+
+    def _leave(self) -> None:
+        for part in reversed(self._parts):
+            part.leave()
 
 
 def _drop_prints() -> None:
@@ -103,3 +102,10 @@ def _drop_prints() -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):
         os.dup2(nowhere, stream.fileno())
+
+
+def _drop_logs() -> None:
+    """Each copy would add its handlers to the same loggers, so every episode would be slower."""
+    logging.disable()
+    logging.root.addHandler(logging.NullHandler())
+    logging.Logger.addHandler = lambda *_: None  # type: ignore[method-assign]
