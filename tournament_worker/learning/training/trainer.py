@@ -112,15 +112,17 @@ class _Run:
     def go(self, steps: int) -> None:
         model, every = self._algorithm.model, self._job.settings.evaluate_every
         self._env.steps = due = model.num_timesteps
-        goal = model.num_timesteps + steps
+        rollout = getattr(model, "n_steps", 0) * self._env.num_envs or 1  # ARS's length varies.
+        goal = model.num_timesteps + math.ceil(steps / rollout) * rollout
         try:
             with Progress(model.num_timesteps, goal) as progress:
-                self._env.on_step = progress.update
+                self._env.on_step = progress.step
                 while model.num_timesteps < goal:
                     if model.num_timesteps >= due:
                         self._evaluate()
                         due = model.num_timesteps + every
                     self._update()
+                    progress.updated(model.num_timesteps)
             self._evaluate()
         except BaseException as error:
             if _has_diverged(model.policy, error):
