@@ -76,6 +76,21 @@ def test_a_new_tournament_brings_its_tracks(first, jobs, tmp_path):
     assert {course.order.track.name for course in jobs[0].courses} == {"sprint"}
 
 
+def test_the_record_keeps_no_path_or_code_that_it_does_not_need(first, tmp_path):
+    folder = shutil.copytree(first, tmp_path / "copy")
+    drops = [word for name in ("reward-function", "tournament") for word in ("--drop", name)]
+    fine_tune(folder, folder, "--track", "oval", *drops)
+    assert "/" not in (folder / "trainer/settings.json").read_text()
+    assert not (folder / "trainer/reward_function.py").exists()
+
+
+def test_kept_weights_are_not_trained_at_the_rate_of_their_algorithm(first, jobs, tmp_path):
+    folder = shutil.copytree(first, tmp_path / "copy")
+    shutil.copy(folder / "last.pt", folder / "step_0.pt")
+    fine_tune(folder, tmp_path / "out", "--checkpoint", "step_0")
+    assert (jobs[0].settings.learning_rate, jobs[0].settings.seed) == (None, 7)
+
+
 def test_a_relative_opponent_is_found_again(first, jobs, monkeypatch):
     monkeypatch.chdir(first.parent)
     fine_tune(first, first, "--opponent", "rival")

@@ -75,6 +75,8 @@ def record(store: Store, settings: Settings, reward: bytes | None) -> None:
     if reward is not None:
         store.write(REWARD_KEY, reward)
     store.write(SETTINGS_KEY, _json(settings.model_dump(mode="json")))
+    if reward is None:
+        store.delete(REWARD_KEY)
 
 
 def load(folder: str, which: str) -> Saved:

@@ -67,6 +67,8 @@ def continuing_job(entry: EntrantSpec, flags: Mapping[str, Any]) -> Job:
     in_place = _is_in_place(submission.spec, folder, flags["out"])
     recorded = folder.settings() if folder else None
     dropped = [name.replace("-", "_") for name in flags["drop"]]
+    if not start.trainer_checkpoint(submission.spec.checkpoint):
+        dropped.append("learning_rate")  # It suited an optimiser that these weights come without.
     settings = (recorded or Settings()).overridden(flags, dropped)
     reward = settings.reward_function
     if folder and recorded:

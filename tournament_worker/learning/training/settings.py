@@ -15,6 +15,7 @@ from tournament_worker.policies.permission import require_permission
 from tournament_worker.policies.submissions import by_prefix
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.storage.locations import is_s3, join
+from tournament_worker.track.builtin import LAYOUTS
 from tournament_worker.track.names import default_track_dir
 
 SETTINGS_KEY, REWARD_KEY = "trainer/settings.json", "trainer/reward_function.py"
@@ -32,7 +33,7 @@ class Settings(Section):
     """As they were typed, since a name may mean a world. Without any, the tournament's."""
     track_base: str = "."
     track_dir: str | None = None
-    """The working directory and `$TOURNAMENT_TRACK_DIR` when they were typed."""
+    """The working directory and `$TOURNAMENT_TRACK_DIR` when they were typed, unless built in."""
     opponent: tuple[str, ...] = ()
     tournament: str | None = None
     reward_function: str | None = None
@@ -46,9 +47,9 @@ class Settings(Section):
     def overridden(self, flags: Mapping[str, Any], dropped: Collection[str] = ()) -> Self:
         """A flag replaces its setting. `--tournament` brings its tracks, too."""
         stated = {name: flags[name] for name in FLAGS if flags[name] is not None}
-        if "tournament" in stated:
-            dropped = [*dropped, "track"]
-        if "track" in stated:
+        if stated.keys() & {"tournament", "track"} or "track" in dropped:
+            dropped = [*dropped, "track", *_BESIDE_TRACK]
+        if any(name.lower() not in LAYOUTS for name in stated.get("track", ())):
             stated |= {"track_base": str(Path.cwd()), "track_dir": default_track_dir()}
         for name in stated.keys() & {"tournament", "reward_function"}:
             stated[name] = _absolute(stated[name])
