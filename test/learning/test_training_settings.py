@@ -91,6 +91,13 @@ def test_kept_weights_are_not_trained_at_the_rate_of_their_algorithm(first, jobs
     assert (jobs[0].settings.learning_rate, jobs[0].settings.seed) == (None, 7)
 
 
+def test_a_file_of_its_weights_brings_the_folders_settings(first, jobs, tmp_path, monkeypatch):
+    monkeypatch.chdir(first)
+    fine_tune("best.pt", tmp_path / "out")
+    assert (jobs[0].settings.track, jobs[0].reward) == (("ring",), REWARD.encode())
+    assert jobs[0].start.saved
+
+
 def test_a_relative_opponent_is_found_again(first, jobs, monkeypatch):
     monkeypatch.chdir(first.parent)
     fine_tune(first, first, "--opponent", "rival")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from tournament_worker.learning.training.checkpoints import as_it_will_race
 from tournament_worker.learning.training.courses import courses_of
 from tournament_worker.learning.training.settings import (
     REWARD_KEY,
+    SETTINGS_KEY,
     Settings,
     recorded_reward,
     trust,
@@ -32,7 +34,7 @@ from tournament_worker.policies.network.description import feeds_misfit
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES, ModelFiles
 from tournament_worker.spec.entrant import EntrantSpec
-from tournament_worker.storage.locations import find_file, is_s3, join, read_file
+from tournament_worker.storage.locations import find_file, is_s3, join, parent, read_file
 from tournament_worker.track.library import TrackRef, resolve_track
 from tournament_worker.track.world.edition import Edition
 from tournament_worker.vehicles.library import BUILT_IN, builtin_vehicle
@@ -59,9 +61,10 @@ def fresh_job(flags: Mapping[str, Any]) -> Job:
 
 
 def continuing_job(entry: EntrantSpec, flags: Mapping[str, Any]) -> Job:
-    submission = open_network(entry)
+    of_folder = _as_its_folders(entry)
+    submission = open_network(of_folder or entry)
     folder = start.TrainingFolder.among(submission.open())
-    if not flags["checkpoint"] and (folder or not _has_a_best(submission.open())):
+    if not (flags["checkpoint"] or of_folder) and (folder or not _has_a_best(submission.open())):
         entry = submission.spec.model_copy(update={"checkpoint": "last"})
         submission = submission._replace(spec=entry)
     in_place = _is_in_place(submission.spec, folder, flags["out"])
@@ -129,6 +132,16 @@ def _tracks(settings: Settings, edition: Edition | None, maps_first: bool) -> li
         else resolve_track(name, *place, edition=edition, maps_first=maps_first)
         for name in settings.track
     ]
+
+
+def _as_its_folders(entry: EntrantSpec) -> EntrantSpec | None:
+    """A training folder's weights mean that checkpoint of the folder, with its settings."""
+    location = join(".", entry.model)
+    if match := re.search(r"(?:^|/)(best|last|step_\d+)\.(?:pt|onnx)$", location):
+        folder = parent(location)
+        if find_file(join(folder, SETTINGS_KEY), TEXT_LIMIT_BYTES) is not None:
+            return entry.model_copy(update={"model": folder, "checkpoint": match[1]})
+    return None
 
 
 def _has_a_best(files: ModelFiles) -> bool:
