@@ -125,7 +125,7 @@ class Metadata(_Lenient):
     colour: Colour | None = None
     grey_recipe: Literal["opencv"] | None = None
     """For a network that learnt from a torch entrant's grey, and is no torch entrant."""
-    lidar_reach_m: float = Field(1.0, gt=0.15)
+    lidar_reach_m: float = Field(1.0, gt=0.15, le=1000)
     """What `LIDAR` is clipped to."""
 
     @field_validator("action_space_type", "training_algorithm", mode="before")

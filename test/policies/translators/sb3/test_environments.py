@@ -12,6 +12,7 @@ from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 from support.car import V5
 from support.entrants import SEEN, act_together, as_rgb, resolve
+from support.networks import command
 from support.sb3 import Spaces, model_of, predicted
 
 import tournament_worker.learning  # noqa: F401
@@ -138,7 +139,8 @@ def test_stack_start_overrules_the_wrappers_default(tmp_path):
     ("sensors", "way"),
     [
         (["STEREO_CAMERAS", "LIDAR"], "agent_params.json"),
-        (["STEREO_CAMERAS", "LIDAR"], "options"),
+        (["STEREO_CAMERAS", "LIDAR"], {"action_space": RANGES}),
+        ([CAMERA, "LIDAR"], {"action_space": RANGES, "sensors": ["camera", "lidar"]}),
         ([CAMERA, "LIDAR"], "model_metadata.json"),
         ([CAMERA, "LIDAR"], "flattened"),
         ([CAMERA], "agent_params.json"),
@@ -167,16 +169,41 @@ def test_the_deepracer_packages_observations(tmp_path, sensors, way):
     model.save(tmp_path / "agent.zip")
     with pytest.raises(InputError, match=r"agent settings beside it, as agent_params\.json"):
         resolve(tmp_path)
-    if way != "options":  # As in the package's own examples, there is no version.
+    if isinstance(way, str):  # As in the package's own examples, there is no version.
         file = tmp_path / way.replace("flattened", "model_metadata.json")
         file.write_text(json.dumps(described(*sensors)["model_metadata"]))
-    entrant = resolve(tmp_path, **({"action_space": RANGES} if way == "options" else {}))
+    entrant = resolve(tmp_path, **({} if isinstance(way, str) else way))
     expected = predicted(model, seen) * [22.5, 0.5] + [2.5, 1.5]
     commands = act_together(entrant, **SEEN | {"camera": colours}).commands
     np.testing.assert_allclose(commands, expected, atol=3e-4)
     assert (entrant.trained_on, entrant.edition) == ("v6", "modern")
     if "LIDAR" in sensors:
         assert [f.reach_m for f in feeds_of(entrant) if f.kind == "lidar"] == [2]
+
+
+def test_a_packages_picture_that_a_wrapper_changed_is_described_in_options(tmp_path):
+    env = Spaces(spaces.Dict({CAMERA: spaces.Box(0, 255, (1, 60, 80), np.uint8)}))
+    model_of(PPO, "MultiInputPolicy", env).save(tmp_path / "agent.zip")
+    [feed] = feeds_of(resolve(tmp_path, sensors=["camera"], action_space=RANGES))
+    assert feed.shape == (1, 60, 80)
+
+
+@pytest.mark.slow
+def test_only_a_lidar_that_reaches_1_m_goes_on_the_car(tmp_path, capsys):
+    sensors = {
+        "LIDAR": spaces.Box(0.15, np.inf, (64,), np.float32),
+        "STEREO_CAMERAS": spaces.Box(0, 255, (2, 120, 160), np.uint8),
+    }
+    env = Spaces(spaces.Dict(sensors), spaces.Discrete(5))
+    (folder := tmp_path / "ada").mkdir()
+    model_of(DQN, "MultiInputPolicy", env).save(folder / "agent.zip")
+    export = ("export", folder, "--out", tmp_path / "car.tar.gz")
+    (folder / "agent_params.json").write_text("{}")
+    command(*export, status=2)
+    assert "a lidar_reach_m of 2, not 1" in capsys.readouterr().err
+    (folder / "agent_params.json").write_text('{"lidar_reach_m": 1}')
+    command(*export)
+    assert resolve(tmp_path / "car.tar.gz").trained_on == "v6"
 
 
 @pytest.mark.parametrize(("algorithm", "sensor"), [(PPO, "state"), (SAC, "state"), (SAC, "lidar")])

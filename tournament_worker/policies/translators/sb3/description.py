@@ -14,7 +14,7 @@ from tournament_worker.policies.agent_settings import (
 )
 from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
-from tournament_worker.policies.network.description import Control, ImageFeed
+from tournament_worker.policies.network.description import Control, ImageFeed, sensors_read
 from tournament_worker.policies.translators.picks import read_picks
 from tournament_worker.policies.translators.sb3.readings import (
     Reading,
@@ -36,8 +36,8 @@ _SENSORS = (
 )
 _ITS_METADATA = f"If it was trained with a {METADATA_FILE}, put that beside it. If not, give"
 _ITS_SETTINGS = (
-    "It was trained with the deepracer package, so put its agent settings beside it, as "
-    f"{AGENT_SETTINGS_FILE}. For the package's defaults, that file holds just {{}}."
+    "It was trained with the deepracer package, so it needs no options. Put its agent settings "
+    f"beside it, as {AGENT_SETTINGS_FILE}. For the package's defaults, that file holds just {{}}."
 )
 
 
@@ -81,10 +81,8 @@ def by_options(saved: Saved, options: Mapping[str, JsonValue], source: str) -> W
     """`sensors` may be missing if the spaces tell them, and then `action_space` may be too."""
     usual = {"sensors": [STATE], "action_space": DEFAULT_ACTIONS}
     wiring = read_wiring(Wiring, usual | dict(options), source, "")
-    known = None if "sensors" in options else packages_sensors(saved.observations)
-    if known is not None and not (known and "action_space" in options):
-        raise InputError(f"{source} does not say what its actions mean. {_ITS_SETTINGS}")
-    agent = read_agent_settings({"sensor": known}, source) if known else None
+    if agent := _packages_agent(saved, wiring, options, source):
+        options = {key: value for key, value in options.items() if key != "sensors"}
     readings = recognise(saved.observations, agent, agent.colour if agent else wiring.colour)
     is_usual = saved.actions == Box((2,), "float32", (-1, -1), (1, 1))
     lacks_sensors = readings is None and "sensors" not in options
@@ -100,6 +98,23 @@ def by_options(saved: Saved, options: Mapping[str, JsonValue], source: str) -> W
     _check_actions(saved, controls, source, "options.action_space")
     notes = () if "action_space" in options else (_DEFAULT_NOTE,)
     return Wired(readings, controls, wiring.pixels, (PACKAGE_NOTE,) if agent else notes)
+
+
+def _packages_agent(
+    saved: Saved, wiring: Wiring, options: Mapping[str, JsonValue], source: str
+) -> Metadata | None:
+    """The `deepracer` package's keys tell its sensors, unless the options give others."""
+    if (names := packages_sensors(saved.observations)) is None:
+        return None
+    agent = read_agent_settings({"sensor": names}, source) if names else None
+    if agent and not recognise(saved.observations, agent, agent.colour):
+        return None  # A wrapper has changed them.
+    own = [tuple(sensors_read(feed)) for feed in agent.feeds().values()] if agent else None
+    if "sensors" in options and list(wiring.sensors) != own:
+        return None
+    if agent is None or "action_space" not in options:
+        raise InputError(f"{source} does not say what its actions mean. {_ITS_SETTINGS}")
+    return agent
 
 
 def _named(saved: Saved, wiring: Wiring, source: str) -> dict[str | None, Reading]:
