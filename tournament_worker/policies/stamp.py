@@ -1,8 +1,8 @@
 """How an export of ML-Agents shows that it was trained with `tournament serve mlagents`.
 
 An export keeps only the shapes of its observations, which any Unity project might share. So the
-last observation that we serve is a *stamp* of zeros. One width says that the other shapes tell
-everything: the sensors, the actions and the car are standard. Another says that it takes metadata.
+last two observations that we serve are a *stamp* of zeros. One stamp says that the other shapes
+tell everything: the sensors, actions and car are standard. Another says that it takes metadata.
 Exports depend on every figure here, so none may change.
 """
 
@@ -15,8 +15,10 @@ from tournament_worker.policies.metadata import Metadata
 from tournament_worker.policies.network.description import StampFeed
 from tournament_worker.vehicles.library import DEFAULT
 
-STANDARD_STAMP, CUSTOM_STAMP = StampFeed(shape=(19,)), StampFeed(shape=(23,))
-"""Primes, since the widths of Unity's ray sensors and stacked vectors are products."""
+STANDARD_STAMP = (StampFeed(shape=(11,)), StampFeed(shape=(7,)))
+CUSTOM_STAMP = (StampFeed(shape=(11,)), StampFeed(shape=(13,)))
+"""A Unity agent has one vector of any width, so one part would not do. The widths are primes,
+since those of its ray sensors and stacked vectors are products."""
 STANDARD_SENSORS = {
     "state": "STATE",
     "rays": "RAYS",
@@ -49,7 +51,7 @@ def standard_metadata() -> tuple[Metadata, ...]:
     )
 
 
-def stamp_of(metadata: Metadata) -> StampFeed:
+def stamp_of(metadata: Metadata) -> tuple[StampFeed, ...]:
     is_standard = any(drive_alike(metadata, standard) for standard in standard_metadata())
     return STANDARD_STAMP if is_standard else CUSTOM_STAMP
 

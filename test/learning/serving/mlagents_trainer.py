@@ -43,7 +43,8 @@ class Trainer:
         """A team's policy is one action for all, or the file of a linear network's weights."""
         for _ in range(count):
             for name, policy in zip(sorted(self.env.behavior_specs), by_team, strict=True):
-                decisions = self.env.get_steps(name)[0]
+                if not (decisions := self.env.get_steps(name)[0]):
+                    continue
                 is_discrete = self.env.behavior_specs[name].action_spec.is_discrete()
                 if isinstance(policy, str):
                     flat = np.hstack([each.reshape(len(each), -1) for each in decisions.obs])
@@ -80,5 +81,6 @@ if __name__ == "__main__":
             getattr(trainer, verb)(*arguments)
     except UnityCommunicatorStoppedException:
         trainer.seen.append("stopped")
-    trainer.env.close()
+    finally:  # Or its threads would keep it, and the server, waiting.
+        trainer.env.close()
     Path(sys.argv[2]).write_bytes(pickle.dumps(trainer.seen))

@@ -84,15 +84,18 @@ def test_the_command_needs_only_a_port(train):
         assert tournament("serve", "mlagents", *flags).stdout == ""
 
     seen = train([engine, RESET, ["step", 40, [SWERVE]], RESET], server=command)
+    usual = {"RAYS": (65,), "STATE": (30,), "STAMP_1": (11,), "STAMP_2": (7,)}
     assert list(seen[0]) == [FIRST]
-    assert seen[0][FIRST]["sensors"] == [("RAYS", (65,)), ("STATE", (30,)), ("STAMP", (19,))]
+    assert seen[0][FIRST]["sensors"] == [*usual.items()]
     assert seen[0][FIRST]["action_spec"] == (2, ())
-    assert all(sorted(each[FIRST]["decisions"]["agent_id"]) == [*range(16)] for each in seen)
+    for each in seen:  # ML-Agents' PettingZoo wrappers need each agent in only one of the two.
+        agents = [*each[FIRST]["decisions"]["agent_id"], *each[FIRST]["terminals"]["agent_id"]]
+        assert sorted(agents) == [*range(16)]
     assert {agent for _, agent, _, _ in endings(seen)} == set(range(16))
     for step, agent, reward, interrupted in endings(seen):
         assert reward < -1.5
         assert not interrupted
-        last, fresh = seen[step][FIRST]["terminals"], seen[step][FIRST]["decisions"]
+        last, fresh = seen[step][FIRST]["terminals"], seen[step + 1][FIRST]["decisions"]
         row, last_row = list(fresh["agent_id"]).index(agent), list(last["agent_id"]).index(agent)
         assert (fresh["reward"][row], fresh["obs"][1][row, 0]) == (0, -1)  # At rest.
         assert last["obs"][1][last_row, 6] > 1  # Beyond the border.
@@ -104,7 +107,7 @@ def test_an_episode_that_lasts_is_interrupted_and_a_reward_function_pays(train, 
     (tmp_path / "reward.py").write_text(
         "def reward_function(params):\n    return params['steps']\n"
     )
-    bearing = np.zeros((30 + 19, 2))
+    bearing = np.zeros((30 + 11 + 7, 2))
     bearing[10, 0] = 3
     np.save(tmp_path / "follow.npy", bearing)
     flags = ("--track", "oval", "--sensor", "state", "--reward-function", tmp_path / "reward.py")
@@ -119,7 +122,7 @@ def test_a_learner_that_retires_waits_for_the_others(train):
     asked = [sorted(each[FIRST]["decisions"]["agent_id"]) for each in seen]
     assert first_step < last_step
     assert asked[first_step:last_step] == [[last]] * (last_step - first_step)
-    assert asked[last_step] == sorted([first, last])
+    assert asked[last_step : last_step + 2] == [[], sorted([first, last])]
 
 
 def test_the_last_reward_says_which_team_won(train):
@@ -206,22 +209,22 @@ F1TENTH = "track: circuit\nentrants: [builtin:straight]\nrace: {car: f1tenth}\n"
 @pytest.mark.parametrize(
     ("flags", "shapes", "listed", "car"),
     [
-        ("--opponent builtin:centerline", [(65,), (30,), (19,)], [], "v5"),
+        ("--opponent builtin:centerline", [(65,), (30,), (11,), (7,)], [], "v5"),
         (
             "--sensor lidar --sensor camera --actions discrete",
-            [(1, 120, 160), (64,), (19,)],
+            [(1, 120, 160), (64,), (11,), (7,)],
             STANDARD_ACTIONS["discrete"],
             "v5",
         ),
         (
             "--model-metadata own.json --out run",
-            [(8,), (6, 120, 160), (23,)],
+            [(8,), (6, 120, 160), (11,), (13,)],
             OWN["action_space"],
             "v2",
         ),
         (
             "--tournament f1.yaml --sensor lidar --sensor rays",
-            [(65,), (108,), (23,)],
+            [(65,), (108,), (11,), (13,)],
             [],
             "f1tenth",
         ),

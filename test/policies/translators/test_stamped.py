@@ -16,7 +16,8 @@ from tournament_worker.policies.stamp import STANDARD_ACTIONS, standard_metadata
 from tournament_worker.vehicles.library import builtin_vehicle
 
 TRAINED = RECORDED / "unity_served"
-"""What `mlagents-learn` made of config/examples/mlagents.yaml."""
+"""Trained and exported by `mlagents-learn`, with the settings of config/examples/mlagents.yaml."""
+STANDARD, CUSTOM = [(11,), (7,)], [(11,), (13,)]
 USUAL = {"sensor": ["RAYS", "STATE"], "action_space": STANDARD_ACTIONS["continuous"]}
 FASTER = USUAL | {"action_space": USUAL["action_space"] | {"speed": {"low": 1, "high": 4}}}
 
@@ -47,14 +48,17 @@ def test_rays_are_laid_out_as_in_unity():
     [
         ([(65,), (30,)], 0, None, {}, "does not say what it sees and does"),
         ([(65,), (30,)], 0, USUAL, {}, "does not say what it sees and does"),
-        ([(31,), (19,)], 0, None, {}, "does not say what it sees and does"),
-        ([(30,), (19,)], 14, None, {}, "does not say what it sees and does"),
-        ([(65,), (30,), (23,)], 0, None, {}, "has no model_metadata.json beside it"),
-        ([(65,), (30,), (23,)], 0, USUAL, {}, "Use the one that the command printed"),
-        ([(30,), (23,)], 0, FASTER, {}, "Use the one that the command printed"),
-        ([(65,), (30,), (19,)], 0, FASTER, {}, "Remove that file"),
-        ([(65,), (30,), (19,)], 0, USUAL | {"car": "v6"}, {}, "Remove that file"),
-        ([(1, 120, 160), (19,)], 0, None, {"pixels": 255}, "Remove options.pixels"),
+        ([(65,), (7,)], 0, None, {}, "does not say what it sees and does"),
+        ([(65,), (19,)], 0, None, {}, "does not say what it sees and does"),
+        ([(65,), (30,), (13,)], 0, FASTER, {}, "does not say what it sees and does"),
+        ([(31,), *STANDARD], 0, None, {}, "does not say what it sees and does"),
+        ([(30,), *STANDARD], 14, None, {}, "does not say what it sees and does"),
+        ([(65,), (30,), *CUSTOM], 0, None, {}, "has no model_metadata.json beside it"),
+        ([(65,), (30,), *CUSTOM], 0, USUAL, {}, "Use the one that the command printed"),
+        ([(30,), *CUSTOM], 0, FASTER, {}, "Use the one that the command printed"),
+        ([(65,), (30,), *STANDARD], 0, FASTER, {}, "Remove that file"),
+        ([(65,), (30,), *STANDARD], 0, USUAL | {"car": "v6"}, {}, "Remove that file"),
+        ([(1, 120, 160), *STANDARD], 0, None, {"pixels": 255}, "Remove options.pixels"),
     ],
 )
 def test_nothing_is_guessed(tmp_path, shapes, choices, metadata, options, message):
@@ -67,7 +71,7 @@ def test_nothing_is_guessed(tmp_path, shapes, choices, metadata, options, messag
 
 @pytest.mark.parametrize(("sampled_by", "squash"), [("Clip", np.positive), ("Tanh", np.tanh)])
 def test_the_actions_of_sac_are_squashed_as_in_training(tmp_path, sampled_by, squash):
-    weights = write_export(tmp_path / "Racer.onnx", [(64,), (19,)], sampled_by=sampled_by)
+    weights = write_export(tmp_path / "Racer.onnx", [(64,), *STANDARD], sampled_by=sampled_by)
     ranges_m = np.linspace(0.2, 1, 64, dtype=np.float32)[None]
     commands = act_in_turn(resolve(tmp_path), lidar=ranges_m)
     expected = squash(ranges_m @ weights[:64]).clip(-1, 1) * [30, 1] + [0, 1.5]

@@ -30,9 +30,9 @@ def describe_stamped(request: Request, model: onnx.ModelProto, ports: Ports) -> 
     """None if it was trained elsewhere, or if options describe it."""
     if request.options.keys() & {"sensors", "action_space"}:
         return None
-    stamp, source = [None, *ports.observations.values()][-1], request.source
+    last, source = [*ports.observations.values()][-len(CUSTOM_STAMP) :], request.source
     standard = next((one for one in standard_metadata() if _ports(one) == ports), None)
-    if standard is None and stamp != CUSTOM_STAMP.shape:
+    if standard is None and last != [part.shape for part in CUSTOM_STAMP]:
         return None
     metadata = request.metadata or standard
     if metadata is None:
@@ -73,7 +73,7 @@ def _feeds(metadata: Metadata) -> dict[str, Feed]:
         feed.model_copy(update=_AS_THE_CLIENT_DECODES) if isinstance(feed, ImageFeed) else feed
         for feed in metadata.feeds().values()
     ]
-    return {f"obs_{index}": feed for index, feed in enumerate([*feeds, stamp_of(metadata)])}
+    return {f"obs_{index}": feed for index, feed in enumerate([*feeds, *stamp_of(metadata)])}
 
 
 def _ports(metadata: Metadata) -> Ports:

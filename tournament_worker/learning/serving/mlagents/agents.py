@@ -51,7 +51,20 @@ class Agents:
         return self._begin(np.arange(len(self._races)), start)
 
     def step(self, actions: Mapping[int, Floats], start: Callable[[int], Start]) -> list[AgentStep]:
-        """An agent whose race restarts has two steps: its last, and the next episode's first."""
+        """A race restarts one step after its end.
+
+        ML-Agents' PettingZoo wrappers overlook an agent's last step if its next comes with it.
+        """
+        over = self._over()
+        return (self._drive(actions) if self._driving.any() else []) + self._begin(over, start)
+
+    def close(self) -> None:
+        self._practice.close()
+
+    def _over(self) -> Ints:
+        return np.flatnonzero(~self._driving[self._rows].any(axis=1))
+
+    def _drive(self, actions: Mapping[int, Floats]) -> list[AgentStep]:
         outcome = self._practice.step([actions.get(one, self._idle) for one in self._ids.tolist()])
         steps, rows = [], np.flatnonzero(self._driving)
         for row, step in zip(rows.tolist(), self._observe(rows), strict=True):
@@ -63,15 +76,10 @@ class Agents:
                 )
             else:
                 steps.append(step)
-        over = np.flatnonzero(~self._driving[self._rows].any(axis=1))
         if self._teams == 1:
-            steps += [self._endings.pop(row) for row in list(self._endings)]
-        else:
-            steps += [step for arena in over.tolist() for step in self._results(arena)]
-        return steps + self._begin(over, start)
-
-    def close(self) -> None:
-        self._practice.close()
+            return steps + [self._endings.pop(row) for row in list(self._endings)]
+        ended = np.intersect1d(self._over(), rows // self._learners)
+        return steps + [step for arena in ended.tolist() for step in self._results(arena)]
 
     def _begin(self, arenas: Ints, start: Callable[[int], Start]) -> list[AgentStep]:
         for arena in arenas.tolist():

@@ -23,7 +23,10 @@ class Behaviour:
         self._teams = [f"{name}?team={team}" for team in range(teams)]
         listed = metadata.action_space
         self._choices = len(listed) if isinstance(listed, list) else 0
-        self._stamp = _observation("STAMP", np.zeros(stamp_of(metadata).shape))
+        self._stamp = [
+            _observation(f"STAMP_{number}", np.zeros(part.shape))
+            for number, part in enumerate(stamp_of(metadata), 1)
+        ]
 
     def specs(self) -> list[Message]:
         choices = self._choices
@@ -59,7 +62,7 @@ class Behaviour:
     def _step(self, step: AgentStep) -> Message:
         seen = [_observation(name, values) for name, values in step.observations.items()]
         keys = ("agent", "group", "reward", "done", "interrupted")
-        return {key: getattr(step, key) for key in keys} | {"observations": [*seen, self._stamp]}
+        return {key: getattr(step, key) for key in keys} | {"observations": seen + self._stamp}
 
     def _action(self, agent: int, action: Message) -> Floats:
         numbers, picks = action.continuous[:], action.discrete[:]
