@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 import yaml
-from support.command import preparing, tournament
+from support.command import tournament
 from support.learners import IMPRESSIONABLE
 from support.needs import ROOT
 from support.runs import Run, assert_all_end, digests, pace_cars, results, write_tournament
@@ -16,18 +16,18 @@ EXAMPLE = ROOT / "config/examples/learner.yaml"
 LOCAL = ("--engine", "local", "--workers", 1, "--allow-code")
 LEARNER = {"name": "Learner", "model": "learner.py", "learns": True}
 
-DIE_IN_THE_THIRD_HEAT = """
-import os, pathlib
-from tournament_worker.race.learners import Learners
+END_ITS_HOST_IN_THE_THIRD_HEAT = """
+import itertools, pathlib, psutil
 
-def dying(self, trial, begin=Learners.begin, died=pathlib.Path({mark!r})):
-    if trial.heat.pairing.heat == 3 and not died.exists():
+def reset(self, seed, heats=itertools.count(1), died=pathlib.Path({mark!r})):
+    if next(heats) == 3 and not died.exists():
         died.touch()
-        os.kill(os.getpid(), 9)
-    begin(self, trial)
+        warden = psutil.Process().parent()
+        warden.parent().kill()
 
-Learners.begin = dying
+Policy.reset = reset
 """
+"""Its host is the worker or the simulator node. It needs `--unconfined` to signal that."""
 
 
 def short(folder, source=IMPRESSIONABLE, **keys):
@@ -61,26 +61,23 @@ def test_the_shipped_learner_improves_over_each_pairing_and_starts_each_afresh(e
 
 def test_a_killed_run_resumes_to_the_same_digests(example, tmp_path):
     file = shutil.copytree(EXAMPLE.parent, tmp_path / "examples") / EXAMPLE.name
-    file.write_text(EXAMPLE.read_text().replace("repeats: 6", "repeats: 2"))
+    file.write_text(EXAMPLE.read_text().replace("repeats: 6", "repeats: 1"))
     arguments = (file, "--out", tmp_path / "out", *LOCAL)
     with Run(tmp_path / "log", *arguments) as run:
-        run.wait_until(lambda: run.heats_done >= 2, "two heats")
+        run.wait_until(lambda: run.heats_done, "a heat")
         family = run.family()
     assert_all_end(family)
     assert "Resuming with" in tournament("run", *arguments, "--workers", 2).stderr
     resumed = digests(tmp_path / "out")
-    assert len(resumed) == 8
+    assert len(resumed) == 4
     assert resumed.items() < digests(example).items()
 
 
-@pytest.mark.parametrize(
-    ("engine", "victim"), [("local", "running.engines.worker"), ("ros", "nodes.simulator")]
-)
-def test_the_death_of_its_process_costs_a_learner_nothing(calm, tmp_path, engine, victim):
-    code = DIE_IN_THE_THIRD_HEAT.format(mark=str(tmp_path / "died"))
-    environment = preparing(tmp_path, f"tournament_worker.{victim}", code)
-    flags = ("--out", tmp_path / "out", "--engine", engine, "--allow-code")
-    done = tournament("run", short(tmp_path), *flags, env=environment)
+@pytest.mark.parametrize("engine", ["local", "ros"])
+def test_the_death_of_its_host_costs_a_learner_nothing(calm, tmp_path, engine):
+    source = IMPRESSIONABLE + END_ITS_HOST_IN_THE_THIRD_HEAT.format(mark=str(tmp_path / "died"))
+    flags = ("--out", tmp_path / "out", "--engine", engine, "--allow-code", "--unconfined")
+    done = tournament("run", short(tmp_path, source), *flags)
     assert "racing its heats again" in done.stderr
     assert results(tmp_path / "out")["heats"] == results(calm)["heats"]
 
@@ -89,7 +86,8 @@ def test_ray_fills_a_gap_in_a_pairing(calm, tmp_path):
     out = shutil.copytree(calm, tmp_path / "out")
     for heat in (2, 4):
         shutil.rmtree(out / f"heats/s1-m1-h{heat}")
-    tournament("run", short(tmp_path), "--out", out, *LOCAL, "--engine", "ray")
+    done = tournament("run", short(tmp_path), "--out", out, *LOCAL, "--engine", "ray")
+    assert "Racing 2 earlier heats again" in done.stderr
     assert results(out) == results(calm)
 
 

@@ -141,6 +141,7 @@ class EarlierOutput:
         if any(car.status == "forfeit" and not _OWN_FAULT.search(car.reason or "") for car in ran):
             return "code forfeited, perhaps for want of a package, memory or a permission"
         if record.order.pairing and not all(map(layout.heat_of, record.warnings)):
+            # A video's warning starts with its file, and bears on no later heat.
             return "a learner or its reward function failed"
         return "" if record.repeatable else "; ".join(record.not_repeatable_because)
 

@@ -55,6 +55,11 @@ def by_pairing(orders: Iterable[HeatOrder]) -> list[list[HeatOrder]]:
     return [sorted(group, key=_number) for group in groups.values()]
 
 
+def heats_raced_again(orders: Iterable[HeatOrder]) -> int:
+    """How many other heats it takes to bring back the learners of these."""
+    return sum(_number(heats[-1]) - len(heats) for heats in by_pairing(orders))
+
+
 class PairingRun:
     """One attempt at some heats of a pairing. It starts at the first heat, with fresh learners.
 

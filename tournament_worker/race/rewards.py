@@ -13,8 +13,8 @@ UNREWARDED = (Status.PREPARE, Status.PAUSE, Status.PARK, Status.GONE, Status.MOV
 class UserRewards:
     """Reward functions often keep state, so each car gets its own process for each trial.
 
-    Rewards decide no race. If the function fails, that car's rewards are 0 from then on, and the
-    heat record says why.
+    Rewards bear on a race only through a learner, which is told them. If the function fails, that
+    car's rewards are 0 from then on, and the heat record says why.
     """
 
     def __init__(self, batch: Batch) -> None:

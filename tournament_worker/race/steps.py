@@ -74,7 +74,7 @@ class TrialSteps:
 
 
 def digest(trials: Sequence[TrialSteps]) -> str:
-    """Hash every pose, action and ruling. Rewards and the wall clock decide nothing."""
+    """Hash every pose, action and ruling. Rewards and the wall clock are left out."""
     sha256 = hashlib.sha256()
     for trial in trials:
         for name in DIGESTED:

@@ -11,6 +11,7 @@ from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.deepracer_job import export_job
+from tournament_worker.outputs.numerals import plural
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import due_files, remake
 from tournament_worker.outputs.report.document import write_report
@@ -19,7 +20,7 @@ from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.reusing import EarlierOutput
 from tournament_worker.outputs.stored import StoredOutput, summary_as_stored, with_rendered_videos
 from tournament_worker.outputs.vacancy import require_room_for_a_run
-from tournament_worker.race.pairing import PastHeat
+from tournament_worker.race.pairing import PastHeat, heats_raced_again
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.protocol import Engine
 from tournament_worker.running.events import Event, HeatFinished, Started
@@ -135,6 +136,8 @@ class TournamentRunner:
                 past += [PastHeat.of(record)] if record.order.pairing else []
             if not (orders := [order for order in orders if order.id not in self._results]):
                 return
+        if again := heats_raced_again(orders):  # They show no progress, and may take long.
+            _log.info("Racing %s again, to restore a learner.", plural(again, "earlier heat"))
         for records in engine.race(orders, past):
             for record in records:
                 self._views[record.order.id] = record.order.views

@@ -1,5 +1,7 @@
 """The charts of each pairing with a learner."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 from support.browser import PHONE, fits, new_page
@@ -31,3 +33,9 @@ def test_each_heats_result_is_plotted_against_its_number(chromium, tmp_path):
         expect(card.locator(".reading a")).to_have_attribute("href", "#replay/s1-m1-h1")
         assert fits(page)
         assert has_no_holes(page)
+
+        for heat in (2, 3, 4):  # As if it had been stopped.
+            shutil.rmtree(out / f"heats/s1-m1-h{heat}")
+        tournament("report", out)
+        card = visit(page, out).locator("#learning .pairing")
+        shows(card, f"In 1 heat, {HOSTILE} lost and took {times[0]:.2f} s.")

@@ -85,11 +85,12 @@ function startAndEnd(raced, entrant) {
   function told(some) {
     const cars = some.map((heat) => carIn(heat, entrant));
     const times = cars.map((car) => car.time).filter((time) => time !== null);
-    const wins = some.filter((heat, index) => fortune(heat, cars[index]) === "won").length;
+    const fortunes = some.map((heat, index) => fortune(heat, cars[index]));
+    const isOne = some.length === 1;
     return [
-      some[0].cars.length > 1 && `won ${wins}`,
-      times.length < some.length && `finished ${times.length}`,
-      isTimed(stage) ? `drove ${count(sum(cars.map((car) => car.laps.length)), "lap")}` : times.length > 0 && `took ${seconds(sum(times) / times.length, 2)} on average`,
+      fortunes[0] && (isOne ? fortunes[0].replace("drawn", "drew") : `won ${fortunes.filter((each) => each === "won").length}`),
+      times.length < some.length && (isOne ? "did not finish" : `finished ${times.length || "none"}`),
+      isTimed(stage) ? `drove ${count(sum(cars.map((car) => car.laps.length)), "lap")}` : times.length > 0 && `took ${seconds(sum(times) / times.length, 2)}${isOne ? "" : " on average"}`,
     ].filter(Boolean).join(" and ");
   }
   const { name } = entrants[entrant];
