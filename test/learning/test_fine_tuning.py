@@ -285,3 +285,11 @@ def test_what_cannot_be_trained_is_refused(tmp_path, capsys, make, words, messag
     )
     assert message in capsys.readouterr().err
     assert open_store(str(tmp_path)).stamps() == before
+
+
+def test_a_lidars_reach_lasts_through_training_and_continuing(tmp_path, sprint):
+    keys = {"action_space": RANGES, "sensor": ["LIDAR"], "lidar_reach_m": 2}
+    (file := tmp_path / "metadata.json").write_text(json.dumps(keys))
+    command("train", "--model-metadata", file, "--out", tmp_path / "a", *sprint, "--steps", 0)
+    fine_tune(tmp_path / "a", tmp_path / "b")
+    assert json.loads((tmp_path / "b/model_metadata.json").read_text())["lidar_reach_m"] == 2

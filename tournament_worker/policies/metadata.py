@@ -29,6 +29,8 @@ from tournament_worker.track.world.edition import Edition
 from tournament_worker.vehicles.library import CarName, builtin_vehicle
 
 METADATA_FILE = "model_metadata.json"
+LIDAR_KEYS = ("lidar_config", "lidar_reach_m")
+"""They shape a lidar's readings, so they go wherever its sensor does."""
 
 SensorName: TypeAlias = Literal[
     "observation",

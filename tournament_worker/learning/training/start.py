@@ -16,7 +16,7 @@ from tournament_worker.policies.kind import Submission
 from tournament_worker.policies.lifting.describing import options_of
 from tournament_worker.policies.lifting.network import Network, lift
 from tournament_worker.policies.lifting.trace import UnsupportedError
-from tournament_worker.policies.metadata import METADATA_FILE, Metadata, read_metadata
+from tournament_worker.policies.metadata import LIDAR_KEYS, METADATA_FILE, Metadata, read_metadata
 from tournament_worker.policies.network.description import LIDAR_RAYS, ImageFeed
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES, ModelFiles
 from tournament_worker.vehicles.library import DEFAULT, builtin_vehicle
@@ -140,9 +140,7 @@ def _of(network: Network) -> Start:
         keys = network.metadata.model_dump(exclude_unset=True, exclude_none=True)
     else:
         options_of(network.description)  # Better refused now than when the first file is saved.
-        keys = {
-            "action_space": DEFAULT_ACTIONS,
-        }
+        keys = {"action_space": DEFAULT_ACTIONS}
     if entrant:
         keys = {"world_edition": entrant.edition} | keys | {"car": entrant.trained_on}
     return Start(keys, network, GraphModule(network))
@@ -150,7 +148,7 @@ def _of(network: Network) -> Start:
 
 def _actions(metadata: Metadata) -> dict[str, Any]:
     """With their `version`. Version 1 allows no other sensor, so its speeds become true m/s."""
-    keys = metadata.model_dump(include={"action_space", "lidar_config"}, exclude_unset=True)
+    keys = metadata.model_dump(include={"action_space", *LIDAR_KEYS}, exclude_unset=True)
     if int(metadata.version or 0) != 1:
         return keys | {"version": metadata.version}
     if isinstance(metadata.action_space, list):

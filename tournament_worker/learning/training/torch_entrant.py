@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import nn
 
-from tournament_worker.policies.metadata import Metadata
+from tournament_worker.policies.metadata import LIDAR_KEYS, Metadata
 
 _PLAIN = {nn.Flatten: "flatten", nn.ReLU: "relu", nn.Tanh: "tanh"}
-_KEPT = {"sensor", "action_space", "lidar_config", "version", "car", "world_edition"}
+_KEPT = {"sensor", "action_space", *LIDAR_KEYS, "version", "car", "world_edition"}
 
 
 def weights(actor: list[nn.Module]) -> bytes:

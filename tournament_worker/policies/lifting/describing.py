@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from tournament_worker.policies.lifting.trace import UnsupportedError
-from tournament_worker.policies.metadata import Metadata, SensorName
+from tournament_worker.policies.metadata import LIDAR_KEYS, Metadata, SensorName
 from tournament_worker.policies.network.description import (
     Description,
     Feed,
@@ -13,7 +13,7 @@ from tournament_worker.policies.network.description import (
 )
 from tournament_worker.vehicles.sensors import STATE
 
-_CARRIED = {"version", "action_space_type", "lidar_config", "lidar_reach_m", "car", "world_edition"}
+_CARRIED = {"version", "action_space_type", *LIDAR_KEYS, "car", "world_edition"}
 _PREFERRED = ("FRONT_FACING_CAMERA", *get_args(SensorName))
 
 
