@@ -16,7 +16,7 @@ from tournament_worker.learning.config import (
 )
 from tournament_worker.learning.training.courses import courses_of
 from tournament_worker.learning.training.settings import DEFAULT_TRACKS
-from tournament_worker.policies.metadata import Metadata
+from tournament_worker.policies.metadata import LIDAR_KEYS, Metadata
 from tournament_worker.policies.network.description import LIDAR_RAYS
 from tournament_worker.policies.stamp import STANDARD_ACTIONS, STANDARD_SENSORS
 from tournament_worker.race.checks import check_race
@@ -27,15 +27,7 @@ MOST_RACES = 1024
 _USUAL_RACES = 16
 _USUAL_SENSORS = (RAYS, STATE)
 _UNTIL_AN_INCIDENT = {"max_resets": 0, "done_condition": "all"}
-_DESCRIBING = {
-    "action_space",
-    "sensor",
-    "lidar_config",
-    "colour",
-    "version",
-    "car",
-    "world_edition",
-}
+_DESCRIBING = {"action_space", "sensor", *LIDAR_KEYS, "colour", "version", "car", "world_edition"}
 
 
 @dataclasses.dataclass(frozen=True)
