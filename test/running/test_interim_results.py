@@ -27,7 +27,7 @@ def time_trial(folder, store, engine):
         return record
 
     runner = TournamentRunner(make_plan(str(file)), store, on_event=print)
-    runner.run(SimpleNamespace(race=lambda orders: engine(map(stored, race(*orders)))))
+    runner.run(SimpleNamespace(race=lambda orders, past: engine(map(stored, race(*orders)))))
 
 
 def report_is_of(store, count):

@@ -38,7 +38,7 @@ def entrant(file):
 def reward(file):
     with contextlib.closing(RewardFunction(resolve_reward(str(file), allow_code=True))) as function:
         try:
-            function.score(states(1), 0, 60)
+            function.score(states(1), [0], 60)
         except RewardError as error:
             return str(error).removeprefix("the reward function ")
     return "fine"
