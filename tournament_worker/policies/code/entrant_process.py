@@ -25,7 +25,6 @@ from tournament_worker.policies.code import shared_memory
 from tournament_worker.policies.code.answers import BreachError, numbers_in
 from tournament_worker.policies.code.course_modules import CourseModules
 from tournament_worker.policies.code.generators import seed_all, seed_torch
-from tournament_worker.policies.code.reward_copies import RewardCopies
 from tournament_worker.policies.code.waypoints import KeptWaypoints
 
 _COURSE_PREFIX = "my_policy"
@@ -132,6 +131,8 @@ class _Entrant:
 
     def load_reward(self, file: str) -> bool:
         """Whether the file has a reward function."""
+        from tournament_worker.policies.code.reward_copies import RewardCopies
+
         self._rewards = RewardCopies(self.top / file)
         return self._rewards.has_function()
 
