@@ -12,7 +12,8 @@ from support.worlds import write_yard
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli.main import main
 from tournament_worker.competition.plan import make_plan
-from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config
+from tournament_worker.learning.config import make_config
+from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.track.library import load_track, resolve_track
 
 

@@ -19,12 +19,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tournament_worker.base.errors import InputError
 from tournament_worker.cli.main import main
 from tournament_worker.competition.plan import make_plan
-from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config, resolve_tracks
+from tournament_worker.learning.config import make_config, resolve_tracks
 from tournament_worker.learning.practice import Practice
 from tournament_worker.learning.training import checkpoints
 from tournament_worker.learning.training.algorithms import ALGORITHMS
 from tournament_worker.learning.training.batches import Batches
 from tournament_worker.learning.training.courses import courses_of, share_out
+from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.spec.entrant import EntrantSpec

@@ -20,9 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from tournament_worker.learning.config import DEFAULT_ACTIONS, make_config, vehicle_of
+    from tournament_worker.learning.config import make_config, vehicle_of
     from tournament_worker.learning.practice import Practice
     from tournament_worker.learning.window import drive, with_whole_range
+    from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 
     config = make_config(
         track=arguments.track,

@@ -7,7 +7,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.confinement.settings import keep_private
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.resolve import resolve_entrants
-from tournament_worker.policies.sources.every_checkpoint import is_all
+from tournament_worker.policies.sources.every_checkpoint import require_one
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.storage.locations import parent
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -23,8 +23,7 @@ def resolve(
     """It must suit `vehicles`, or without any the car that it was made for."""
     if not arguments.model:
         raise InputError("MODEL is empty. Name a folder, an archive or a file.")
-    if is_all(arguments.checkpoint):
-        raise InputError("--checkpoint all needs a tournament file. Here, name one checkpoint.")
+    require_one(arguments.checkpoint)
     if arguments.allow_code:
         keep_private(parent(arguments.model))
     entry = EntrantSpec(model=arguments.model, checkpoint=arguments.checkpoint)

@@ -1,7 +1,7 @@
 """The environments' arguments, checked and resolved as a tournament file's keys are."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,13 +11,14 @@ from tournament_worker.competition.field_tracks import fields_edition, track_for
 from tournament_worker.competition.progress import stage_tracks
 from tournament_worker.learning.senses import Sources, sensors_of
 from tournament_worker.policies.car_choice import missing_sensor, with_the_fields_car
-from tournament_worker.policies.default_actions import DEFAULT_ACTIONS as DEFAULT_ACTIONS
+from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.metadata import Metadata, read_metadata
-from tournament_worker.policies.network.description import RoadFeed, feeds_misfit
+from tournament_worker.policies.network.description import LIDAR_RAYS, RoadFeed, feeds_misfit
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.reward import resolve_reward
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
+from tournament_worker.policies.stamp import STANDARD_SENSORS
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.sim.gazebo.installation import require_gazebo
@@ -131,6 +132,13 @@ def vehicle_of(tournament: Location | None) -> Vehicle:
     """The one that a tournament file names, or the default."""
     car, base = read_rules(tournament).race.car, parent(os.fspath(tournament or "."))
     return read_own_vehicle(car, base) or builtin_vehicle(car)
+
+
+def metadata_sensors(words: Iterable[str], tournament: Location | None) -> list[str]:
+    """Metadata's names for the values of `--sensor`. A lidar unlike DeepRacer's is a `SCAN`."""
+    lidar = vehicle_of(tournament).lidars.get("lidar")
+    names = STANDARD_SENSORS | ({"lidar": "SCAN"} if lidar and lidar.rays != LIDAR_RAYS else {})
+    return [names[word] for word in words]
 
 
 def resolve_tracks(

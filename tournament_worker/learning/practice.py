@@ -86,6 +86,10 @@ class Practice:
         self._begun[arena] = True
 
     def observe(self, rows: Ints | slice = slice(None)) -> Observation:
+        parts = self.observe_by_source(rows)
+        return parts if len(parts) > 1 else next(iter(parts.values()))
+
+    def observe_by_source(self, rows: Ints | slice = slice(None)) -> dict[str, Table]:
         return self.senses.read(self.batch, self._arenas[rows], self._slots[rows])
 
     def step(self, actions: ArrayLike) -> Outcome:

@@ -47,8 +47,8 @@ class Senses:
         """Forget the seat's earlier frames, and seed its scans' noise."""
         self._feeder.begin(seat, seed)
 
-    def read(self, batch: Batch, arenas: Ints, slots: Ints) -> Observation:
-        """One row for each car."""
+    def read(self, batch: Batch, arenas: Ints, slots: Ints) -> dict[str, Table]:
+        """By source, one row for each car."""
         seen = {sensor: batch.observe(sensor, arenas, slots) for sensor in self._sensors}
         parts: dict[str, Table] = dict(self._feeder.inputs(arenas * batch.cars + slots, seen))
         for key, source in self._sources.items():
@@ -56,7 +56,7 @@ class Senses:
                 parts[key] = seen[source]
             elif isinstance(source, ImageFeed):
                 parts[key] = parts[key].astype(np.uint8)
-        return parts if len(parts) > 1 else next(iter(parts.values()))
+        return parts
 
 
 def sensors_of(sources: Sources) -> tuple[str, ...]:

@@ -7,26 +7,25 @@ from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json, validate
-from tournament_worker.learning.config import DEFAULT_ACTIONS, load_metadata, read_rules, vehicle_of
+from tournament_worker.learning.config import (
+    load_metadata,
+    metadata_sensors,
+    read_rules,
+    vehicle_of,
+)
 from tournament_worker.learning.training import checkpoints
 from tournament_worker.learning.training.graph_module import GraphModule
 from tournament_worker.learning.training.named_network import named_network
 from tournament_worker.learning.training.settings import REWARD_KEY, SETTINGS_KEY, Settings
+from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.kind import Submission
 from tournament_worker.policies.lifting.describing import options_of
 from tournament_worker.policies.lifting.network import Network, lift
 from tournament_worker.policies.lifting.trace import UnsupportedError
 from tournament_worker.policies.metadata import LIDAR_KEYS, METADATA_FILE, Metadata, read_metadata
-from tournament_worker.policies.network.description import LIDAR_RAYS, ImageFeed
+from tournament_worker.policies.network.description import ImageFeed
 from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES, ModelFiles
 from tournament_worker.vehicles.library import DEFAULT, builtin_vehicle
-
-SENSORS = {
-    "state": "STATE",
-    "camera": "FRONT_FACING_CAMERA",
-    "stereo": "STEREO_CAMERAS",
-    "lidar": "LIDAR",
-}
 
 logger = logging.getLogger(__name__)
 
@@ -97,10 +96,7 @@ def fresh(
         return _of(named_network(metadata.model_copy(update=spelt), settings.seed, str(source)))
     if is_named:
         logger.warning("--sensor replaces the network that %s names with a small one", source)
-    sensors = [SENSORS[sensor]] if sensor else list(feeds)
-    if sensor == "lidar":
-        lidar = vehicle_of(settings.tournament).lidars.get("lidar")
-        sensors = ["SCAN"] if lidar and lidar.rays != LIDAR_RAYS else sensors
+    sensors = metadata_sensors([sensor], settings.tournament) if sensor else list(feeds)
     if len(sensors) > 1:
         raise InputError(
             f"{source}: sensor lists several, but this network reads one. Add --sensor."

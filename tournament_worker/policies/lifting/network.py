@@ -25,7 +25,7 @@ from tournament_worker.policies.network.instructions import (
 )
 from tournament_worker.policies.resolve import resolve_entrants
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
-from tournament_worker.policies.sources.every_checkpoint import is_all
+from tournament_worker.policies.sources.every_checkpoint import require_one
 from tournament_worker.policies.sources.league import League
 from tournament_worker.policies.submissions import opened, submissions
 from tournament_worker.spec.entrant import EntrantSpec
@@ -45,8 +45,7 @@ class Network:
 
 def open_network(entry: EntrantSpec) -> Submission:
     """Find the files of one network. No code runs."""
-    if is_all(entry.checkpoint):
-        raise InputError("--checkpoint all needs a tournament file. Here, name one checkpoint.")
+    require_one(entry.checkpoint)
     submission, *others = submissions([entry], ".", League(), False)
     if others:
         raise InputError(f"{entry.model} holds {1 + len(others)} entrants. Name just one.")

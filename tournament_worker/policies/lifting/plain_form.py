@@ -9,7 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from tournament_worker.base.arrays import Table
-from tournament_worker.policies.lifting.trace import RESHAPING, Trace, UnsupportedError, fresh_names
+from tournament_worker.policies.lifting.trace import RESHAPING, Trace, UnsupportedError
 from tournament_worker.policies.network.description import (
     Control,
     Description,
@@ -18,7 +18,7 @@ from tournament_worker.policies.network.description import (
     OnesFeed,
     StampFeed,
 )
-from tournament_worker.policies.translators.onnx_file import keep_only
+from tournament_worker.policies.translators.onnx_file import fresh_names, keep_only
 
 OUTPUT = "action"
 _KEEPING_THE_CHOICE = RESHAPING | {"ArgMax", "LogSoftmax", "Softmax"}
@@ -75,7 +75,7 @@ def _keeps_the_choice(node: onnx.NodeProto, trace: Trace) -> bool:
 class _Editor:
     def __init__(self, model: onnx.ModelProto) -> None:
         self._model, self._graph = model, model.graph
-        self._names = fresh_names(model.graph)
+        self._names = fresh_names(model.graph, "added")
         model.ir_version = max(model.ir_version, onnx.IR_VERSION_2019_1_22)
         self._graph.ClearField("value_info")
         weights = {one.name for one in self._graph.initializer}

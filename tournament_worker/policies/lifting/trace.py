@@ -1,7 +1,6 @@
 """One run of a graph on one car's inputs, which shows every constant and every shape."""
 
-import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -91,11 +90,6 @@ def moved(node: onnx.NodeProto) -> list[str]:
 
 def attributes(node: onnx.NodeProto) -> dict[str, Any]:
     return {one.name: helper.get_attribute_value(one) for one in node.attribute}
-
-
-def fresh_names(graph: onnx.GraphProto) -> Iterator[str]:
-    taken = {name for node in graph.node for name in (*node.input, *node.output)}
-    return (name for n in itertools.count() if (name := f"added_{n}") not in taken)
 
 
 def _reads_a_shape(node: onnx.NodeProto) -> bool:

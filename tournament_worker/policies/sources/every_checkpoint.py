@@ -31,6 +31,12 @@ def is_all(checkpoint: str) -> bool:
     return checkpoint.lower() == "all"
 
 
+def require_one(checkpoint: str) -> None:
+    """For a verb that is given one model."""
+    if is_all(checkpoint):
+        raise InputError("--checkpoint all needs a tournament file. Here, name one checkpoint.")
+
+
 def count_checkpoints(files: ModelFiles) -> int:
     """The fewest entrants that the model can give. This reads no weights."""
     return max(1, sum(map(_is_numbered, _one_of_each(files))))

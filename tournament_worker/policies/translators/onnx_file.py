@@ -1,5 +1,6 @@
 """Reads a user's ONNX file into a graph that is self-contained, finite and deterministic."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -109,3 +110,9 @@ def _find_all(message: Any, kind: type[Part]) -> Iterator[Part]:
         if field.message_type is not None:
             for part in [value] if isinstance(value, Message) else value:
                 yield from _find_all(part, kind)
+
+
+def fresh_names(graph: onnx.GraphProto, prefix: str) -> Iterator[str]:
+    """For values that are added to the graph."""
+    taken = {name for node in graph.node for name in (*node.input, *node.output)}
+    return (name for n in itertools.count() if (name := f"{prefix}_{n}") not in taken)

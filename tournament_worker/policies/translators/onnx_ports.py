@@ -1,6 +1,5 @@
 """The shapes and types that an ONNX graph declares, and how float32 batches are made to fit."""
 
-import itertools
 from collections.abc import Mapping
 
 import numpy as np
@@ -11,6 +10,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.policies.network.description import Feed, ImageFeed, LidarFeed, VectorFeed
 from tournament_worker.policies.states import CAR_STATE
 from tournament_worker.policies.translators.inputs import Shape
+from tournament_worker.policies.translators.onnx_file import fresh_names
 
 _FLOATS = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.BFLOAT16)
 _WIDE_ENOUGH_FOR_PIXELS = (
@@ -53,8 +53,7 @@ def adapt_inputs(model: onnx.ModelProto, feeds: Mapping[str, Feed], source: str)
     A graph that had no batch axis then fails on several rows, and so runs one car at a time.
     """
     graph = model.graph
-    taken = {name for node in graph.node for name in (*node.input, *node.output)}
-    fresh = (name for n in itertools.count() if (name := f"adapted_{n}") not in taken)
+    fresh = fresh_names(graph, "adapted")
     for value in _inputs(model):
         feed, sizes, steps = feeds[value.name], _sizes(value), []
         last = value.name

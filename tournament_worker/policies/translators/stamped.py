@@ -8,6 +8,7 @@ import onnx
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Description, Feed, ImageFeed
+from tournament_worker.policies.network.instructions import states_wiring
 from tournament_worker.policies.stamp import CUSTOM_STAMP, stamp_of, standard_metadata
 from tournament_worker.policies.translators.inputs import Shape
 from tournament_worker.policies.translators.request import Request
@@ -28,7 +29,7 @@ class Ports(NamedTuple):
 
 def describe_stamped(request: Request, model: onnx.ModelProto, ports: Ports) -> Description | None:
     """None if it was trained elsewhere, or if options describe it."""
-    if request.options.keys() & {"sensors", "action_space"}:
+    if states_wiring(request.options):
         return None
     last, source = [*ports.observations.values()][-len(CUSTOM_STAMP) :], request.source
     standard = next((one for one in standard_metadata() if _ports(one) == ports), None)

@@ -66,9 +66,7 @@ class Episodes:
 
     def observation(self) -> dict[str, Table]:
         """By the metadata's names of the sensors. Pictures have their channels first."""
-        seen, names = self._practice.observe(), self._practice.config.sources
-        parts = seen if isinstance(seen, dict) else dict.fromkeys(names, seen)
-        return {name: rows[0] for name, rows in parts.items()}
+        return {name: rows[0] for name, rows in self._practice.observe_by_source().items()}
 
     def reward_params(self) -> dict[str, Any]:
         return dict(self._practice.batch.observe("state", _ONLY_CAR, _ONLY_CAR).params(0))

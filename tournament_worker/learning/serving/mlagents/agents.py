@@ -91,9 +91,7 @@ class Agents:
         return self._observe(self._rows[arenas].ravel()) if len(arenas) else []
 
     def _observe(self, rows: Ints) -> list[AgentStep]:
-        seen, steps = self._practice.observe(rows), []
-        if not isinstance(seen, dict):
-            seen = dict.fromkeys(self._practice.config.sources, seen)
+        seen, steps = self._practice.observe_by_source(rows), []
         for index, agent in enumerate(self._ids[rows].tolist()):
             team, race = agent % self._teams, agent // self._learners
             group = race * self._teams + team + 1 if 1 < self._teams < self._learners else 0

@@ -11,14 +11,13 @@ from tournament_worker.learning.config import (
     EnvConfig,
     load_metadata,
     make_config,
+    metadata_sensors,
     resolve_tracks,
-    vehicle_of,
 )
 from tournament_worker.learning.training.courses import courses_of
 from tournament_worker.learning.training.settings import DEFAULT_TRACKS
 from tournament_worker.policies.metadata import LIDAR_KEYS, Metadata
-from tournament_worker.policies.network.description import LIDAR_RAYS
-from tournament_worker.policies.stamp import STANDARD_ACTIONS, STANDARD_SENSORS
+from tournament_worker.policies.stamp import STANDARD_ACTIONS
 from tournament_worker.race.checks import check_race
 from tournament_worker.race.race_track import race_track
 from tournament_worker.vehicles.sensors import RAYS, STATE
@@ -114,10 +113,7 @@ def _metadata(choices: Choices) -> dict[str, Any]:
     names = dict.fromkeys(choices.sensor or _USUAL_SENSORS)
     if {"camera", "stereo"} <= names.keys():
         raise InputError("--sensor names both camera and stereo. Choose one of them.")
-    sensors = [STANDARD_SENSORS[name] for name in names]
-    lidar = vehicle_of(choices.tournament).lidars.get("lidar")
-    if lidar and lidar.rays != LIDAR_RAYS:
-        sensors = ["SCAN" if name == "LIDAR" else name for name in sensors]
+    sensors = metadata_sensors(names, choices.tournament)
     if choices.model_metadata is None:
         return {
             "action_space": STANDARD_ACTIONS[choices.actions or "continuous"],

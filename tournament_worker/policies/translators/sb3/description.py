@@ -15,6 +15,7 @@ from tournament_worker.policies.agent_settings import (
 from tournament_worker.policies.default_actions import DEFAULT_ACTIONS
 from tournament_worker.policies.metadata import METADATA_FILE, Metadata
 from tournament_worker.policies.network.description import Control, ImageFeed, sensors_read
+from tournament_worker.policies.network.instructions import states_wiring
 from tournament_worker.policies.translators.picks import read_picks
 from tournament_worker.policies.translators.sb3.readings import (
     Reading,
@@ -177,7 +178,7 @@ def _undescribed(
     count = saved.actions.size if isinstance(saved.actions, Box) else len(saved.actions.sizes)
     if count > 2 and "outputs" not in options:
         wanted.append("options.outputs, such as {steering_angle: 0, speed: 1}")
-    start = "Give" if {"sensors", "action_space"} & options.keys() else _ITS_METADATA
+    start = "Give" if states_wiring(options) else _ITS_METADATA
     return InputError(
         f"{source} observes {_shown(saved)} and has {_actions(saved.actions)}, but does not say "
         f"what they mean. {start} {'; and '.join(wanted)}."
