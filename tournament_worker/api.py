@@ -33,6 +33,7 @@ from tournament_worker.outputs.result_types import (
     Stage,
 )
 from tournament_worker.outputs.results_reader import read_results
+from tournament_worker.race.steps import TrialSteps
 from tournament_worker.running.check_report import CheckedEntrant, CheckedTrack, CheckReport
 from tournament_worker.running.events import Event, Finished, HeatFinished, Published, Started
 from tournament_worker.season.season_file import read_season
@@ -66,11 +67,13 @@ __all__ = [
     "Started",
     "TournamentError",
     "TrialPoints",
+    "TrialSteps",
     "Verdict",
     "check",
     "league",
     "open_results",
     "open_season",
+    "open_steps",
     "run",
     "watch",
 ]
@@ -205,6 +208,16 @@ def check(
 def open_results(out: Location) -> Results:
     """Read the output of a finished, stopped or running tournament. This writes nothing."""
     return read_results(open_store(location("out", out)))
+
+
+def open_steps(out: Location, heat: str) -> list[TrialSteps]:
+    """Read every pose, action and ruling of a heat, by trial. This writes nothing."""
+    from tournament_worker.outputs.stored import StoredOutput  # It is slow to load.
+
+    require(isinstance(heat, str), "heat", heat, "an id from the results")
+    stored = StoredOutput(open_store(location("out", out)))
+    stored.require_heat(heat)
+    return stored.steps(heat)
 
 
 def open_season(out: Location) -> Season:

@@ -22,7 +22,7 @@ VERBS = {
     "view": "save what the camera sees from some poses",
     "import": "print the tournament file equal to a DeepRacer job's settings",
     "verify": "rerun stored heats and compare them with their records",
-    "render": "make the videos of a stored heat",
+    "render": "make the videos or the simtraces of stored heats",
     "bag": "write a stored heat as a rosbag2 folder",
     "report": "make standings and the report from stored heats",
     "sweep": "evaluate entrants over buckets of one parameter",

@@ -12,7 +12,7 @@ from tournament_worker.outputs.repair import is_whole_script, remake
 from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
-from tournament_worker.outputs.stored import StoredOutput, with_rendered_videos
+from tournament_worker.outputs.stored import StoredOutput, with_rendered_files
 from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.stages import RankBy, TieBreak
 from tournament_worker.storage.locations import join, open_store
@@ -52,7 +52,7 @@ def main(arguments: argparse.Namespace) -> int:
     plan = stored.plan()
     use_s3_settings(plan.tournament.deepracer)
     with exclusive(stored.store):
-        results = with_rendered_videos(stored.summaries(), stored.heat_files())
+        results = with_rendered_files(stored.summaries(), stored.heat_files())
         progress = plan.progress(results)
         progress = rescore(progress, _changes(arguments), arguments.stage)
         _restore_scripts(stored, results)
@@ -74,7 +74,9 @@ def _changes(arguments: argparse.Namespace) -> dict[str, object]:
 def _restore_scripts(stored: StoredOutput, results: HeatSummaries) -> None:
     """Make what the page loads of each heat, where it is missing or cut short."""
     for heat, summary in results.items():
-        keys = [replay_key(heat), *[layout.moments_key(heat)] * bool(summary.packed_incidents)]
+        keys = [replay_key(heat)]
+        if summary.packed_incidents and summary.cars[0].simtrace:  # Or both are left for `render`.
+            keys.append(layout.moments_key(heat))
         if lost := [key for key in keys if not is_whole_script(stored.store.read(key))]:
             remake(stored, stored.record(heat), lost)
 

@@ -110,7 +110,7 @@ class Plan(Section):
     def order(self, fixture: Fixture) -> HeatOrder:
         """The heat by itself. In this order nobody learns: for that, see `orders.py`."""
         tournament = self.tournament
-        filmed = tournament.video == "all" or (tournament.video == "final" and fixture.final)
+        among = ("all", "final") if fixture.final else ("all",)
         return HeatOrder(
             id=fixture.id,
             seed=fixture.seed,
@@ -123,7 +123,8 @@ class Plan(Section):
             simulator=tournament.simulator,
             gui=tournament.gui,
             reward_asset=self.rewards.get(fixture.race.reward_function or ""),
-            views=tournament.views if filmed else (),
+            views=tournament.views if tournament.video in among else (),
+            simtrace=tournament.simtrace in among,
             billing=self.billing(fixture),
         )
 

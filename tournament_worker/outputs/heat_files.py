@@ -16,9 +16,10 @@ from tournament_worker.outputs.metrics import metrics
 from tournament_worker.outputs.outbox import Upload
 from tournament_worker.outputs.report.replay import replay_key, replay_script
 from tournament_worker.outputs.simtrace import simtrace
+from tournament_worker.outputs.steps_file import dump_steps, parse_steps
 from tournament_worker.outputs.untouched import mark
 from tournament_worker.race.record import HeatRecord
-from tournament_worker.race.steps import TrialSteps, pack, unpack
+from tournament_worker.race.steps import TrialSteps
 from tournament_worker.spec.tournament import SimulatorName, View
 from tournament_worker.storage.folder import explained
 
@@ -124,7 +125,7 @@ def with_files(record: HeatRecord, footage: Footage) -> HeatRecord:
     heat, cars = record.order.id, []
     for slot, car in enumerate(record.cars):
         keys = {
-            "simtrace": layout.simtrace_key(car.name, heat),
+            "simtrace": layout.simtrace_key(car.name, heat) if record.order.simtrace else None,
             "metrics": layout.metrics_key(car.name, heat),
             "videos": tuple(footage.keys.get(slot, ())),
         }
@@ -136,9 +137,10 @@ def with_files(record: HeatRecord, footage: Footage) -> HeatRecord:
 def seal_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> None:
     """Complete an upload that holds the videos, steps and record, with what follows from them."""
     heat = record.order.id
-    makers = derived_files(heat, [car.name for car in record.cars])
+    makers = derived_files(heat, [car.name for car in record.cars], record.order.simtrace)
     files = {key: make(record, trials) for key, make in makers.items()}
-    add_moments(upload, record, trials)
+    if record.order.simtrace:
+        add_moments(upload, record, trials)
     pictures = [key for car in record.cars for key in car.videos]
     pictures += (
         k for k in (layout.film_key(heat), layout.moments_key(heat)) if upload.path(k).exists()
@@ -153,14 +155,15 @@ def seal_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> N
     upload.seal([*pictures, *files, *sources])
 
 
-def derived_files(heat: str, names: Sequence[str]) -> dict[str, Maker]:
+def derived_files(heat: str, names: Sequence[str], simtraces: bool = True) -> dict[str, Maker]:
     """By key, what makes each file that follows from a heat's record and steps, but for pictures.
 
     Whatever is listed here is stored, checksummed, verified and, if it is lost, made again.
     """
     makers: dict[str, Maker] = {replay_key(heat): replay_script}
     for slot, name in enumerate(names):
-        makers[layout.simtrace_key(name, heat)] = functools.partial(simtrace, slot=slot)
+        if simtraces:
+            makers[layout.simtrace_key(name, heat)] = functools.partial(simtrace, slot=slot)
         makers[layout.metrics_key(name, heat)] = functools.partial(metrics, slot=slot)
     return makers
 
@@ -175,9 +178,10 @@ def pack_heat(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> H
 def add_record(upload: Upload, record: HeatRecord, trials: list[TrialSteps]) -> None:
     """From these two files, another process can film the heat or seal it."""
     heat, content = record.order.id, record.model_dump_json().encode()
-    upload.add({layout.record_key(heat): content, layout.steps_key(heat): pack(trials)})
+    steps = dump_steps(record.order, trials)
+    upload.add({layout.record_key(heat): content, layout.steps_key(heat): steps})
 
 
 def read_record(upload: Upload, heat: str) -> tuple[HeatRecord, list[TrialSteps]]:
     record = HeatRecord.model_validate_json(upload.path(layout.record_key(heat)).read_bytes())
-    return record, unpack(upload.path(layout.steps_key(heat)).read_bytes())
+    return record, parse_steps(upload.path(layout.steps_key(heat)).read_bytes())

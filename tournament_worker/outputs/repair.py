@@ -27,19 +27,19 @@ def due_files(
     heat: str, cars: Sequence[CarResult | CarSummary], views: Sequence[View]
 ) -> list[str]:
     """What a heat must have beside its record and its steps. A video that failed is still due."""
-    keys = list(derived_files(heat, [car.name for car in cars]))
+    keys = list(derived_files(heat, [car.name for car in cars], any(car.simtrace for car in cars)))
     for car in cars:
         keys += [*car.videos, *(layout.video_key(car.name, heat, view) for view in views)]
     return list(dict.fromkeys(keys))
 
 
 def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[str]) -> list[str]:
-    """The heat's files that are missing or damaged. Videos named in `listed` are checked too."""
+    """The heat's files that are missing or damaged. Rendered ones in `listed` are checked too."""
     heat, store = record.order.id, stored.store
     keys = due_files(heat, record.cars, record.order.views)
-    keys += [key for key in _videos(record) if key in listed and key not in keys]
-    sums = parse_sums(store.read(layout.sums_key(heat)))
     makers = derived_files(heat, [car.name for car in record.cars])
+    keys += [key for key in (*makers, *_videos(record)) if key in listed and key not in keys]
+    sums = parse_sums(store.read(layout.sums_key(heat)))
     # Moments are never due: early outputs have none, and they may have failed.
     moments = layout.moments_key(heat)
     if record.incidents and (moments in sums or store.read(moments) is not None):
@@ -50,7 +50,7 @@ def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[s
             return checksum(content) == sums[key]
         if key.endswith(".mp4"):
             return _has_all_its_frames(content)
-        if key == moments:
+        if key.endswith(".js"):
             return is_whole_script(content)
         stored.track(record.order)
         # Their last digits may differ on another processor, but not the number of their values.
@@ -93,12 +93,30 @@ def remake(
                 del sums[key]
                 store.delete(key)
     if layout.sums_key(heat) in keys:
-        others = (layout.steps_key(heat), layout.record_key(heat), moments)
+        others = (layout.steps_key(heat), layout.record_key(heat), moments, *makers)
         for key in {*due_files(heat, record.cars, VIEWS), *others} - sums.keys():
             if found := store.read(key):
                 sums[key] = checksum(found)
     store.write(layout.sums_key(heat), dump_sums(sums))
     return failures
+
+
+def add_simtraces(stored: StoredOutput, record: HeatRecord) -> list[str]:
+    """Make those of a heat's simtraces and moments that are not stored. Returns the simtraces."""
+    heat = record.order.id
+    simtraces = [layout.simtrace_key(car.name, heat) for car in record.cars]
+    keys = [*simtraces, *[layout.moments_key(heat)] * bool(record.incidents)]
+    sums = parse_sums(stored.store.read(layout.sums_key(heat)))
+
+    def is_stored(key: str) -> bool:
+        if not (content := stored.store.read(key)):
+            return False
+        # A release that kept no checksums wrote its simtraces at once.
+        return checksum(content) == sums[key] if key in sums else record.order.simtrace
+
+    if lacking := [key for key in keys if not is_stored(key)]:
+        remake(stored, record, lacking)
+    return simtraces
 
 
 def is_whole_script(content: bytes | None) -> bool:

@@ -20,7 +20,7 @@ from tournament_worker.outputs.stored import (
     finished_heats,
     stored_plans,
     summary_as_stored,
-    with_rendered_videos,
+    with_rendered_files,
 )
 from tournament_worker.outputs.untouched import is_untouched
 from tournament_worker.race.fingerprint import differences
@@ -139,7 +139,7 @@ def _refuse_to_reread(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
 
 def _survey(stored: StoredOutput, plan: Plan, quick: bool) -> Opened:
     files = stored.heat_files()
-    listed = stored.listed_videos() | files.keys()
+    listed = stored.listed_files() | files.keys()
 
     def examine(heat: str) -> tuple[str, HeatRecord | None, list[str]]:
         try:
@@ -167,7 +167,7 @@ def _survey(stored: StoredOutput, plan: Plan, quick: bool) -> Opened:
                 found.damaged[heat] = damaged
             if record.fingerprint.rules == RULES_VERSION:
                 found.differences |= dict.fromkeys(differences(record))
-    found.results = with_rendered_videos(found.results, files)
+    found.results = with_rendered_files(found.results, files)
     return found
 
 

@@ -16,6 +16,7 @@ from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
 from tournament_worker.outputs.heat_files import Footage, derived_files, with_files
 from tournament_worker.outputs.report.replay import replay_key
+from tournament_worker.outputs.steps_file import dump_steps
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.outputs.untouched import is_untouched, mark_stored
 from tournament_worker.race.fingerprint import differences, fingerprint
@@ -178,8 +179,11 @@ class EarlierOutput:
         if not self._is_whole(layout.steps_key(old), old_sums):
             return None
         record, files, missing = _relabelled(then, order), {}, []
-        copy(self.store, layout.steps_key(old), target, layout.steps_key(new))
         sums = {layout.steps_key(new): old_sums[layout.steps_key(old)]}
+        if then.order.simtrace == order.simtrace:
+            copy(self.store, layout.steps_key(old), target, layout.steps_key(new))
+        else:
+            files[layout.steps_key(new)] = dump_steps(order, StoredOutput(self.store).steps(old))
         for key, old_key in _origins(then, order).items():
             if not old_key or not self._is_whole(old_key, old_sums):
                 missing.append(key)
@@ -242,9 +246,9 @@ def _relabelled(record: HeatRecord, order: HeatOrder) -> HeatRecord:
 def _origins(record: HeatRecord, now: HeatOrder) -> dict[str, str | None]:
     """For each file that is made from the steps, the key of the same file in the other output."""
     then = record.order
-    old_keys, keys = (derived_files(order.id, _names(order)) for order in (then, now))
+    old_keys, keys = (derived_files(one.id, _names(one), now.simtrace) for one in (then, now))
     origins: dict[str, str | None] = dict(zip(keys, old_keys, strict=True))
-    if record.incidents:
+    if record.incidents and now.simtrace:
         origins[layout.moments_key(now.id)] = layout.moments_key(then.id)
     for name, view in itertools.product(_names(now), now.views):
         looks_the_same = _on_screen(then, view) == _on_screen(now, view)

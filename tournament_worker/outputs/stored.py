@@ -14,13 +14,15 @@ from pydantic import ValidationError
 
 from tournament_worker.base.cache import has_asset, put_asset, read_asset
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import CarSummary, HeatSummaries, HeatSummary, summarize
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.results_reader import refuse_newer_format
+from tournament_worker.outputs.steps_file import parse_steps
 from tournament_worker.race.order import Billing, HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
-from tournament_worker.race.steps import TrialSteps, unpack
+from tournament_worker.race.steps import TrialSteps
 from tournament_worker.spec.tournament import CAR_VIEWS
 from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
@@ -53,24 +55,33 @@ def summary_as_stored(record: HeatRecord) -> HeatSummary:
     return summary
 
 
-def with_rendered_videos(results: HeatSummaries, files: Collection[str]) -> dict[str, HeatSummary]:
-    """Add the videos among `files` that `render` has made, which no record knows of."""
+def with_rendered_files(results: HeatSummaries, files: Collection[str]) -> dict[str, HeatSummary]:
+    """Add the videos and simtraces among `files` that `render` has made: no record has them."""
     filmed = {layout.heat_of(key) for key in files if key.endswith(".mp4")}
+    untraced = (heat for heat, summary in results.items() if not summary.cars[0].simtrace)
+    traced = {layout.heat_of(key) for key in files if key.endswith(".csv")}.intersection(untraced)
 
-    def car_with_videos(heat: str, car: CarSummary) -> CarSummary:
+    def car_with_files(heat: str, car: CarSummary) -> CarSummary:
         keys = (layout.video_key(car.name, heat, view) for view in CAR_VIEWS)
         found = (key for key in keys if key in files)
-        return replace(car, videos=tuple(dict.fromkeys([*car.videos, *found])))
+        simtrace = car.simtrace or layout.simtrace_key(car.name, heat)
+        return replace(
+            car,
+            videos=tuple(dict.fromkeys([*car.videos, *found])),
+            simtrace=simtrace if simtrace in files else car.simtrace,
+        )
 
-    def with_videos(heat: str, summary: HeatSummary) -> HeatSummary:
+    def with_files(heat: str, summary: HeatSummary) -> HeatSummary:
         cars, film = (
-            tuple(car_with_videos(heat, car) for car in summary.cars),
+            tuple(car_with_files(heat, car) for car in summary.cars),
             layout.film_key(heat),
         )
         return replace(summary, cars=cars, film=film if film in files else None)
 
     return {
-        heat: with_videos(heat, summary) if heat in filmed or summary.film else summary
+        heat: with_files(heat, summary)
+        if heat in filmed or heat in traced or summary.film
+        else summary
         for heat, summary in results.items()
     }
 
@@ -131,15 +142,24 @@ class StoredOutput:
     def heat_ids(self) -> list[str]:
         return finished_heats(self.store.sizes(layout.HEATS))
 
+    def require_heat(self, heat: str) -> None:
+        is_there = re.fullmatch(r"[\w-]+", heat) and self.store.read(layout.record_key(heat))
+        if not is_there:
+            raise InputError(
+                f"{self.store.location} has no heat {heat!r}. Use an id from its results.json."
+                + did_you_mean(heat, self.heat_ids())
+            )
+
     def summaries(self) -> dict[str, HeatSummary]:
         return {heat: summary_as_stored(self.record(heat)) for heat in self.heat_ids()}
 
-    def listed_videos(self) -> set[str]:
-        """The videos that `results.json` names, if it can be read."""
+    def listed_files(self) -> set[str]:
+        """The videos and simtraces that `results.json` names, if it can be read."""
         try:
             heats = json.loads(self.store.read(layout.RESULTS) or b"")["heats"]
             films = {heat["film"] for heat in heats if heat.get("film")}
-            return films | {key for heat in heats for car in heat["cars"] for key in car["videos"]}
+            cars = [car for heat in heats for car in heat["cars"]]
+            return films | {key for car in cars for key in (*car["videos"], car["simtrace"]) if key}
         except (ValueError, KeyError, TypeError, AttributeError):
             return set()
 
@@ -177,7 +197,9 @@ class StoredOutput:
     def steps(self, heat: str) -> list[TrialSteps]:
         content = self.store.read(layout.steps_key(heat))
         try:
-            return unpack(content or b"")
+            return parse_steps(content or b"")
+        except InputError as error:
+            raise InputError(f"{self._where(layout.steps_key(heat))}: {error}") from error
         except Exception as error:  # NumPy and zipfile have many ways to refuse damaged bytes.
             raise self._damaged(layout.steps_key(heat)) from error
 

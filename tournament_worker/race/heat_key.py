@@ -6,14 +6,14 @@ import json
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import HeatOrder
 
-_LABELS = dict.fromkeys(("id", "entrants", "gui", "views", "billing"), True) | {
+_LABELS = dict.fromkeys(("id", "entrants", "gui", "views", "simtrace", "billing"), True) | {
     "track": {"name"},
     "pairing": {"id"},
 }
 
 
 def heat_key(order: HeatOrder) -> str:
-    """The SHA-256 of the order, without its id, names, paths, `gui`, views and billing.
+    """The SHA-256 of the order, without its id, names, paths, `gui`, billing and choice of files.
 
     Whatever else an order holds counts, so a new rule needs no change here.
     """

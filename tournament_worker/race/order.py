@@ -60,6 +60,8 @@ class HeatOrder(Section):
     """The cache's key for the user's `reward_function.py`."""
     views: tuple[View, ...] = ()
     """The videos to make."""
+    simtrace: bool = Field(True, exclude_if=bool)
+    """If false, simtraces and moments are left for later, and the steps are packed small."""
     billing: Billing = Billing()
     pairing: Pairing | None = Field(None, exclude_if=lambda pairing: pairing is None)
     """Only with a learner. Without it, nobody is told anything or keeps anything."""

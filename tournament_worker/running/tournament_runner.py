@@ -18,10 +18,11 @@ from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.results import write_results
 from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.reusing import EarlierOutput
-from tournament_worker.outputs.stored import StoredOutput, summary_as_stored, with_rendered_videos
+from tournament_worker.outputs.stored import StoredOutput, summary_as_stored, with_rendered_files
 from tournament_worker.outputs.vacancy import require_room_for_a_run
 from tournament_worker.race.pairing import PastHeat, heats_raced_again
 from tournament_worker.race.record import HeatRecord
+from tournament_worker.running.engine_advice import advise_local
 from tournament_worker.running.engines.protocol import Engine
 from tournament_worker.running.events import Event, HeatFinished, Started
 from tournament_worker.running.interim import Interim
@@ -41,8 +42,13 @@ class TournamentRunner:
         on_event: Callable[[Event], object],
         on_results: Callable[[Progress, HeatSummaries], None] = lambda progress, results: None,
         reuse: Sequence[str] = (),
+        suggest_local: bool = False,
     ) -> None:
-        """`reuse` names the outputs to take heats from, in the order to look in them."""
+        """`reuse` names the outputs to take heats from, in the order to look in them.
+
+        With `suggest_local`, it says before the first heat if that engine would save minutes.
+        """
+        self._suggest_local = suggest_local
         self._earlier = [EarlierOutput(open_store(o), plan.tournament.simulator) for o in reuse]
         self._lacking: dict[str, list[str]] = {}
         """The files to make, for each heat that this run has reused."""
@@ -124,7 +130,7 @@ class TournamentRunner:
         for heat, keys in damaged.items():
             failures += remake(self._stored, self._stored.record(heat), keys)
         remade = {heat: self._results[heat] for heat in damaged}
-        self._results |= with_rendered_videos(remade, self._stored.heat_files())
+        self._results |= with_rendered_files(remade, self._stored.heat_files())
         return failures
 
     def _race_round(self, engine: Engine, progress: Progress, interim: Interim) -> None:
@@ -136,6 +142,9 @@ class TournamentRunner:
                 past += [PastHeat.of(record)] if record.order.pairing else []
             if not (orders := [order for order in orders if order.id not in self._results]):
                 return
+        if self._suggest_local:
+            self._suggest_local = False
+            advise_local(self._plan, progress, len(self._results), len(orders))
         if again := heats_raced_again(orders):  # They show no progress, and may take long.
             _log.info("Racing %s again, to restore a learner.", plural(again, "earlier heat"))
         for records in engine.race(orders, past):

@@ -34,6 +34,13 @@ class History:
         """Note the poses that `Simulator.step` has just left in `bodies`."""
         _record(self._poses, self._steps, bodies, controls)
 
+    def follow(self, bodies: Table, controls: Table) -> None:
+        """For a single arena, a step for each row. Only those that the ring can hold cost time."""
+        forgotten = max(len(bodies) - self._poses.shape[2], 0)
+        self._steps += forgotten
+        for row in range(forgotten, len(bodies)):
+            self.step(bodies[row : row + 1], controls[row : row + 1])
+
     def scans(self, lidar: Lidar) -> Ints:
         """By arena: which of the lidar's scans is the latest, counted from 0."""
         return (self._steps * self._scan_rate_hz(lidar) / self._rate_hz + 1e-9).astype(np.int64)

@@ -23,6 +23,7 @@ MAX_STAGES = 50
 SimulatorName: TypeAlias = Literal["builtin", "gazebo"]
 SIMULATORS: tuple[SimulatorName, ...] = get_args(SimulatorName)
 Device: TypeAlias = Literal["cpu", "cuda"]
+WhichHeats: TypeAlias = Literal["all", "final", "none"]
 View: TypeAlias = Literal["pip", "chase", "top", "onboard", "broadcast"]
 VIEWS: tuple[View, ...] = get_args(View)
 CAR_VIEWS: tuple[View, ...] = tuple(view for view in VIEWS if view != "broadcast")
@@ -50,8 +51,10 @@ class Tournament(Section):
     device: Device = "cpu"
     """Where networks run."""
     stages: tuple[Stage, ...] = Field((Stage(),), min_length=1, max_length=MAX_STAGES)
-    video: Literal["all", "final", "none"] = "all"
+    video: WhichHeats = "all"
     views: Several[View] = Field(("pip",), min_length=1)
+    simtrace: WhichHeats = "all"
+    """The others are stored small, and `tournament render` makes their simtraces later."""
     race: Race = Race()
     conditions: Conditions = Conditions()
     palette: Palette = Palette()

@@ -63,7 +63,7 @@ class Audit:
         fixtures = {fixture.id: fixture for fixture in progress.fixtures}
         paired = paired_orders(self._plan, progress.fixtures)
         changed: dict[str, None] = {}
-        listed = self._stored.listed_videos()
+        listed = self._stored.listed_files()
         for heat in sorted(results):
             record = self._stored.record(heat)
             changed |= dict.fromkeys(differences(record))
@@ -165,6 +165,8 @@ def _agrees(published: object, derived: object, key: str = "") -> bool:
     """Compare results. Keys that one side lacks are from another version, and are skipped."""
     if isinstance(published, dict) and isinstance(derived, dict):
         shared = (published.keys() & derived.keys()) - {"videos", "film"}
+        if "simtrace" in shared and derived["simtrace"] is None:  # `render` may have made it.
+            shared.remove("simtrace")
         return all(_agrees(published[name], derived[name], name) for name in shared)
     if isinstance(published, list) and isinstance(derived, list):
         return len(published) == len(derived) and all(map(_agrees, published, derived))

@@ -49,14 +49,14 @@ async function fetchHeat(number) {
       .catch(() => null),
   ]);
   if (!event || !track || script === null) return null;
-  return { ...card, track, cars: card.names.map(event.entrant), trials: readTrials(script, card), event };
+  return { ...card, track, cars: card.names.map(event.entrant), trials: await readTrials(script, card), event };
 }
 
 /** None if the file is missing or cut short. The heat's cards are shown all the same. */
-function readTrials(script, { names, stepS }) {
+async function readTrials(script, { names, stepS }) {
   try {
     const replay = JSON.parse(script.slice(script.indexOf("(") + 1, script.lastIndexOf(")")));
-    return unpackReplay(replay, names.length, stepS).trials;
+    return (await unpackReplay(replay, names.length, stepS)).trials;
   } catch {
     return [];
   }

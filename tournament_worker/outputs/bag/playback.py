@@ -47,8 +47,9 @@ class Playback:
 
     def read(self, sensor: str, slot: int, row: int) -> Table:
         """One reading, as a batch of one. A trial's rows may be skipped, but not gone back to."""
-        for step in range(self._row + 1, row + 1):
-            self._simulator.step(self._bodies[step : step + 1], self._controls[step : step + 1])
+        if row > self._row:
+            since = slice(self._row + 1, row + 1)
+            self._simulator.step(self._bodies[since], self._controls[since])
         self._row = row
         bodies = self._bodies[row : row + 1]
         return self._simulator.sense(sensor, bodies, _ONLY_ARENA, np.array([slot]))
@@ -58,17 +59,19 @@ class Playback:
 
 
 class _PosedBuiltin(BuiltinSimulator):
-    """It moves nothing: each step's `bodies` already hold the poses that follow from it."""
+    """It moves nothing: `bodies` has a row for each step, with the poses that follow from it."""
 
     def step(self, bodies: Table, controls: Table) -> None:
-        self._effects.step()
-        self._history.step(bodies, controls)
+        for _ in range(len(bodies)):
+            self._effects.step()
+        self._history.follow(bodies, controls)
 
 
 class _PosedGazebo(GazeboSimulator):
     def step(self, bodies: Table, controls: Table) -> None:
-        self._effects.step()
-        self._history.step(bodies, controls)
+        for _ in range(len(bodies)):
+            self._effects.step()
+        self._history.follow(bodies, controls)
         self._readings = {}
 
 

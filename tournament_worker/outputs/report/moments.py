@@ -1,20 +1,21 @@
 """The moments before each incident of a heat, as a script that the report loads when asked."""
 
 import functools
-import json
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from pydantic_core import to_json
 
-from tournament_worker.base.arrays import Pixels, Table
+from tournament_worker.base.arrays import Bools, Pixels
 from tournament_worker.outputs.bag.playback import PUT_THERE, Playback
 from tournament_worker.outputs.logged_bodies import logged_bodies
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.race.batch import world_spec_of
-from tournament_worker.race.record import HeatRecord, Incident
+from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
 from tournament_worker.sim.builtin.camera import video_frame
 from tournament_worker.sim.builtin.scenery import scenery_of
@@ -33,33 +34,46 @@ _DRIVERS_EYE = Camera(width=256, height=192, field_rad=1.4, up_m=0.2, pitch_rad=
 def moments_script(record: HeatRecord, trials: Sequence[TrialSteps]) -> bytes:
     """One item for each of the record's incidents. docs/outputs.md lists its keys."""
     step_s, views = record.order.vehicle.step_s, _Views(record, trials)
-    moments, counts = [], Counter[int]()
+    put_there = [np.isin(trial.cars["status"], PUT_THERE) for trial in trials]
+    moments, counts, strips = [], Counter[int](), list[tuple[dict[str, object], list[_Glance]]]()
     for incident in record.incidents:
-        own = trials[incident.trial].cars[: incident.step + 1, incident.slot]
-        reach = _steps_back(own, _TRACE_S, step_s)
+        trial, step, slot = incident.trial, incident.step, incident.slot
+        own, put = trials[trial].cars[:, slot], put_there[trial][:step, slot]
+        reach = _steps_back(put, _TRACE_S, step_s)
         stride = math.ceil(reach / (_MOST_SAMPLES - 1)) or 1
         back = np.arange(0, reach + 1, stride)[::-1]
-        counts[incident.slot] += 1
-        is_filmed = counts[incident.slot] <= _FILMED_INCIDENTS
-        frame_reach = _steps_back(own, _FRAMES_S, step_s)
-        moments.append(
-            {
-                "times": (-back * step_s).round(3).tolist(),
-                "speed": own["speed"][incident.step - back].round(2).tolist(),
-                "steering": own["steering_deg"][incident.step - back].round(1).tolist(),
-                "frames": views.strip(incident, frame_reach) if is_filmed else None,
-                "seen": views.is_seen(incident.slot),
-            }
-        )
-    content = json.dumps({"id": record.order.id, "moments": moments}, separators=(",", ":"))
-    return f"tournamentMoments({content});\n".encode()
+        moment = {
+            "times": (-back * step_s).round(3).tolist(),
+            "speed": own["speed"][step - back].round(2).tolist(),
+            "steering": own["steering_deg"][step - back].round(1).tolist(),
+            "frames": None,
+            "seen": views.is_seen(slot),
+        }
+        moments.append(moment)
+        counts[slot] += 1
+        if counts[slot] <= _FILMED_INCIDENTS:
+            reach = _steps_back(put, _FRAMES_S, step_s)
+            back = np.array([reach, reach // 2, 0])
+            frames = moment["frames"] = {"times": (-back * step_s).round(3).tolist()}
+            strips.append((frames, [_Glance(trial, row, slot) for row in (step - back).tolist()]))
+    # In the order of the race, since a playback cannot go back.
+    wanted = sorted({glance for _, glances in strips for glance in glances})
+    pictures = {glance: _small(views.frame(glance)) for glance in wanted}
+    for frames, glances in strips:
+        frames["jpeg"] = _jpeg([pictures[glance] for glance in glances])
+    return b"tournamentMoments(%b);\n" % to_json({"id": record.order.id, "moments": moments})
 
 
-def _steps_back(rows: Table, seconds: float, step_s: float) -> int:
-    """From the last row: that long, or only to where the car was last put down."""
-    before = rows["status"][-1 - round(seconds / step_s) : -1][::-1]
-    put = np.flatnonzero(np.isin(before, PUT_THERE))
-    return int(put[0]) + 1 if len(put) else len(before)
+def _steps_back(put_there: Bools, seconds: float, step_s: float) -> int:
+    """From the row after these: that long, or only to where the car was last put down."""
+    before = put_there[::-1][: round(seconds / step_s)]
+    return int(before.argmax()) + 1 if before.any() else len(before)
+
+
+class _Glance(NamedTuple):
+    trial: int
+    row: int
+    slot: int
 
 
 class _Views:
@@ -72,32 +86,20 @@ class _Views:
         self._cameras = [
             next(filter(cameras.get, entrant.sensors), None) for entrant in record.order.entrants
         ]
-        self._playbacks: dict[int, tuple[int, Playback]] = {}
-        """By slot, with its trial. Two cars' moments may overlap, and a playback cannot go back."""
+        self._begun: int | None = None
+        """The trial that the playback is in."""
 
     def is_seen(self, slot: int) -> bool:
         return self._cameras[slot] is not None and self._record.order.simulator == "builtin"
 
-    def strip(self, incident: Incident, reach: int) -> dict[str, object]:
-        back = np.array([reach, reach // 2, 0])
-        frames = [self._frame(incident.trial, incident.slot, row) for row in incident.step - back]
-        strip = cv2.cvtColor(
-            np.hstack([_small(frame)[..., :3] for frame in frames]), cv2.COLOR_RGB2BGR
-        )
-        options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-        return {
-            "times": (-back * self._world.vehicle.step_s).round(3).tolist(),
-            "jpeg": encode(cv2.imencode(".jpg", strip, options)[1].tobytes()),
-        }
-
-    def _frame(self, trial: int, slot: int, row: int) -> Pixels:
+    def frame(self, glance: _Glance) -> Pixels:
+        trial, row, slot = glance
         if (camera := self._cameras[slot]) is None:
             return self._drivers_view(self._trials[trial], slot, row)
-        begun, playback = self._playbacks.get(slot) or (None, Playback(self._record))
-        if begun != trial:
-            playback.begin(trial, self._trials[trial])
-            self._playbacks[slot] = trial, playback
-        eyes = playback.read(camera, slot, row)
+        if self._begun != trial:
+            self._playback.begin(trial, self._trials[trial])
+            self._begun = trial
+        eyes = self._playback.read(camera, slot, row)
         left: Pixels = eyes.reshape(-1, *eyes.shape[-3:])[0]
         return left
 
@@ -112,6 +114,10 @@ class _Views:
         return video_frame(eye, mount, (scenery, self._solids, bodies))
 
     @functools.cached_property
+    def _playback(self) -> Playback:
+        return Playback(self._record)
+
+    @functools.cached_property
     def _solids(self) -> Solids:
         return solids_of(self._world)
 
@@ -120,4 +126,13 @@ def _small(frame: Pixels) -> Pixels:
     height, width = frame.shape[:2]
     scale = min(_FRAME_PX[0] / width, _FRAME_PX[1] / height)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
-    return np.asarray(cv2.resize(frame, size, interpolation=cv2.INTER_AREA), np.uint8)
+    # Down to half the size, the quicker method still takes in every pixel.
+    method = cv2.INTER_LINEAR if scale > 0.5 else cv2.INTER_AREA
+    return np.asarray(cv2.resize(frame, size, interpolation=method), np.uint8)
+
+
+def _jpeg(frames: Sequence[Pixels]) -> str:
+    """The frames side by side. A fourth channel is dropped."""
+    strip = cv2.cvtColor(cv2.hconcat(frames), cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY]
+    return encode(cv2.imencode(".jpg", strip, options)[1].tobytes())

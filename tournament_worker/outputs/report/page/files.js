@@ -25,9 +25,9 @@ function loader(file, callback, unpack) {
   };
 }
 
-const loadReplay = loader("replay.js", "tournamentReplay", (content, heat) => {
-  const replay = unpackReplay(content, heat.cars.length, stageOf(heat).stepS);
-  adoptIncidents(heat, replay.incidents);
+const loadReplay = loader("replay.js", "tournamentReplay", async (content, heat) => {
+  const replay = await unpackReplay(content, heat.cars.length, stageOf(heat).stepS).catch(() => null);
+  if (replay) adoptIncidents(heat, replay.incidents);
   return replay;
 });
 

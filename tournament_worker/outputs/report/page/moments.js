@@ -1,11 +1,12 @@
 // The seconds before an incident: the car's speed, its steering, and its camera frames.
 
-const NO_MOMENTS = "The speed, steering and camera frames are not beside the page. `tournament report` makes them.";
+const noMoments = (heat) =>
+  `The speed, steering and camera frames are not beside the page. \`tournament render OUT ${heat.id} --simtrace\` makes them.`;
 const NO_FRAMES = "Frames are kept only for a car's first incidents in a heat. `tournament render` with `--view onboard` films the rest.";
 
 const momentOf = (incident) => eventually("div.moment", async () => {
   const moment = (await loadMoments(incident.heat))?.[incident.index];
-  if (!moment) return el("p.aside", withCode(NO_MOMENTS));
+  if (!moment) return el("p.aside", withCode(noMoments(incident.heat)));
   const from = Math.min(moment.times[0], -0.5);
   const marks = ticks(from, 0, 4).map((time) => [time, time ? `${time} s` : "0"]);
   const chart = (title, values, atLeast) => lineChart({

@@ -30,30 +30,61 @@ function readIncidents(base64) {
 const kindOf = ({ rule, hit }) => (hit === "wall" ? "wall crash" : words(rule));
 
 /** `replay` is what a replay.js passes to `tournamentReplay`. */
-function unpackReplay(replay, slots, stepS) {
+async function unpackReplay(replay, slots, stepS) {
   const incidents = readIncidents(replay.incidents);
-  const trials = replay.trials.map((trial, index) => ({
-    ...unpackTrial(trial, slots, stepS),
+  const trials = await Promise.all(replay.trials.map(async (trial, index) => ({
+    ...unpackTrial(trial, trial.columns ? await readColumns(trial, slots) : readFrames(trial, slots), slots, stepS),
     boxes: replay.boxes,
     incidents: incidents.filter((incident) => incident.trial === index),
-  }));
+  })));
   return { incidents, trials };
 }
 
-function unpackTrial(trial, slots, stepS) {
+const floatsOf = (base64) => new Float32Array(bytesOf(base64).buffer);
+
+/** Undoes `replay._packed`. Gives a car's fields, and the bots' poses, in a row. */
+async function readColumns({ columns, rows }, slots) {
+  const SCALES = [1e3, 1e3, 1e3, 100, 1e3, 1, 1];
+  const inflated = new Response(bytesOf(columns)).body.pipeThrough(new DecompressionStream("deflate"));
+  const planes = new Uint8Array(await new Response(inflated).arrayBuffer());
+  const size = planes.length / 4;
+  const values = new Int32Array(size);
+  for (let at = 0, change = 0; at < size; at++) {
+    const folded = planes[at] | planes[size + at] << 8 | planes[2 * size + at] << 16 | planes[3 * size + at] << 24;
+    const isFirst = at % rows === 0;
+    change = (isFirst ? 0 : change) + ((folded >>> 1) ^ -(folded & 1));
+    values[at] = (isFirst ? 0 : values[at - 1]) + change;
+  }
+  const ofCars = slots * SCALES.length;
+  return {
+    fields: (row, slot) => SCALES.map((scale, field) => values[(slot * SCALES.length + field) * rows + row] / scale),
+    bots: (row) => range(size / rows - ofCars).map((column) => values[(ofCars + column) * rows + row] / SCALES[0]),
+  };
+}
+
+/** The same, from the replays in outputs of earlier releases. */
+function readFrames(trial, slots) {
   const FRAME_SIZE = 23;
-  const cars = bytesOf(trial.cars);
-  const [still, moving] = [trial.still, trial.moving].map((poses) => new Float32Array(bytesOf(poses).buffer));
+  const [cars, moving] = [bytesOf(trial.cars), floatsOf(trial.moving)];
+  const perRow = moving.length / (trial.rows || 1);
+  return {
+    fields(row, slot) {
+      const at = (row * slots + slot) * FRAME_SIZE;
+      return [...range(5).map((field) => cars.getFloat32(at + 4 * field, true)), cars.getUint16(at + 20, true), cars.getUint8(at + 22)];
+    },
+    bots: (row) => moving.subarray(row * perRow, (row + 1) * perRow),
+  };
+}
+
+function unpackTrial(trial, { fields, bots }, slots, stepS) {
+  const still = floatsOf(trial.still);
   const poses = (values) => range(values.length / 3).map((index) => {
-    const [x, y, yaw] = values.subarray(3 * index);
+    const [x, y, yaw] = values.slice(3 * index, 3 * index + 3);
     return { x, y, yaw };
   });
-  const perRow = moving.length / (trial.rows || 1);
   function car(row, slot) {
-    const at = (row * slots + slot) * FRAME_SIZE;
-    const [x, y, yaw, speed, distance] = range(5).map((field) => cars.getFloat32(at + 4 * field, true));
-    const status = FORMAT.statuses[cars.getUint8(at + 22)];
-    return { x, y, yaw, speed: Math.abs(speed), distance, lap: cars.getUint16(at + 20, true), status, stepS };
+    const [x, y, yaw, speed, distance, lap, status] = fields(row, slot);
+    return { x, y, yaw, speed: Math.abs(speed), distance, lap, status: FORMAT.statuses[status], stepS };
   }
   return {
     stepS,
@@ -62,7 +93,7 @@ function unpackTrial(trial, slots, stepS) {
     laps: trial.laps,
     /** By slot: the last row in which the car raced. */
     lastRows: range(slots).map((slot) => range(trial.rows).findLast((row) => onTrack(car(row, slot))) ?? 0),
-    traffic: (row) => [...poses(still), ...poses(moving.subarray(row * perRow, (row + 1) * perRow))],
+    traffic: (row) => [...poses(still), ...poses(bots(row))],
   };
 }
 
