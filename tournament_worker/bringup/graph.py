@@ -63,6 +63,7 @@ def describe_graph(
     simulator: SimulatorName | None = None,
     reuse: Sequence[str] = (),
     plan_file: str | None = None,
+    suggest_local: bool = False,
 ) -> Graph:
     """List the nodes to start. Without a `time_scale`, the parameter file's is used.
 
@@ -96,6 +97,7 @@ def describe_graph(
         "out": out,
         "allow_code": allow_code,
         "simulator": simulator or "",
+        "suggest_local": suggest_local,
     }
     job |= {key: value for key, value in (("reuse", list(reuse)), ("plan", plan_file)) if value}
     return Graph(

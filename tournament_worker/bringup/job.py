@@ -117,6 +117,7 @@ def _race_on_ros(
             simulator=job.simulator,
             reuse=reuse,
             plan_file=resolved.name if plan else None,
+            suggest_local=not job.time_scale and job.namespace == "/",  # Or ROS is wanted.
         )
         Supervisor(graph, out, send).run()
 

@@ -38,6 +38,7 @@ class OrchestratorNode(GraphNode):
             "plan", "", "Set by a league, which has resolved config already"
         )
         self._reuse = self.parameter("reuse", [""], "Outputs to take heats from")
+        self._suggest_local = self.parameter("suggest_local", False, "Say if it would save minutes")
         self._engine = GraphEngine(self, self._out)
         self._standings = self.publisher(String, names.STANDINGS, LATCHED)
 
@@ -51,7 +52,9 @@ class OrchestratorNode(GraphNode):
         )
         store = open_store(self._out)
         self._engine.enter(plan.entrants)
-        runner = TournamentRunner(plan, store, self._on_event, self._publish_standings, reuse)
+        runner = TournamentRunner(
+            plan, store, self._on_event, self._publish_standings, reuse, self._suggest_local
+        )
         runner.run(self._engine, quick=bool(self._plan))
         if not parent_link():
             print(read_results(store), flush=True)
