@@ -39,14 +39,14 @@ def order_of(*entrants, track="oval", seed=1, conditions=None, **race):
     )
 
 
-def race(*orders, arenas=None):
-    """The finished heats, in the order given."""
+def race(*orders, arenas=None, known=None):
+    """The finished heats, in the order given. With `known`, they share their repeated steps."""
     waiting = list(orders)
 
     def take(count):
         return [waiting.pop(0) for _ in range(min(count, len(waiting)))]
 
-    with contextlib.closing(HeatRunner()) as runner:
+    with contextlib.closing(HeatRunner(known)) as runner:
         heats = {h.record.order.id: h for h in runner.race(take(arenas or len(orders)), take)}
     return [heats[order.id] for order in orders]
 

@@ -4,6 +4,7 @@ Heat orders name their models and tracks by hash alone, and every process on a m
 here. Nothing in the cache is precious: it can be deleted whenever no tournament is running.
 """
 
+import functools
 import hashlib
 import os
 import tempfile
@@ -81,6 +82,11 @@ def asset_folder(sha256: str) -> Path:
 def asset_names(sha256: str) -> set[str]:
     folder = asset_folder(sha256)
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+@functools.cache
+def asset_bytes(sha256: str) -> int:
+    return sum((asset_folder(sha256) / name).stat().st_size for name in asset_names(sha256))
 
 
 def read_asset(sha256: str) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ may depend only on its own seed and observations, never on the other seats.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
 
 from tournament_worker.base.arrays import Floats, Ints
@@ -40,8 +41,20 @@ class Actions:
     """By row. The commands of these rows are ignored."""
 
 
+class Memory(Enum):
+    """What a seat's answer depends on, beside its latest observation."""
+
+    NONE = auto()
+    OBSERVATIONS = auto()
+    """Its seed and the trial's earlier observations, which `watch` can take in."""
+    HIDDEN = auto()
+    """Something that only `act` keeps up to date."""
+
+
 class Policy(ABC):
     """An entrant's mistakes come back as `Actions.faults`. An exception means that we failed."""
+
+    memory = Memory.HIDDEN
 
     def begin(self, seat: int, seed: int) -> None:  # noqa: B027
         """A trial starts for this seat. Loading belongs here, outside the decision timeout."""
@@ -49,6 +62,9 @@ class Policy(ABC):
     @abstractmethod
     def act(self, seats: Ints, observations: Observations, timeout_s: float) -> Actions:
         """Answer one observation for each seat, allowing each `timeout_s` of wall clock."""
+
+    def watch(self, seats: Ints, observations: Observations) -> None:  # noqa: B027
+        """In place of `act`: take in one observation for each seat, whose answer is known."""
 
     def end(self, seat: int) -> None:  # noqa: B027
         """The seat's heat is over. Keep nothing of it."""

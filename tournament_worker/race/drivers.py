@@ -1,16 +1,19 @@
 """The race loop's view of the policies, wherever they run."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.base.arrays import Bools, Floats, Ints
 from tournament_worker.base.seeds import derive_seed
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kinds import load_policy
-from tournament_worker.policies.protocol import Actions, Fault, Policy
+from tournament_worker.policies.protocol import Actions, Fault, Observations, Policy
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -18,6 +21,8 @@ from tournament_worker.vehicles.vehicle import Vehicle
 _LARGEST_COMMAND = 1e6
 _DECIMALS = 6
 _SPARE_POLICIES = 8
+_MOST_ROWS = 128
+"""Of one call of a policy. More pictures at once would take more memory, and be no faster."""
 
 
 @dataclass
@@ -43,6 +48,14 @@ class Decisions:
             self.choices[arenas, slots] = actions.choices
         for row, fault in actions.faults.items():
             self.faults[int(arenas[row]), int(slots[row])] = fault
+
+    def answers(self, seats: list[int]) -> Floats:
+        """(n, 3): steering, speed and choice. Seats count through the arenas' slots in order."""
+        return np.column_stack([self.commands.reshape(-1, 2)[seats], self.choices.ravel()[seats]])
+
+    def set_answers(self, seats: Ints | list[int], answers: ArrayLike) -> None:
+        rows = np.reshape(answers, (len(seats), 3))
+        self.commands.reshape(-1, 2)[seats], self.choices.ravel()[seats] = rows[:, :2], rows[:, 2]
 
 
 class Drivers(Protocol):
@@ -117,14 +130,13 @@ class LocalDrivers:
             self._seated[seat][1].begin(seat, policy_seed(trial, slot))
 
     def decide(self, batch: Batch) -> Decisions:
-        decisions, asking = Decisions.blank(batch), batch.asking.ravel()
-        for entrant, policy, all_seats in self._by_policy():
-            seats = all_seats[asking[all_seats]]
-            if len(seats):
-                arenas, slots = np.divmod(seats, self._cars)
-                seen = {sensor: batch.observe(sensor, arenas, slots) for sensor in entrant.sensors}
-                decisions.fill(arenas, slots, policy.act(seats, seen, self._timeout_s))
+        decisions = Decisions.blank(batch)
+        self._ask(batch, batch.asking.ravel(), decisions)
         return decisions
+
+    def repeated(self, arena: int) -> int:
+        """How many answers in the arena's heat were known without asking a policy."""
+        return 0
 
     def end(self, arena: int) -> None:
         """The arena's heat is over."""
@@ -133,6 +145,19 @@ class LocalDrivers:
                 policy, self._groups = self._seated.pop(seat)[1], None
                 policy.end(seat)
                 self._cache.give_back(policy)
+
+    def _ask(self, batch: Batch, wanted: Bools, decisions: Decisions) -> None:
+        for policy, seats, seen in self._observed(batch, wanted):
+            decisions.fill(*np.divmod(seats, self._cars), policy.act(seats, seen, self._timeout_s))
+
+    def _observed(self, batch: Batch, wanted: Bools) -> Iterator[tuple[Policy, Ints, Observations]]:
+        """What the `wanted` seats see, for one call of a policy at a time."""
+        for entrant, policy, all_seats in self._by_policy() if wanted.any() else ():
+            own = all_seats[wanted[all_seats]]
+            calls = math.ceil(len(own) / _MOST_ROWS)
+            for seats in (own[call::calls] for call in range(calls)):
+                arenas, slots = np.divmod(seats, self._cars)
+                yield policy, seats, {s: batch.observe(s, arenas, slots) for s in entrant.sensors}
 
     def _by_policy(self) -> list[tuple[Entrant, Policy, Ints]]:
         if self._groups is None:

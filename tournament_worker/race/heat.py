@@ -24,6 +24,8 @@ class FinishedHeat:
     trials: list[TrialSteps]
     timed_out: bool = False
     """A policy missed its deadline. The result stands only if the heat ran alone."""
+    repeated: int = 0
+    """How many of its decisions were known from another step. It depends on what else was raced."""
 
 
 class Heat:
@@ -60,7 +62,7 @@ class Heat:
     def add(self, result: TrialResult) -> None:
         self._results.append(result)
 
-    def finish(self) -> FinishedHeat:
+    def finish(self, repeated: int = 0) -> FinishedHeat:
         steps = [result.steps for result in self._results]
         trials = [self._score(index, result) for index, result in enumerate(self._results)]
         incidents = tuple(
@@ -85,7 +87,7 @@ class Heat:
             not_repeatable_because=tuple(dict.fromkeys(reasons)),
             warnings=tuple(warning for result in self._results for warning in result.warnings),
         )
-        return FinishedHeat(record, steps, timed_out)
+        return FinishedHeat(record, steps, timed_out, repeated)
 
     def _conditions(self, index: int) -> DrawnConditions:
         order = self.order

@@ -10,13 +10,16 @@ from tournament_worker.race.learners import Learners
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import PairingRun
+from tournament_worker.race.sharing.drivers import Known, SharingDrivers
 from tournament_worker.sim.factory import SimulatorCache
 
 
 class HeatRunner:
     """Keeps what is costly to set up, policies and the simulator, from one batch to the next."""
 
-    def __init__(self) -> None:
+    def __init__(self, known: Known | None = None) -> None:
+        """Without `known` it takes no short cuts: every step is drawn and decided."""
+        self._known = known
         self._cache = PolicyCache()
         self._simulators = SimulatorCache()
 
@@ -53,6 +56,8 @@ class HeatRunner:
     ) -> Iterator[FinishedHeat]:
         batch = new_batch(first, self._simulators)
         drivers = LocalDrivers(self._cache, batch.cars, batch.race.decision_timeout_s)
+        if self._known and first[0].simulator == "builtin" and not learners:
+            drivers = SharingDrivers(self._cache, batch, self._known)
         loop = RaceLoop(batch, drivers, learners)
         heats: dict[int, Heat] = {}
 
@@ -77,7 +82,7 @@ class HeatRunner:
                     heats[arena].add(result)
                     if not advance(arena):
                         drivers.end(arena)
-                        yield heats.pop(arena).finish()
+                        yield heats.pop(arena).finish(drivers.repeated(arena))
                 if ended and len(heats) < batch.size:
                     start(more(batch.size - len(heats)))
         finally:

@@ -19,17 +19,27 @@ class SensorEffects:
         self._seeds = np.zeros(arenas, np.int64)
         self._steps = np.zeros(arenas, np.int64)
         self._noise = np.zeros(arenas)
+        self._lights = np.zeros((arenas, 2))
         self._tints: dict[int, Floats] = {}
 
     def begin(self, arena: int, conditions: DrawnConditions, seed: int) -> None:
         self._seeds[arena], self._steps[arena] = seed, 0
         self._noise[arena] = conditions.sensor_noise
+        self._lights[arena] = conditions.lighting, conditions.colours
         self._tints.pop(arena, None)
         if (conditions.lighting, conditions.colours) != (1, 0):
             self._tints[arena] = tint(conditions, seed)
 
     def step(self) -> None:
         self._steps += 1
+
+    def looks(self, arenas: Ints, slots: Ints) -> Floats:
+        """For each car, all that `on_pictures` would change its picture by."""
+        noise, lights = self._noise[arenas], self._lights[arenas]
+        is_noisy = noise > 0
+        seeds = self._seeds[arenas] * (is_noisy | (lights[:, 1] != 0))
+        draws = seeds, self._steps[arenas] * is_noisy, slots * is_noisy
+        return np.column_stack([lights, noise, *draws])
 
     def on_pictures(self, sensor: str, pictures: Pixels, arenas: Ints, slots: Ints) -> Pixels:
         """Change n cars' RGB pictures in place."""

@@ -1,4 +1,4 @@
-"""Races stored heats again, with the models and tracks as they are now."""
+"""Races stored heats again, with the models and tracks as they are now, and no short cuts."""
 
 from collections.abc import Iterator, Sequence
 
@@ -65,7 +65,7 @@ def rerun_problems(
     if not fixtures:
         return
     orders, past = orders_and_past(plan, fixtures, plan.progress(results), results)
-    for rerun, trials in race_heats(orders, workers, past):
+    for rerun, trials in race_heats(orders, workers, past, short_cuts=False):
         heat = rerun.order.id
         record = stored.record(heat)
         if rerun.digest != record.digest:

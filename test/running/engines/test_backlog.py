@@ -5,6 +5,7 @@ import pytest
 from support.racing import order_of, pace_car
 
 from tournament_worker.base.errors import TournamentError
+from tournament_worker.running.engines import dealing
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
@@ -39,6 +40,46 @@ def test_every_heat_is_dealt_once_in_batches_of_few_entrants(entrants, workers):
     dealt = list(batches(orders, workers))
     assert sorted(o.id for batch in dealt for o in batch) == sorted(o.id for o in orders)
     assert max(len(seats(batch)) for batch in dealt) <= 24  # Where two neighbourhoods meet.
+
+
+@pytest.fixture
+def cameras(monkeypatch):
+    """Makes an entrant into a camera network of its own, of the size of DeepRacer's default."""
+    monkeypatch.setattr(dealing, "asset_bytes", lambda asset: 23_400_000)
+
+    def with_cameras(order):
+        own = [{"sensors": ("camera",), "asset": entrant.name} for entrant in order.entrants]
+        entrants = (one.model_copy(update=o) for one, o in zip(order.entrants, own, strict=True))
+        return order.model_copy(update={"entrants": tuple(entrants)})
+
+    return lambda orders: list(map(with_cameras, orders))
+
+
+def test_the_heats_of_one_front_car_go_to_one_worker(cameras):
+    one, other = batches(cameras(round_robin(24)), workers=2)
+    assert len(one) == len(other)
+    assert not {o.entrants[0].name for o in one} & {o.entrants[0].name for o in other}
+
+
+def test_long_races_of_camera_networks_get_fewer_arenas(cameras):
+    orders = cameras(round_robin(24))
+    long = [o.model_copy(update={"race": o.race.model_copy(update={"laps": 50})}) for o in orders]
+    assert max(map(len, batches(long, workers=1))) <= 64 < max(map(len, batches(orders, workers=1)))
+
+
+@pytest.mark.parametrize("meets_all", [True, False])
+def test_a_batch_never_holds_more_networks_than_fit_in_memory(cameras, meets_all):
+    orders = round_robin(60)
+    if not meets_all:  # As in a Swiss round.
+        orders = [o for o in orders if len({int(one.name) // 2 for one in o.entrants}) == 1]
+    backlog = Backlog(cameras(orders), workers=1)
+    (racing, key), raced = backlog.batch(), []
+    arenas = len(racing)
+    while racing:
+        assert len(seats(racing)) <= 25
+        raced.append(racing.pop(0).id)
+        racing += backlog.more(key, arenas - len(racing), racing)
+    assert sorted(raced) == sorted(order.id for order in orders)
 
 
 def test_a_crashed_batch_is_rerun_and_then_its_heats_singly_until_one_is_given_up():

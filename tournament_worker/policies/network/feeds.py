@@ -19,7 +19,7 @@ from tournament_worker.policies.network.description import (
     VectorFeed,
 )
 from tournament_worker.policies.network.scans import Scanner, nearest_rays
-from tournament_worker.policies.protocol import Observations
+from tournament_worker.policies.protocol import Memory, Observations
 from tournament_worker.vehicles.sensors import RAY_SENSOR, RAYS
 from tournament_worker.vehicles.vehicle import Vehicle
 
@@ -45,6 +45,12 @@ class Feeder:
             from tournament_worker.policies.network.road_view import RoadView  # It needs Numba.
 
             self._road = RoadView(vehicle)
+
+    @property
+    def memory(self) -> Memory:
+        if self._memories:
+            return Memory.HIDDEN
+        return Memory.NONE if all(map(_forgets, self._feeds.values())) else Memory.OBSERVATIONS
 
     def begin(self, seat: int, seed: int) -> None:
         self._past.pop(seat, None)
@@ -113,6 +119,16 @@ class Feeder:
             stack[-1] = newest
             past[name] = stack[1:]
         return stacks
+
+
+def _forgets(feed: Feed) -> bool:
+    """Whether its input follows from the latest observation alone."""
+    match feed:
+        case ImageFeed():
+            return feed.stack == 1
+        case VectorFeed():
+            return feed.stack == 1 and not any(scan.noise_m for scan in feed.scans)
+    return isinstance(feed, LidarFeed | RayFeed | StampFeed | OnesFeed)
 
 
 def _planes(feed: ImageFeed, frames: Pixels) -> Tensor:

@@ -24,6 +24,7 @@ class NetworkPolicy(Policy):
         graph = (asset_folder(asset) / self._description.graph_file).read_bytes()
         self._session = Session(graph, self._description, device)
         self._feeder = Feeder(self._description.feeds, vehicle)
+        self.memory = self._feeder.memory
 
     def begin(self, seat: int, seed: int) -> None:
         self._feeder.begin(seat, seed)
@@ -40,6 +41,9 @@ class NetworkPolicy(Policy):
                     return self._answer(seats, outputs)
         rows = range(len(seats))
         return _joined([self._alone(seats[r : r + 1], row_of(inputs, r), timeout_s) for r in rows])
+
+    def watch(self, seats: Ints, observations: Observations) -> None:
+        self._feeder.inputs(seats, observations)
 
     def end(self, seat: int) -> None:
         self._feeder.end(seat)

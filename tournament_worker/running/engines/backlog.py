@@ -2,45 +2,17 @@
 
 import itertools
 import logging
-import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import PastHeat, by_pairing
 from tournament_worker.race.record import HeatRecord
+from tournament_worker.running.engines import dealing
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
 _log = logging.getLogger(__name__)
-
-_MOST_ARENAS = 64
-_MOST_ARENAS_WITH_CODE = 2
-"""Every car of such a heat has a process of its own."""
-_MOST_ARENAS_WITH_VIDEO = 4
-"""Filming takes far longer than racing, and the other arenas wait for it."""
-_MOST_ENTRANTS = 16
-"""The most in one batch. Each holds a network in memory, and inference is batched by entrant."""
-
-
-def batch_key(order: HeatOrder) -> Hashable:
-    """Heats with the same key can share a batch."""
-    scene = (order.simulator, order.gui, order.track, order.palette)
-    return (*scene, _fitted_sensors(order), order.race, len(order.entrants), _most_arenas(order))
-
-
-def _fitted_sensors(order: HeatOrder) -> frozenset[str]:
-    """The sensors that a batch must share. Gazebo fits only those of the batch's first heat."""
-    entrants = () if order.simulator == "builtin" else order.entrants
-    return frozenset(sensor for entrant in entrants for sensor in entrant.sensors)
-
-
-def _most_arenas(order: HeatOrder) -> int:
-    if order.simulator != "builtin":
-        return 1
-    if order.reward_asset or any(entrant.kind == "python" for entrant in order.entrants):
-        return _MOST_ARENAS_WITH_CODE
-    return _MOST_ARENAS_WITH_VIDEO if order.views else _MOST_ARENAS
 
 
 class Backlog:
@@ -52,7 +24,7 @@ class Backlog:
         groups = defaultdict(list)
         for order in orders:
             if not order.pairing:
-                groups[batch_key(order)].append(order)
+                groups[dealing.batch_key(order)].append(order)
         paired = by_pairing(order for order in orders if order.pairing)
         self._pairings = deque(sorted(paired, key=len, reverse=True))
         self._known: dict[str, dict[int, PastHeat]] = defaultdict(dict)
@@ -61,13 +33,10 @@ class Backlog:
             self._remember(heat)
         self.breadth = len(paired) + sum(map(len, groups.values()))
         """The most workers that it can keep busy."""
-        self._arenas = {
-            key: _even_share(len(group), workers, _most_arenas(group[0]))
-            for key, group in groups.items()
-        }
+        dealt = {key: dealing.deal(group, workers) for key, group in groups.items()}
+        self._arenas = {key: arenas for key, (arenas, _) in dealt.items()}
         self._waiting: dict[Hashable, deque[HeatOrder]] = {
-            key: deque(_in_dealing_order(group, workers, self._arenas[key]))
-            for key, group in groups.items()
+            key: deque(heats) for key, (_, heats) in dealt.items()
         }
         self._failures: Counter[str] = Counter()
         self._suspects: deque[HeatOrder] = deque()
@@ -86,9 +55,21 @@ class Backlog:
                 return self.more(key, self._arenas[key]), key
         return [self._suspects.popleft()], None
 
-    def more(self, key: Hashable | None, count: int) -> list[HeatOrder]:
-        group = self._waiting.get(key, deque())
-        return [group.popleft() for _ in range(min(count, len(group)))]
+    def more(
+        self, key: Hashable | None, count: int, racing: Iterable[HeatOrder] = ()
+    ) -> list[HeatOrder]:
+        """Up to `count` heats for a batch that holds `racing`, if their models fit in with it."""
+        group, taken = self._waiting.get(key, deque()), list[HeatOrder]()
+        models = dealing.models_of(racing if group else ())
+        size = dealing.model_bytes(models)
+        while group and len(taken) < count:
+            new = dealing.models_of([group[0]]) - models
+            size += dealing.model_bytes(new)
+            if models and new and size > dealing.MOST_MODEL_BYTES:
+                break
+            models |= new
+            taken.append(group.popleft())
+        return taken
 
     def alone(self) -> list[HeatOrder]:
         """The next of `timed_out`, with the rest of its pairing."""
@@ -116,39 +97,11 @@ class Backlog:
                 self._pairings.append([order, *later])
             else:
                 is_first = self._failures[order.id] == 1
-                (self._waiting[batch_key(order)] if is_first else self._suspects).append(order)
+                (self._waiting[dealing.batch_key(order)] if is_first else self._suspects).append(
+                    order
+                )
         _log.warning("%s; racing its heats again", cause)
 
     def _remember(self, heat: PastHeat) -> None:
         if pairing := heat.order.pairing:
             self._known[pairing.id][pairing.heat] = heat
-
-
-def _even_share(heats: int, workers: int, most: int) -> int:
-    """A batch size that gives every worker the same number of full batches."""
-    return math.ceil(heats / (workers * math.ceil(heats / (workers * most))))
-
-
-def _in_dealing_order(orders: list[HeatOrder], workers: int, arenas: int) -> Iterator[HeatOrder]:
-    """With heats left over for refilling, the workers end together by themselves.
-
-    Without, a worker that was given the slowest entrants would end long after the others. So each
-    neighbourhood is then dealt round like cards, and every batch gets the same mix.
-    """
-    for neighbours in _neighbourhoods(orders):
-        hands = math.ceil(len(neighbours) / arenas) if len(orders) <= workers * arenas else 1
-        for hand in range(hands):
-            yield from neighbours[hand::hands]
-
-
-def _neighbourhoods(orders: Sequence[HeatOrder]) -> Iterator[list[HeatOrder]]:
-    """Put heats of the same few entrants together, so that each network's batch is full."""
-    names = sorted({entrant.name for order in orders for entrant in order.entrants})
-    number = {name: index for index, name in enumerate(names)}
-
-    def place(order: HeatOrder) -> list[list[int]]:
-        numbers = sorted(number[entrant.name] for entrant in order.entrants)
-        return [[n // size for n in numbers] for size in (_MOST_ENTRANTS // 2, 4, 2, 1)]
-
-    for _, neighbours in itertools.groupby(sorted(orders, key=place), lambda o: place(o)[0]):
-        yield list(neighbours)

@@ -43,6 +43,8 @@ class Done:
     record: HeatRecord
     upload: Upload | None = None
     trials: list[TrialSteps] = field(default_factory=list)
+    repeated: int = 0
+    """As in `FinishedHeat`."""
 
 
 @dataclass(frozen=True)

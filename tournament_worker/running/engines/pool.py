@@ -14,6 +14,7 @@ from tournament_worker.base.errors import DiskFullError, SimulatorError, Tournam
 from tournament_worker.base.processes import ONE_THREAD, huge_pages, start_child, stop_children
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import PastHeat
+from tournament_worker.race.sharing.answers import answers_file
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.messages import Done, Failed, Idle, Job, Room, TimedOut
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
@@ -24,13 +25,14 @@ _SILENCE_S = 1800.0
 
 
 class _Worker:
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, answers: int | None) -> None:
         self.connection, theirs = Pipe()
         with theirs:
             module = "tournament_worker.running.engines.worker"
+            files = [theirs.fileno()] if answers is None else [theirs.fileno(), answers]
             self.process = start_child(
-                [sys.executable, "-P", "-m", module, str(theirs.fileno()), f"worker-{number}"],
-                pass_fds=[theirs.fileno()],
+                [sys.executable, "-P", "-m", module, f"worker-{number}", *map(str, files)],
+                pass_fds=files,
                 stdin=subprocess.DEVNULL,
                 env=os.environ | ONE_THREAD | huge_pages(),
             )
@@ -52,8 +54,10 @@ class _Worker:
 
 
 class Pool:
-    def __init__(self, size: int, out: str | None) -> None:
+    def __init__(self, size: int, out: str | None, short_cuts: bool = True) -> None:
+        """Without `short_cuts`, every step of every heat is drawn and decided."""
         self._size, self._out = size, out
+        self._answers = answers_file(size) if short_cuts else None
         self._workers: list[_Worker] = []
         self._numbers = itertools.count()
         self._failed_starts = 0
@@ -65,7 +69,7 @@ class Pool:
         backlog = Backlog(orders, self._size, past)
         while backlog or backlog.timed_out or self._busy:
             while len(self._workers) < min(self._size, backlog.breadth):
-                self._workers.append(_Worker(next(self._numbers)))
+                self._workers.append(_Worker(next(self._numbers), self._answers))
             for worker in self._workers:
                 if worker.idle:
                     self._assign_work(worker, backlog)
@@ -86,6 +90,9 @@ class Pool:
                     worker.process.wait(deadline - time.monotonic())
         stop_children(worker.process for worker in self._workers)
         self._workers = []
+        if self._answers is not None:
+            os.close(self._answers)
+            self._answers = None
 
     @property
     def _busy(self) -> bool:
@@ -113,7 +120,7 @@ class Pool:
             case Idle():
                 worker.idle, self._failed_starts = True, 0
             case Room(arenas):
-                orders = backlog.more(worker.batch_key, arenas)
+                orders = backlog.more(worker.batch_key, arenas, worker.racing.values())
                 worker.give(orders, orders)
             case TimedOut(heat):
                 backlog.timed_out.append(worker.racing.pop(heat))

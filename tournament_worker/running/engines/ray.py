@@ -19,6 +19,7 @@ from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.messages import Job
 from tournament_worker.running.engines.ray_task import Outcome, race_batch
+from tournament_worker.running.engines.savings import Savings
 from tournament_worker.storage import s3_settings
 from tournament_worker.storage.locations import is_s3
 
@@ -37,6 +38,7 @@ class RayEngine:
         self._assets: dict[str, Any] = {}
         """Ray's reference to each asset's files. A machine fetches those its cache lacks."""
         self._running: dict[Any, list[HeatOrder]] = {}
+        self._savings = Savings()
         self._had_cpus = self._progressed = time.monotonic()
 
     def race(
@@ -60,6 +62,7 @@ class RayEngine:
     def close(self) -> None:
         if self._ray:
             self._ray.shutdown()
+        self._savings.log()
 
     def _cpus(self) -> int:
         return int(self._ray.cluster_resources().get("CPU", 0))
@@ -94,7 +97,9 @@ class RayEngine:
         if outcome.error:
             raise outcome.error
         backlog.timed_out.extend(orders.pop(heat) for heat in outcome.timed_out)
+        self._savings.repeated += outcome.repeated
         for record in outcome.records:
+            self._savings.decisions += record.decisions
             del orders[record.order.id]
             backlog.finished(record)
         if orders:

@@ -22,6 +22,8 @@ from tournament_worker.storage.protocol import Store
 class Outcome:
     records: list[HeatRecord] = field(default_factory=list)
     """Confirmed by the store."""
+    repeated: int = 0
+    """How many of their decisions were not computed."""
     timed_out: list[str] = field(default_factory=list)
     simulator_failure: str = ""
     """Why the other heats are unfinished."""
@@ -70,10 +72,11 @@ def _shared_store(out: str) -> Store:
 
 @functools.cache
 def _runner() -> Any:
-    """One runner for each Ray worker, so that later tasks reuse its networks and simulator."""
+    """One runner for each Ray worker, so that later tasks reuse its networks and its answers."""
     from tournament_worker.race.heat_runner import HeatRunner
+    from tournament_worker.race.sharing.drivers import Known
 
-    return HeatRunner()
+    return HeatRunner(Known())
 
 
 def _race(job: Job, store: Store, outcome: Outcome) -> None:
@@ -96,3 +99,4 @@ def _race(job: Job, store: Store, outcome: Outcome) -> None:
         record = pack_heat(upload, heat.record, heat.trials)
         upload.deliver(store)
         outcome.records.append(record)
+        outcome.repeated += heat.repeated

@@ -12,6 +12,8 @@ from tournament_worker.outputs.heat_files import pack_heat
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.sharing.answers import AnswerTable
+from tournament_worker.race.sharing.drivers import Known
 from tournament_worker.running.engines.job import race_job
 from tournament_worker.running.engines.messages import (
     Alive,
@@ -26,8 +28,8 @@ from tournament_worker.running.engines.messages import (
 _ALIVE_EVERY_S = 5.0
 
 
-def serve(parent: Connection) -> None:
-    with contextlib.closing(HeatRunner()) as runner:
+def serve(parent: Connection, known: Known | None) -> None:
+    with contextlib.closing(HeatRunner(known)) as runner:
         while True:
             parent.send(Idle())
             job: Job = parent.recv()
@@ -57,13 +59,15 @@ def _race(runner: HeatRunner, job: Job, parent: Connection) -> None:
         if isinstance(heat, TimedOut):
             parent.send(heat)
         elif job.out is None:
-            parent.send(Done(heat.record, trials=heat.trials))
+            parent.send(Done(heat.record, trials=heat.trials, repeated=heat.repeated))
         else:
             upload = Outbox(job.out).new_upload()
-            parent.send(Done(pack_heat(upload, heat.record, heat.trials), upload))
+            record = pack_heat(upload, heat.record, heat.trials)
+            parent.send(Done(record, upload, repeated=heat.repeated))
 
 
 if __name__ == "__main__":
     exit_quickly()
-    with profiled(sys.argv[2]), contextlib.suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+    name, (pipe, *answers) = sys.argv[1], map(int, sys.argv[2:])
+    with profiled(name), contextlib.suppress(EOFError, ConnectionError):
+        serve(Connection(pipe), Known(AnswerTable(*answers)) if answers else None)

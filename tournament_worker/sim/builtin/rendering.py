@@ -6,6 +6,8 @@ import operator
 import threading
 from typing import TypeAlias
 
+import numpy as np
+
 from tournament_worker.base.arrays import Floats, Ints, Table
 from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.builtin.backdrop import draw_backdrop
@@ -14,7 +16,7 @@ from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.scenery import Backdrop, Scenery
 from tournament_worker.sim.builtin.shortcut.cells import OUTSIDE
 from tournament_worker.sim.builtin.shortcut.picture import Shortcut, start_picture
-from tournament_worker.sim.builtin.solids import Solids, cover_solids
+from tournament_worker.sim.builtin.solids import Solids, cover_solids, may_show
 from tournament_worker.sim.builtin.triangles.coverage import Frame, cover_world, frame_for
 from tournament_worker.sim.builtin.triangles.glance import glance
 from tournament_worker.sim.builtin.triangles.shading import shade
@@ -44,6 +46,35 @@ def render(
         _draw_backdrops(canvases, lens, mounts, backdrop)
     things = mesh, solids, bodies, backdrop is None
     _draw_triangles(canvases, frame, lens, mounts, things, arenas, hidden, shortcut)
+
+
+def poses_in_view(
+    camera: Camera, mounts: Floats, solids: Solids, bodies: Table, arenas: Ints, hidden: Ints
+) -> Floats:
+    """For each mount, x, y and yaw of each body that `render` would draw, and NaN for the rest."""
+    size = camera.width, camera.height
+    poses = _poses_in_view(size, _lens(camera), mounts, solids, bodies, arenas, hidden)
+    return poses.reshape(len(mounts), -1)
+
+
+@compiled
+def _poses_in_view(
+    size: tuple[int, int],
+    lens: Lens,
+    mounts: Floats,
+    solids: Solids,
+    bodies: Table,
+    arenas: Ints,
+    hidden: Ints,
+) -> Floats:
+    poses = np.full((len(mounts), bodies.shape[1], 3), np.nan)
+    for i in range(len(mounts)):
+        eye, own = _eye(lens, mounts[i]), bodies[arenas[i]]
+        for index in range(len(own)):
+            if index != hidden[i] and may_show(size[0], size[1], eye, solids, own, index):
+                pose, body = poses[i, index], own[index]
+                pose[0], pose[1], pose[2] = body.x, body.y, body.yaw
+    return poses
 
 
 @compiled

@@ -9,8 +9,9 @@ from tournament_worker.base.arrays import Floats, Ints, Pixels, Table
 from tournament_worker.sim.builtin.camera import Photographer
 from tournament_worker.sim.builtin.dynamics import Fleet
 from tournament_worker.sim.builtin.lidar import scan
+from tournament_worker.sim.builtin.rendering import poses_in_view
 from tournament_worker.sim.builtin.scenery import scenery_of
-from tournament_worker.sim.builtin.solids import solids_of
+from tournament_worker.sim.builtin.solids import Solids, solids_of
 from tournament_worker.sim.effects import SensorEffects
 from tournament_worker.sim.history import History
 from tournament_worker.sim.protocol import WorldSpec
@@ -57,6 +58,21 @@ class BuiltinSimulator:
             pictures = np.stack([pictures, self._look(eye, bodies, scenes, slots)], axis=1)
         return self._effects.on_pictures(sensor, pictures, arenas, slots)
 
+    def sight(self, sensor: str, bodies: Table, arenas: Ints, slots: Ints) -> Floats:
+        """A row for each car. Where two rows are the same, so is what `sense` gives.
+
+        A camera's row costs far less than its picture, and leaves out all that is not in view.
+        """
+        eyes = self._devices[sensor]
+        if not isinstance(eyes[0], Camera):
+            return self.sense(sensor, bodies, arenas, slots).reshape(len(arenas), -1).astype(float)
+        bodies, scenes = self._scenes(self._history.seen_by(eyes[0], bodies), arenas, slots)
+        rows = [self._effects.looks(arenas, slots)]
+        for eye in cast(list[Camera], eyes):
+            mounts, hidden = _viewpoints(eye, bodies, scenes, slots)
+            rows += [mounts, poses_in_view(eye, mounts, self._solids, bodies, scenes, hidden)]
+        return np.hstack(rows)
+
     def velocities(self, arena: int) -> Floats:
         return self._fleet.velocities().reshape(-1, self._world.cars, 2)[arena, ...]
 
@@ -72,12 +88,20 @@ class BuiltinSimulator:
         return own, np.arange(len(arenas))
 
     def _look(self, camera: Camera, bodies: Table, arenas: Ints, slots: Ints) -> Pixels:
-        cars = bodies[arenas, slots]
-        mounts = np.column_stack([cars["x"], cars["y"], cars["yaw"]])
-        hidden = np.full_like(slots, -1) if camera.sees_own_car else slots
+        mounts, hidden = _viewpoints(camera, bodies, arenas, slots)
         return self._photographer.take(camera, mounts, bodies, arenas, hidden)
 
     @functools.cached_property
+    def _solids(self) -> Solids:
+        return solids_of(self._world)
+
+    @functools.cached_property
     def _photographer(self) -> Photographer:
-        scenery = scenery_of(self._world.track, self._world.palette)
-        return Photographer(scenery, solids_of(self._world))
+        return Photographer(scenery_of(self._world.track, self._world.palette), self._solids)
+
+
+def _viewpoints(camera: Camera, bodies: Table, arenas: Ints, slots: Ints) -> tuple[Floats, Ints]:
+    """Each car's x, y and yaw, and the body that its camera does not show."""
+    cars = bodies[arenas, slots]
+    mounts = np.column_stack([cars["x"], cars["y"], cars["yaw"]])
+    return mounts, np.full_like(slots, -1) if camera.sees_own_car else slots

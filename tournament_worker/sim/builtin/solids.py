@@ -45,15 +45,20 @@ def solids_from(by_body: Sequence[Sequence[Surface]]) -> Solids:
 
 
 @compiled
+def may_show(width: int, height: int, eye: Eye, solids: Solids, bodies: Table, index: int) -> bool:
+    """If not, the picture is the same wherever that body is."""
+    body, radius_m = bodies[index], solids.radii_m[index]
+    return bool(body.shown) and in_view(width, height, eye, (body.x, body.y, 0.0), radius_m)
+
+
+@compiled
 def cover_solids(
     frame: Frame, eye: Eye, mesh: Mesh, solids: Solids, bodies: Table, hidden: int, last: int
 ) -> None:
     """Add every shown body but `hidden`, which carries the camera, after the patch `last`."""
     for index in range(len(bodies)):
-        body, radius_m = bodies[index], solids.radii_m[index]
-        if index == hidden or not body.shown:
-            continue
-        if not in_view(frame.width, frame.height, eye, (body.x, body.y, 0.0), radius_m):
+        body = bodies[index]
+        if index == hidden or not may_show(frame.width, frame.height, eye, solids, bodies, index):
             continue
         cos, sin = math.cos(body.yaw), math.sin(body.yaw)
         x, y = _turned(eye.x - body.x, eye.y - body.y, cos, -sin)

@@ -1,0 +1,1 @@
+"""Short cuts: a step that several heats have in common is drawn and decided once."""
