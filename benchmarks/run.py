@@ -345,6 +345,14 @@ def python(folder: Path) -> Rows:
         yield work, f"{long:.2f} ms", f"400 m: {short:.2f} ms", f"{long / short:.2f}x"
 
 
+def output(folder: Path) -> Rows:
+    from output_size import kb_for_each_heat
+
+    for job, none, every in kb_for_each_heat(folder):
+        work = f"Output for each heat of {job}, without video, with `simtrace: none`"
+        yield work, f"{none:.1f} KB", f"With simtraces: {every:.0f} KB", f"{none / every:.0%}"
+
+
 PARTS = {
     part.__name__: part
     for part in (
@@ -357,6 +365,7 @@ PARTS = {
         start_up,
         league,
         season,
+        output,
         environments,
         training,
         deepracer_gym,
