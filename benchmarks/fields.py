@@ -46,14 +46,16 @@ def default_network(seed: int) -> torch.nn.Module:
     return network.eval()
 
 
+def save_network(model: Path, network: torch.nn.Module, metadata: dict[str, Any]) -> None:
+    model.mkdir()
+    torch.save(network.state_dict(), model / "policy.pt")
+    (model / "model_metadata.json").write_text(json.dumps(metadata))
+    (model / "deepracer_checkpoints.json").write_text('{"best_checkpoint": {"name": "policy.pt"}}')
+
+
 def camera_field(folder: Path, count: int) -> list[str]:
     for seed in range(count):
-        (model := folder / f"camera-{seed}").mkdir()
-        torch.save(default_network(seed).state_dict(), model / "policy.pt")
-        (model / "model_metadata.json").write_text(json.dumps(DEFAULT_NETWORK))
-        (model / "deepracer_checkpoints.json").write_text(
-            '{"best_checkpoint": {"name": "policy.pt"}}'
-        )
+        save_network(folder / f"camera-{seed}", default_network(seed), DEFAULT_NETWORK)
     return [f"camera-{seed}" for seed in range(count)]
 
 
