@@ -10,8 +10,9 @@ from support.simulated import LUCK, coverage, falsely_told_apart, verdicts
 
 from tournament_worker.base.seeds import generator
 from tournament_worker.competition import bradley_terry
-from tournament_worker.competition.bradley_terry import Comparisons, fit
+from tournament_worker.competition.bradley_terry import fit
 from tournament_worker.competition.progress import compete
+from tournament_worker.competition.samples import Comparisons
 from tournament_worker.competition.standings import standings
 
 # Citations among Biometrika, Comm Statist, JASA and JRSS-B (Stigler 1994), cited by citing: the

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from tournament_worker.competition.bradley_terry import Comparisons, fit
+from tournament_worker.competition.bradley_terry import fit
+from tournament_worker.competition.samples import Comparisons
 from tournament_worker.competition.until import is_better, readings
 from tournament_worker.spec.stages import Until
 

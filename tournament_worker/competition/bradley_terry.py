@@ -5,15 +5,16 @@ The covariance is therefore a sandwich estimate with one cluster for each seed. 
 estimate is noisy, or absent, and is drawn towards the worst case, in which a seed is one ranking.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-import choix
 import numpy as np
-from scipy.special import expit, ndtr, stdtrit
+from scipy.special import ndtr, stdtrit
 
 from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.competition.samples import Samples, cells
+from tournament_worker.competition.strengths import information, laplacian, most_likely, win_chances
 
 PRIOR_DRAWS = 0.5
 """Imaginary drawn samples for each entrant, spread over its rivals. They keep a sweep finite."""
@@ -31,29 +32,20 @@ _PAIR_WON = 0.5
 """The evidence in one sample that an entrant won against an equal."""
 
 
-class Comparisons(NamedTuple):
-    """The samples of one seed: at most one for each pair of entrants."""
-
-    first: Ints
-    second: Ints
-    share: Floats
-    """Of the first entrant: 1 for a win, 0 for a loss, and between for a draw or a split pair."""
-
-
 @dataclass(frozen=True)
 class Fit:
     strengths: Floats
     """Log odds, with a mean of zero."""
-    covariance: Floats
+    variances: Floats
     freedom: float
-    """Degrees of freedom of the covariance."""
-    seeds: Sequence[Comparisons]
+    """Degrees of freedom of the variances."""
+    seeds: Sequence[Samples]
     naive_covariance: Floats
     """As if all samples were independent."""
 
     def margins(self, confidence: float) -> Floats:
         quantile = float(stdtrit(self.freedom, (1 + confidence) / 2))
-        return np.asarray(quantile * np.sqrt(np.diag(self.covariance)))
+        return np.asarray(quantile * np.sqrt(self.variances))
 
     def chance_stronger(self, a: int, b: int) -> float:
         """A score test: suppose the two equal, and see how steadily the seeds say otherwise.
@@ -64,65 +56,74 @@ class Fit:
         path = self.naive_covariance[a] - self.naive_covariance[b]
         path = path / (path[a] - path[b])
         level = self.strengths - path * (self.strengths[a] - self.strengths[b])
-        evidence, noise = np.zeros((2, len(self.seeds)))
-        for seed, (first, second, share) in enumerate(self.seeds):
-            terms = (share - expit(level[first] - level[second])) * (path[first] - path[second])
-            evidence[seed], noise[seed] = terms.sum(), terms @ terms
+        evidence, noise = np.array([seed.surprise(level, path) for seed in self.seeds]).T
         # Two imaginary seeds, one for each side, as weighty as a typical real one.
         squares = evidence**2
         typical = max(_PAIR_WON**2, _typical(squares), _typical(noise))
         return float(ndtr(evidence.sum() / np.sqrt(squares.sum() + 2 * typical)))
 
 
-def fit(entrants: int, seeds: Sequence[Comparisons]) -> Fit:
-    prior = (1 - np.eye(entrants)) * PRIOR_DRAWS / (entrants - 1)
-    wins = prior / 2
-    for first, second, share in seeds:
-        wins[first, second] += share
-        wins[second, first] += 1 - share
-    strengths = choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-7 * entrants)
+def fit(entrants: int, seeds: Sequence[Samples]) -> Fit:
+    prior = PRIOR_DRAWS / (entrants - 1)
+    wins = (1 - np.eye(entrants)) * prior / 2
+    for seed in seeds:
+        present, won = seed.wins()
+        wins[cells(present, entrants)] += won
+    strengths = most_likely(wins)
 
-    chances = expit(strengths[:, None] - strengths)
-    variances = chances * chances.T
-    # Adding a constant fixes the free level of the scale, and taking it off again centres it.
-    inverse = np.linalg.inv(_laplacian((wins + wins.T) * variances) + 1 / entrants) - 1 / entrants
-    scatter = _scatter(seeds, chances, inverse)
+    chances = win_chances(strengths)
+    inverse = np.asarray(np.linalg.inv(information(wins + wins.T, chances)), float)
+    inverse -= 1 / entrants  # This centres the scale.
+    del wins, won  # In a large field, each such matrix counts.
     # The imaginary draws are what is known of an entrant who always won or always lost.
-    from_prior = inverse @ _laplacian(prior * (0.5 - variances)) @ inverse
+    from_prior = _variances(inverse, prior * (0.5 - chances * chances.T))
     freedom = _FIELD_WEIGHT * entrants + len(seeds) - 1
-    return Fit(strengths, scatter + from_prior, freedom, seeds, inverse)
+    return Fit(strengths, _scatter(seeds, chances, inverse) + from_prior, freedom, seeds, inverse)
 
 
-def _scatter(seeds: Sequence[Comparisons], chances: Floats, inverse: Floats) -> Floats:
-    """The covariance of the strengths that is due to the luck of the seeds."""
+def _scatter(seeds: Sequence[Samples], chances: Floats, inverse: Floats) -> Floats:
+    """The variance of each strength that is due to the luck of the seeds."""
     entrants = len(chances)
-    observed, worst = np.zeros((2, entrants, entrants))
-    for first, second, share in seeds:
-        chance = chances[first, second]
-        surprise = np.bincount(first, share - chance, entrants)
-        surprise -= np.bincount(second, share - chance, entrants)
-        observed += np.outer(surprise, surprise)
-        spreads = np.zeros((entrants, entrants))
-        spreads[first, second] = np.sqrt(chance * (1 - chance))
-        spreads += spreads.T
-        form = _laplacian(spreads)
-        worst += _SHARED * form @ form + (1 - 2 * _SHARED) * _laplacian(spreads**2)
-    observed, worst = inverse @ observed @ inverse, inverse @ worst @ inverse
+    surprises = np.zeros((len(seeds), entrants))
+    line_ups: Counter[tuple[bytes, bytes]] = Counter()
+    examples = {}
+    for seed, surprise in zip(seeds, surprises, strict=True):
+        present, won = seed.wins()
+        met = won + won.T > 0
+        surprise[present] = won.sum(axis=1) - chances[cells(present, entrants)].sum(1, where=met)
+        line_up = present.tobytes(), np.packbits(met).tobytes()
+        line_ups[line_up] += 1
+        examples[line_up] = seed
+    worst = np.zeros(entrants)
+    for line_up, count in line_ups.items():  # Seeds on which the same pairs met share this.
+        worst += count * _worst_case(*examples[line_up].wins(), chances, inverse)
     own_freedom = len(seeds) - 1
     if not own_freedom:
         return worst
 
-    observed *= len(seeds) / own_freedom
+    observed = np.sum((surprises @ inverse) ** 2, axis=0) * len(seeds) / own_freedom
     field_freedom = own_freedom * (entrants - 1)
-    ratio = float(np.mean(np.diag(observed) / np.diag(worst)))
+    ratio = float(np.mean(observed / worst))
     scale = (_WORST_CASE_WEIGHT + field_freedom * ratio) / (_WORST_CASE_WEIGHT + field_freedom)
-    return (_FIELD_WEIGHT * scale * worst + own_freedom * observed) / (_FIELD_WEIGHT + own_freedom)
+    blend = _FIELD_WEIGHT * scale * worst + own_freedom * observed
+    return np.asarray(blend / (_FIELD_WEIGHT + own_freedom))
+
+
+def _worst_case(present: Ints, won: Floats, chances: Floats, inverse: Floats) -> Floats:
+    """The variances that one seed causes, if it is no more than a ranking of its entrants."""
+    own = chances[cells(present, len(chances))]
+    noise = own * own.T * (won + won.T > 0)
+    influence = inverse if len(present) == len(inverse) else inverse[:, present]
+    alone = _variances(influence, noise)
+    shifts = influence @ laplacian(np.sqrt(noise, out=noise))
+    return np.asarray(_SHARED * np.einsum("ij,ij->i", shifts, shifts) + (1 - 2 * _SHARED) * alone)
+
+
+def _variances(influence: Floats, noise: Floats) -> Floats:
+    """Of the strengths, if each pair's samples have this variance and are independent."""
+    return np.asarray(np.einsum("ij,ij->i", influence @ laplacian(noise), influence))
 
 
 def _typical(weights: Floats) -> float:
     """The mean of the weights, weighted by themselves, so that zeros do not dilute it."""
     return float(weights @ weights / (weights.sum() or 1.0))
-
-
-def _laplacian(weights: Floats) -> Floats:
-    return np.asarray(np.diag(weights.sum(axis=1)) - weights)

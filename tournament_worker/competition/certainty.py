@@ -1,8 +1,7 @@
 """Whether two entrants are told apart: one answer from the wins, the times and `until`."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import combinations
+from collections.abc import Sequence
 from statistics import NormalDist
 
 from tournament_worker.competition.fixtures import Match, StageContext
@@ -51,13 +50,24 @@ def _z(chance: float) -> float:
     return _NORMAL.inv_cdf(min(max(chance, 1e-15), 1 - 1e-15))
 
 
-def tested_pairs(
-    context: StageContext, matches: Sequence[Match]
-) -> Iterator[tuple[frozenset[str], str | None]]:
-    """Each pair that a stage's `until` tested to the end, and the one that it found better."""
-    if context.format != "time_trial":
-        yield from ((frozenset(m.names), m.better) for m in matches if m.fixtures)
-        return
-    yield from ((frozenset((*m.names, m.better)), m.better) for m in matches if m.better)
-    still_in = [match.names[0] for match in matches if not match.better]
-    yield from ((frozenset(pair), None) for pair in combinations(still_in, 2))
+class Tested:
+    """Holds each pair that a stage's `until` tested to the end."""
+
+    def __init__(self, context: StageContext, matches: Sequence[Match]) -> None:
+        self._better: dict[frozenset[str], str | None] = {}
+        self._still_in: set[str] = set()
+        """In a time trial. Each of them was tested against each other."""
+        for match in matches if context.rules.until else ():
+            if context.format != "time_trial":
+                if match.fixtures:
+                    self._better[frozenset(match.names)] = match.better
+            elif match.better:
+                self._better[frozenset((*match.names, match.better))] = match.better
+            else:
+                self._still_in.update(match.names)
+
+    def __contains__(self, pair: frozenset[str]) -> bool:
+        return pair in self._better or pair <= self._still_in
+
+    def better(self, pair: frozenset[str]) -> str | None:
+        return self._better.get(pair)

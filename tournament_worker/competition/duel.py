@@ -43,7 +43,7 @@ def duel(context: StageContext, number: int, first: str, second: str, *, closing
     pair = first, second
     sides = [pair, pair[::-1]]
     if context.rules.single_heats:  # The better seed has the front slot in the odd heats.
-        sides.sort(key=lambda names: context.field.index(names[0]))
+        sides.sort(key=lambda names: context.seeds[names[0]])
     fixtures: list[Fixture] = []
 
     def extend(heats: int) -> list[Fixture]:
@@ -247,5 +247,7 @@ def _points(context: StageContext, heats: Sequence[HeatSummary]) -> dict[str, fl
 
 
 def _heat_points(heat: HeatSummary, car: CarSummary, table: Sequence[float]) -> float:
-    drawn = heat.cars[0].position == heat.cars[1].position and car.status != "forfeit"
-    return table[2] if drawn and len(table) == 3 else points_won(heat, car, table[:2])
+    drawn = heat.cars[0].position == heat.cars[1].position
+    if drawn and len(table) == 3 and car.status != "forfeit":
+        return table[2]
+    return points_won(car, table[:2], car.position, 1 + drawn)

@@ -89,6 +89,16 @@ class StageContext:
         return self.unloadable | {name for name, _ in runs if (name, False) not in runs}
 
     @cached_property
+    def seeds(self) -> dict[str, int]:
+        """Each entrant's index in `field`."""
+        return {name: index for index, name in enumerate(self.field)}
+
+    @cached_property
+    def classifications(self) -> dict[int, dict[str, tuple[int, int]]]:
+        """Where a grand prix keeps, by round, what all the groups of a race would work out."""
+        return {}
+
+    @cached_property
     def title(self) -> str:
         return self.rules.name or self.format.replace("_", " ").capitalize()
 
@@ -142,7 +152,7 @@ class StageContext:
         """The results of those fixtures that have been raced."""
         return [self.results[fixture.id] for fixture in fixtures if fixture.id in self.results]
 
-    @property
+    @cached_property
     def _heat_prefix(self) -> str:
         return f"s{self.index + 1}-"
 

@@ -1,6 +1,7 @@
 """Where a tournament stands, as a pure function of its file, its entrants and its results."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from tournament_worker.competition.ranking import Ranking, Score, points_scores
 from tournament_worker.competition.remarks import remarks
 from tournament_worker.competition.rows import Placing
 from tournament_worker.competition.summary import HeatSummaries, HeatSummary
-from tournament_worker.competition.tally import tally
+from tournament_worker.competition.tally import Tally, tally
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.spec.stages import CARS_PER_HEAT, FORMATS_BY_KEY
@@ -29,6 +30,8 @@ MAX_HEATS = 200_000
 
 @dataclass(frozen=True)
 class StageProgress:
+    """It never changes, so each of its figures is worked out once."""
+
     context: StageContext
     matches: tuple[Match, ...]
     advanced: tuple[str, ...] = ()
@@ -39,7 +42,7 @@ class StageProgress:
     def title(self) -> str:
         return self.context.title
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return all(match.done for match in self.matches)
 
@@ -54,38 +57,50 @@ class StageProgress:
         before = self.before
         return [*before.point_stages, *[before] * before.awards_points] if before else []
 
+    @cached_property
+    def fixtures(self) -> list[Fixture]:
+        return fixtures_of(self.matches)
+
+    @cached_property
     def scores(self) -> dict[str, Score]:
         """From this stage alone."""
         return FORMATS[self.context.format].score(self.context, self.matches)
 
+    @cached_property
     def heats(self) -> list[HeatSummary]:
         """Those raced so far that count towards its scores."""
         return self.heats_of([match for match in self.matches if match.label != QUALIFYING])
+
+    @cached_property
+    def tallies(self) -> defaultdict[str, Tally]:
+        """Of `heats`."""
+        return tally(self.heats)
 
     def heats_of(self, matches: Sequence[Match]) -> list[HeatSummary]:
         """Their results so far. A grand prix's groups have their places in the whole race."""
         if self.context.format == "grand_prix":
             return [heat for match in matches for heat in classified(self.context, match)]
-        return self.context.heats(fixtures_of(matches))
+        return self.context.heats(fixture for match in matches for fixture in match.fixtures)
 
     def totals(self, earlier: Sequence["StageProgress"]) -> dict[str, float]:
         """The points of this stage's field, in it and in some before it."""
-        won = [stage.scores() for stage in (*earlier, self)]
+        won = [stage.scores for stage in (*earlier, self)]
         return {name: math.fsum(each[name].value or 0 for each in won) for name in won[-1]}
 
     def placings(self) -> list[Placing]:
-        return self.ranking().placings()
+        return self.ranking.placings()
 
+    @cached_property
     def ranking(self) -> Ranking:
-        context, scores = self.context, self.scores()
-        heats, last = self.heats(), context.non_starters
+        context, scores = self.context, self.scores
+        tallies, last = self.tallies, context.non_starters
         if context.rules.sum_points and (earlier := self.point_stages):
             totals = points_scores(self.totals(earlier))
             scores = {name: totals[name]._replace(against=scores[name].against) for name in scores}
             last = last.intersection(*(stage.context.non_starters for stage in earlier))
             if context.format != "gauntlet":  # Its tie-breaks are margins over its own challenger.
-                heats += [heat for stage in earlier for heat in stage.heats()]
-        return Ranking(context, scores, tally(heats), last)
+                tallies = tally(heat for stage in (self, *earlier) for heat in stage.heats)
+        return Ranking(context, scores, tallies, last)
 
 
 @dataclass(frozen=True)
@@ -112,7 +127,17 @@ class Progress:
     @cached_property
     def fixtures(self) -> tuple[Fixture, ...]:
         """Every heat known so far, in schedule order."""
-        return tuple(fixtures_of(self.matches))
+        return tuple(fixture for stage in self.stages for fixture in stage.fixtures)
+
+    def counting(self, results: HeatSummaries) -> "Progress":
+        """The same schedule, with scores from results that may be newer."""
+        if results == self.stages[0].context.results:
+            return self
+        stages: list[StageProgress] = []
+        for stage in self.stages:
+            context = replace(stage.context, results=dict(results))
+            stages.append(replace(stage, context=context, before=stages[-1] if stages else None))
+        return replace(self, stages=tuple(stages))
 
     @cached_property
     def ratings(self) -> "Ratings | None":
@@ -142,7 +167,7 @@ def compete(
     field = by_lot(tournament.seed, names)
     contexts = [
         replace(context, unloadable=unloadable, rules_version=rules_version, learners=learners)
-        for context in stage_contexts(tournament, field, results)
+        for context in stage_contexts(tournament, field, dict(results))  # The caller's may grow.
     ]
     bounds = [most_heats(context) for context in contexts]
     if sum(bounds) > MAX_HEATS:
@@ -159,7 +184,7 @@ def compete(
         matches = tuple(FORMATS[context.format].schedule(context))
         stage = StageProgress(context, matches, before=stages[-1] if stages else None)
         stages.append(stage)
-        fixtures = fixtures_of(stage.matches)
+        fixtures = stage.fixtures
         _check_line_ups(fixtures, results)
         if not stage.complete:
             pending = tuple(fixture for fixture in fixtures if fixture.id not in results)

@@ -1,8 +1,9 @@
 """Puts entrants in order: by their format's score, then by the tie-breaks, last by lot."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -52,24 +53,32 @@ class Ranking:
     """These follow all the others, whatever their scores."""
 
     def placings(self) -> list[Placing]:
+        return list(self._placings)
+
+    @cached_property
+    def _placings(self) -> list[Placing]:
         placings: list[Placing] = []
-        for level, rule, _ in self._groups():
+        for level, rule, _ in self._groups:
             shared = len(placings) + 1
             reasons = ["lot"] * (len(level) - 1) + [None if rule == "score" else rule]
-            for name, reason in zip(by_lot(self.context.seed, level), reasons, strict=True):
+            drawn = by_lot(self.context.seed, level) if level[1:] else level
+            for name, reason in zip(drawn, reasons, strict=True):
                 score = self.scores[name]
                 placings.append(Placing(name, shared, score.value, reason, score.points))
         return placings
 
     def tie_breaks(self) -> dict[str, tuple[Split, ...]]:
         """Those that had a say in each entrant's place, in the order in which they applied."""
-        return {name: splits for level, _, splits in self._groups() for name in level}
+        return {name: splits for level, _, splits in self._groups for name in level}
 
     def split_by(self, rule: str, level: Sequence[str]) -> Split:
-        return Split(rule, {name: self._key(rule, name, level) for name in level})
+        rivals = frozenset(level)
+        return Split(rule, {name: self._key(rule, name, rivals) for name in level})
 
-    def _groups(self) -> Iterator[tuple[list[str], str, tuple[Split, ...]]]:
-        return self._split(list(self.scores), ["score", *self.context.tie_breaks], "score", ())
+    @cached_property
+    def _groups(self) -> list[tuple[list[str], str, tuple[Split, ...]]]:
+        rules = ["score", *self.context.tie_breaks]
+        return list(self._split(list(self.scores), rules, "score", ()))
 
     def _split(
         self, level: list[str], rules: Sequence[str], outer: str, splits: tuple[Split, ...]
@@ -85,7 +94,7 @@ class Ranking:
         for group in groups:
             yield from self._split(group, rules[1:], outer if group is groups[-1] else rule, splits)
 
-    def _key(self, rule: str, name: str, level: Sequence[str]) -> Key:
+    def _key(self, rule: str, name: str, level: Container[str]) -> Key:
         scores = self.scores
         if rule == "score":
             return (name in self.last, *scores[name].key)
@@ -105,9 +114,13 @@ def _mean_key(keys: Sequence[Key]) -> Key:
     return (exact(math.fsum(key[0] for key in keys) / len(keys)) if keys else math.inf,)
 
 
-_TIE_BREAKS: dict[str, Callable[[Tally, Sequence[str]], Key]] = {
+def _lead_over(own: Tally, level: Container[str]) -> int:
+    return sum(lead for rival, lead in own.lead_over.items() if rival in level)
+
+
+_TIE_BREAKS: dict[str, Callable[[Tally, Container[str]], Key]] = {
     "time": lambda own, level: own.aggregate_time,
-    "head_to_head": lambda own, level: (-sum(own.lead_over[rival] for rival in level),),
+    "head_to_head": lambda own, level: (-_lead_over(own, level),),
     "wins": lambda own, level: (-own.wins,),
     "best_lap": lambda own, level: (own.best_lap_s or math.inf,),
     "laps": lambda own, level: (-sum(len(run.counted_laps_s) for run in own.runs),),

@@ -8,11 +8,12 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from tournament_worker.competition.bradley_terry import Comparisons, fit
-from tournament_worker.competition.certainty import CONFIDENCE, Certainty, tested_pairs, unsure
+from tournament_worker.competition.bradley_terry import fit
+from tournament_worker.competition.certainty import CONFIDENCE, Certainty, Tested, unsure
 from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
 from tournament_worker.competition.formats.grand_prix import QUALIFYING
 from tournament_worker.competition.formats.time_trial import run_keys
+from tournament_worker.competition.samples import Comparisons, Samples, ranked
 from tournament_worker.competition.tally import lead
 from tournament_worker.competition.time_evidence import TimeEvidence
 from tournament_worker.competition.time_gaps import SeedGaps, time_gaps
@@ -53,16 +54,17 @@ class Ratings:
         self._index = {name: index for index, name in enumerate(sorted(names))}
         # A stored output keeps its figures, which `verify` derives again.
         timed = stages[0][0].rules_version >= 4
-        self._times = TimeEvidence(len(self._index)) if timed else None
-        seeds = [seed for stage in stages for seed in self._comparisons(*stage)]
+        times = TimeEvidence(len(self._index)) if timed else None
+        seeds = [seed for stage in stages for seed in self._comparisons(*stage, times)]
+        self._certainty = Certainty(times) if times else None
+        del times  # In a large field, the fit needs its memory.
         self.seeds = len(seeds)
         self._fit = fit(len(self._index), seeds)
         self._margins = self._fit.margins(CONFIDENCE)
-        self._certainty = Certainty(self._times) if self._times else None
-        self._tested = [dict(tested_pairs(*s)) if s[0].rules.until else {} for s in stages]
+        self._tested = [Tested(*stage) for stage in stages]
         self._grids = [_grid_places(*stage) for stage in stages]
         # Each takes a pass over all samples, and every output asks for the same ones.
-        self._chance = functools.cache(self._fit.chance_stronger)
+        self.compare = functools.cache(self._compare)
 
     def __contains__(self, name: str) -> bool:
         return name in self._index
@@ -73,12 +75,12 @@ class Ratings:
         logits = strength, strength - margin, strength + margin
         return tuple(round(MEAN_RATING + ELO_PER_LOGIT * float(each), 1) for each in logits)
 
-    def compare(self, name: str, rival: str) -> tuple[float, bool]:
+    def _compare(self, name: str, rival: str) -> tuple[float, bool]:
         """The chance that `name` is the better, and whether the two are told apart."""
         a, b, pair = self._index[name], self._index[rival], frozenset((name, rival))
-        by_wins = self._chance(a, b)
+        by_wins = self._fit.chance_stronger(a, b)
         if self._certainty is None:
-            chance, tested = round(by_wins, 4), any(each.get(pair) for each in self._tested)
+            chance, tested = round(by_wins, 4), any(t.better(pair) for t in self._tested)
             return chance, abs(2 * chance - 1) >= CONFIDENCE or tested
 
         head_start = sum(g[rival] - g[name] for g in self._grids if name in g and rival in g)
@@ -86,10 +88,10 @@ class Ratings:
             by_wins = 0.5
         rating_lead = self.of(name)[0] - self.of(rival)[0]
         chance, apart = self._certainty.judge(a, b, by_wins, rating_lead)
-        last = max(context.index for context, _ in self._stages if pair <= set(context.field))
+        last = max(context.index for context, _ in self._stages if pair <= context.seeds.keys())
         until = self._stages[last][0].rules.until
         if until and pair in self._tested[last]:
-            better = self._tested[last][pair]
+            better = self._tested[last].better(pair)
             if better is None or (apart and (chance > 0.5) != (better == name)):
                 chance, apart = unsure(chance), False
             else:
@@ -98,17 +100,17 @@ class Ratings:
         return round(chance, 4), apart
 
     def _comparisons(
-        self, context: StageContext, matches: Sequence[Match]
-    ) -> Iterator[Comparisons]:
+        self, context: StageContext, matches: Sequence[Match], times: TimeEvidence | None
+    ) -> Iterator[Samples]:
         """A stage's samples. On the way, its times are added to the evidence."""
         if not (matches := _rated_matches(context, matches, self._index)):
             return
         solo = CARS_PER_HEAT[context.format] == 1
         raced = {} if solo else self._by_position(context, matches)
-        if self._times:
+        if times:
             unmet = not solo and all(match.label != QUALIFYING for match in matches)
             for seed in time_gaps(context, matches, self._index):
-                self._times.add(seed)
+                times.add(seed)
                 if unmet and len(context.field) <= _FILLED_FIELD:
                     raced[seed.seed] = _with_unmet_pairs(raced.get(seed.seed, _NO_SAMPLES), seed)
         yield from raced.values()
@@ -137,19 +139,13 @@ class Ratings:
 
     def _by_clock(
         self, context: StageContext, rules: Stage, matches: Sequence[Match]
-    ) -> Iterable[Comparisons]:
+    ) -> Iterable[Samples]:
         """Solo runs on one seed are ranked as if they had been one heat."""
         indices = np.array([self._index[match.names[0]] for match in matches])
         for index in range(max(len(match.fixtures) for match in matches)):
             ran = [place for place, match in enumerate(matches) if index < len(match.fixtures)]
             heats = context.heats(matches[place].fixtures[index] for place in ran)
-            keys = run_keys(rules, [heat.cars[0] for heat in heats])
-            places = {key: place for place, key in enumerate(sorted(set(keys)))}
-            ranks = np.array([places[key] for key in keys])
-            a, b = np.triu_indices(len(ran), 1)
-            yield Comparisons(
-                indices[ran][a], indices[ran][b], (1 + np.sign(ranks[b] - ranks[a])) / 2
-            )
+            yield ranked(indices[ran], run_keys(rules, [heat.cars[0] for heat in heats]))
 
 
 def _rated_matches(

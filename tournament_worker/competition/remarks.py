@@ -31,7 +31,7 @@ def learner_notes(learners: Collection[str], tournament: Tournament) -> list[str
 
 def _on_resets(stages: Sequence["StageProgress"]) -> Iterator[str]:
     """Each entrant is named once, for the last stage that gives cause."""
-    reset = [s for s in stages if any(car.resets for heat in s.heats() for car in heat.cars)]
+    reset = [s for s in stages if any(car.resets for heat in s.heats for car in heat.cars)]
     if not reset:
         return
     helped: dict[str, str] = {}
@@ -41,7 +41,7 @@ def _on_resets(stages: Sequence["StageProgress"]) -> Iterator[str]:
             helped.setdefault(name, words + where)
     if helped:
         yield f"These standings rest on resets: {_listed(list(helped.values()))}."
-    tallies = sorted(tally(heat for stage in stages for heat in stage.heats()).items())
+    tallies = sorted(tally(heat for stage in stages for heat in stage.heats).items())
     if spent := [f"{n} in {own.spent} of {len(own.runs)} heats" for n, own in tallies if own.spent]:
         yield (
             f"Retired with no resets left: {_listed(spent)}. "
@@ -51,7 +51,7 @@ def _on_resets(stages: Sequence["StageProgress"]) -> Iterator[str]:
 
 def _above_a_cleaner_car(stage: "StageProgress") -> list[tuple[str, str]]:
     """Those ranked above an entrant with far fewer resets, the most often reset first."""
-    tallies = tally(stage.heats())
+    tallies = stage.tallies
     names = [row.name for row in stage.placings()]
     names = [name for name in names if tallies[name].forfeits < len(tallies[name].runs)]
     rates = {name: _resets_a_lap(tallies[name]) for name in names}

@@ -1,7 +1,7 @@
 """What one entrant did in some heats. No figure depends on the order of those heats."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +14,7 @@ class Tally:
     wins: int = 0
     losses: int = 0
     draws: int = 0
-    lead_over: Counter[str] = field(default_factory=Counter)
+    lead_over: dict[str, int] = field(default_factory=dict)
     """For each rival met: the heats finished ahead of it, less those finished behind it."""
 
     @property
@@ -63,10 +63,14 @@ def tally(heats: Iterable[HeatSummary]) -> defaultdict[str, Tally]:
         for car in heat.cars:
             own = tallies[car.name]
             own.runs.append(car)
-            leads = [(rival.name, lead(car, rival)) for rival in heat.cars if rival is not car]
-            for name, margin in leads:
-                own.lead_over[name] += margin
-            worst = -1 if car.position > 1 else min((margin for _, margin in leads), default=None)
+            worst = None
+            for rival in heat.cars:
+                if rival is not car:
+                    margin = lead(car, rival)
+                    own.lead_over[rival.name] = own.lead_over.get(rival.name, 0) + margin
+                    worst = margin if worst is None or margin < worst else worst
+            if car.position > 1:
+                worst = -1
             own.wins += worst == 1
             own.draws += worst == 0
             own.losses += worst == -1
@@ -77,10 +81,8 @@ def lead(car: CarSummary, rival: CarSummary) -> int:
     return (car.position < rival.position) - (car.position > rival.position)
 
 
-def points_won(heat: HeatSummary, car: CarSummary, table: Sequence[float], ahead: int = 0) -> float:
-    """Cars that draw share the points of the places they fill. A forfeit scores nothing."""
+def points_won(car: CarSummary, table: Sequence[float], position: int, level: int) -> float:
+    """The `level` cars that draw share the points of their places. A forfeit scores nothing."""
     if car.status == "forfeit":
         return 0.0
-    first = ahead + car.position - 1
-    level = sum(other.position == car.position for other in heat.cars)
-    return math.fsum(table[first : first + level]) / level
+    return math.fsum(table[position - 1 : position - 1 + level]) / level

@@ -70,11 +70,14 @@ def _one_seed(
         gaps, like_for_like = _in_duels(rows, slow)
     else:
         gaps = _differences(np.bincount(rows, slow) / runs)
-        like_for_like = np.ones_like(gaps)
-    ahead = _differences(np.bincount(rows, slots) / runs)
-    gaps = gaps.round(9)
-    earned = gaps - ahead.clip(min=0) * max(map(_place_laps, heats)) / context.race.laps
-    shown = np.maximum(_shown(cars, rows, slots, earned), _failures(cars, rows) * (earned > 0))
+        like_for_like = np.broadcast_to(1.0, gaps.shape)
+    earned = gaps.round(9, out=gaps)
+    if np.ptp(places := np.bincount(rows, slots) / runs):
+        ahead = _differences(places).clip(min=0)
+        earned = gaps - ahead * max(map(_place_laps, heats)) / context.race.laps
+    shown, (flawless, fewest) = _shown(cars, rows, slots, earned), _failures(cars, rows)
+    if fewest.any():
+        shown = np.maximum(shown, np.outer(flawless, fewest) * (earned > 0))
     return SeedGaps(fixtures[0].seed, entrants, gaps, earned, shown, like_for_like)
 
 
@@ -113,16 +116,21 @@ def _shown(cars: Sequence[CarSummary], rows: Ints, slots: Ints, gaps: Floats) ->
             best[row] = min(best[row], *laps_s)
             if len(laps_s) > 1 and not car.incidents:
                 clean[row, slot] = len(laps_s)
+    if not clean.any():
+        return (gaps > 0).astype(float)
     in_every_lap = _differences(np.log(best)) >= gaps / 2
     return np.where(in_every_lap, clean.sum(axis=1).clip(min=1), 1) * (gaps > 0)
 
 
-def _failures(cars: Sequence[CarSummary], rows: Ints) -> Floats:
-    """Each reset counts if the column never got round, and the row always did without one."""
+def _failures(cars: Sequence[CarSummary], rows: Ints) -> tuple[Floats, Floats]:
+    """Each reset counts if the column never got round, and the row always did without one.
+
+    Returns 1 for each such row, and the resets of each such column.
+    """
     flawless, fewest = np.ones(int(rows.max()) + 1), np.full(int(rows.max()) + 1, math.inf)
     np.minimum.at(flawless, rows, [car.status == "finished" and not car.resets for car in cars])
     np.minimum.at(fewest, rows, [car.resets * (car.spent and not car.lap_times_s) for car in cars])
-    return np.outer(flawless, fewest)
+    return flawless, fewest
 
 
 def _differences(values: Floats) -> Floats:

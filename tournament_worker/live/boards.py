@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import asdict
 
@@ -35,7 +36,7 @@ def score_text(score: float | None, measure: str) -> str:
 
 def _standings(stage: StageProgress) -> dict[str, object]:
     context, placings = stage.context, stage.placings()
-    measure, heats = score_name(context), Counter(c.name for h in stage.heats() for c in h.cars)
+    measure, heats = score_name(context), Counter(c.name for h in stage.heats for c in h.cars)
     due = Counter(name for match in stage.matches for _ in match.fixtures for name in match.names)
 
     def row(placing: Placing) -> dict[str, object]:
@@ -69,9 +70,10 @@ def _qualifying(stage: StageProgress, match: Match) -> dict[str, object]:
     runs = [run for run in stage.matches if (run.label, run.round) == (QUALIFYING, match.round)]
     cars = [heat.cars[0] for heat in stage.heats_of(runs)]
     laps_s = {car.name: min(car.counted_laps_s, default=math.inf) for car in cars}
+    order_s = sorted(laps_s.values())
     rows: list[dict[str, object]] = [
         {
-            "rank": 1 + sum(other < lap_s for other in laps_s.values()),
+            "rank": 1 + bisect_left(order_s, lap_s),
             "name": name,
             "score": score_text(lap_s, "time_s"),
         }

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
 from tournament_worker.competition.fixtures import Fixture
@@ -68,7 +68,7 @@ def _head(
         "car": cars if len(cars := tournament.cars) > 1 else cars[0],
         "expected_heats": progress.expected_heats,
         "notes": progress.notes,
-        "standings": [asdict(row) for row in standings(progress, results, entrants)],
+        "standings": [keys_of(row) for row in standings(progress, results, entrants)],
     }
 
 
@@ -97,12 +97,22 @@ def stage_result(stage: StageProgress) -> result_types.Stage:
 
 def _stage(stage: StageProgress) -> dict[str, object]:
     result = stage_result(stage)
-    keys = {key: value for key, value in asdict(result).items() if key != "confidence"}
-    return keys | {"standings": [_placing(placing) for placing in result.standings]}
+    keys = {key: value for key, value in keys_of(result).items() if key != "confidence"}
+    return keys | {
+        "standings": list(map(_placing, result.standings)),
+        "verdicts": list(map(keys_of, result.verdicts)),
+    }
 
 
 def _placing(placing: Placing) -> dict[str, object]:
-    return {key: value for key, value in asdict(placing).items() if value or key != "points"}
+    keys = keys_of(placing)
+    points = keys.pop("points")
+    return keys | {"points": keys_of(points)} if points else keys
+
+
+def keys_of(row: Any) -> dict[str, Any]:
+    """A dataclass's fields by name. `asdict` would copy each value, at ten times the cost."""
+    return {key: getattr(row, key) for key in row.__dataclass_fields__}
 
 
 def _heat(fixture: Fixture, heat: HeatSummary) -> dict[str, object]:
@@ -129,7 +139,7 @@ def standings_text(
 ) -> str:
     """The standings for a terminal. Unlike `results.json`, they name unfinished stages too."""
     rest = {
-        "stages": [stage_result(stage) for stage in progress.stages],
+        "stages": [stage_result(stage) for stage in progress.counting(results).stages],
         "entrants": (),
         "heats": (),
     }

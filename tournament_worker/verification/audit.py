@@ -38,6 +38,8 @@ _NO_PART_OF_THE_RESULT: dict[str, Any] = {
 }
 _RATING_POINTS = 0.11
 """A rating is fitted and then rounded to a tenth, which another SciPy may do the other way."""
+_EXACT_FIELD = 128
+"""A larger field's stored ratings may be from a fit that stopped short, the more so the larger."""
 
 
 class Audit:
@@ -119,10 +121,12 @@ class Audit:
         plan, counted = self._plan, {heat: results[heat] for heat in listed}
         files = results_files(plan.tournament, plan.progress(counted), counted, plan.entrants)
         derived = json.loads(files[layout.RESULTS])
-        for key in ("complete", "standings", "stages", "heats"):
-            if not _agrees(published.get(key), derived[key]):
-                yield f"{layout.RESULTS} has other {key} than the records give"
-        if _agrees(published.get("standings"), derived["standings"]):
+        size = len(plan.entrants) / _EXACT_FIELD
+        points = _RATING_POINTS * (4 * size**2 if size > 1 else 1)
+        keys = ("complete", "standings", "stages", "heats")
+        others = [key for key in keys if not _agrees(published.get(key), derived[key], points)]
+        yield from (f"{layout.RESULTS} has other {key} than the records give" for key in others)
+        if "standings" not in others:
             yield from self._in_tables(published, len(listed) == len(results))
 
     def _in_tables(self, published: dict[str, Any], is_current: bool) -> Iterator[str]:
@@ -161,16 +165,17 @@ def _terms(order: HeatOrder) -> object:
     )
 
 
-def _agrees(published: object, derived: object, key: str = "") -> bool:
+def _agrees(published: object, derived: object, points: float, key: str = "") -> bool:
     """Compare results. Keys that one side lacks are from another version, and are skipped."""
     if isinstance(published, dict) and isinstance(derived, dict):
         shared = (published.keys() & derived.keys()) - {"videos", "film"}
         if "simtrace" in shared and derived["simtrace"] is None:  # `render` may have made it.
             shared.remove("simtrace")
-        return all(_agrees(published[name], derived[name], name) for name in shared)
+        return all(_agrees(published[name], derived[name], points, name) for name in shared)
     if isinstance(published, list) and isinstance(derived, list):
-        return len(published) == len(derived) and all(map(_agrees, published, derived))
+        pairs = zip(published, derived, strict=False)
+        return len(published) == len(derived) and all(_agrees(*pair, points) for pair in pairs)
     if isinstance(published, float) and isinstance(derived, float):
-        slack = _RATING_POINTS if key.startswith("rating") else 1e-3 * key.startswith("chance")
+        slack = points if key.startswith("rating") else 1e-3 * key.startswith("chance")
         return math.isclose(published, derived, abs_tol=slack)
     return published == derived

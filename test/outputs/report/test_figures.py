@@ -19,7 +19,7 @@ def test_neighbours_whom_a_tie_break_parts_have_different_figures(kind, rule):
     for seed in range(4):
         rules = event(format=kind, seed=seed, tie_breaks=[rule], seeding=["car 03"])
         (stage,) = play(rules, numbered(12), erratic)[0].stages
-        found, placings = figures(stage, stage.ranking()), stage.placings()
+        found, placings = figures(stage, stage.ranking), stage.placings()
         for above, below in pairwise(placings):
             if above.tie_break == rule:
                 assert found[above.name] != found[below.name]
@@ -55,7 +55,7 @@ def test_a_missing_time_under_until_is_counted_in_runs():
     rules = event(format="time_trial", until={"max_repeats": 6}, seeding=["a"])
     (stage,) = play(rules, ["a", "b"], run)[0].stages
     phrase = "no time for 1 of 6 runs, and a mean of 10.000 s for the rest"
-    assert figures(stage, stage.ranking())["b"] == [phrase]
+    assert figures(stage, stage.ranking)["b"] == [phrase]
 
 
 def test_rescoring_leaves_a_pairing_as_it_was_decided():

@@ -7,7 +7,8 @@ turn, and their results are ranked as one race.
 
 import math
 from bisect import bisect_left
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tournament_worker.base.seeds import derive_seed
@@ -103,8 +104,8 @@ def _races(
 
 def positions(context: StageContext, match: Match) -> dict[str, int]:
     """The place in the whole race of each car of one group, in slot order."""
-    cars = _rivals(context, match)
-    return {car.name: match.place + car.position for car in cars if car.name in match.names}
+    places = _places(context, match)
+    return {name: match.place + places[name][0] for name in match.names if name in places}
 
 
 def classified(context: StageContext, match: Match) -> list[HeatSummary]:
@@ -120,35 +121,39 @@ def classified(context: StageContext, match: Match) -> list[HeatSummary]:
 
 
 def match_points(context: StageContext, match: Match) -> dict[str, float]:
-    return _points(context, match, match.names)
+    if not (places := _places(context, match)):
+        return {}
+    table, won = context.rules.points or POINTS, {}
+    for car in (car for heat in context.heats(match.fixtures) for car in heat.cars):
+        position, level = places[car.name]
+        won[car.name] = points_won(car, table, match.place + position, level)
+    return won
 
 
 def score(context: StageContext, matches: Sequence[Match]) -> dict[str, Score]:
-    if _pooled(context):  # Any group of a race gives the points of all.
-        races = {match.round: match for match in matches}.values()
-        awards = [_points(context, match, set(context.field)) for match in races]
-    else:
-        awards = [match_points(context, match) for match in matches]
-    return points_scores(summed(context.field, awards))
+    return points_scores(summed(context.field, (match_points(context, m) for m in matches)))
 
 
-def _points(context: StageContext, match: Match, names: Container[str]) -> dict[str, float]:
-    race, table = HeatSummary(_rivals(context, match)), context.rules.points or POINTS
-    cars = (car for car in race.cars if car.name in names)
-    return {car.name: points_won(race, car, table, match.place) for car in cars}
-
-
-def _rivals(context: StageContext, match: Match) -> tuple[CarSummary, ...]:
-    """The cars that a group is classified among so far, with their positions among those."""
+def _places(context: StageContext, match: Match) -> Mapping[str, tuple[int, int]]:
+    """Of the cars that a group is classified among so far: the position, and how many share it."""
     if match.label == QUALIFYING:
-        return ()
+        return {}
     if not _pooled(context):
-        return tuple(car for heat in context.heats(match.fixtures) for car in heat.cars)
-    (own,), number = match.fixtures, match.round * _heats_per_race(context)
-    groups = _races(context, number, Draw(own.track, own.seed), list(context.field), last=False)
-    cars = [car for heat in context.heats(fixtures_of(groups)) for car in heat.cars]
-    merits = sorted(map(_merit, cars))
-    return tuple(replace(car, position=1 + bisect_left(merits, _merit(car))) for car in cars)
+        cars = [car for heat in context.heats(match.fixtures) for car in heat.cars]
+        return _with_shares({car.name: car.position for car in cars})
+    if match.round not in context.classifications:
+        (own,), number = match.fixtures, match.round * _heats_per_race(context)
+        groups = _races(context, number, Draw(own.track, own.seed), list(context.field), last=False)
+        cars = [car for heat in context.heats(fixtures_of(groups)) for car in heat.cars]
+        merits = sorted(map(_merit, cars))
+        by_merit = {car.name: 1 + bisect_left(merits, _merit(car)) for car in cars}
+        context.classifications[match.round] = _with_shares(by_merit)
+    return context.classifications[match.round]
+
+
+def _with_shares(positions: Mapping[str, int]) -> dict[str, tuple[int, int]]:
+    shares = Counter(positions.values())
+    return {name: (position, shares[position]) for name, position in positions.items()}
 
 
 def _merit(car: CarSummary) -> tuple[float, ...]:

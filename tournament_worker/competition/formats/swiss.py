@@ -1,13 +1,16 @@
 """Swiss: each round pairs entrants with like scores who have not met. Nobody gets two byes."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.duel import duel, match_points, most_heats_per_duel
-from tournament_worker.competition.fixtures import Match, StageContext, fixtures_of
+from tournament_worker.competition.fixtures import Match, StageContext
 from tournament_worker.competition.formats import round_robin
 from tournament_worker.competition.ranking import summed
+from tournament_worker.competition.summary import HeatSummary
 from tournament_worker.competition.tally import exact
 
 SCORE, score = round_robin.SCORE, round_robin.score
@@ -38,6 +41,7 @@ def schedule(context: StageContext) -> list[Match]:
     # Free pairing can reach a dead end once everyone has met half of the field.
     timetable = round_robin.circle_rounds(len(field)) if rounds > len(met) // 2 else None
     matches: list[Match] = []
+    raced: dict[str, HeatSummary] = {}
     for level in range(rounds):
         pairs = _closest_round(timetable, points) if timetable else _pair(points, met)
         pairs.sort(key=lambda pair: (max(pair) == len(field), -_points_of(pair, points)))
@@ -53,11 +57,11 @@ def schedule(context: StageContext) -> list[Match]:
                 match = duel(context, number, field[a], field[b], closing=closing)
             current.append(match._replace(round=level, place=place, label=f"Round {level + 1}"))
         matches += current
-        if not all(match.done for match in current):
+        if level == rounds - 1 or not all(match.done for match in current):
             break
         # Later rounds are left out, so that their results can never change a pairing.
-        ids = [fixture.id for fixture in fixtures_of(matches)]
-        so_far = replace(context, results={heat: context.results[heat] for heat in ids})
+        raced |= {one.id: context.results[one.id] for match in current for one in match.fixtures}
+        so_far = replace(context, results=raced)
         won = summed(field, (match_points(so_far, match) for match in current))
         points = [exact(before + won[name]) for before, name in zip(points, field, strict=True)]
     return matches
@@ -77,11 +81,10 @@ def _pair(points: Sequence[float], met: Sequence[set[int]]) -> list[Pair]:
         pairs.append((resting, len(points)))
     while waiting:
         top = waiting.pop(0)
-        level = sum(points[index] == points[top] for index in waiting)
+        level = bisect_right(waiting, -points[top], key=lambda index: -points[index])
         half = max(0, (level - 1) // 2)
-        preferred = [*waiting[half:level], *reversed(waiting[:half]), *waiting[level:]]
-        rival = next((index for index in preferred if index not in met[top]), waiting[0])
-        waiting.remove(rival)
+        preferred = chain(range(half, level), reversed(range(half)), range(level, len(waiting)))
+        rival = waiting.pop(next((at for at in preferred if waiting[at] not in met[top]), 0))
         if rival in met[top]:
             _exchange(pairs, top, rival, met)
         else:

@@ -1,7 +1,6 @@
 """What the page shows, as compact JSON. Entrants go by their index in the standings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import PurePosixPath
 
 from tournament_worker.competition.fixtures import Fixture, pairings_of
@@ -13,7 +12,7 @@ from tournament_worker.outputs.numerals import plural
 from tournament_worker.outputs.report.replay import encode
 from tournament_worker.outputs.report.stages import stage_data
 from tournament_worker.outputs.report.tracks import track_outline
-from tournament_worker.outputs.results import stage_result
+from tournament_worker.outputs.results import keys_of, stage_result
 from tournament_worker.outputs.standings_words import DECIDERS, lead, outcome, stage_names
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.outputs.video.broadcast.durations import BETWEEN_TRIALS_S, FIRST_START_S
@@ -62,7 +61,7 @@ def report_data(
         "deciders": DECIDERS,
         "films": {"lingerS": LINGER_S, "startS": FIRST_START_S, "betweenS": BETWEEN_TRIALS_S},
         "ratedSeeds": progress.ratings.seeds if progress.ratings else 0,
-        "standings": [asdict(row) | {"colour": colours[row.name]} for row in table],
+        "standings": [keys_of(row) | {"colour": colours[row.name]} for row in table],
         "stages": [
             stage_data(stage, result, plan.vehicle(stage.context.race.car), entrants, heats)
             | _conditions(stage.context.race)

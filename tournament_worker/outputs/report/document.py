@@ -31,6 +31,8 @@ def report_page(
     stored: StoredOutput, plan: Plan, progress: Progress, results: HeatSummaries
 ) -> bytes:
     """The content of `report.html`. This reads one record for each track, and no steps."""
+    if not progress.complete:
+        progress = progress.counting(results)
     data = json.dumps(report_data(stored, plan, progress, results), separators=(",", ":"))
     page = Template(asset("report.html")).substitute(
         title=html.escape(plan.tournament.name),

@@ -31,7 +31,7 @@ def stage_data(
     entrants: Mapping[str, int],
     heats: Mapping[str, int],
 ) -> dict[str, object]:
-    context, behind = stage.context, figures(stage, stage.ranking())
+    context, behind = stage.context, figures(stage, stage.ranking)
     reached = rounds_reached(result) if context.format == "knockout" else {}
     points = context.rules.points or (POINTS if context.format == "grand_prix" else None)
     return {

@@ -1,0 +1,72 @@
+"""The most likely Bradley-Terry strengths, as log odds with a mean of zero."""
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import expit, log_expit
+
+from tournament_worker.base.arrays import Floats
+
+_MOST_FOR_CHOIX = 128
+"""In a larger field with few upsets, choix takes hundreds of steps, and still stops short."""
+_MOST_STEPS = 200
+_LAST_STEP = 1e-4
+"""What is left after a step of Newton's method is about the square of that step."""
+
+
+def most_likely(wins: Floats) -> Floats:
+    """`wins` has how often the row beat the column. Everyone must have won and lost a little."""
+    entrants = len(wins)
+    if entrants > _MOST_FOR_CHOIX:
+        return _by_newtons_method(wins)
+    import choix  # It is slow to load.
+
+    return choix.ilsr_pairwise_dense(wins, max_iter=10_000, tol=1e-7 * entrants)
+
+
+def win_chances(strengths: Floats) -> Floats:
+    """Of the row against the column."""
+    leads = strengths[:, None] - strengths
+    return np.asarray(expit(leads, out=leads))
+
+
+def information(samples: Floats, chances: Floats) -> Floats:
+    """The Fisher information, plus a constant that fixes the free level of the scale."""
+    weights = samples * chances
+    weights *= chances.T
+    matrix = laplacian(weights)
+    matrix += 1 / len(samples)
+    return matrix
+
+
+def laplacian(weights: Floats) -> Floats:
+    matrix = -weights
+    np.fill_diagonal(matrix, weights.sum(axis=1) - weights.diagonal())
+    return matrix
+
+
+def _by_newtons_method(wins: Floats) -> Floats:
+    samples, won = wins + wins.T, wins.sum(axis=1)
+
+    def chances_and_slope(strengths: Floats) -> tuple[Floats, Floats]:
+        chances = win_chances(strengths)
+        return chances, won - np.einsum("ij,ij->i", samples, chances)
+
+    def log_likelihood(strengths: Floats) -> float:
+        return float(np.vdot(wins, log_expit(strengths[:, None] - strengths)))
+
+    strengths = np.zeros(len(wins))
+    chances, slope = chances_and_slope(strengths)
+    for _ in range(_MOST_STEPS):
+        factor = cho_factor(information(samples, chances).T, overwrite_a=True, check_finite=False)
+        step = cho_solve(factor, slope, check_finite=False)
+        while abs(step).max() > _LAST_STEP:
+            ahead = strengths + step
+            chances, slope = chances_and_slope(ahead)
+            # The likelihood is concave, so it has risen for sure if it is still rising.
+            if slope @ step >= 0 or log_likelihood(ahead) > log_likelihood(strengths):
+                break
+            step /= 2
+        else:
+            return np.asarray(strengths + step)
+        strengths = ahead
+    raise ArithmeticError(f"the ratings did not settle in {_MOST_STEPS} steps")
