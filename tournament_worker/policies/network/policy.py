@@ -21,7 +21,7 @@ _FAILED = Fault("the network failed on its observation")
 class NetworkPolicy(Policy):
     def __init__(self, asset: str, vehicle: Vehicle, device: str) -> None:
         self._description = read_description(asset)
-        graph = (asset_folder(asset) / self._description.graph_file).read_bytes()
+        graph = asset_folder(asset) / self._description.graph_file
         self._session = Session(graph, self._description, device)
         self._feeder = Feeder(self._description.feeds, vehicle)
         self.memory = self._feeder.memory

@@ -1,7 +1,9 @@
 """Runs one graph in ONNX Runtime or LiteRT, so that a row's answer never depends on its batch."""
 
+import ctypes
 import math
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +46,8 @@ def session_options() -> onnxruntime.SessionOptions:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    # Otherwise each network keeps buffers of its own, which no other can use.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.log_severity_level = _FATAL_ONLY
     return options
 
@@ -57,7 +61,8 @@ def require_device(device: str) -> None:
 
 
 class Session:
-    def __init__(self, graph: bytes, description: Description, device: str = "cpu") -> None:
+    def __init__(self, graph: bytes | Path, description: Description, device: str = "cpu") -> None:
+        """A path takes half the memory, since ONNX Runtime keeps the bytes that it is given."""
         self.description = description
         self._outputs = description.outputs
         self._widths: dict[str, Width] = {}
@@ -114,7 +119,7 @@ class Session:
         return output.reshape(count, -1)
 
 
-def _onnxruntime(graph: bytes, device: str) -> Any:
+def _onnxruntime(graph: bytes | Path, device: str) -> Any:
     try:
         runtime = onnxruntime.InferenceSession(
             graph, session_options(), [_PROVIDERS[device]], enable_fallback=False
@@ -123,15 +128,17 @@ def _onnxruntime(graph: bytes, device: str) -> Any:
         raise GraphError(str(error)) from error
     if _PROVIDERS[device][0] not in runtime.get_providers():  # It falls back in silence.
         raise TournamentError(f"ONNX Runtime cannot use device {device} on this machine")
+    ctypes.CDLL(None).malloc_trim(0)  # Loading leaves holes in the heap, as large as the weights.
     return runtime
 
 
-def _litert(graph: bytes, description: Description) -> Any:
+def _litert(graph: bytes | Path, description: Description) -> Any:
     """Always on the processor."""
     from tournament_worker.policies.network.litert import LiteRuntime  # Few fields need LiteRT.
 
+    model = graph.read_bytes() if isinstance(graph, Path) else graph
     try:
-        return LiteRuntime(graph, {name: feed.shape for name, feed in description.feeds.items()})
+        return LiteRuntime(model, {name: feed.shape for name, feed in description.feeds.items()})
     except (ValueError, RuntimeError, KeyError) as error:
         raise GraphError(str(error)) from error
 

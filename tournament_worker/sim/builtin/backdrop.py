@@ -10,8 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy import uint32, uint64
+from numpy.typing import NDArray
 
-from tournament_worker.base.compiled import compiled
+from tournament_worker.base.compiled import compiled, inlined
 from tournament_worker.sim.builtin.eye import Eye, on_map, row_ray
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix, pixel
@@ -26,6 +27,14 @@ _WALL_RUN = 32
 
 @compiled
 def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> None:
+    _draw_rows(canvas, eye, ground, walls, np.empty((2, canvas.shape[1]), uint64))
+
+
+@inlined
+def _draw_rows(
+    canvas: Canvas, eye: Eye, ground: Ground, walls: Walls, scratch: NDArray[uint64]
+) -> None:
+    """Counting references to each row's arrays would take a third of the time."""
     height, width = canvas.shape
     box = (walls.box[0], walls.box[1], walls.box[2], walls.box[3])
     sides, sky = walls.colours, pixel(walls.sky, 1.0)
@@ -35,7 +44,6 @@ def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> Non
         pixel(sides[2], 1.0),
         pixel(sides[3], 1.0),
     )
-    scratch = np.empty((2, width), uint64)
     for row in range(height):
         down, pixels = row + 0.5 - height / 2, canvas[row]
         spans = (  # Four looks in each row smooth the walls' edges.
@@ -108,7 +116,7 @@ def _wall_at(eye: Eye, box: Box, ahead: float, right: float) -> int:
     return 3 if dy > 0 else 1
 
 
-@compiled
+@inlined
 def _draw_walls(
     pixels: Canvas, first: int, last: int, eye: Eye, box: Box, paints: Word, ahead: float
 ) -> None:

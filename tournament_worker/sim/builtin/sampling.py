@@ -46,7 +46,7 @@ def line_seen(
     )
 
 
-@compiled
+@inlined
 def sample_line(pixels: Canvas, ground: Ground, line: Line, scratch: NDArray[uint64]) -> None:
     """Fill `pixels`, the fourth byte unfiltered. `scratch` has two rows, at least as long."""
     _fetch(scratch[0], scratch[1], len(pixels), ground, line)
