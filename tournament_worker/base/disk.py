@@ -1,5 +1,6 @@
 """Makes what was written survive a power cut, and knows a full disk."""
 
+import ctypes
 import errno
 import os
 from pathlib import Path
@@ -17,5 +18,18 @@ def sync(path: Path) -> None:
     except OSError as error:
         if error.errno != errno.EINVAL:  # Some network file systems cannot sync a folder.
             raise
+    finally:
+        os.close(descriptor)
+
+
+def sync_disk(folder: Path) -> None:
+    """Wait for all that was written to a folder's file system, which beats many a `sync`."""
+    if (syncfs := getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)) is None:
+        os.sync()
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if syncfs(descriptor):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     finally:
         os.close(descriptor)

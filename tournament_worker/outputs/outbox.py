@@ -11,11 +11,12 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from tournament_worker.base.cache import cache_folder
 from tournament_worker.outputs import layout
-from tournament_worker.storage.folder import explained
+from tournament_worker.storage.folder import FolderStore, explained
 from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.protocol import Store
 
@@ -62,6 +63,17 @@ class Upload:
     def discard(self) -> None:
         (self.folder / _MANIFEST).unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def deliver_together(uploads: Sequence[Upload], store: FolderStore) -> None:
+    """Like `deliver` for each. All their records go last, once the rest is on the disk."""
+    files = [[(key, upload.path(key)) for key in upload.keys] for upload in uploads]
+    for part in (slice(-1), slice(-1, None)):
+        store.take_together(
+            {key: path for own in files for key, path in own[part] if path.exists()}
+        )
+    for upload in uploads:
+        upload.discard()
 
 
 class Outbox:

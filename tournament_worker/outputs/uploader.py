@@ -5,10 +5,14 @@ import threading
 from typing import Generic, TypeVar
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.outputs.outbox import Upload
+from tournament_worker.outputs.outbox import Upload, deliver_together
+from tournament_worker.storage.folder import FolderStore
 from tournament_worker.storage.protocol import Store
 
 Receipt = TypeVar("Receipt")
+
+_FEWEST_TOGETHER, _MOST_TOGETHER = 4, 256
+"""Uploads that have queued up for a folder share their waits for the disk."""
 
 
 class Uploader(Generic[Receipt]):
@@ -47,9 +51,15 @@ class Uploader(Generic[Receipt]):
     def _work(self) -> None:
         failure: Exception = TournamentError("the thread that uploads results has ended")
         try:
-            while (item := self._uploads.get()) and not self._closed:
-                item[0].deliver(self._store)
-                self._receipts.put(item[1])
+            while not self._closed and (item := self._uploads.get()):
+                items, queued = [item], min(self._uploads.qsize(), _MOST_TOGETHER - 1)
+                if isinstance(self._store, FolderStore) and queued + 1 >= _FEWEST_TOGETHER:
+                    items += filter(None, (self._uploads.get() for _ in range(queued)))
+                    deliver_together([upload for upload, _ in items], self._store)
+                else:
+                    item[0].deliver(self._store)
+                for _, receipt in items:
+                    self._receipts.put(receipt)
         except (TournamentError, OSError) as error:
             failure = error
         finally:

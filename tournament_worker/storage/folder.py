@@ -5,10 +5,10 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 
-from tournament_worker.base.disk import is_disk_full, sync
+from tournament_worker.base.disk import is_disk_full, sync, sync_disk
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.storage.protocol import LOCK_KEY
 from tournament_worker.storage.refusals import check_key, check_size
@@ -57,6 +57,20 @@ class FolderStore:
                 with _replacing(path) as partial:
                     shutil.copyfile(source, partial)
                 source.unlink()
+
+    def take_together(self, sources: Mapping[str, Path]) -> None:
+        """Like `take` for each, by key, but it waits for the disk only twice."""
+        with explained(self.root):
+            sync_disk(self.root)
+            for key, source in sources.items():
+                path = self._path(key)
+                try:
+                    if not path.parent.is_dir():
+                        path.parent.mkdir(parents=True)
+                    source.replace(path)
+                except OSError:  # It lies on another disk, or `take` will say what is wrong.
+                    self.take(key, source)
+            sync_disk(self.root)
 
     def delete(self, key: str) -> None:
         path = self._path(key)
