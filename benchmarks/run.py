@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import yaml
+from large_fields import league, swiss, swiss_networks, time_trial
 from timing import Raced, raced, timed
 
 from tournament_worker.outputs.clips import WHOLE_HEAT
@@ -246,32 +247,6 @@ def _copy_of_demo(folder: Path) -> Path:
     return folder / DEMO.name
 
 
-def league(folder: Path) -> Rows:
-    runs = []
-    for size in (32, 100):
-        entrants = [
-            {"name": f"Car {n}", "model": "builtin:centerline", "options": {"speed": 1 + n / 250}}
-            for n in range(size)
-        ]
-        settings = {"track": "oval", "video": "none", "race": {"laps": 1}, "entrants": entrants}
-        (file := folder / f"league-{size}.yaml").write_text(yaml.safe_dump(settings))
-        runs.append(raced(file, *LOCAL, 2))
-    small, large = ((1000 * r.seconds / r.heats, r.main_mb, r.child_mb) for r in runs)
-    figures = (
-        ("time for each heat", "ms"),
-        ("peak memory, main process", "MB"),
-        ("peak memory, worker", "MB"),
-    )
-    for (what, unit), less, more in zip(figures, small, large, strict=True):
-        work = f"100 entrants, {runs[1].heats:,} one-lap heats: {what}"
-        yield (
-            work,
-            f"{more:.3g} {unit}",
-            f"{runs[0].heats} heats: {less:.3g} {unit}",
-            f"{more / less:.2f}x",
-        )
-
-
 def season(folder: Path) -> Rows:
     from fields import camera_field
 
@@ -364,6 +339,9 @@ PARTS = {
         video,
         start_up,
         league,
+        swiss,
+        swiss_networks,
+        time_trial,
         season,
         output,
         environments,
