@@ -36,13 +36,14 @@ def chosen_colours(submitted: Sequence[Submission], entrants: Iterable[Entrant])
     by_model = defaultdict(list)
     for one in submitted:
         by_model[one.spec.model].append(one)
-    chosen = {}
+    by_name, chosen = {one.name: one for one in reversed(submitted)}, {}
     for entrant in entrants:
-        # A checkpoint or a factory adds to its entry's name. Some kinds respell the model.
-        entries = by_model.get(entrant.model, [])
-        named = [one for one in entries if f"{entrant.name} ".startswith(f"{one.name} ")]
-        exact = (one for one in submitted if one.name == entrant.name)
-        entry = next(exact, None) or max(named or entries, key=lambda e: len(e.name), default=None)
+        entry = by_name.get(entrant.name)
+        if entry is None:
+            # A checkpoint or a factory adds to its entry's name. Some kinds respell the model.
+            entries = by_model.get(entrant.model, [])
+            named = [one for one in entries if f"{entrant.name} ".startswith(f"{one.name} ")]
+            entry = max(named or entries, key=lambda one: len(one.name), default=None)
         if entry and entry.spec.colour:
             chosen[entrant.name] = entry.spec.colour
     return chosen

@@ -17,8 +17,10 @@ from tournament_worker.outputs.results import results_files
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.storage.locations import is_s3
 
-_SHARE = 0.03
-"""The results are rewritten as often as this share of the time allows, and so is the report."""
+_MOST_SHARE, _USUAL_SHARE = 0.03, 0.005
+"""Of the time, for rewriting the results, and again for the report."""
+_MOST_LAG = 0.25
+"""The usual share is raised if a file would otherwise miss more than this of the run so far."""
 _LAST_WRITE_S = 3.0
 """How long a stop waits for a write that is under way. Beyond that, S3 must be away."""
 
@@ -48,6 +50,7 @@ class Interim:
         self._background = ThreadPool(1) if is_s3(stored.store.location) else None
         self._writing: AsyncResult[None] | None = None
         self._closed = False
+        self._began = time.monotonic()
 
     def write(self, progress: Progress, results: HeatSummaries) -> None:
         """Write both at once. The next heat is not made to wait for its turn."""
@@ -102,7 +105,9 @@ class Interim:
         for edition in due:
             started = clock()
             self._store(edition, progress, results)
-            edition.next_write = time.monotonic() + (progress_s + clock() - started) / _SHARE
+            cost_s, now = progress_s + clock() - started, time.monotonic()
+            usual_s = min(cost_s / _USUAL_SHARE, (now - self._began) * _MOST_LAG)
+            edition.next_write = now + max(cost_s / _MOST_SHARE, usual_s)
 
     def _store(self, edition: _Edition, progress: Progress, results: HeatSummaries) -> None:
         for key, content in edition.make(progress, results).items():
