@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import yaml
+from demo import demo
 from large_fields import league, swiss, swiss_networks, time_trial
 from timing import Raced, raced, timed
 
@@ -211,15 +212,17 @@ def video(folder: Path) -> Rows:
     works = (
         lambda: encode(film(renderer, record, trials, 1, "pip", WHOLE_HEAT), path, 15),
         lambda: encode(frames, path, 15),
+        lambda: encode(frames, path, 15, {"preset": "ultrafast", "crf": "28"}),
     )
     turns = [[per_s(work) for work in works] for _ in range(25)]  # The machine's speed drifts.
-    made, bare = map(statistics.harmonic_mean, zip(*turns, strict=True))
-    yield (
-        "A car's video with overlay",
-        f"{made:.0f} frames/s",
-        f"The encoder alone: {bare:.0f}/s",
-        f"{made / bare:.0%}",
-    )
+    made, *bare = map(statistics.harmonic_mean, zip(*turns, strict=True))
+    for settings, rate in zip(("a fixed quantiser", "4db787c's `crf`"), bare, strict=True):
+        yield (
+            "A car's video with overlay",
+            f"{made:.0f} frames/s",
+            f"The encoder alone, with {settings}: {rate:.0f}/s",
+            f"{made / rate:.0%}",
+        )
 
 
 def start_up(folder: Path) -> Rows:
@@ -233,18 +236,6 @@ def start_up(folder: Path) -> Rows:
             "",
             "",
         )
-    yield (
-        "The demo on `ros`, with its 24 videos",
-        f"{raced(_copy_of_demo(folder)).seconds:.0f} s",
-        "",
-        "",
-    )
-
-
-def _copy_of_demo(folder: Path) -> Path:
-    (folder / "models").symlink_to(DEMO.parent / "models")
-    (folder / DEMO.name).write_text(DEMO.read_text())
-    return folder / DEMO.name
 
 
 def season(folder: Path) -> Rows:
@@ -337,6 +328,7 @@ PARTS = {
         lidars,
         f1tenth,
         video,
+        demo,
         start_up,
         league,
         swiss,
