@@ -2,7 +2,9 @@
 
 import contextlib
 import logging
+import os
 from collections.abc import Callable, Sequence
+from multiprocessing.pool import ThreadPool
 
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.competition.orders import orders_and_past
@@ -32,6 +34,9 @@ from tournament_worker.storage.lock import exclusive
 from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
+
+_MOST_REMADE_AT_ONCE = 4
+"""Heats, each on a thread. Most of filming is outside Python's lock, but not enough for more."""
 
 
 class TournamentRunner:
@@ -126,9 +131,12 @@ class TournamentRunner:
         if not damaged:
             return []
         _log.info("Making %d missing or damaged files.", sum(map(len, damaged.values())))
-        failures = []
-        for heat, keys in damaged.items():
-            failures += remake(self._stored, self._stored.record(heat), keys)
+
+        def remake_heat(heat: str) -> list[str]:
+            return remake(self._stored, self._stored.record(heat), damaged[heat])
+
+        with ThreadPool(min(os.cpu_count() or 1, _MOST_REMADE_AT_ONCE)) as threads:
+            failures = [why for whys in threads.imap(remake_heat, damaged) for why in whys]
         remade = {heat: self._results[heat] for heat in damaged}
         self._results |= with_rendered_files(remade, self._stored.heat_files())
         return failures
