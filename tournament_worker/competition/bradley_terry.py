@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cholesky, lapack
 from scipy.special import ndtr, stdtrit
 
 from tournament_worker.base.arrays import Floats, Ints
@@ -72,17 +73,31 @@ def fit(entrants: int, seeds: Sequence[Samples]) -> Fit:
     strengths = most_likely(wins)
 
     chances = win_chances(strengths)
-    inverse = np.asarray(np.linalg.inv(information(wins + wins.T, chances)), float)
+    inverse = _inverse(information(wins + wins.T, chances))
     inverse -= 1 / entrants  # This centres the scale.
     del wins, won  # In a large field, each such matrix counts.
+    # What the imaginary draws would add to the variances if they were real samples.
+    imagined = prior * _row_products(inverse @ laplacian(chances * chances.T), inverse)
+    scatter = _scatter(seeds, chances, inverse, inverse.diagonal() - imagined)
     # The imaginary draws are what is known of an entrant who always won or always lost.
-    from_prior = _variances(inverse, prior * (0.5 - chances * chances.T))
+    from_prior = prior * entrants / 2 * _row_products(inverse, inverse) - imagined
     freedom = _FIELD_WEIGHT * entrants + len(seeds) - 1
-    return Fit(strengths, _scatter(seeds, chances, inverse) + from_prior, freedom, seeds, inverse)
+    return Fit(strengths, scatter + from_prior, freedom, seeds, inverse)
 
 
-def _scatter(seeds: Sequence[Samples], chances: Floats, inverse: Floats) -> Floats:
-    """The variance of each strength that is due to the luck of the seeds."""
+def _inverse(matrix: Floats) -> Floats:
+    """It is positive definite, and so Cholesky's method does with a third of the work."""
+    lower, _ = lapack.dpotri(cholesky(matrix.T, lower=True, overwrite_a=True), lower=True)
+    return np.asarray(lower.T + np.tril(lower, -1))
+
+
+def _scatter(
+    seeds: Sequence[Samples], chances: Floats, inverse: Floats, independent: Floats
+) -> Floats:
+    """The variance of each strength that is due to the luck of the seeds.
+
+    `independent` is what it would be if each sample had luck of its own.
+    """
     entrants = len(chances)
     surprises = np.zeros((len(seeds), entrants))
     line_ups: Counter[tuple[bytes, bytes]] = Counter()
@@ -94,9 +109,9 @@ def _scatter(seeds: Sequence[Samples], chances: Floats, inverse: Floats) -> Floa
         line_up = present.tobytes(), np.packbits(met).tobytes()
         line_ups[line_up] += 1
         examples[line_up] = seed
-    worst = np.zeros(entrants)
+    worst = (1 - 2 * _SHARED) * independent
     for line_up, count in line_ups.items():  # Seeds on which the same pairs met share this.
-        worst += count * _worst_case(*examples[line_up].wins(), chances, inverse)
+        worst += count * _SHARED * _in_common(*examples[line_up].wins(), chances, inverse)
     own_freedom = len(seeds) - 1
     if not own_freedom:
         return worst
@@ -109,19 +124,17 @@ def _scatter(seeds: Sequence[Samples], chances: Floats, inverse: Floats) -> Floa
     return np.asarray(blend / (_FIELD_WEIGHT + own_freedom))
 
 
-def _worst_case(present: Ints, won: Floats, chances: Floats, inverse: Floats) -> Floats:
-    """The variances that one seed causes, if it is no more than a ranking of its entrants."""
+def _in_common(present: Ints, won: Floats, chances: Floats, inverse: Floats) -> Floats:
+    """The variances that one seed causes, if all of an entrant's samples share their luck."""
     own = chances[cells(present, len(chances))]
-    noise = own * own.T * (won + won.T > 0)
+    spreads = np.sqrt(own * own.T * (won + won.T > 0))
     influence = inverse if len(present) == len(inverse) else inverse[:, present]
-    alone = _variances(influence, noise)
-    shifts = influence @ laplacian(np.sqrt(noise, out=noise))
-    return np.asarray(_SHARED * np.einsum("ij,ij->i", shifts, shifts) + (1 - 2 * _SHARED) * alone)
+    shifts = influence @ laplacian(spreads)
+    return _row_products(shifts, shifts)
 
 
-def _variances(influence: Floats, noise: Floats) -> Floats:
-    """Of the strengths, if each pair's samples have this variance and are independent."""
-    return np.asarray(np.einsum("ij,ij->i", influence @ laplacian(noise), influence))
+def _row_products(a: Floats, b: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", a, b))
 
 
 def _typical(weights: Floats) -> float:

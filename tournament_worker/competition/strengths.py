@@ -1,16 +1,19 @@
 """The most likely Bradley-Terry strengths, as log odds with a mean of zero."""
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.special import expit, log_expit
+from scipy.sparse import diags
+from scipy.sparse.linalg import cg
+from scipy.special import log_expit
 
 from tournament_worker.base.arrays import Floats
 
 _MOST_FOR_CHOIX = 128
 """In a larger field with few upsets, choix takes hundreds of steps, and still stops short."""
+_MOST_LOG_ODDS = 500
 _MOST_STEPS = 200
-_LAST_STEP = 1e-4
-"""What is left after a step of Newton's method is about the square of that step."""
+_LAST_STEP = 1e-6
+_STEP_ERROR = 0.01
+"""A step is found by conjugate gradients, which need not be exact, as the next corrects it."""
 
 
 def most_likely(wins: Floats) -> Floats:
@@ -25,8 +28,10 @@ def most_likely(wins: Floats) -> Floats:
 
 def win_chances(strengths: Floats) -> Floats:
     """Of the row against the column."""
-    leads = strengths[:, None] - strengths
-    return np.asarray(expit(leads, out=leads))
+    odds = strengths - strengths[:, None]  # In place, this is twice as fast as `expit`.
+    np.exp(odds.clip(max=_MOST_LOG_ODDS, out=odds), out=odds)
+    odds += 1
+    return np.asarray(np.reciprocal(odds, out=odds))
 
 
 def information(samples: Floats, chances: Floats) -> Floats:
@@ -54,11 +59,13 @@ def _by_newtons_method(wins: Floats) -> Floats:
     def log_likelihood(strengths: Floats) -> float:
         return float(np.vdot(wins, log_expit(strengths[:, None] - strengths)))
 
-    strengths = np.zeros(len(wins))
+    strengths = np.log(won / wins.sum(axis=0))
+    strengths -= strengths.mean()
     chances, slope = chances_and_slope(strengths)
     for _ in range(_MOST_STEPS):
-        factor = cho_factor(information(samples, chances).T, overwrite_a=True, check_finite=False)
-        step = cho_solve(factor, slope, check_finite=False)
+        curvature = information(samples, chances)
+        error = _STEP_ERROR * np.linalg.norm(slope)
+        step, _ = cg(curvature, slope, atol=error, M=diags(1 / curvature.diagonal()))
         while abs(step).max() > _LAST_STEP:
             ahead = strengths + step
             chances, slope = chances_and_slope(ahead)
@@ -67,6 +74,6 @@ def _by_newtons_method(wins: Floats) -> Floats:
                 break
             step /= 2
         else:
-            return np.asarray(strengths + step)
+            return np.asarray(strengths + step - np.mean(strengths + step))
         strengths = ahead
     raise ArithmeticError(f"the ratings did not settle in {_MOST_STEPS} steps")
