@@ -16,7 +16,6 @@ from tournament_worker.base.processes import huge_pages
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import compete
 from tournament_worker.policies.network.description import GRAPH_FILE
-from tournament_worker.policies.network.session import session_options
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.drivers import Decisions
 from tournament_worker.race.heat import Heat
@@ -25,7 +24,7 @@ from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.sim.factory import SimulatorCache
 
-_SECONDS = 10.0
+_SECONDS = 5.0
 
 
 def bare_inference_per_s(plan: Plan, cores: int, batch: int = 32) -> float:
@@ -39,7 +38,9 @@ def bare_inference_per_s(plan: Plan, cores: int, batch: int = 32) -> float:
 
 
 def _infer(graph: Path, batch: int) -> float:
-    session = onnxruntime.InferenceSession(graph, session_options())
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    session = onnxruntime.InferenceSession(graph, options)
     (feed,) = session.get_inputs()
     inputs = {feed.name: np.random.default_rng(0).random((batch, *feed.shape[1:]), np.float32)}
     session.run(None, inputs)

@@ -6,7 +6,6 @@ scripts/python benchmarks/run.py [PART ...]
 import argparse
 import contextlib
 import os
-import re
 import statistics
 import sys
 import tempfile
@@ -15,18 +14,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import yaml
+from camera_leagues import cameras, drivers, engines
 from demo import demo
 from large_fields import league, swiss, swiss_networks, time_trial
-from timing import Raced, raced, timed
+from timing import LOCAL, Raced, Rows, raced, timed
 
 from tournament_worker.outputs.clips import WHOLE_HEAT
 
-Rows = Iterator[tuple[str, str, str, str]]
-"""Work, its figure, the baseline with its figure, and the ratio."""
-
 DEMO = Path(__file__).resolve().parents[1] / "config" / "demo.yaml"
-LOCAL = ("--engine", "local", "--workers")
-RAY = ("--engine", "ray", "--workers")
 SHORTEST_JOB_S = 60
 WORLD = "2022_may_open"
 
@@ -38,66 +33,6 @@ def long_race(file: Path, models: list[str], repeats: int, *flags: object) -> tu
     while (run := raced(round_robin(file, models, repeats), *flags)).seconds < SHORTEST_JOB_S:
         repeats *= 2
     return run, repeats
-
-
-def cameras(folder: Path) -> Rows:
-    from baselines import bare_inference_per_s, unbatched_torch_per_s
-    from fields import camera_field, round_robin
-
-    from tournament_worker.competition.plan import make_plan
-
-    file, models = folder / "cameras.yaml", camera_field(folder, 8)
-    two, repeats = long_race(file, models, 2, *LOCAL, 2)
-    plan = make_plan(str(file))
-    limit = bare_inference_per_s(plan, 2)
-    (estimate,) = re.findall(
-        r"Estimated time: (\d+) s", timed("check", file, "--workers", 2).output
-    )
-    rate, speed = two.decisions_per_s, f"{two.decisions_per_s:,.0f} decisions/s"
-    yield (
-        "Round robin of 8 camera networks, `local`, 2 workers",
-        f"{speed}, {two.times_real_time:.0f}x real time",
-        f"Bare ONNX Runtime at batch 32 on both cores: {limit:,.0f}/s",
-        f"{rate / limit:.0%}",
-    )
-    torch = unbatched_torch_per_s(plan)
-    yield (
-        "The same",
-        speed,
-        f"One heat at a time, unbatched torch: {torch:,.0f}/s",
-        f"{rate / torch:.1f}x",
-    )
-    one = raced(round_robin(folder / "half.yaml", models, repeats // 2), *LOCAL, 1).decisions_per_s
-    yield "The same", speed, f"1 worker, half the repeats: {one:,.0f}/s", f"{rate / one:.2f}x"
-
-    ray, local = _start_up_aside(
-        file, round_robin(folder / "tiny.yaml", models, 1, 0.1), RAY, LOCAL
-    )
-    yield (
-        "The same on `ray`, start-up aside",
-        f"{ray:,.0f} decisions/s",
-        f"`local`: {local:,.0f}/s",
-        f"{ray / local:.0%}",
-    )
-    yield "Peak memory of the first row", f"{two.child_mb:.0f} MB a worker", "", ""
-    error = int(estimate) / two.seconds - 1
-    yield (
-        "`check`'s estimate of the first row",
-        f"{estimate} s",
-        f"It took {two.seconds:.0f} s",
-        f"{error:+.0%}",
-    )
-
-
-def _start_up_aside(file: Path, tiny: Path, *engines: tuple[str, ...]) -> Iterator[float]:
-    """Each engine's decisions a second. They take turns, since the machine's speed drifts."""
-
-    def per_s(engine: tuple[str, ...]) -> float:
-        run = raced(file, *engine, 2)
-        return run.decisions / (run.seconds - raced(tiny, *engine, 2).seconds)
-
-    turns = [[per_s(engine) for engine in engines] for _ in range(3)]
-    return map(statistics.harmonic_mean, zip(*turns, strict=True))
 
 
 def world(folder: Path) -> Rows:
@@ -323,6 +258,8 @@ PARTS = {
     part.__name__: part
     for part in (
         cameras,
+        drivers,
+        engines,
         world,
         ros,
         lidars,

@@ -2,15 +2,22 @@
 
 import contextlib
 import json
+import re
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 COMMAND = [sys.executable, "-P", "-m", "tournament_worker"]
+LOCAL = ("--engine", "local", "--workers")
+RAY = ("--engine", "ray", "--workers")
+
+Rows = Iterator[tuple[str, str, str, str]]
+"""Work, its figure, the baseline with its figure, and the ratio."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,12 @@ class Raced(Timed):
     @property
     def decisions_per_s(self) -> float:
         return self.decisions / self.seconds
+
+    @property
+    def computed(self) -> int:
+        """Those of its decisions that repeated no other."""
+        found = re.search(r"([\d,]+) of [\d,]+ decisions were computed", self.output)
+        return int(found[1].replace(",", "")) if found else self.decisions
 
     @property
     def times_real_time(self) -> float:
