@@ -20,11 +20,12 @@ from tournament_worker.learning.senses import Observation, Senses
 from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
 from tournament_worker.policies.protocol import Actions
 from tournament_worker.race.batch import Batch
-from tournament_worker.race.drivers import Decisions, LocalDrivers, PolicyCache, policy_seed
+from tournament_worker.race.drivers import Decisions, LocalDrivers, policy_seed
 from tournament_worker.race.heat import Heat
 from tournament_worker.race.heat_runner import new_batch
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import TrialOrder
+from tournament_worker.race.policy_cache import PolicyCache
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.factory import SimulatorCache
 from tournament_worker.spec.conditions import Conditions

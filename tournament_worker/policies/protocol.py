@@ -6,10 +6,12 @@ may depend only on its own seed and observations, never on the other seats.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints
 
@@ -39,6 +41,18 @@ class Actions:
     """(n,): the index of the action, if the action space is discrete."""
     faults: dict[int, Fault] = field(default_factory=dict)
     """By row. The commands of these rows are ignored."""
+
+    @staticmethod
+    def joined(parts: Sequence["Actions"]) -> "Actions":
+        """Their rows, one after another. Where only some have choices, the others' are -1."""
+        whole, first = Actions(np.concatenate([part.commands for part in parts])), 0
+        choices = np.full(len(whole.commands), -1)
+        for part in parts:
+            if part.choices is not None:
+                choices[first : first + len(part.choices)], whole.choices = part.choices, choices
+            whole.faults |= {first + row: fault for row, fault in part.faults.items()}
+            first += len(part.commands)
+        return whole
 
 
 class Memory(Enum):

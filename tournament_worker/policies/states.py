@@ -66,6 +66,9 @@ class States:
     """(k, 2): the centre line in driving order. On a closed track the last repeats the first."""
     odometry: bool = False
 
+    def __getitem__(self, rows: slice) -> "States":
+        return States(self.cars[rows], self.objects[rows], self.waypoints, self.odometry)
+
     @property
     def ribbon(self) -> Floats:
         """The centre line, as `track.projection` reads it."""

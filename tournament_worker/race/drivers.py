@@ -1,10 +1,10 @@
 """The race loop's view of the policies, wherever they run."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,17 +12,16 @@ from numpy.typing import ArrayLike
 from tournament_worker.base.arrays import Bools, Floats, Ints
 from tournament_worker.base.seeds import derive_seed
 from tournament_worker.policies.entrant import Entrant
-from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.protocol import Actions, Fault, Observations, Policy
 from tournament_worker.race.batch import Batch
 from tournament_worker.race.order import TrialOrder
-from tournament_worker.vehicles.vehicle import Vehicle
+from tournament_worker.race.policy_cache import PolicyCache
 
 _LARGEST_COMMAND = 1e6
 _DECIMALS = 6
-_SPARE_POLICIES = 8
 _MOST_ROWS = 128
 """Of one call of a policy. More pictures at once would take more memory, and be no faster."""
+_Call: TypeAlias = tuple[Policy, Ints]
 
 
 @dataclass
@@ -84,32 +83,6 @@ def policy_seed(trial: TrialOrder, slot: int) -> int:
     return derive_seed(trial.heat.seed, trial.index, slot, "policy")
 
 
-class PolicyCache:
-    """Loads policies, and keeps a few that are not in use in case they race again soon."""
-
-    def __init__(self) -> None:
-        self._policies: dict[str, Policy] = {}
-        self._users: dict[Policy, int] = defaultdict(int)
-
-    def take(self, entrant: Entrant, vehicle: Vehicle) -> Policy:
-        key = entrant.model_dump_json() + vehicle.model_dump_json()
-        policy = self._policies.pop(key, None) or load_policy(entrant, vehicle)
-        self._policies[key] = policy  # The most recently taken come last.
-        self._users[policy] += 1
-        return policy
-
-    def give_back(self, policy: Policy) -> None:
-        self._users[policy] -= 1
-        idle = [key for key, other in self._policies.items() if not self._users[other]]
-        for key in idle[: max(len(idle) - _SPARE_POLICIES, 0)]:
-            del self._users[self._policies[key]]
-            self._policies.pop(key).close()
-
-    def close(self) -> None:
-        while self._policies:
-            self._policies.popitem()[1].close()
-
-
 class LocalDrivers:
     """Policies in this process. Each answers for all its cars in one call."""
 
@@ -147,17 +120,40 @@ class LocalDrivers:
                 self._cache.give_back(policy)
 
     def _ask(self, batch: Batch, wanted: Bools, decisions: Decisions) -> None:
+        asked, answers = [], []
         for policy, seats, seen in self._observed(batch, wanted):
-            decisions.fill(*np.divmod(seats, self._cars), policy.act(seats, seen, self._timeout_s))
+            asked.append(seats)
+            answers.append(policy.act(seats, seen, self._timeout_s))
+        if asked:
+            decisions.fill(*np.divmod(np.concatenate(asked), self._cars), Actions.joined(answers))
 
     def _observed(self, batch: Batch, wanted: Bools) -> Iterator[tuple[Policy, Ints, Observations]]:
-        """What the `wanted` seats see, for one call of a policy at a time."""
+        """What the `wanted` seats see, for one call of a policy at a time.
+
+        A network's weights push the track's textures out of the processor's cache. So the sensors
+        are read for several calls at once.
+        """
+        for sensors, calls in self._readings(wanted):
+            arenas, slots = np.divmod(np.concatenate([seats for _, seats in calls]), self._cars)
+            seen, first = {name: batch.observe(name, arenas, slots) for name in sensors}, 0
+            for policy, seats in calls:
+                rows = slice(first, first := first + len(seats))
+                yield policy, seats, {name: reading[rows] for name, reading in seen.items()}
+
+    def _readings(self, wanted: Bools) -> Iterator[tuple[tuple[str, ...], list[_Call]]]:
+        """Calls that need the same sensors, with at most `_MOST_ROWS` seats between them."""
+        gathered: dict[tuple[str, ...], list[_Call]] = defaultdict(list)
+        rows: Counter[tuple[str, ...]] = Counter()
         for entrant, policy, all_seats in self._by_policy() if wanted.any() else ():
-            own = all_seats[wanted[all_seats]]
+            own, sensors = all_seats[wanted[all_seats]], entrant.sensors
             calls = math.ceil(len(own) / _MOST_ROWS)
             for seats in (own[call::calls] for call in range(calls)):
-                arenas, slots = np.divmod(seats, self._cars)
-                yield policy, seats, {s: batch.observe(s, arenas, slots) for s in entrant.sensors}
+                if rows[sensors] + len(seats) > _MOST_ROWS:
+                    del rows[sensors]
+                    yield sensors, gathered.pop(sensors)
+                gathered[sensors].append((policy, seats))
+                rows[sensors] += len(seats)
+        yield from gathered.items()
 
     def _by_policy(self) -> list[tuple[Entrant, Policy, Ints]]:
         if self._groups is None:

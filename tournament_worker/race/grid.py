@@ -1,5 +1,6 @@
 """Where cars start, and where they park."""
 
+import functools
 import math
 
 import numpy as np
@@ -101,6 +102,7 @@ def set_back_m(
     return back_m
 
 
+@functools.lru_cache(maxsize=8)
 def park_poses(track: Track, race: Race, body: Body, cars: int) -> tuple[Pose, ...]:
     """Where finishers park: at the user's positions, then on the verge past the start line."""
     poses = [(x, y, _heading_near(track, x, y)) for x, y in race.park_positions[:cars]]

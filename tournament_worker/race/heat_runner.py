@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 
 from tournament_worker.race.batch import Batch, world_spec_of
-from tournament_worker.race.drivers import LocalDrivers, PolicyCache
+from tournament_worker.race.drivers import LocalDrivers
 from tournament_worker.race.heat import FinishedHeat, Heat
 from tournament_worker.race.learners import Learners
 from tournament_worker.race.loop import RaceLoop
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import PairingRun
+from tournament_worker.race.policy_cache import PolicyCache
 from tournament_worker.race.sharing.drivers import Known, SharingDrivers
 from tournament_worker.sim.factory import SimulatorCache
 

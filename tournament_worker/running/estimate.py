@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import random
 import tempfile
 import time
 from collections.abc import Sequence
@@ -18,7 +19,11 @@ from tournament_worker.race.heat import SLOWEST_MPS, FinishedHeat
 from tournament_worker.race.heat_runner import HeatRunner
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import PairingRun, as_pairing
+from tournament_worker.race.policy_cache import MOST_MODEL_BYTES, model_bytes
+from tournament_worker.race.sharing.drivers import Known
 from tournament_worker.running.engines.backlog import Backlog
+from tournament_worker.running.engines.dealing import batch_key, models_of
+from tournament_worker.running.repeats import computed, computed_share, share_of
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.tournament import CAR_VIEWS
 from tournament_worker.track.library import load_track
@@ -28,6 +33,11 @@ _LONGEST_LOAD_S = 5.0
 """A first probe that takes longer was compiling, which the run will not have to do."""
 _WARM_UP_S, _COST_PROBE_S, _PACE_PROBE_S = 0.1, 1.5, 12.0
 _PACE_HEATS = 4
+_REPEATS_PROBE_S = 30.0
+_SHORT_JOB_S = 20.0
+"""Of deciding. Less than this is not worth the probe of how many steps will be repeats."""
+_REPEAT_S = 8e-6
+"""What a car's step costs when its answer is known."""
 _ROW_S = 1e-5
 """The time that it takes to write one row of a simtrace."""
 _GAZEBO_SPEED = 2.0
@@ -38,19 +48,20 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     """Wall-clock seconds on `--engine local`.
 
     The start of a full batch shows what a decision costs. The first 12 s of a few heats show how
-    many decisions a race takes, penalties included.
+    many decisions a race takes, penalties included. In a long job, 30 s of a few more show how many
+    of them will repeat an earlier one.
     """
     plain = [plan.order(fixture) for fixture in progress.pending if not fixture.pairing]
     pairings = pairings_of(progress.pending)
     workers = min(workers, len(plain) + len(pairings))
     load_s = total_s = longest_s = 0.0
-    with contextlib.closing(HeatRunner()) as runner:
+    with contextlib.closing(HeatRunner(Known())) as runner:
         if plain:
-            load_s, heat_s = _costs_s(runner, Backlog(plain, workers).batch()[0])
+            load_s, heat_s = _costs_s(runner, Backlog(plain, workers).batch()[0], plain)
             total_s = heat_s * len(plain)
         if pairings:  # Each is raced by one worker, a heat at a time.
             first = plan.order(pairings[0][0])
-            load_s, heat_s = _costs_s(runner, [first], learning=True)
+            load_s, heat_s = _costs_s(runner, [first], [first])
             total_s += sum(heat_s * len(heats) for heats in pairings)
             longest_s = heat_s * max(map(len, pairings))
     # Later rounds are taken to be like this one.
@@ -59,20 +70,29 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
 
 
 def _costs_s(
-    runner: HeatRunner, sample: Sequence[HeatOrder], learning: bool = False
+    runner: HeatRunner, sample: Sequence[HeatOrder], orders: Sequence[HeatOrder]
 ) -> tuple[float, float]:
-    """Of loading, and of one heat like these."""
-    probe = functools.partial(_probe, runner, learning=learning)
+    """Of loading, and of one of the `orders`. The `sample` is their first batch."""
+    probe = functools.partial(_probe, runner)
     load_s, _ = probe(sample, _WARM_UP_S)
-    short_s, _ = probe(sample, _WARM_UP_S)
+    short_s, short = probe(sample, _WARM_UP_S)
     long_s, heats = probe(sample, _COST_PROBE_S)
-    _, paced = probe(_varied(sample), _PACE_PROBE_S)
-    decisions = sum(heat.record.decisions for heat in heats)
-    decision_s = max(long_s - short_s, 0) / max(decisions * (1 - _WARM_UP_S / _COST_PROBE_S), 1)
-
+    decision_s = max(long_s - short_s, 0) / max(computed(heats) - computed(short), 1)
+    key = batch_key(sample[0])
+    alike = [order for order in orders if batch_key(order) == key]
+    random.Random(0).shuffle(alike)
+    _, paced = probe(_varied(alike), _PACE_PROBE_S)
     race_s = sum(_race_s(heat, sample[0].race) for heat in paced) / len(paced)
     steps = race_s * sample[0].vehicle.control_rate_hz
-    heat_s = short_s / len(sample) + steps * (decision_s + _output_s(heats[0]))
+
+    share = share_of(heats)
+    if share_of([*heats, *paced]) < 1 and steps * decision_s * share * len(orders) > _SHORT_JOB_S:
+        with contextlib.closing(HeatRunner(Known())) as fresh:  # It knows no step of those probes.
+            share = computed_share(alike, lambda some: _probe(fresh, some, _REPEATS_PROBE_S)[1])
+    step_s = max(share * decision_s, min(_REPEAT_S, decision_s)) + _output_s(heats[0])
+    heat_s = short_s / len(sample) + steps * step_s
+    if model_bytes(models_of(orders)) > MOST_MODEL_BYTES:  # Every batch loads its own.
+        heat_s += min(load_s, _LONGEST_LOAD_S) / len(sample)
     if "broadcast" in sample[0].views:
         heat_s += _broadcast_s(heats[0], race_s / len(sample[0].entrants))
     if sample[0].simulator == "gazebo":
@@ -92,14 +112,14 @@ def _varied(orders: Sequence[HeatOrder]) -> list[HeatOrder]:
 
 
 def _probe(
-    runner: HeatRunner, orders: Sequence[HeatOrder], seconds: float, learning: bool
+    runner: HeatRunner, orders: Sequence[HeatOrder], seconds: float
 ) -> tuple[float, list[FinishedHeat]]:
     cut = {"time_limit_s": seconds, "laps": 1}
     probes = [
         order.model_copy(update={"race": order.race.model_copy(update=cut), "simulator": "builtin"})
         for order in orders
     ]
-    if learning:  # The second heat is timed, since a learner loads only once.
+    if orders[0].pairing:  # The second heat is timed, since a learner loads only once.
         run = PairingRun(list(as_pairing("probe", probes * 2)), (), alone=True)
         racing = runner.race_pairing(run)
         first, started = next(racing), time.perf_counter()

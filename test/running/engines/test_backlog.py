@@ -5,7 +5,7 @@ import pytest
 from support.racing import order_of, pace_car
 
 from tournament_worker.base.errors import TournamentError
-from tournament_worker.running.engines import dealing
+from tournament_worker.race import policy_cache
 from tournament_worker.running.engines.backlog import Backlog
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
@@ -45,7 +45,7 @@ def test_every_heat_is_dealt_once_in_batches_of_few_entrants(entrants, workers):
 @pytest.fixture
 def cameras(monkeypatch):
     """Makes an entrant into a camera network of its own, of the size of DeepRacer's default."""
-    monkeypatch.setattr(dealing, "asset_bytes", lambda asset: 23_400_000)
+    monkeypatch.setattr(policy_cache, "asset_bytes", lambda asset: 23_400_000)
 
     def with_cameras(order):
         own = [{"sensors": ("camera",), "asset": entrant.name} for entrant in order.entrants]

@@ -40,7 +40,9 @@ class NetworkPolicy(Policy):
                 if time.monotonic() - started <= timeout_s:
                     return self._answer(seats, outputs)
         rows = range(len(seats))
-        return _joined([self._alone(seats[r : r + 1], row_of(inputs, r), timeout_s) for r in rows])
+        return Actions.joined(
+            [self._alone(seats[r : r + 1], row_of(inputs, r), timeout_s) for r in rows]
+        )
 
     def watch(self, seats: Ints, observations: Observations) -> None:
         self._feeder.inputs(seats, observations)
@@ -61,11 +63,3 @@ class NetworkPolicy(Policy):
     def _answer(self, seats: Ints, outputs: dict[str, Table]) -> Actions:
         self._feeder.remember(seats, outputs)
         return decode(self._description, outputs, len(seats))
-
-
-def _joined(rows: list[Actions]) -> Actions:
-    actions = Actions(np.concatenate([row.commands for row in rows]))
-    actions.faults = {index: row.faults[0] for index, row in enumerate(rows) if row.faults}
-    if any(row.choices is not None for row in rows):
-        actions.choices = np.array([0 if row.choices is None else row.choices[0] for row in rows])
-    return actions

@@ -7,8 +7,9 @@ import numpy as np
 from tournament_worker.base.arrays import Bools
 from tournament_worker.policies.protocol import Memory
 from tournament_worker.race.batch import Batch
-from tournament_worker.race.drivers import Decisions, LocalDrivers, PolicyCache
+from tournament_worker.race.drivers import Decisions, LocalDrivers
 from tournament_worker.race.order import TrialOrder
+from tournament_worker.race.policy_cache import PolicyCache
 from tournament_worker.race.sharing.answers import AnswerTable
 from tournament_worker.race.sharing.sights import SightKeys, has_keys
 from tournament_worker.race.sharing.solo_runs import KeptRuns, SoloRuns, run_key

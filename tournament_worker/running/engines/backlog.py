@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import PastHeat, by_pairing
+from tournament_worker.race.policy_cache import MOST_MODEL_BYTES, model_bytes
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engines import dealing
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
@@ -61,11 +62,11 @@ class Backlog:
         """Up to `count` heats for a batch that holds `racing`, if their models fit in with it."""
         group, taken = self._waiting.get(key, deque()), list[HeatOrder]()
         models = dealing.models_of(racing if group else ())
-        size = dealing.model_bytes(models)
+        size = model_bytes(models)
         while group and len(taken) < count:
             new = dealing.models_of([group[0]]) - models
-            size += dealing.model_bytes(new)
-            if models and new and size > dealing.MOST_MODEL_BYTES:
+            size += model_bytes(new)
+            if models and new and size > MOST_MODEL_BYTES:
                 break
             models |= new
             taken.append(group.popleft())

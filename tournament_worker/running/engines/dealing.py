@@ -5,19 +5,17 @@ import itertools
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from tournament_worker.base.cache import asset_bytes
 from tournament_worker.race.order import HeatOrder
+from tournament_worker.race.policy_cache import MOST_MODEL_BYTES, model_bytes
 from tournament_worker.race.sharing.sights import has_keys
 from tournament_worker.track.library import TrackRef, load_track
 
-MOST_MODEL_BYTES = 600_000_000
-"""Of the models that one batch holds in memory: 25 of DeepRacer's default network."""
 _MOST_ARENAS = 64
 _MOST_ARENAS_WITH_CODE = 2
 """Every car of such a heat has a process of its own."""
 _MOST_ARENAS_WITH_VIDEO = 4
 """Filming takes far longer than racing, and the other arenas wait for it."""
-_MOST_ARENAS_WITH_CAMERAS = 512
+_MOST_ARENAS_WITH_CAMERAS = 1024
 """A call of a camera network reads all its weights, which costs as much as three pictures."""
 _MOST_BATCH_M = 20_000
 """Long races get fewer of those arenas. Their steps fill the memory, and a stop loses them all."""
@@ -29,10 +27,6 @@ def batch_key(order: HeatOrder) -> Hashable:
     """Heats with the same key can share a batch."""
     scene = (order.simulator, order.gui, order.track, order.palette)
     return (*scene, _fitted_sensors(order), order.race, len(order.entrants), _most_arenas(order))
-
-
-def model_bytes(assets: Iterable[str]) -> int:
-    return sum(map(asset_bytes, assets))
 
 
 def models_of(orders: Iterable[HeatOrder]) -> set[str]:
