@@ -49,8 +49,12 @@ def time_trial(folder: Path) -> Rows:
 
 def _beside(folder: Path, work: str, fields: Sequence[Sequence[object]], **keys: object) -> Rows:
     """The figures of the second field, with the first as their baseline."""
+    from tournament_worker.competition.plan import make_plan
+
     _warm_up(folder, fields[0][:8], **keys)
-    small, large = (raced(_file(folder, field, **keys), *_TWO_WORKERS) for field in fields)
+    files = [_file(folder, field, **keys) for field in fields]
+    make_plan(str(files[1]))  # A network is translated once, and is then found in the cache.
+    small, large = (raced(file, *_TWO_WORKERS) for file in files)
     for (what, unit, less), (_, _, more) in zip(_figures(small), _figures(large), strict=True):
         yield (
             f"{work}, {len(fields[1]):,} entrants, {large.heats:,} heats: {what}",
