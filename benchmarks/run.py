@@ -126,7 +126,7 @@ def video(folder: Path) -> Rows:
     from tournament_worker.competition.plan import make_plan
     from tournament_worker.competition.progress import compete
     from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
-    from tournament_worker.outputs.video.encoder import encode
+    from tournament_worker.outputs.video.encoder import QUICK, STEADY, encode
     from tournament_worker.outputs.video.film import film
     from tournament_worker.running.engines.local import race_heats
 
@@ -145,13 +145,13 @@ def video(folder: Path) -> Rows:
 
     path = folder / "video.mp4"
     works = (
-        lambda: encode(film(renderer, record, trials, 1, "pip", WHOLE_HEAT), path, 15),
-        lambda: encode(frames, path, 15),
-        lambda: encode(frames, path, 15, {"preset": "ultrafast", "crf": "28"}),
+        lambda: encode(film(renderer, record, trials, 1, "pip", WHOLE_HEAT), path, 15, STEADY),
+        lambda: encode(frames, path, 15, STEADY),
+        lambda: encode(frames, path, 15, QUICK),
     )
     turns = [[per_s(work) for work in works] for _ in range(25)]  # The machine's speed drifts.
     made, *bare = map(statistics.harmonic_mean, zip(*turns, strict=True))
-    for settings, rate in zip(("a fixed quantiser", "4db787c's `crf`"), bare, strict=True):
+    for settings, rate in zip(("the same settings", "4db787c's settings"), bare, strict=True):
         yield (
             "A car's video with overlay",
             f"{made:.0f} frames/s",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tournament_worker.outputs.video.lettering import fitted, width_of, write
-from tournament_worker.outputs.video.painting import NIGHT, swatch
+from tournament_worker.outputs.video.painting import NIGHT, lay, plate, sprite_of, swatch
 from tournament_worker.outputs.video.short_names import short_names
 
 
@@ -62,3 +62,29 @@ def test_a_black_swatch_shows_on_a_dark_plate():
     frame = np.full((20, 20, 4), (*NIGHT, 0), np.uint8)
     swatch(frame, (2, 2, 16, 16), (0, 0, 0))
     assert (frame[10, 10, :3].max(), frame[10, 2, :3].min() > 150) == (0, True)
+
+
+@pytest.mark.parametrize("left", [-40, -5, 12, 45, 80])
+@pytest.mark.parametrize("top", [-30, -4, 33])
+def test_a_plate_is_cut_off_at_the_edges_of_a_frame_or_of_a_part_of_one(left, top):
+    large = np.random.default_rng(0).integers(0, 256, (160, 200, 4), np.uint8)
+    around, window = large.copy(), np.s_[60:100, 70:120]
+    alone, expected = large[window].copy(), large.copy()
+    plate(large, (70 + left, 60 + top, 30, 20))
+    expected[window] = large[window]
+    plate(alone, (left, top, 30, 20))
+    plate(around[window], (left, top, 30, 20))
+    assert np.array_equal(alone, large[window])
+    assert np.array_equal(around, expected)
+
+
+def test_a_drawing_that_is_laid_in_one_go_looks_the_same():
+    def draw(frame):
+        plate(frame, (2, 2, 70, 26), opacity=0.7)
+        write(frame, "Ada 1", (8, 22), 17)
+
+    direct = np.random.default_rng(0).integers(0, 256, (30, 80, 4), np.uint8)
+    laid = direct.copy()
+    draw(direct)
+    lay(laid, sprite_of(80, 30, draw), 0, 0)
+    assert abs(direct.astype(int) - laid).max() <= 2

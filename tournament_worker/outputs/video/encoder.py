@@ -11,11 +11,13 @@ import numpy as np
 from tournament_worker.base.arrays import Pixels
 
 QUICK = {"preset": "ultrafast", "crf": "28"}
+STEADY = {"preset": "ultrafast", "qp": "26"}
+"""For pictures that are all about as busy. It spares x264 a trial of each, a third of its work."""
 FINE = {"preset": "superfast", "crf": "25"}
 """For a film that is shown large."""
 _X264 = {"g": "150", "colorspace": "smpte170m"}
 """OpenCV converts by BT.601, which is `smpte170m`; untagged, some players would assume BT.709."""
-_RUN_FRAMES = 48
+_RUN_FRAMES = 16
 """Frames are drawn and encoded in runs. Taking turns for each would thrash the CPU's cache."""
 
 

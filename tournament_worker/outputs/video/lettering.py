@@ -33,11 +33,7 @@ def write(
     bold: bool = False,
 ) -> None:
     """`at` is the baseline's start, or its end if `right`."""
-    if _READING.fullmatch(text):  # The clock is new in every frame, but its digits are not.
-        digits = [_lettered(digit, size, colour, frame.shape[2], bold) for digit in text]
-        letters = Sprite(*(np.concatenate(parts, axis=1) for parts in zip(*digits, strict=True)))
-    else:
-        letters = _lettered(text, size, colour, frame.shape[2], bold)
+    letters = _lettered(text, size, colour, frame.shape[2], bold)
     lay(frame, letters, at[0] - letters.ink.shape[1] * right, at[1] - size)
 
 
@@ -66,6 +62,9 @@ def width_of(text: str, size: int, bold: bool = False) -> int:
 
 @functools.lru_cache(maxsize=1024)
 def _lettered(text: str, size: int, colour: Colour, channels: int, bold: bool) -> Sprite:
+    if _READING.fullmatch(text):  # The clock is new in every frame, but its digits are not.
+        digits = [_lettered(digit, size, colour, channels, bold) for digit in text]
+        return Sprite(*(np.concatenate(parts, axis=1) for parts in zip(*digits, strict=True)))
     mask = Image.new("L", (width_of(text, size, bold), size * 4 // 3))
     ImageDraw.Draw(mask).text((0, size), text, 255, _font_for(text, size, bold), anchor="ls")
     return sprite(np.asarray(mask), colour, channels)

@@ -1,15 +1,18 @@
 """Makes the videos of one heat."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
 from tournament_worker.outputs.video.broadcast import RATE_HZ
 from tournament_worker.outputs.video.builtin_renderer import BuiltinRenderer
-from tournament_worker.outputs.video.encoder import FINE, encode
+from tournament_worker.outputs.video.encoder import FINE, QUICK, STEADY, encode
 from tournament_worker.outputs.video.film import film
 from tournament_worker.outputs.video.gazebo_renderer import GazeboRenderer
+from tournament_worker.outputs.video.lettering import write
 from tournament_worker.outputs.video.renderer import Renderer
+from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
 from tournament_worker.spec.tournament import SimulatorName, View
@@ -49,7 +52,9 @@ class Studio:
 
                 encode(onboard_film(record, trials, slot, span, self._simulator), path, rate_hz)
             else:
-                encode(film(self._started(), record, trials, slot, view, span), path, rate_hz)
+                renderer = self._started()
+                quality = STEADY if view != "top" and renderer.film_set.is_painted else QUICK
+                encode(film(renderer, record, trials, slot, view, span), path, rate_hz, quality)
         except BaseException:
             self._stop()  # A Gazebo that died must not cost the next video too.
             raise
@@ -61,3 +66,9 @@ class Studio:
     def _stop(self) -> None:
         if self._renderer is not None:
             self._renderer.close()
+
+
+def rehearse(order: HeatOrder) -> None:
+    """Draw a frame of nothing, which loads or compiles the code and paints the scenery."""
+    with contextlib.closing(BuiltinRenderer(order)) as renderer:
+        write(renderer.empty_frame(), "0", (0, 0), 22)

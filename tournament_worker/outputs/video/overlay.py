@@ -1,11 +1,18 @@
 """Event, name, lap, clock, position, speed, rival and the track map, over the chase view."""
 
-import cv2
-import numpy as np
+import functools
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.outputs.video.lettering import fitted, width_of, write
-from tournament_worker.outputs.video.painting import AMBER, DIM, plate, swatch
+from tournament_worker.outputs.video.painting import (
+    AMBER,
+    DIM,
+    Sprite,
+    lay,
+    plate,
+    sprite_of,
+    swatch,
+)
 from tournament_worker.outputs.video.short_names import short_names
 from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.outputs.video.timing import Timing, clock
@@ -14,13 +21,14 @@ from tournament_worker.outputs.video.words import how_it_ended, what_happened
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.filming.film_set import FilmSet
+from tournament_worker.spec.looks import Colour
 
 _BAR_PX = 58
 _READINGS = {"POS": 372, "LAP": 448, "M/S": 516, "TIME": 626}
 """By label: the column at which each ends."""
 _MARGIN_PX = 12
 _MAP = (WIDTH - _MARGIN_PX - 140, HEIGHT - _MARGIN_PX - 104, 140, 104)
-_RIVAL_PX = 17
+_RIVAL_PX, _RIVAL_HEIGHT_PX = 17, 32
 
 
 class Overlay:
@@ -37,16 +45,14 @@ class Overlay:
         }
         names, self._colours = [car.name for car in record.cars], record.order.colours
         self._rivals = short_names(names, _RIVAL_PX, 250)
-        self._labels = self._unchanging(short_names(names, 22, 296)[slot])
+        name = short_names(names, 22, 296)[slot]
+        self._bar = sprite_of(WIDTH, _BAR_PX, functools.partial(self._draw_bar, name))
         self._map = TrackMap(film_set, steps, _MAP, 4)
 
     def draw(self, frame: Pixels, row: int) -> Pixels:
         timing, slot = self._timing, self._slot
         ended = timing.outcome(row, slot)
-        bar = frame[:_BAR_PX]
-        _darken(bar)
-        cv2.max(bar, self._labels, dst=bar)
-        swatch(frame, (6, 8, 8, _BAR_PX - 16), self._colours[slot])
+        lay(frame, self._bar, 0, 0)
         readings = (
             f"{timing.positions[row, slot]}/{len(self._colours)}",
             timing.lap(row, slot),
@@ -56,10 +62,12 @@ class Overlay:
         for right, reading in zip(_READINGS.values(), readings, strict=True):
             write(frame, reading, (right, 46), 22, right=True)
         if notice := self._notice(row):
-            _darken(frame[_BAR_PX : _BAR_PX + 34])
+            _darken(frame, _BAR_PX, 34)
             write(frame, notice, (22, _BAR_PX + 22), 18, AMBER)
         if len(self._colours) > 1:
-            self._draw_rival(frame, row)
+            rival, words = self.rival(row)
+            tag = _rival_tag(words, self._rivals[rival], self._colours[rival])
+            lay(frame, tag, _MARGIN_PX, HEIGHT - _MARGIN_PX - _RIVAL_HEIGHT_PX)
         self._map.draw(frame, row, slot)
         return frame
 
@@ -78,15 +86,6 @@ class Overlay:
         decimals = 3 if outcomes == {"finished"} else 1
         return rival, f"{gap_s:.{decimals}f} s {'behind' if place else 'ahead of'}"
 
-    def _draw_rival(self, frame: Pixels, row: int) -> None:
-        rival, words = self.rival(row)
-        name, top = self._rivals[rival], HEIGHT - _MARGIN_PX - 32
-        left = _MARGIN_PX + 20 + width_of(words, _RIVAL_PX)
-        plate(frame, (_MARGIN_PX, top, left + 14 + width_of(name, _RIVAL_PX), 32), opacity=0.78)
-        write(frame, words, (_MARGIN_PX + 12, top + 22), _RIVAL_PX)
-        swatch(frame, (left, top + 7, 8, 18), self._colours[rival])
-        write(frame, name, (left + 14, top + 22), _RIVAL_PX)
-
     def _notice(self, row: int) -> str:
         if self._timing.outcome(row, self._slot):
             ending = how_it_ended(self._timing.results[self._slot], self._order.race.timed)
@@ -98,15 +97,29 @@ class Overlay:
             return ""
         return f"{what_happened(self._incidents[cause])}   {self._rows['pause_s'][row]:.1f} s"
 
-    def _unchanging(self, name: str) -> Pixels:
-        """The part of the bar that never changes, on black."""
-        bar = np.zeros((_BAR_PX, WIDTH, 4), np.uint8)
+    def _draw_bar(self, name: str, bar: Pixels) -> None:
+        """The part of it that never changes."""
+        _darken(bar, 0, _BAR_PX)
+        swatch(bar, (6, 8, 8, _BAR_PX - 16), self._colours[self._slot])
         write(bar, fitted(self._order.billing.event, 13, 296), (22, 20), 13, DIM)
         write(bar, name, (22, 46), 22)
         for label, right in _READINGS.items():
             write(bar, label, (right, 19), 11, DIM, right=True)
-        return bar
 
 
-def _darken(region: Pixels) -> None:
-    cv2.convertScaleAbs(region, dst=region, alpha=0.3)
+@functools.lru_cache(maxsize=256)
+def _rival_tag(words: str, name: str, colour: Colour) -> Sprite:
+    left = 20 + width_of(words, _RIVAL_PX)
+    size = left + 26 + width_of(name, _RIVAL_PX), _RIVAL_HEIGHT_PX
+
+    def draw(tag: Pixels) -> None:
+        plate(tag, (0, 0, *size), opacity=0.78)
+        write(tag, words, (12, 22), _RIVAL_PX)
+        swatch(tag, (left, 7, 8, 18), colour)
+        write(tag, name, (left + 14, 22), _RIVAL_PX)
+
+    return sprite_of(*size, draw)
+
+
+def _darken(frame: Pixels, top: int, height: int) -> None:
+    plate(frame, (0, top, WIDTH, height), (0, 0, 0), opacity=0.7, radius=0)

@@ -1,13 +1,15 @@
 """Translucent pictures and plates, laid over a frame."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-import cv2
 import numpy as np
+from numpy import uint16, uint64
 from PIL import Image, ImageDraw
 
 from tournament_worker.base.arrays import Pixels
+from tournament_worker.base.compiled import compiled
 from tournament_worker.sim.filming.car_model import is_light
 from tournament_worker.spec.looks import Colour
 
@@ -38,15 +40,37 @@ def sprite(mask: Pixels, colour: Colour | Pixels, channels: int = 4) -> Sprite:
     return Sprite(ink, np.repeat(~mask[..., None], channels, axis=2))
 
 
+def sprite_of(width: int, height: int, draw: Callable[[Pixels], None]) -> Sprite:
+    """All that `draw` lays on a frame of this size, to be laid in one go."""
+    on_black, on_white = (np.full((height, width, 4), level, np.uint8) for level in (0, 255))
+    draw(on_black)
+    draw(on_white)
+    return Sprite(on_black, np.maximum(on_white, on_black) - on_black)
+
+
 def lay(frame: Pixels, picture: Sprite, left: int, top: int) -> None:
     """Whatever lies outside the frame is left out."""
+    if frame.flags.c_contiguous:
+        _blend(frame, *picture, left, top)
+        return
     rows, columns = picture.ink.shape[:2]
     region = frame[max(top, 0) : max(top + rows, 0), max(left, 0) : max(left + columns, 0)]
-    if region.size:
-        y, x = max(-top, 0), max(-left, 0)
-        part = np.s_[y : y + region.shape[0], x : x + region.shape[1]]
-        cv2.multiply(region, picture.clear[part], dst=region, scale=1 / 255)
-        cv2.add(region, picture.ink[part], dst=region)
+    _blend(copy := region.copy(), *picture, min(left, 0), min(top, 0))
+    region[:] = copy
+
+
+@compiled
+def _blend(frame: Pixels, ink: Pixels, clear: Pixels, left: int, top: int) -> None:
+    (height, width, channels), (rows, columns, _) = frame.shape, ink.shape
+    levels, inks, clears = frame.reshape(-1), ink.reshape(-1), clear.reshape(-1)
+    first, stop = max(left, 0), min(left + columns, width)
+    for row in range(max(top, 0), min(top + rows, height)):
+        here = uint64((row * width + first) * channels)
+        there = uint64(((row - top) * columns + first - left) * channels)
+        for i in range(uint64(max(stop - first, 0) * channels)):
+            behind = uint16(uint16(levels[here + i]) * uint16(clears[there + i]) + uint16(128))
+            behind = uint16(behind + (behind >> uint16(8))) >> uint16(8)  # Divided by 255.
+            levels[here + i] = min(uint16(behind + uint16(inks[there + i])), uint16(255))
 
 
 def plate(
@@ -64,6 +88,7 @@ def swatch(frame: Pixels, box: Box, colour: Colour, radius: int = 3) -> None:
     plate(frame, box, colour, 1.0, radius)
 
 
+@functools.lru_cache(maxsize=256)
 def ink_on(colour: Colour) -> Colour:
     return NIGHT if is_light(colour) else WHITE
 

@@ -18,6 +18,7 @@ from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.filming.film_set import FilmSet
 from tournament_worker.sim.filming.protocol import FilmCamera
 from tournament_worker.sim.filming.shot import Lens, Shot
+from tournament_worker.sim.protocol import BODY
 from tournament_worker.sim.shapes import SHELL_M
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.walled import WalledTrack
@@ -40,6 +41,9 @@ class Renderer(abc.ABC):
         self._order, self.track = order, world_spec.track
         start_m = order.race.start_offset * self.track.length_m
         self.film_set = FilmSet(world_spec, order.colours, start_m)
+        self._scale = order.vehicle.body.length_m / SHELL_M[0]
+        room_m = _BEHIND_M * self._scale
+        self._chase_lens = Lens(WIDTH, HEIGHT, 1.13, math.radians(18), room_m, plain=True)
         self._camera: tuple[Lens, FilmCamera] | None = None
 
     @abc.abstractmethod
@@ -54,16 +58,18 @@ class Renderer(abc.ABC):
 
     def chase(self, steps: TrialSteps, slot: int, rows: range) -> Iterator[Pixels]:
         """A frame for each row, from behind one car."""
-        vehicle = self._order.vehicle
-        scale = vehicle.body.length_m / SHELL_M[0]
-        behind_m, up_m = _BEHIND_M * scale, _ABOVE_M * scale
-        lens = Lens(WIDTH, HEIGHT, 1.13, math.radians(18), room_m=behind_m)
+        vehicle, lens, up_m = self._order.vehicle, self._chase_lens, _ABOVE_M * self._scale
+        behind_m = _BEHIND_M * self._scale
         pace = vehicle.control_rate_hz / _PACE_HZ if isinstance(self.track, WalledTrack) else 1
         aims = _chase_aims(steps.cars[:, slot], 1 - (1 - _FOLLOWING) ** (1 / pace))
         poses = Action(self.film_set, steps).poses(rows)
         for (x, y, yaw), posed in zip(aims[rows].tolist(), poses, strict=True):
             x, y = x - behind_m * math.cos(yaw), y - behind_m * math.sin(yaw)
             yield self.draw(Shot(lens, x, y, up_m, yaw), posed)
+
+    def empty_frame(self) -> Pixels:
+        """Through the chase camera's lens, without any prop."""
+        return self.draw(Shot(self._chase_lens, 0.0, 0.0, _ABOVE_M, 0.0), np.zeros(0, BODY))
 
     def top(self, steps: TrialSteps, rows: range) -> Iterator[Pixels]:
         """A frame for each row, of the whole track, with each car named."""

@@ -1,8 +1,10 @@
 """The order of the cars, their laps and the gaps between them, at each row of one trial."""
 
+import bisect
+
 import numpy as np
 
-from tournament_worker.base.arrays import Floats, Ints
+from tournament_worker.base.arrays import Ints
 from tournament_worker.race.record import HeatRecord, Outcome
 from tournament_worker.race.scoring import is_spent, last_racing_row
 from tournament_worker.race.steps import TrialSteps
@@ -19,7 +21,9 @@ class Timing:
         frozen = np.minimum(np.arange(len(steps.cars))[:, None], self.last_rows)
         self.cars = np.take_along_axis(steps.cars, frozen, axis=0)
         """By row and slot, as logged. A car that has ended its trial keeps its last row."""
-        self._furthest_m: Floats = np.maximum.accumulate(self.cars["distance_m"]).T.copy()
+        self._furthest_m: list[list[float]] = np.maximum.accumulate(
+            self.cars["distance_m"]
+        ).T.tolist()
         self.positions = self._positions(record)
         """By row and slot, from 1. Equals share one."""
 
@@ -40,11 +44,11 @@ class Timing:
         """How long ago the car `ahead` passed the place of this one. At the end, their margin."""
         if self.outcome(row, slot) == self.outcome(row, ahead) == "finished":
             return self.results[slot].time_s - self.results[ahead].time_s
-        here_m, furthest_m = self.cars["distance_m"][row, slot], self._furthest_m[ahead]
-        after = min(int(furthest_m.searchsorted(here_m)), row)
-        near = slice(max(after - 1, 0), after + 1)
-        passed = np.interp(here_m, furthest_m[near], range(near.start, near.stop))
-        return float(row - passed) * self._step_s
+        here_m, furthest_m = float(self.cars["distance_m"][row, slot]), self._furthest_m[ahead]
+        passed: float = (after := min(bisect.bisect_left(furthest_m, here_m), row))
+        if after and here_m < furthest_m[after]:
+            passed -= (furthest_m[after] - here_m) / (furthest_m[after] - furthest_m[after - 1])
+        return (row - passed) * self._step_s
 
     def _positions(self, record: HeatRecord) -> Ints:
         merit, classes = self.cars["distance_m"].copy(), np.full(self.cars.shape, _RACING)

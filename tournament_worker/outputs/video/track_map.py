@@ -4,7 +4,15 @@ import cv2
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Ints, Pixels
-from tournament_worker.outputs.video.painting import WHITE, Box, ink_on, lay, plate, sprite
+from tournament_worker.outputs.video.painting import (
+    WHITE,
+    Box,
+    ink_on,
+    lay,
+    plate,
+    sprite,
+    sprite_of,
+)
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.filming.film_set import FilmSet
 from tournament_worker.track.projection import pose_at
@@ -31,24 +39,30 @@ class TrackMap:
         else:
             width = max(round(float(np.median(track.widths_m)) * self._scale * 0.7), 2)
             cv2.polylines(road, [self._pixels(track.centre)], False, (255,), width, *_FINE)
-        self._road = sprite(road, _ROAD)
         ends = [pose_at(track.ribbon, film_set.start_m, side)[:2] for side in (-0.8, 0.8)]
-        cv2.polylines(self._road.ink, [self._pixels(np.array(ends))], False, WHITE, 1, *_FINE)
+
+        def draw_panel(panel: Pixels) -> None:
+            plate(panel, (0, 0, *box[2:]), opacity=0.78)
+            lay(panel, sprite(road, _ROAD), 0, 0)
+            cv2.polylines(panel, [self._pixels(np.array(ends))], False, WHITE, 1, *_FINE)
+
+        self._panel = sprite_of(*box[2:], draw_panel)
 
     def draw(self, frame: Pixels, row: int, followed: int) -> None:
         """The car in the slot `followed` is larger, and lies on top."""
         left, top, width, height = self._box
-        plate(frame, self._box, opacity=0.78)
+        lay(frame, self._panel, left, top)
         panel = frame[top : top + height, left : left + width]
-        lay(panel, self._road, 0, 0)
-        cars, colour_of = self._cars[row].tolist(), self._film_set.colour
+        cars, present = self._cars[row].tolist(), self._present[row].tolist()
+        colour_of = self._film_set.colour
         dots = [
             (place, self._dot_px / 2, colour_of(body))
             for body, place in enumerate(self._traffic[row].tolist(), len(cars))
         ]
-        for slot in sorted(np.flatnonzero(self._present[row]).tolist(), key=followed.__eq__):
-            radius, colour = self._dot_px * (1.25 if slot == followed else 0.9), colour_of(slot)
-            dots += [(cars[slot], radius + 1, ink_on(colour)), (cars[slot], radius, colour)]
+        for slot in sorted(range(len(cars)), key=followed.__eq__):
+            if present[slot]:
+                radius, colour = self._dot_px * (1.25 if slot == followed else 0.9), colour_of(slot)
+                dots += [(cars[slot], radius + 1, ink_on(colour)), (cars[slot], radius, colour)]
         for centre, radius, colour in dots:
             size = round(radius * (1 << _SUBPIXEL_BITS))
             cv2.circle(panel, centre, size, colour, cv2.FILLED, *_FINE)

@@ -13,26 +13,30 @@ from numpy import uint32, uint64
 from numpy.typing import NDArray
 
 from tournament_worker.base.compiled import compiled, inlined
+from tournament_worker.sim.builtin.blocks import BLOCK, fill_block
 from tournament_worker.sim.builtin.eye import Eye, on_map, row_ray
 from tournament_worker.sim.builtin.ground import Ground
 from tournament_worker.sim.builtin.pixels import Canvas, Word, mix, pixel
+from tournament_worker.sim.builtin.plains import fill_line
 from tournament_worker.sim.builtin.sampling import line_seen, sample_line
 from tournament_worker.sim.builtin.scenery import Walls
 
 Box: TypeAlias = tuple[float, float, float, float]
 Span: TypeAlias = tuple[float, float]
 
-_WALL_RUN = 32
+_WALL_RUN = 2 * BLOCK
 
 
 @compiled
 def draw_backdrop(canvas: Canvas, eye: Eye, ground: Ground, walls: Walls) -> None:
-    _draw_rows(canvas, eye, ground, walls, np.empty((2, canvas.shape[1]), uint64))
+    width = canvas.shape[1]
+    scratch, spare = np.empty((2, width), uint64), np.empty(width + BLOCK, uint32)
+    _draw_rows(canvas, eye, ground, walls, scratch, spare)
 
 
 @inlined
 def _draw_rows(
-    canvas: Canvas, eye: Eye, ground: Ground, walls: Walls, scratch: NDArray[uint64]
+    canvas: Canvas, eye: Eye, ground: Ground, walls: Walls, scratch: NDArray[uint64], spare: Canvas
 ) -> None:
     """Counting references to each row's arrays would take a third of the time."""
     height, width = canvas.shape
@@ -58,9 +62,12 @@ def _draw_rows(
             across_m = eye.z / fall  # A pixel's footprint; `deep_m` is away from the camera.
             deep_m, right = across_m * eye.focal_px / fall, first + 0.5 - width / 2
             line = line_seen(ground, eye, ahead, right, across_m, math.sqrt(across_m * deep_m))
-            sample_line(pixels[first:last], ground, line, scratch)
+            if len(ground.clearances):
+                fill_line(pixels[first:last], ground, line, spare)
+            else:
+                sample_line(pixels[first:last], ground, line, scratch)
         else:
-            pixels[first:last] = sky
+            _paint(pixels, first, last, sky)
         _draw_walls(pixels, 0, first, eye, box, paints, ahead)
         _draw_walls(pixels, last, width, eye, box, paints, ahead)
         for start, stop in ((first, clear_first), (clear_last, last)):
@@ -117,6 +124,12 @@ def _wall_at(eye: Eye, box: Box, ahead: float, right: float) -> int:
 
 
 @inlined
+def _paint(pixels: Canvas, first: int, stop: int, colour: Word) -> None:
+    for column in range(uint64(first), uint64(stop)):
+        pixels[column] = colour
+
+
+@inlined
 def _draw_walls(
     pixels: Canvas, first: int, last: int, eye: Eye, box: Box, paints: Word, ahead: float
 ) -> None:
@@ -125,9 +138,11 @@ def _draw_walls(
         stop = min(start + _WALL_RUN, last)
         wall = _wall_at(eye, box, ahead, start - middle)
         if wall == _wall_at(eye, box, ahead, stop - 1 - middle):
-            paint = paints[wall]
-            for column in range(uint64(start), uint64(stop)):
-                pixels[column] = paint
+            if stop - start == _WALL_RUN:
+                fill_block(pixels, start, paints[wall])
+                fill_block(pixels, start + BLOCK, paints[wall])
+            else:
+                _paint(pixels, start, stop, paints[wall])
         else:
             for column in range(start, stop):
                 pixels[column] = paints[_wall_at(eye, box, ahead, column - middle)]

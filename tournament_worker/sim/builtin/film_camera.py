@@ -1,16 +1,38 @@
 """The built-in simulator's `FilmCamera`."""
 
+import functools
+import math
+
 import numpy as np
 
 from tournament_worker.base.arrays import Pixels, Table
+from tournament_worker.base.compiled import compiled
+from tournament_worker.sim.builtin.backdrop import draw_backdrop
 from tournament_worker.sim.builtin.camera import video_frame
-from tournament_worker.sim.builtin.scenery import scenery_of
-from tournament_worker.sim.builtin.solids import solids_from
+from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.pixels import Canvas
+from tournament_worker.sim.builtin.plains import with_clearances
+from tournament_worker.sim.builtin.road_paint import paint_ground
+from tournament_worker.sim.builtin.scenery import Backdrop, Scenery, scenery_of, walls_of
+from tournament_worker.sim.builtin.solids import AMBIENT, SUN, Solids, solids_from
+from tournament_worker.sim.builtin.triangles.coverage import in_view
+from tournament_worker.sim.builtin.triangles.flat import blank, cover_flat, paint_flat
+from tournament_worker.sim.builtin.triangles.samples import BLOCK, Samples, samples_for
 from tournament_worker.sim.filming.film_set import FilmSet
+from tournament_worker.sim.filming.protocol import FilmCamera
 from tournament_worker.sim.filming.shot import Lens, Shot
+from tournament_worker.spec.looks import Palette
+from tournament_worker.track.geometry import Track
+from tournament_worker.track.world.faces import empty_mesh
 
 
-class BuiltinFilmCamera:
+def film_camera(film_set: FilmSet, lens: Lens) -> FilmCamera:
+    return (PaintedTrackCamera if film_set.is_painted else MeshCamera)(film_set, lens)
+
+
+class MeshCamera:
+    """Draws any track, in the way of the cars' cameras."""
+
     def __init__(self, film_set: FilmSet, lens: Lens) -> None:
         world_spec = film_set.world_spec
         self._scenery = scenery_of(world_spec.track, world_spec.palette).widened(lens.room_m)
@@ -22,3 +44,58 @@ class BuiltinFilmCamera:
 
     def close(self) -> None:
         """It holds only memory."""
+
+
+class PaintedTrackCamera:
+    """Quicker, since no face has a texture there, and the scenery hides none."""
+
+    def __init__(self, film_set: FilmSet, lens: Lens) -> None:
+        world_spec = film_set.world_spec
+        paint = _plain_scenery if lens.plain else scenery_of
+        backdrop = paint(world_spec.track, world_spec.palette).widened(lens.room_m).backdrop
+        assert backdrop
+        self._backdrop, self._solids = backdrop, solids_from(film_set.props(lens.landscaped))
+        self._samples = samples_for(
+            lens.height, lens.width + BLOCK
+        )  # Spreads rows over the cache.
+        blank(self._samples)
+        pitch_rad = lens.pitch_rad
+        self._optics = math.cos(pitch_rad), math.sin(pitch_rad), lens.camera(0.0).focal_px
+
+    def take(self, shot: Shot, poses: Table) -> Pixels:
+        lens, x, y, z, yaw = shot
+        eye = Eye(float(x), float(y), float(z), math.cos(yaw), math.sin(yaw), *self._optics)
+        canvas = np.empty((lens.height, lens.width), np.uint32)
+        draw_backdrop(canvas, eye, *self._backdrop)
+        _draw_props(canvas, self._samples, eye, self._solids, poses)
+        return canvas.view(np.uint8).reshape(lens.height, lens.width, 4)
+
+    def close(self) -> None:
+        """It holds only memory."""
+
+
+@functools.lru_cache(maxsize=2)
+def _plain_scenery(track: Track, palette: Palette) -> Scenery:
+    ground = with_clearances(paint_ground(track, palette, plain=True))
+    return Scenery(Backdrop(ground, walls_of(track, palette)), empty_mesh())
+
+
+@compiled
+def _draw_props(canvas: Canvas, samples: Samples, eye: Eye, solids: Solids, poses: Table) -> None:
+    height, width = canvas.shape
+    for index in range(len(poses)):
+        prop = poses[index]
+        if prop.shown and in_view(width, height, eye, (prop.x, prop.y, 0.0), solids.radii_m[index]):
+            cos, sin = math.cos(prop.yaw), math.sin(prop.yaw)
+            x, y = _undo_turn(eye.x - prop.x, eye.y - prop.y, cos, sin)
+            cos_yaw, sin_yaw = _undo_turn(eye.cos_yaw, eye.sin_yaw, cos, sin)
+            own = Eye(x, y, eye.z, cos_yaw, sin_yaw, eye.cos_pitch, eye.sin_pitch, eye.focal_px)
+            sun_x, sun_y = _undo_turn(SUN[0], SUN[1], cos, sin)
+            faces = solids.faces[solids.first_face[index] : solids.first_face[index + 1]]
+            cover_flat(samples, (width, height), own, faces, (sun_x, sun_y, SUN[2]), AMBIENT)
+    paint_flat(canvas, samples)
+
+
+@compiled
+def _undo_turn(x: float, y: float, cos: float, sin: float) -> tuple[float, float]:
+    return x * cos + y * sin, y * cos - x * sin

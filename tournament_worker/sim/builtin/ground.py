@@ -28,6 +28,8 @@ class Ground(NamedTuple):
     """By tile row and column: an index of `texels`. Tile 0 covers all the rest of the plane."""
     texels: NDArray[np.uint32]
     """By tile: its levels one after another, each sample red in the low byte."""
+    clearances: NDArray[np.uint32] = np.empty((0, 0), np.uint32)
+    """By tile, if `plains.with_clearances` has measured them."""
 
 
 def build_ground(

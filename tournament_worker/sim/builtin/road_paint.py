@@ -27,9 +27,11 @@ _FAR_M = 10.0
 _ROAD, _BORDER, _DASHES, _GRASS = range(4)
 _GRAIN = np.array([0.16, 0.09, 0.09, 0.05])
 """How much each material's brightness varies from texel to texel."""
+_GRAIN_OF_LINES = _GRAIN * [0, 1, 1, 0]
 
 
-def paint_ground(track: Track, palette: Palette) -> Ground:
+def paint_ground(track: Track, palette: Palette, plain: bool = False) -> Ground:
+    """With `plain`, the road and the grass have no grain."""
     texel_m = _FINEST_TEXEL_M
     while _estimate_tiles(track, texel_m * TILE_TEXELS) > _MOST_TILES:
         texel_m *= 1.5
@@ -38,10 +40,11 @@ def paint_ground(track: Track, palette: Palette) -> Ground:
     segments = _segments_by_tile(track, np.array(least), tile_m)
     colours = np.array([palette.road, palette.border, palette.dashes, palette.grass], np.float64)
     grain = np.random.default_rng(0).uniform(-1, 1, (TILE_TEXELS, TILE_TEXELS))
+    strengths = _GRAIN_OF_LINES if plain else _GRAIN
 
     def painter(near: list[int], x: float, y: float) -> Painter:
         fields = _measure(track.ribbon, np.array(near, np.int64), x, y, tile_m)
-        return functools.partial(_shade, fields, colours, grain, texel_m)
+        return functools.partial(_shade, fields, colours, grain, strengths, texel_m)
 
     return build_ground(
         least,
@@ -127,7 +130,9 @@ def _dashed_m(along_m: float) -> float:
 
 
 @compiled
-def _shade(fields: Floats, colours: Floats, grain: Floats, texel_m: float, level: int) -> Pixels:
+def _shade(
+    fields: Floats, colours: Floats, grain: Floats, strengths: Floats, texel_m: float, level: int
+) -> Pixels:
     side, blur_m = (TILE_TEXELS >> level) + 1, texel_m * (1 << level)
     pixels = np.empty((side, side, 3), np.uint8)
     shares = np.empty(4)
@@ -148,6 +153,6 @@ def _shade(fields: Floats, colours: Floats, grain: Floats, texel_m: float, level
             for channel in range(3):
                 value = 0.5
                 for i in range(4):
-                    value += shares[i] * colours[i, channel] * (1 + _GRAIN[i] * speck)
+                    value += shares[i] * colours[i, channel] * (1 + strengths[i] * speck)
                 pixels[row, column, channel] = min(value, 255.0)
     return pixels

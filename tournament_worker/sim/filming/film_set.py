@@ -25,6 +25,11 @@ class FilmSet:
     start_m: float
     """Where the start line is, along the track."""
 
+    @property
+    def is_painted(self) -> bool:
+        """Whether the track is drawn from its waypoints alone, without walls or a world."""
+        return not isinstance(self.world_spec.track, WalledTrack | WorldTrack)
+
     def colour(self, body: int) -> Colour:
         if body < self.world_spec.cars:
             return self.car_colours[body]
@@ -41,7 +46,7 @@ class FilmSet:
             for body, kind in enumerate(world_spec.kinds)
         ]
         trackside = start_line(track, self.start_m)
-        if landscaped and not isinstance(track, WalledTrack | WorldTrack):
+        if landscaped and self.is_painted:
             trackside += kerbs(track) + trees(track)
         return [*bodies, *[wheel(size)] * (2 * world_spec.cars), trackside]
 

@@ -20,6 +20,8 @@ class Lens(NamedTuple):
     """How far the walls round a painted track move out, so that the camera stays inside them."""
     landscaped: bool = False
     """Whether a painted track has kerbs and trees."""
+    plain: bool = False
+    """Whether its road and grass may lack their fine grain, which a small video would lose."""
 
     def camera(self, up_m: float) -> Camera:
         """Unchecked, since a film's camera may fly higher than a car's."""

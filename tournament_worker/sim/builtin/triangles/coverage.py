@@ -1,11 +1,7 @@
-"""The first pass over triangles: finds the nearest one at every sample.
-
-A triangle's edges are planes through the eye, so one that reaches behind the camera needs no
-clipping. Places in a picture are counted in pixels from its middle.
-"""
+"""The first pass over triangles: finds the nearest one at every sample."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, int32, uint32, uint64
@@ -15,6 +11,16 @@ from tournament_worker.base.arrays import Row, Table
 from tournament_worker.base.compiled import compiled, inlined
 from tournament_worker.sim.builtin.eye import Eye, Vector, seen_from
 from tournament_worker.sim.builtin.pixels import Canvas, Word
+from tournament_worker.sim.builtin.triangles.outline import (
+    Triple,
+    bounds,
+    cross,
+    limit_of,
+    on_row,
+    over,
+    pixel_range,
+    span_of,
+)
 from tournament_worker.sim.builtin.triangles.samples import (
     BLOCK,
     DOWN,
@@ -35,12 +41,6 @@ from tournament_worker.sim.builtin.triangles.texturing import (
     spread,
 )
 from tournament_worker.track.world.faces import CLUSTER, Mesh
-
-Triple: TypeAlias = tuple[Vector, Vector, Vector]
-
-_NEAR_M = 0.001
-_REACH = 0.375
-"""No sample is further than this from its pixel's centre, along either axis."""
 
 
 class Frame(NamedTuple):
@@ -132,17 +132,17 @@ def cover(
         a = seen_from(eye, at[0, 0], at[0, 1], at[0, 2])
         b = seen_from(eye, at[1, 0], at[1, 1], at[1, 2])
         c = seen_from(eye, at[2, 0], at[2, 1], at[2, 2])
-        least_x, least_y, most_x, most_y = _bounds(a, b, c)
-        top, bottom = _pixels(least_y, most_y, height)
-        left, right = _pixels(least_x, most_x, width)
+        least_x, least_y, most_x, most_y = bounds(a, b, c)
+        top, bottom = pixel_range(least_y, most_y, height)
+        left, right = pixel_range(least_x, most_x, width)
         if top >= bottom or left >= right:
             continue
-        ab = _cross(a, b)
+        ab = cross(a, b)
         volume = ab[0] * c[0] + ab[1] * c[1] + ab[2] * c[2]
         if not volume < 0:
             continue
         # Each is one corner's share of a point, over that point's depth.
-        edges = _over(_cross(b, c), volume), _over(_cross(c, a), volume), _over(ab, volume)
+        edges = over(cross(b, c), volume), over(cross(c, a), volume), over(ab, volume)
         last += 1
         patch = patches[last]
         describe(patch, face, edges, volume, textures)
@@ -150,15 +150,17 @@ def cover(
         colours[last] = _mean_colour(face, patch) if plain else VARIED
         has_holes = textures[face.texture].has_holes
         lead = patch.near[0] * face.lead, patch.near[1] * face.lead, patch.near[2] * face.lead
-        limits = _limit(edges[0]), _limit(edges[1]), _limit(edges[2])
+        limits = limit_of(edges[0]), limit_of(edges[1]), limit_of(edges[2])
         for row in range(top, bottom):
             y = row + 0.5 - height / 2
-            start, end = _span(limits, y, left, right, width)
+            start, end = span_of(limits, y, left, right, width)
             if start >= end:
                 continue
             if start < spans[row, 0] or end > spans[row, 1]:
                 _widen(frame, row, start, end)
-            planes = _on(edges[0], y) + _on(edges[1], y) + _on(edges[2], y) + _on(lead, y)
+            planes = (
+                on_row(edges[0], y) + on_row(edges[1], y) + on_row(edges[2], y) + on_row(lead, y)
+            )
             if has_holes:
                 _claim_solid(frame, row, start, end, last, edges, mesh, nearest)
                 continue
@@ -209,80 +211,6 @@ def _clear(frame: Frame, row: int, start: int, end: int) -> None:
             nearness[uint64(SAMPLES) * column + uint64(i)] = near if near > planes[i] else planes[i]
     for sample in range(uint64(start * SAMPLES), uint64(end * SAMPLES)):
         owners[sample] = NOBODY
-
-
-@inlined
-def _bounds(a: Vector, b: Vector, c: Vector) -> tuple[float, float, float, float]:
-    """The least x and y, then the greatest, of a triangle's picture."""
-    if min(a[2], b[2], c[2]) < _NEAR_M:
-        return _clipped_bounds(a, b, c)
-    a, b, c = _over(a, a[2]), _over(b, b[2]), _over(c, c[2])
-    return (
-        min(a[0], b[0], c[0]),
-        min(a[1], b[1], c[1]),
-        max(a[0], b[0], c[0]),
-        max(a[1], b[1], c[1]),
-    )
-
-
-@compiled
-def _clipped_bounds(a: Vector, b: Vector, c: Vector) -> tuple[float, float, float, float]:
-    x0, y0, x1, y1 = math.inf, math.inf, -math.inf, -math.inf
-    for here, there in ((a, b), (b, a), (b, c), (c, b), (c, a), (a, c)):
-        if max(here[2], there[2]) >= _NEAR_M:  # Each edge's first point ahead of the camera.
-            share = (_NEAR_M - here[2]) / (there[2] - here[2]) if here[2] < _NEAR_M else 0.0
-            x = (here[0] + share * (there[0] - here[0])) / max(here[2], _NEAR_M)
-            y = (here[1] + share * (there[1] - here[1])) / max(here[2], _NEAR_M)
-            x0, y0, x1, y1 = min(x0, x), min(y0, y), max(x1, x), max(y1, y)
-    return x0, y0, x1, y1
-
-
-@compiled
-def _pixels(low: float, high: float, count: int) -> tuple[int, int]:
-    """The range of rows or columns that have a sample between two places."""
-    first = math.ceil(min(max(low + count / 2, 0.0), count) * SAMPLES - 0.5)
-    last = math.floor(min(max(high + count / 2, 0.0), count) * SAMPLES - 0.5)
-    return (first // SAMPLES, last // SAMPLES + 1) if first <= last else (0, 0)
-
-
-@compiled
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@compiled
-def _over(vector: Vector, divisor: float) -> Vector:
-    factor = 1 / divisor
-    return vector[0] * factor, vector[1] * factor, vector[2] * factor
-
-
-@compiled
-def _limit(edge: Vector) -> tuple[float, float, float, float]:
-    """The slope and intercept of the least x that an edge allows in a row, then of the greatest."""
-    a, b, c = edge
-    if abs(a) <= 1e-9 * abs(b):
-        return 0.0, -math.inf, 0.0, math.inf
-    slope, intercept = -b / a, -c / a
-    slack = _REACH * (1 + abs(slope)) + 0.01
-    if a > 0:
-        return slope, intercept - slack, 0.0, math.inf
-    return 0.0, -math.inf, slope, intercept + slack
-
-
-@compiled
-def _span(
-    limits: tuple[tuple[float, ...], ...], y: float, left: int, right: int, width: int
-) -> tuple[int, int]:
-    middle = width / 2 - 0.5
-    low, high = left - middle, right - 1 - middle
-    for limit in limits:
-        low, high = max(low, limit[0] * y + limit[1]), min(high, limit[2] * y + limit[3])
-    return (math.ceil(low + middle), int(high + middle) + 1) if low <= high else (0, 0)
-
-
-@compiled
-def _on(plane: Vector, y: float) -> tuple[float32, ...]:
-    return float32(plane[0]), float32(plane[1]), float32(plane[1] * y + plane[2])
 
 
 @compiled
