@@ -41,9 +41,9 @@ _HEARTBEAT_S = 0.25
 
 
 class GraphNode(SpunNode):
-    def __init__(self, name: str, wakes_each_step: bool = False) -> None:
+    def __init__(self, name: str, eager: bool = False) -> None:
         node = Node(name, parameter_overrides=list(_command_line_parameters()))
-        super().__init__(node, eager=wakes_each_step)
+        super().__init__(node, eager)
         self.rosout = Rosout(self)
         _package_log.addHandler(self.rosout)
         self.cars = car_names(self.parameter("cars", 2, "The most cars in any heat"))

@@ -75,7 +75,6 @@ class GraphEngine:
                     orders = list(run.unraced)
                 alone = True
             except LostHeatError as error:
-                self._pending.withdraw()
                 backlog.failed(orders, str(error))
 
     def _attempt(
@@ -89,8 +88,7 @@ class GraphEngine:
         first_tick = self._tick = math.ceil(self._tick * rate_hz / (self._rate_hz or rate_hz))
         self._rate_hz = rate_hz
         if heat := run.add((yield from self._run_trials(order, instance_ids))):
-            self._pending.add(heat, first_tick, instance_ids["recorder"])
-            self._monitor.until(lambda: self._pending.accepted)
+            self._pending.add(heat, self._report.recorded, first_tick)
             backlog.finished(heat.record)
 
     def _run_trials(self, order: HeatOrder, instance_ids: dict[str, str]) -> Steps[FinishedHeat]:

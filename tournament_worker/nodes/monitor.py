@@ -17,6 +17,8 @@ _CALL_AGAIN_S = 2.0
 _STALE_S = 3.0
 _STUCK_S = 7200.0
 """How long a node may be busy: more than any decision timeout. The writer has no such limit."""
+_WITHOUT_STATE = ("recorder", "writer")
+"""Started again, these need only their last order."""
 
 
 class LostHeatError(Exception):
@@ -97,7 +99,7 @@ class NodeMonitor:
         if status.node not in self._heard:
             return
         last = self._statuses.get(status.node, status)
-        if last.instance_id != status.instance_id and status.node != "writer":  # It has no state.
+        if last.instance_id != status.instance_id and status.node not in _WITHOUT_STATE:
             self._restarted.append(status.node)
         self._statuses[status.node], self._heard[status.node] = status, time.monotonic()
 

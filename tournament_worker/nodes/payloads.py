@@ -14,6 +14,9 @@ from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import TrialOrder
 from tournament_worker.vehicles.vehicle import Vehicle
 
+Spans = dict[int, list[tuple[int, int]]]
+"""By slot: the ranges of steps during which that car's MP4 was subscribed to."""
+
 
 class Payload(Section):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -54,6 +57,8 @@ class TrialReport(Payload):
     timed_out: bool = False
     warnings: tuple[str, ...] = ()
     not_repeatable_because: tuple[str, ...] = ()
+    recorded: Spans = Field(default_factory=dict)
+    """Of the heat so far, in ticks of `/clock`."""
     failure: str | None = None
     """The simulator's back end died or stalled."""
 
@@ -81,19 +86,10 @@ class PolicyReport(Payload):
     timed_out: bool = False
 
 
-Spans = dict[int, list[tuple[int, int]]]
-"""By slot: the ranges of a heat's rows during which that car's MP4 was subscribed to."""
-
-
 class FilmJob(Payload):
     heat: str
-    first_tick: int
-    rows: int
-    rate_hz: int
-    recorder: str
-    """The `instance_id` of the recorder that saw the heat, and so knows which cars to film."""
-    spans: Spans | None = None
-    """None until the recorder has said what they are."""
+    spans: Spans
+    """In rows of the heat's log."""
 
 
 class Film(Payload):
@@ -102,8 +98,6 @@ class Film(Payload):
 
 
 class FilmResult(Payload):
-    spans: Spans
-    done: bool = False
     keys: dict[int, list[str]] = Field(default_factory=dict)
     warnings: list[str] = Field(default_factory=list)
 

@@ -2,7 +2,8 @@
 
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
-from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, Uploads
+from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, Spans, Uploads
+from tournament_worker.nodes.recording import in_rows
 from tournament_worker.outputs.heat_files import Footage, add_record, with_files
 from tournament_worker.outputs.outbox import Outbox, Upload
 from tournament_worker.race.heat import FinishedHeat
@@ -22,51 +23,34 @@ class PendingHeats:
         own.receive(names.FILM_REPORT, FilmReport, self._on_filmed)
         own.receive(names.UPLOAD_REPORT, Uploads, self._on_uploaded)
 
-    @property
-    def accepted(self) -> bool:
-        """Whether the recorder has said, for every heat, which cars were subscribed to and when."""
-        return all(job.spans is not None for job in self.filming.values())
-
-    def add(self, heat: FinishedHeat, first_tick: int, recorder: str) -> None:
-        upload = self._outbox.new_upload()
+    def add(self, heat: FinishedHeat, recorded: Spans, first_tick: int) -> None:
+        """`recorded` is in ticks of `/clock`."""
+        upload, rows = self._outbox.new_upload(), sum(len(trial.cars) for trial in heat.trials)
+        if not (spans := in_rows(recorded, first_tick, rows, len(heat.record.cars))):
+            self._store(upload, heat, Footage())
+            return
         add_record(upload, heat.record, heat.trials)
-        rows = sum(len(trial.cars) for trial in heat.trials)
         self._heats[str(upload.folder)] = (upload, heat)
-        self.filming[str(upload.folder)] = FilmJob(
-            heat=heat.record.order.id,
-            first_tick=first_tick,
-            rows=rows,
-            rate_hz=heat.record.order.vehicle.control_rate_hz,
-            recorder=recorder,
-        )
+        self.filming[str(upload.folder)] = FilmJob(heat=heat.record.order.id, spans=spans)
         self._order_films(Film(jobs=self.filming))
-
-    def withdraw(self) -> None:
-        """Drop the heat that the recorder has not accepted, if there is one."""
-        for folder in [folder for folder, job in self.filming.items() if job.spans is None]:
-            del self.filming[folder]
-            self._heats.pop(folder)[0].discard()
-            self._order_films(Film(jobs=self.filming))
 
     def confirmed(self) -> list[HeatRecord]:
         records, self._confirmed = self._confirmed, []
         return records
 
     def _on_filmed(self, report: FilmReport) -> None:
-        before = dict(self.filming)
-        for folder in [folder for folder in before if folder in report.results]:
+        for folder in [folder for folder in self.filming if folder in report.results]:
+            del self.filming[folder]
             result = report.results[folder]
-            self.filming[folder] = before[folder].model_copy(update={"spans": result.spans})
-            if result.done:
-                del self.filming[folder]
-                upload, heat = self._heats.pop(folder)
-                record = with_files(heat.record, Footage(result.keys, result.warnings))
-                add_record(upload, record, heat.trials)
-                self.uploading[folder] = record
-                heats = {folder: record.order.id for folder, record in self.uploading.items()}
-                self._order_uploads(Uploads(heats=heats))
-        if self.filming != before:
+            self._store(*self._heats.pop(folder), Footage(result.keys, result.warnings))
             self._order_films(Film(jobs=self.filming))
+
+    def _store(self, upload: Upload, heat: FinishedHeat, footage: Footage) -> None:
+        record = with_files(heat.record, footage)
+        add_record(upload, record, heat.trials)
+        self.uploading[str(upload.folder)] = record
+        heats = {folder: record.order.id for folder, record in self.uploading.items()}
+        self._order_uploads(Uploads(heats=heats))
 
     def _on_uploaded(self, report: Uploads) -> None:
         self._confirmed += [self.uploading.pop(f) for f in report.heats if f in self.uploading]

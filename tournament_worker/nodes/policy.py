@@ -36,7 +36,7 @@ _SEAT = 0
 
 class PolicyNode(GraphNode):
     def __init__(self) -> None:
-        super().__init__("policy", wakes_each_step=True)
+        super().__init__("policy", eager=True)
         car = self.cars[self.parameter("slot", 0, "The grid slot whose car it drives")]
         self._car = car
         self._cache = PolicyCache()

@@ -16,6 +16,7 @@ from tournament_worker.nodes.base import GraphNode, run_node
 from tournament_worker.nodes.car_link import CarLink
 from tournament_worker.nodes.entities import Entities
 from tournament_worker.nodes.payloads import RunTrial, TrialReport
+from tournament_worker.nodes.recording import Recording
 from tournament_worker.nodes.spun_node import SPIN_S
 from tournament_worker.nodes.step import Step
 from tournament_worker.nodes.trial_drivers import TrialDrivers
@@ -43,7 +44,7 @@ class _StateServices(Protocol):
 
 class SimulatorNode(GraphNode):
     def __init__(self) -> None:
-        super().__init__("simulator", wakes_each_step=True)
+        super().__init__("simulator", eager=True)
         self._order: RunTrial | None = None
         self._pausers = {"orchestrator"}
         self._simulators, self._served = SimulatorCache(), 0.0
@@ -59,6 +60,12 @@ class SimulatorNode(GraphNode):
         self.serve(names.UNPAUSE, self.unpause)
         self.serve(names.HOLD, functools.partial(self.pause, "orchestrator"))
         self.serve(names.RELEASE, functools.partial(self.unpause, "orchestrator"))
+        self.recording = recording = Recording()
+        for slot, car in enumerate(self.cars):
+            self.serve(f"{car}/{names.SUBSCRIBE_MP4}", functools.partial(recording.subscribe, slot))
+            self.serve(
+                f"{car}/{names.UNSUBSCRIBE_MP4}", functools.partial(recording.unsubscribe, slot)
+            )
 
     @property
     def paused(self) -> bool:
@@ -141,6 +148,7 @@ class SimulatorNode(GraphNode):
 
     def _run(self, order: RunTrial) -> TrialReport:
         self.pause("orchestrator")
+        self.recording.begin_trial(order.heat_token)
         learners = self._learners_of(order.trial)
         batch = new_batch([order.trial.heat], self._simulators)
         drivers = TrialDrivers(self, order, batch)
@@ -157,6 +165,7 @@ class SimulatorNode(GraphNode):
             forfeits=result.forfeits,
             timed_out=result.timed_out,
             warnings=result.warnings,
+            recorded=self.recording.spans,
             not_repeatable_because=drivers.not_repeatable_because + result.not_repeatable_because,
         )
 

@@ -91,11 +91,13 @@ class TrialDrivers:
         for link in asked:
             if link.answer:
                 decisions.fill(ONLY_ARENA, np.array([link.slot]), link.answer)
+        own.recording.leave(self._tick)
         self._tick += 1
         return decisions
 
     def finish(self) -> None:
         """Show the last step, and listen for commands that entrants' nodes had left over."""
+        self._own.recording.end_trial(self._tick)
         self._publish([False] * len(self._links))
         links = self._own.audience.links.values()
         while not all(link.exchange.is_over for link in links):

@@ -19,7 +19,7 @@ class WriterNode(GraphNode):
     """Every step is safe to repeat, so a writer that is started again needs only the last order."""
 
     def __init__(self) -> None:
-        super().__init__("writer")
+        super().__init__("writer", eager=True)
         store = open_store(self.parameter("out", "out", "A folder or S3 URI"), known_good=True)
         self._uploader: Uploader[tuple[str, str]] = Uploader(store)
         self._ordered: dict[str, str] = {}
