@@ -14,7 +14,6 @@ from tournament_worker.bringup.parameters import parameter_file_flags
 from tournament_worker.confinement import settings
 from tournament_worker.nodes.domain import Place, claim_place
 from tournament_worker.nodes.names import LAUNCHER_VARIABLE, policy_names
-from tournament_worker.outputs.stored import read_plan
 from tournament_worker.policies.submissions import close_off, may_be_several
 from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.race import MAX_CARS
@@ -73,7 +72,7 @@ def describe_graph(
     if not _NAMESPACE.fullmatch(namespace):
         raise InputError(f"{namespace!r} is no ROS namespace; use letters, digits and underscores")
     open_store(out)  # Refuses a location that is neither a path nor an S3 URI.
-    tournament = read_plan(plan_file).tournament if plan_file else _read_quietly(file)
+    tournament = _planned(plan_file) if plan_file else _read_quietly(file)
     file_flags = parameter_file_flags(params_file, namespace)
     use_s3_settings(tournament.deepracer)
     if _awaits_running_node(tournament):
@@ -130,6 +129,12 @@ def _awaits_running_node(tournament: Tournament) -> bool:
         entry.model.lower().startswith("ros:") and not entry.options.get("command")
         for entry in tournament.entrants
     )
+
+
+def _planned(plan_file: str) -> Tournament:
+    from tournament_worker.outputs.stored import read_plan  # No node starts while this loads.
+
+    return read_plan(plan_file).tournament
 
 
 def _read_quietly(file: str) -> Tournament:

@@ -63,14 +63,17 @@ class _Job:
 
 
 def _run(job: _Job, send: _Listener) -> None:
-    from tournament_worker.competition.plan import make_plan
-    from tournament_worker.running.league.output import outputs_to_reuse
+    reuse: list[str] = []
+    if job.reuse:  # These imports are slow, and no node starts until they are done.
+        from tournament_worker.running.league.output import outputs_to_reuse
 
-    reuse = outputs_to_reuse(job.reuse)
+        reuse = outputs_to_reuse(job.reuse)
     with _profiled(job, job.out):
         if job.engine == "ros":  # The orchestrator makes the plan.
             _race_on_ros(job, send, None, job.out, reuse)
         else:
+            from tournament_worker.competition.plan import make_plan
+
             plan = make_plan(job.file, job.allow_code, out=job.out, simulator=job.simulator)
             _race_without_ros(job, send, plan, job.out, reuse)
 

@@ -9,8 +9,6 @@ from tournament_worker.base.errors import TournamentError
 from tournament_worker.base.processes import stop_children
 from tournament_worker.base.relay import RelayedChild, listen
 from tournament_worker.bringup.graph import Graph, NodeProcess
-from tournament_worker.competition.summary import summarize
-from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.running.events import Event, HeatFinished, Started
 from tournament_worker.storage.locations import open_store
 
@@ -23,7 +21,7 @@ _MOST_QUICK_DEATHS = 8
 
 class Supervisor:
     def __init__(self, graph: Graph, out: str, on_event: Callable[[Event], object]) -> None:
-        self._graph, self._stored, self._on_event = graph, StoredOutput(open_store(out)), on_event
+        self._graph, self._out, self._on_event = graph, out, on_event
         self._children: dict[NodeProcess, RelayedChild] = {}
         self._started: dict[NodeProcess, float] = {}
         self._quick_deaths: Counter[NodeProcess] = Counter()
@@ -58,13 +56,21 @@ class Supervisor:
         if self._known_heats is None:
             self._known_heats = set(event.stored if isinstance(event, Started) else ())
         elif isinstance(event, Started):
-            for heat in sorted(set(event.stored) - self._known_heats):
-                summary, done = summarize(self._stored.record(heat)), len(self._known_heats) + 1
-                self._pass_on(HeatFinished.of(heat, summary, done, event.expected))
+            self._catch_up(event, self._known_heats)
             return
         else:
             self._known_heats.add(event.id)
         self._on_event(event)
+
+    def _catch_up(self, event: Started, known: set[str]) -> None:
+        """Pass on the heats that an orchestrator stored just before it died."""
+        from tournament_worker.competition.summary import summarize  # Both are slow to load.
+        from tournament_worker.outputs.stored import StoredOutput
+
+        stored = StoredOutput(open_store(self._out))
+        for heat in sorted(set(event.stored) - known):
+            summary = summarize(stored.record(heat))
+            self._pass_on(HeatFinished.of(heat, summary, len(known) + 1, event.expected))
 
     def _stop(self) -> None:
         stop_children(child.process for child in self._children.values())
