@@ -1,6 +1,7 @@
 """The options of `lidar`: which beams a network gets, with what noise, and in what shape."""
 
 import json
+import weakref
 from contextlib import closing
 
 import numpy as np
@@ -77,6 +78,13 @@ def test_a_second_axis_holds_earlier_scans_oldest_first(shape, axis):
     feeder = feeder_of(shape, beams=541)
     seen = [fed(feeder, NUMBERED + step)[0].take(0, 1 - axis).ravel() for step in range(4)]
     assert np.array(seen).tolist() == [[0, 0, 0], [0, 0, 1], [0, 1, 2], [1, 2, 3]]
+
+
+def test_a_car_that_has_finished_does_not_keep_its_whole_batch_in_memory():
+    feeder = feeder_of((3, 541), seeds=(0, 1, 2), beams=541)
+    batch = weakref.ref(fed(feeder, SCANS, seats=(0, 1, 2)).base)
+    fed(feeder, SCANS[1:], seats=(1, 2))
+    assert batch() is None
 
 
 def test_a_scan_shares_an_input_with_other_numbers():

@@ -35,3 +35,10 @@ def test_idle_policies_are_kept_while_they_fit_and_those_in_use_always(monkeypat
     assert loaded == {"busy", *"defg"}
     cache.close()
     assert not loaded
+
+
+def test_entrants_that_differ_only_in_name_and_path_are_loaded_once():
+    cache, car, vehicle = PolicyCache(), pace_car(), builtin_vehicle("v5")
+    twin = car.model_copy(update={"name": "twin", "model": "elsewhere"})
+    assert cache.take(car, vehicle) is cache.take(twin, vehicle)
+    assert cache.take(car, vehicle) is not cache.take(pace_car(2.0), vehicle)

@@ -12,6 +12,8 @@ from tournament_worker.vehicles.vehicle import Vehicle
 MOST_MODEL_BYTES = 600_000_000
 """Of the models that a worker holds in memory: 25 of DeepRacer's default network."""
 _FEWEST_SPARES, _MOST_SPARES = 2, 32
+_LOADED_FROM = {"kind", "asset", "options", "sensors", "device"}
+"""The fields that a policy is made from. Entrants that hand in the same model share one."""
 
 
 def model_bytes(assets: Iterable[str | None]) -> int:
@@ -33,7 +35,7 @@ class PolicyCache:
         """The most recently taken come last."""
 
     def take(self, entrant: Entrant, vehicle: Vehicle) -> Policy:
-        key = entrant.model_dump_json() + vehicle.model_dump_json()
+        key = entrant.model_dump_json(include=_LOADED_FROM) + vehicle.model_dump_json()
         if not (loaded := self._loaded.pop(key, None)):
             self._make_room(model_bytes([entrant.asset]))
             loaded = _Loaded(load_policy(entrant, vehicle), entrant.asset)

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import os
+import resource
 
 import numpy as np
 
@@ -14,8 +15,8 @@ ANSWERS = np.array([[0.0, 0.0, 0.0], [-12.5, 1.25, -1.0], [30.0, 30.0, 7.0]])
 
 
 @contextlib.contextmanager
-def shared_file():
-    file = answers_file(1)
+def shared_file(workers=1):
+    file = answers_file(workers)
     try:
         yield file
     finally:
@@ -46,3 +47,20 @@ def test_an_entry_that_two_workers_wrote_at_once_gives_no_wrong_answer():
             found, answers = table.get(keys)
             assert found.tolist() == [set(writers) == {0}, set(writers) == {1}]
             assert answers.tolist() == ANSWERS[1:][found].tolist()
+
+
+def test_many_workers_do_not_make_the_table_large():
+    with shared_file(workers=64) as file:
+        assert os.fstat(file).st_size <= 300_000_000
+
+
+def test_the_table_keeps_to_a_limit_on_the_size_of_files():
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_001, limits[1]))
+    try:
+        with shared_file() as file:
+            table = AnswerTable(file)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    table.put(KEYS, ANSWERS)
+    assert table.get(KEYS)[1].tolist() == ANSWERS.tolist()

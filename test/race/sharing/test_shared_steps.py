@@ -11,6 +11,7 @@ from support.pinned import RANGES, UNITY, listener
 from support.racing import entrant, order_of, pace_car, race
 from support.worlds import world, write_yard
 
+from tournament_worker.base.errors import TournamentError
 from tournament_worker.policies.network.policy import NetworkPolicy
 from tournament_worker.policies.protocol import Fault
 from tournament_worker.race.sharing.drivers import Known
@@ -154,3 +155,16 @@ def test_a_missed_deadline_is_not_remembered(networks, monkeypatch, contact):
         assert all(heat.timed_out for heat in race(*orders, known=known))
     again = race(*orders, known=known)
     assert [heat.record for heat in again] == [heat.record for heat in race(*orders)]
+
+
+def test_a_run_that_could_not_start_is_not_remembered(networks, monkeypatch):
+    order, known = order_of(networks["camera"], pace_car(), contact="none", **SHORT), Known()
+
+    def fail(policy, seat, seed):
+        raise TournamentError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(NetworkPolicy, "begin", fail)
+        with pytest.raises(TournamentError):
+            race(order, known=known)
+    assert race(order, known=known)[0].record == race(order)[0].record

@@ -67,6 +67,12 @@ def test_long_races_of_camera_networks_get_fewer_arenas(cameras):
     assert max(map(len, batches(long, workers=1))) <= 64 < max(map(len, batches(orders, workers=1)))
 
 
+def test_heats_of_many_cars_get_fewer_arenas(cameras):
+    pairs = cameras(round_robin(24))
+    crowded = [o.model_copy(update={"entrants": o.entrants * 4}) for o in pairs]
+    assert len(list(batches(crowded, workers=1))) > len(list(batches(pairs, workers=1)))
+
+
 @pytest.mark.parametrize("meets_all", [True, False])
 def test_a_batch_never_holds_more_networks_than_fit_in_memory(cameras, meets_all):
     orders = round_robin(60)

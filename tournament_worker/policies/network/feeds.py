@@ -117,7 +117,7 @@ class Feeder:
             past = self._past.setdefault(seat, {})
             stack[:-1] = past.get(name, 0 if starts_at_zero else newest)
             stack[-1] = newest
-            past[name] = stack[1:]
+            past[name] = stack[1:].copy()  # A view would keep all the seats' stacks in memory.
         return stacks
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import resource
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,15 +11,18 @@ from numpy.typing import NDArray
 from tournament_worker.base.arrays import Bools, Floats
 
 KEY_BYTES = 32
-_ENTRIES_PER_WORKER = 2**20
+_BYTES_PER_WORKER, _MOST_BYTES = 2**25, 2**28
 _CLOSE_ON_EXEC = 1
 
 
 def answers_file(workers: int) -> int:
     """The descriptor of an empty file in memory, for each worker's `AnswerTable`."""
+    size = min(workers * _BYTES_PER_WORKER, _MOST_BYTES)
+    if (limit := resource.getrlimit(resource.RLIMIT_FSIZE)[0]) != resource.RLIM_INFINITY:
+        size = min(size, limit - limit % KEY_BYTES)  # `ulimit -f` holds for files in memory too.
     # conda-forge's Python lacks os.memfd_create, and a container's /dev/shm may be too small.
     descriptor: int = ctypes.CDLL(None).memfd_create(b"answers", _CLOSE_ON_EXEC)
-    os.ftruncate(descriptor, workers * _ENTRIES_PER_WORKER * KEY_BYTES)
+    os.ftruncate(descriptor, size)
     return descriptor
 
 
@@ -33,7 +37,7 @@ class AnswerTable:
     def __init__(self, descriptor: int | None = None) -> None:
         """Without a descriptor, the table is this process's own."""
         if descriptor is None:
-            memory = mmap.mmap(-1, _ENTRIES_PER_WORKER * KEY_BYTES)
+            memory = mmap.mmap(-1, _BYTES_PER_WORKER)
         else:
             memory = mmap.mmap(descriptor, 0)
         self._entries = np.frombuffer(memory, np.uint64).reshape(-1, 4)

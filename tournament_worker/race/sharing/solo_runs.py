@@ -108,5 +108,5 @@ class SoloRuns:
         if seat in self._leaders:
             key, run = self._leaders.pop(seat)
             del self._under_way[key]
-            if is_whole and not run.fault:
+            if is_whole and run.steps and not run.fault:  # It has no steps if its start failed.
                 self._kept.keep(key, run)

@@ -17,8 +17,8 @@ _MOST_ARENAS_WITH_VIDEO = 4
 """Filming takes far longer than racing, and the other arenas wait for it."""
 _MOST_ARENAS_WITH_CAMERAS = 1024
 """A call of a camera network reads all its weights, which costs as much as three pictures."""
-_MOST_BATCH_M = 20_000
-"""Long races get fewer of those arenas. Their steps fill the memory, and a stop loses them all."""
+_MOST_BATCH_M = 40_000
+"""Driven by all the cars in those arenas. Their steps fill the memory, and a stop loses them."""
 _NEIGHBOURS = 8
 """Entrants whose heats are put together, so that each policy answers for many cars at once."""
 
@@ -37,8 +37,8 @@ def deal(orders: Sequence[HeatOrder], workers: int) -> tuple[int, Iterator[HeatO
     """For heats with one key: the arenas of a batch, and the order in which to fill them."""
     first = orders[0]
     if _most_arenas(first) == _MOST_ARENAS and any(map(_has_cameras, orders)):
-        fitting = int(_MOST_BATCH_M / (first.race.laps * _length_m(first.track)))
-        most = min(max(fitting, _MOST_ARENAS), _MOST_ARENAS_WITH_CAMERAS)
+        heat_m = len(first.entrants) * first.race.laps * _length_m(first.track)
+        most = min(max(int(_MOST_BATCH_M / heat_m), _MOST_ARENAS), _MOST_ARENAS_WITH_CAMERAS)
         return _even_share(len(orders), workers, most), _by_shared_steps(orders, workers)
     arenas = _even_share(len(orders), workers, _most_arenas(first))
     return arenas, _by_neighbourhood(orders, workers, arenas)
