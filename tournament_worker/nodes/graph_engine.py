@@ -29,7 +29,7 @@ Result = TypeVar("Result")
 Steps: TypeAlias = Generator[list[HeatRecord], None, Result]
 """A generator that yields the records of earlier heats while it waits, and returns a result."""
 
-_MOST_FILMING = 2
+_MOST_FILMING = 3
 """Racing waits for the recorder beyond this many heats, so that results keep coming in."""
 
 
@@ -56,8 +56,15 @@ class GraphEngine:
             _log.info("Racing on ROS_DOMAIN_ID=%s, in the namespace %s", domain, self._namespace)
         for group in by_pairing(orders):
             yield from self._race_to_the_end(group, past if group[0].pairing else ())
-        while self._pending.filming or self._pending.uploading:
+        yield from self._wait_for_films(most=0)
+        while self._pending.uploading:
             yield from self._wait()
+
+    def _wait_for_films(self, most: int) -> Steps[None]:
+        while len(self._pending.filming) > most:
+            self._pending.set_awaited(True)
+            yield from self._wait()
+        self._pending.set_awaited(False)
 
     def _wait(self) -> Iterator[list[HeatRecord]]:
         self._monitor.spin()
@@ -80,8 +87,7 @@ class GraphEngine:
     def _attempt(
         self, order: HeatOrder, run: PairingRun, backlog: Backlog, alone: bool
     ) -> Steps[None]:
-        while len(self._pending.filming) >= (1 if alone else _MOST_FILMING):
-            yield from self._wait()
+        yield from self._wait_for_films(0 if alone else _MOST_FILMING - 1)
         self._monitor.gather()
         instance_ids = self._monitor.instance_ids()
         rate_hz = order.vehicle.control_rate_hz  # Stages may differ, and the clock runs on.

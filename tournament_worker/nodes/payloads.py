@@ -12,6 +12,7 @@ from tournament_worker.base.section import Section
 from tournament_worker.nodes.entrants.hookups import Hookup
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.race.order import TrialOrder
+from tournament_worker.spec.tournament import View
 from tournament_worker.vehicles.vehicle import Vehicle
 
 Spans = dict[int, list[tuple[int, int]]]
@@ -88,6 +89,7 @@ class PolicyReport(Payload):
 
 class FilmJob(Payload):
     heat: str
+    views: tuple[View, ...]
     spans: Spans
     """In rows of the heat's log."""
 
@@ -95,6 +97,8 @@ class FilmJob(Payload):
 class Film(Payload):
     jobs: dict[str, FilmJob]
     """By the folder of the heat's upload."""
+    is_awaited: bool = False
+    """Nothing races until more of them are done."""
 
 
 class FilmResult(Payload):

@@ -18,6 +18,7 @@ class PendingHeats:
         self.uploading: dict[str, HeatRecord] = {}
         self._heats: dict[str, tuple[Upload, FinishedHeat]] = {}
         self._confirmed: list[HeatRecord] = []
+        self._is_awaited = False
         self._order_films = own.sender(names.FILM_ORDER)
         self._order_uploads = own.sender(names.UPLOAD_ORDER)
         own.receive(names.FILM_REPORT, FilmReport, self._on_filmed)
@@ -31,19 +32,30 @@ class PendingHeats:
             return
         add_record(upload, heat.record, heat.trials)
         self._heats[str(upload.folder)] = (upload, heat)
-        self.filming[str(upload.folder)] = FilmJob(heat=heat.record.order.id, spans=spans)
-        self._order_films(Film(jobs=self.filming))
+        order = heat.record.order
+        job = FilmJob(heat=order.id, views=order.views or ("pip",), spans=spans)
+        self.filming[str(upload.folder)] = job
+        self._send_films()
+
+    def set_awaited(self, is_awaited: bool) -> None:
+        """Tell the recorder whether it has the machine to itself."""
+        if is_awaited != self._is_awaited:
+            self._is_awaited = is_awaited
+            self._send_films()
 
     def confirmed(self) -> list[HeatRecord]:
         records, self._confirmed = self._confirmed, []
         return records
+
+    def _send_films(self) -> None:
+        self._order_films(Film(jobs=self.filming, is_awaited=self._is_awaited))
 
     def _on_filmed(self, report: FilmReport) -> None:
         for folder in [folder for folder in self.filming if folder in report.results]:
             del self.filming[folder]
             result = report.results[folder]
             self._store(*self._heats.pop(folder), Footage(result.keys, result.warnings))
-            self._order_films(Film(jobs=self.filming))
+            self._send_films()
 
     def _store(self, upload: Upload, heat: FinishedHeat, footage: Footage) -> None:
         record = with_files(heat.record, footage)

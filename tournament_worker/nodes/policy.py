@@ -26,7 +26,8 @@ from tournament_worker.outputs.ros.names import COMMAND, GRID
 from tournament_worker.policies.code.command_files import command_in
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.protocol import Fault, Policy
-from tournament_worker.race.drivers import PolicyCache, checked
+from tournament_worker.race.drivers import checked
+from tournament_worker.race.policy_cache import PolicyCache
 from tournament_worker.vehicles.library import builtin_vehicle
 from tournament_worker.vehicles.sensors import STATE
 from tournament_worker.vehicles.vehicle import Vehicle

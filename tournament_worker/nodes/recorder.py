@@ -6,78 +6,66 @@ No picture crosses the network, no frame is dropped, and `tournament render` giv
 
 import contextlib
 import functools
-import math
-import os
 import queue
-import threading
-import time
-from collections.abc import Callable
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from tournament_worker.base.errors import TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode, run_node
+from tournament_worker.nodes.crew import Crew
 from tournament_worker.nodes.payloads import Film, FilmJob, FilmReport, FilmResult, RunTrial
 from tournament_worker.outputs.clips import WHOLE_HEAT
-from tournament_worker.outputs.heat_files import add_videos, read_record
+from tournament_worker.outputs.heat_files import Footage, add_videos, read_record
 from tournament_worker.outputs.outbox import Upload
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.spec.tournament import View
 
 
 class RecorderNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("recorder", eager=True)
-        self._ordered: set[str] = set()
-        self._results: dict[str, FilmResult] = {}
-        self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._filmed: queue.SimpleQueue[tuple[str, FilmResult]] = queue.SimpleQueue()
-        self._working_since, self._has_rehearsed = math.inf, False
-        self._failure = TournamentError("the recorder's encoder has ended")
-        self._encoder = threading.Thread(target=self._encode, name="encoder", daemon=True)
-        self._encoder.start()
-
+        self._crew, self._has_rehearsed = Crew(), False
+        self._parts: dict[str, list[Footage | None]] = {}
+        """By the folder of each heat that is ordered. None is still to be filmed."""
+        self._filmed: queue.SimpleQueue[tuple[str, int, Footage]] = queue.SimpleQueue()
         self._report = self.sender(names.FILM_REPORT)
         self.receive(names.FILM_ORDER, Film, self._on_order)
         self.receive(names.TRIAL_ORDER, RunTrial, self._on_trial)
 
     def work(self) -> None:
-        while self._encoder.is_alive():
+        while self._crew.is_whole:
             self.spin_once()
             while not self._filmed.empty():
-                folder, self._results[folder] = self._filmed.get()
-                self._report(FilmReport(results=self._results))
-        raise self._failure
+                self._on_filmed(*self._filmed.get())
+        raise self._crew.failure
 
     def busy_s(self) -> float:
-        return max(super().busy_s(), time.monotonic() - self._working_since)
+        return max(super().busy_s(), self._crew.busy_s())
 
     def _on_trial(self, order: RunTrial) -> None:
         if order.trial.heat.views and not self._has_rehearsed:
             self._has_rehearsed = True
-            self._tasks.put(functools.partial(_rehearse, order.trial.heat))
+            self._crew.tasks.put(functools.partial(_rehearse, order.trial.heat))
 
     def _on_order(self, order: Film) -> None:
+        (self._crew.all_hands.set if order.is_awaited else self._crew.all_hands.clear)()
+        self._parts = {key: parts for key, parts in self._parts.items() if key in order.jobs}
         for folder, job in order.jobs.items():
-            if folder not in self._ordered:
-                self._tasks.put(functools.partial(self._film, folder, job))
-        self._ordered = set(order.jobs)
-        self._results = {key: done for key, done in self._results.items() if key in order.jobs}
+            if folder not in self._parts:
+                parts = _parts_of(job)
+                self._parts[folder] = [None] * len(parts)
+                for index, part in enumerate(parts):
+                    self._crew.tasks.put(functools.partial(self._film, folder, index, part))
 
-    def _film(self, folder: str, job: FilmJob) -> None:
-        self._filmed.put((folder, _film(Upload(Path(folder)), job)))
+    def _film(self, folder: str, index: int, part: FilmJob) -> None:
+        self._filmed.put((folder, index, _footage(Upload(Path(folder)), part)))
 
-    def _encode(self) -> None:
-        while True:
-            task = self._tasks.get()
-            self._working_since = time.monotonic()
-            try:
-                task()
-            except TournamentError as error:
-                self._failure = error
-                return
-            self._working_since = math.inf
+    def _on_filmed(self, folder: str, index: int, footage: Footage) -> None:
+        if folder in self._parts:
+            self._parts[folder][index] = footage
+        results = {
+            key: _joined([*filter(None, parts)]) for key, parts in self._parts.items() if all(parts)
+        }
+        if folder in results:
+            self._report(FilmReport(results=results))
 
 
 def _rehearse(order: HeatOrder) -> None:
@@ -88,23 +76,29 @@ def _rehearse(order: HeatOrder) -> None:
         rehearse(order)
 
 
-def _film(upload: Upload, job: FilmJob) -> FilmResult:
-    """Each car has a thread, as far as there are cores."""
+def _parts_of(job: FilmJob) -> list[FilmJob]:
+    """The broadcast, which takes longest, and then each car's own videos."""
+    own = tuple(view for view in job.views if view != "broadcast")
+    film = [FilmJob(heat=job.heat, views=("broadcast",), spans=job.spans)] * (own != job.views)
+    return film + [
+        FilmJob(heat=job.heat, views=own, spans={slot: spans}) for slot, spans in job.spans.items()
+    ]
+
+
+def _footage(upload: Upload, job: FilmJob) -> Footage:
     try:
         record, trials = read_record(upload, job.heat)
     except FileNotFoundError:  # An earlier recorder has filmed it, and it is stored.
-        return FilmResult()
-    whole, views = (0, sum(len(trial.cars) for trial in trials)), record.order.views or ("pip",)
-    own_views: list[View] = [view for view in views if view != "broadcast"]
+        return Footage()
+    whole = (0, sum(len(trial.cars) for trial in trials))
     rows = {
         slot: [WHOLE_HEAT if span == whole else range(*span) for span in spans]
-        for slot, spans in sorted(job.spans.items())
+        for slot, spans in job.spans.items()
     }
-    shares = [(own_views, {slot: spans}) for slot, spans in rows.items()]
-    if "broadcast" in views:
-        shares.insert(0, (["broadcast"], rows))
-    with ThreadPool(min(len(shares), os.cpu_count() or 1)) as pool:
-        parts = pool.starmap(functools.partial(add_videos, upload, record, trials), shares, 1)
+    return add_videos(upload, record, trials, job.views, rows)
+
+
+def _joined(parts: list[Footage]) -> FilmResult:
     return FilmResult(
         keys={slot: keys for part in parts for slot, keys in part.keys.items()},
         warnings=[warning for part in parts for warning in part.warnings],

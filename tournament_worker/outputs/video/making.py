@@ -15,6 +15,7 @@ from tournament_worker.outputs.video.renderer import Renderer
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import TrialSteps
+from tournament_worker.sim.builtin.film_camera import compile_triangles
 from tournament_worker.spec.tournament import SimulatorName, View
 
 _RENDERERS: dict[SimulatorName, type[Renderer]] = {
@@ -70,5 +71,6 @@ class Studio:
 
 def rehearse(order: HeatOrder) -> None:
     """Draw a frame of nothing, which loads or compiles the code and paints the scenery."""
+    compile_triangles()
     with contextlib.closing(BuiltinRenderer(order)) as renderer:
         write(renderer.empty_frame(), "0", (0, 0), 22)

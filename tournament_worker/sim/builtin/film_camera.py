@@ -14,13 +14,14 @@ from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.plains import with_clearances
 from tournament_worker.sim.builtin.road_paint import paint_ground
 from tournament_worker.sim.builtin.scenery import Backdrop, Scenery, scenery_of, walls_of
-from tournament_worker.sim.builtin.solids import AMBIENT, SUN, Solids, solids_from
+from tournament_worker.sim.builtin.solids import AMBIENT, NO_SOLIDS, SUN, Solids, solids_from
 from tournament_worker.sim.builtin.triangles.coverage import in_view
 from tournament_worker.sim.builtin.triangles.flat import blank, cover_flat, paint_flat
 from tournament_worker.sim.builtin.triangles.samples import BLOCK, Samples, samples_for
 from tournament_worker.sim.filming.film_set import FilmSet
 from tournament_worker.sim.filming.protocol import FilmCamera
 from tournament_worker.sim.filming.shot import Lens, Shot
+from tournament_worker.sim.protocol import BODY
 from tournament_worker.spec.looks import Palette
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.world.faces import empty_mesh
@@ -28,6 +29,12 @@ from tournament_worker.track.world.faces import empty_mesh
 
 def film_camera(film_set: FilmSet, lens: Lens) -> FilmCamera:
     return (PaintedTrackCamera if film_set.is_painted else MeshCamera)(film_set, lens)
+
+
+def compile_triangles() -> None:
+    """Draw an empty scene. The cars' cameras, in another process, then find their code cached."""
+    scene = Scenery(None, empty_mesh()), NO_SOLIDS, np.zeros((1, 0), BODY)
+    video_frame(Lens(8, 8, 1.0, 0.0, 0.0).camera(1.0), np.zeros(3), scene)
 
 
 class MeshCamera:
@@ -55,9 +62,7 @@ class PaintedTrackCamera:
         backdrop = paint(world_spec.track, world_spec.palette).widened(lens.room_m).backdrop
         assert backdrop
         self._backdrop, self._solids = backdrop, solids_from(film_set.props(lens.landscaped))
-        self._samples = samples_for(
-            lens.height, lens.width + BLOCK
-        )  # Spreads rows over the cache.
+        self._samples = samples_for(lens.height, lens.width + BLOCK)  # Spreads rows over the cache.
         blank(self._samples)
         pitch_rad = lens.pitch_rad
         self._optics = math.cos(pitch_rad), math.sin(pitch_rad), lens.camera(0.0).focal_px
