@@ -64,13 +64,13 @@ class Fit:
         return float(ndtr(evidence.sum() / np.sqrt(squares.sum() + 2 * typical)))
 
 
-def fit(entrants: int, seeds: Sequence[Samples]) -> Fit:
+def fit(entrants: int, seeds: Sequence[Samples], by_choix: bool = False) -> Fit:
     prior = PRIOR_DRAWS / (entrants - 1)
     wins = (1 - np.eye(entrants)) * prior / 2
     for seed in seeds:
         present, won = seed.wins()
         wins[cells(present, entrants)] += won
-    strengths = most_likely(wins)
+    strengths = most_likely(wins, by_choix)
 
     chances = win_chances(strengths)
     inverse = _inverse(information(wins + wins.T, chances))

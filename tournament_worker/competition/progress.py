@@ -115,6 +115,8 @@ class Progress:
     """What a reader of the standings must know, such as that they were rescored."""
     skipped: tuple[Entrant, ...] = ()
     """Those that could not be loaded, and were left out."""
+    by_choix: bool = False
+    """Whether choix fits even a large field's ratings, as in the outputs of earlier releases."""
 
     @property
     def complete(self) -> bool:
@@ -146,7 +148,7 @@ class Progress:
             return None
         from tournament_worker.competition.ratings import rate  # It loads SciPy.
 
-        return rate([(stage.context, stage.matches) for stage in self.stages])
+        return rate([(stage.context, stage.matches) for stage in self.stages], self.by_choix)
 
 
 def stage_tracks(tournament: Tournament) -> list[str]:

@@ -33,7 +33,7 @@ _NO_SAMPLES = Comparisons(np.empty(0, int), np.empty(0, int), np.empty(0))
 Stages = Sequence[tuple[StageContext, Sequence[Match]]]
 
 
-def rate(stages: Stages) -> "Ratings | None":
+def rate(stages: Stages, by_choix: bool = False) -> "Ratings | None":
     """For a complete tournament. None if no two entrants can be compared."""
     names = set(stages[0][0].field)
     if stages[0][0].rules_version >= 4:  # A walkover says nothing of its winner.
@@ -43,13 +43,13 @@ def rate(stages: Stages) -> "Ratings | None":
         names = {car.name for heat in heats for car in heat.cars if car.status != "forfeit"}
     names -= stages[0][0].learners  # They have no one strength, and their heats are no samples.
     compared = any(_rated_matches(*stage, names) for stage in stages)
-    return Ratings(stages, names) if compared else None
+    return Ratings(stages, names, by_choix) if compared else None
 
 
 class Ratings:
     """Ratings with their intervals."""
 
-    def __init__(self, stages: Stages, names: Iterable[str]) -> None:
+    def __init__(self, stages: Stages, names: Iterable[str], by_choix: bool) -> None:
         self._stages = stages
         self._index = {name: index for index, name in enumerate(sorted(names))}
         # A stored output keeps its figures, which `verify` derives again.
@@ -59,7 +59,7 @@ class Ratings:
         self._certainty = Certainty(times) if times else None
         del times  # In a large field, the fit needs its memory.
         self.seeds = len(seeds)
-        self._fit = fit(len(self._index), seeds)
+        self._fit = fit(len(self._index), seeds, by_choix)
         self._margins = self._fit.margins(CONFIDENCE)
         self._tested = [Tested(*stage) for stage in stages]
         self._grids = [_grid_places(*stage) for stage in stages]

@@ -16,10 +16,10 @@ _STEP_ERROR = 0.01
 """A step is found by conjugate gradients, which need not be exact, as the next corrects it."""
 
 
-def most_likely(wins: Floats) -> Floats:
+def most_likely(wins: Floats, by_choix: bool = False) -> Floats:
     """`wins` has how often the row beat the column. Everyone must have won and lost a little."""
     entrants = len(wins)
-    if entrants > _MOST_FOR_CHOIX:
+    if entrants > _MOST_FOR_CHOIX and not by_choix:
         return _by_newtons_method(wins)
     import choix  # It is slow to load.
 

@@ -4,12 +4,14 @@ import json
 import logging
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.orders import paired_orders
 from tournament_worker.competition.plan import Plan
+from tournament_worker.competition.progress import Progress
 from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.repair import damaged_files
@@ -38,8 +40,6 @@ _NO_PART_OF_THE_RESULT: dict[str, Any] = {
 }
 _RATING_POINTS = 0.11
 """A rating is fitted and then rounded to a tenth, which another SciPy may do the other way."""
-_EXACT_FIELD = 128
-"""A larger field's stored ratings may be from a fit that stopped short, the more so the larger."""
 
 
 class Audit:
@@ -118,16 +118,23 @@ class Audit:
         if gone := sorted(listed - set(results)):
             yield from (f"heat {heat}: its record is gone" for heat in gone)
             return
-        plan, counted = self._plan, {heat: results[heat] for heat in listed}
-        files = results_files(plan.tournament, plan.progress(counted), counted, plan.entrants)
-        derived = json.loads(files[layout.RESULTS])
-        size = len(plan.entrants) / _EXACT_FIELD
-        points = _RATING_POINTS * (4 * size**2 if size > 1 else 1)
-        keys = ("complete", "standings", "stages", "heats")
-        others = [key for key in keys if not _agrees(published.get(key), derived[key], points)]
+        counted = {heat: results[heat] for heat in listed}
+        progress = self._plan.progress(counted)
+        others = self._differing_keys(published, progress, counted)
+        if "standings" in others:  # An earlier release may have fitted the ratings.
+            earlier = self._differing_keys(published, replace(progress, by_choix=True), counted)
+            others = min(others, earlier, key=len)
         yield from (f"{layout.RESULTS} has other {key} than the records give" for key in others)
         if "standings" not in others:
             yield from self._in_tables(published, len(listed) == len(results))
+
+    def _differing_keys(
+        self, published: dict[str, Any], progress: Progress, results: HeatSummaries
+    ) -> list[str]:
+        files = results_files(self._plan.tournament, progress, results, self._plan.entrants)
+        derived = json.loads(files[layout.RESULTS])
+        keys = ("complete", "standings", "stages", "heats")
+        return [key for key in keys if not _agrees(published.get(key), derived[key])]
 
     def _in_tables(self, published: dict[str, Any], is_current: bool) -> Iterator[str]:
         store, table = self._stored.store, published["standings"]
@@ -165,17 +172,16 @@ def _terms(order: HeatOrder) -> object:
     )
 
 
-def _agrees(published: object, derived: object, points: float, key: str = "") -> bool:
+def _agrees(published: object, derived: object, key: str = "") -> bool:
     """Compare results. Keys that one side lacks are from another version, and are skipped."""
     if isinstance(published, dict) and isinstance(derived, dict):
         shared = (published.keys() & derived.keys()) - {"videos", "film"}
         if "simtrace" in shared and derived["simtrace"] is None:  # `render` may have made it.
             shared.remove("simtrace")
-        return all(_agrees(published[name], derived[name], points, name) for name in shared)
+        return all(_agrees(published[name], derived[name], name) for name in shared)
     if isinstance(published, list) and isinstance(derived, list):
-        pairs = zip(published, derived, strict=False)
-        return len(published) == len(derived) and all(_agrees(*pair, points) for pair in pairs)
+        return len(published) == len(derived) and all(map(_agrees, published, derived))
     if isinstance(published, float) and isinstance(derived, float):
-        slack = points if key.startswith("rating") else 1e-3 * key.startswith("chance")
+        slack = _RATING_POINTS if key.startswith("rating") else 1e-3 * key.startswith("chance")
         return math.isclose(published, derived, abs_tol=slack)
     return published == derived
