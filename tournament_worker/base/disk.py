@@ -29,7 +29,10 @@ def sync_disk(folder: Path) -> None:
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        if syncfs(descriptor):
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        failure = ctypes.get_errno() if syncfs(descriptor) else 0
     finally:
         os.close(descriptor)
+    if failure in (errno.ENOSYS, errno.EINVAL, errno.EPERM):  # The system does not offer it here.
+        os.sync()
+    elif failure:
+        raise OSError(failure, os.strerror(failure))
