@@ -7,7 +7,7 @@ import logging
 from collections.abc import Sequence
 from statistics import fmean
 
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import asset_bytes
 from tournament_worker.competition.fixtures import StageContext
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress, most_heats, stage_contexts
@@ -81,4 +81,4 @@ def _own_speed_mps(entrant: Entrant) -> float | None:
 def _weight_bytes(entrant: Entrant) -> int:
     if not entrant.asset or entrant.kind == "python":  # Code costs as much on any engine.
         return 0
-    return sum(path.stat().st_size for path in asset_folder(entrant.asset).iterdir())
+    return asset_bytes(entrant.asset)

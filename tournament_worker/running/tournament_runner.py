@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 from collections.abc import Callable, Sequence
 from multiprocessing.pool import ThreadPool
 
@@ -25,6 +24,7 @@ from tournament_worker.outputs.vacancy import require_room_for_a_run
 from tournament_worker.race.pairing import PastHeat, heats_raced_again
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engine_advice import advise_local
+from tournament_worker.running.engines.local import available_cores
 from tournament_worker.running.engines.protocol import Engine
 from tournament_worker.running.events import Event, HeatFinished, Started
 from tournament_worker.running.interim import Interim
@@ -135,7 +135,7 @@ class TournamentRunner:
         def remake_heat(heat: str) -> list[str]:
             return remake(self._stored, self._stored.record(heat), damaged[heat])
 
-        with ThreadPool(min(os.cpu_count() or 1, _MOST_REMADE_AT_ONCE)) as threads:
+        with ThreadPool(min(available_cores(), _MOST_REMADE_AT_ONCE)) as threads:
             failures = [why for whys in threads.imap(remake_heat, damaged) for why in whys]
         remade = {heat: self._results[heat] for heat in damaged}
         self._results |= with_rendered_files(remade, self._stored.heat_files())
