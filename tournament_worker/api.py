@@ -217,7 +217,7 @@ def open_steps(out: Location, heat: str) -> list[TrialSteps]:
     require(isinstance(heat, str), "heat", heat, "an id from the results")
     stored = StoredOutput(open_store(location("out", out)))
     stored.require_heat(heat)
-    return stored.steps(heat)
+    return stored.checked_steps(stored.record(heat))
 
 
 def open_season(out: Location) -> Season:

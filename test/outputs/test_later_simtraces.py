@@ -8,11 +8,16 @@ from support.runs import digests, pace_cars, results, write_tournament
 
 from tournament_worker import api
 from tournament_worker.competition.plan import make_plan
+from tournament_worker.outputs.layout import simtrace_key
+from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import add_simtraces, damaged_files, remake
+from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.reusing import EarlierOutput
+from tournament_worker.outputs.steps_file import dump_steps
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.heat_key import heat_key
 from tournament_worker.race.steps import digest
+from tournament_worker.spec.reader import read_tournament
 from tournament_worker.storage.copying import copy
 from tournament_worker.storage.locations import open_store
 
@@ -108,11 +113,54 @@ def test_on_s3_they_are_made_and_mended(both, minio):
     assert later_files(target.location).items() < whole.items()
 
 
+def test_a_job_is_told_what_it_lacks_and_gets_it_later(both, tmp_path):
+    job = {"outputs": [{"entrant": "Wild", "simtrace": str(tmp_path / "job")}]}
+    file = write_tournament(tmp_path, simtrace="none", deepracer=job, **KEYS)
+    command = ("run", file, "--out", out := tmp_path / "out", "--reuse", both / "none", *LOCAL)
+    assert f"`tournament render {out} --simtrace`" in tournament(*command).stderr
+    stored = StoredOutput(open_store(str(out)))
+    for heat in stored.heat_ids():
+        add_simtraces(stored, stored.record(heat))
+    assert "warning" not in tournament(*command).stderr
+    own = {content for key, content in later_files(out).items() if "/Wild/" in key}
+    assert set(later_files(tmp_path / "job").values()) == own != set()
+
+
+def test_a_changed_key_is_refused_with_the_way_to_keep_the_heats(both):
+    out = both / "none"
+    with pytest.raises(api.InputError, match=f"simtrace was 'none' and is 'all'.* --reuse {out},"):
+        open_output(
+            StoredOutput(open_store(str(out))), make_plan(str(both / "all.yaml")), Outbox(str(out))
+        )
+
+
 def test_the_api_reads_steps_of_either_packing(both):
     for name in ("none", "all"):
         assert digest(api.open_steps(both / name, HEAT)) == digests(both / "all")[HEAT]
     with pytest.raises(api.InputError, match="has no heat 's1-m1-h3'"):
         api.open_steps(both / "none", "s1-m1-h3")
+
+
+@pytest.mark.parametrize("name", ["none", "all"])
+def test_nothing_is_made_from_steps_that_open_but_lack_their_trials(both, tmp_path, name):
+    out = shutil.copytree(both / name, tmp_path / "out")
+    stored, before = StoredOutput(open_store(str(out))), later_files(out)
+    record = stored.record(HEAT)
+    stored.store.write(f"heats/{HEAT}/steps.npz", dump_steps(record.order, []))
+    simtrace = simtrace_key("Wild", HEAT)
+    for read in (lambda: api.open_steps(out, HEAT), lambda: remake(stored, record, [simtrace])):
+        with pytest.raises(api.InputError, match=r"steps\.npz is missing or damaged"):
+            read()
+    assert later_files(out) == before
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("None", "none"), ("no", "none"), (False, "none"), ("Off", "none"), (True, "all")],
+)
+def test_both_keys_take_yes_and_no(tmp_path, typed, meant):
+    read = read_tournament(str(write_tournament(tmp_path, video=typed, simtrace=typed)))
+    assert (read.video, read.simtrace) == (meant, meant)
 
 
 def test_only_simtraces_can_be_made_of_a_whole_output(both):

@@ -15,6 +15,7 @@ from tournament_worker.competition.standings import standings
 from tournament_worker.competition.summary import CarSummary, HeatSummaries
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum
+from tournament_worker.outputs.numerals import plural
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.spec.job import REPORT_FILE, Job, JobOutputs
 from tournament_worker.spec.tournament import Tournament
@@ -34,9 +35,17 @@ def export_job(
     if job is None:
         return
     places = _places(store, job, progress, results)
+    left_out = 0
     for (heat, name), place in places.items():
         car = next(car for car in results[heat].cars if car.name == name)
         _copy_outputs(store, car, place)
+        left_out += bool(place.simtrace and not car.simtrace)
+    if left_out:
+        _log.warning(
+            "the job lacks %s, because of `simtrace: %s`. To copy them all, run "
+            "`tournament render %s --simtrace`, and then this command again.",
+            *(plural(left_out, "simtrace"), tournament.simtrace, store.location),
+        )
     if job.report:
         models = {entry.name: entry.model for entry in tournament.entrants}
         pairings = [match for match in progress.matches if len(match.names) == 2 and match.winner]

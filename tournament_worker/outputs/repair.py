@@ -73,7 +73,7 @@ def remake(
     """Store these files of a heat anew. Returns why each video that failed did so."""
     heat, store = record.order.id, stored.store
     stored.track(record.order)
-    trials, moments = stored.steps(heat), layout.moments_key(heat)
+    trials, moments = stored.checked_steps(record), layout.moments_key(heat)
     sums = parse_sums(store.read(layout.sums_key(heat)))
     makers = derived_files(heat, [car.name for car in record.cars])
     shots = {key: shot for key, shot in _videos(record).items() if key in keys}

@@ -25,7 +25,6 @@ from tournament_worker.outputs.stored import (
 from tournament_worker.outputs.untouched import is_untouched
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.record import RULES_VERSION, HeatRecord
-from tournament_worker.race.steps import digest
 from tournament_worker.storage.locations import is_s3, join, open_store
 from tournament_worker.storage.protocol import Store
 
@@ -113,9 +112,10 @@ def _refuse_changes(stored: StoredOutput, plan: Plan, earlier: Plan) -> None:
     if changes := plan.changes_since(earlier, upgrading=earlier.rules_version < RULES_VERSION):
         more = len(changes) - _MOST_CHANGES_SHOWN
         listed = "; ".join(changes[:_MOST_CHANGES_SHOWN] + [f"and {more} more"] * (more > 0))
+        out = stored.store.location
         raise InputError(
-            f"{stored.store.location} holds another tournament: {listed}. "
-            "Undo the change to resume it, or choose another --out."
+            f"{out} holds another tournament: {listed}. Undo the change to resume it, or choose "
+            f"another --out. With --reuse {out}, the heats that stay the same are not raced again."
         )
 
 
@@ -146,11 +146,10 @@ def _survey(stored: StoredOutput, plan: Plan, quick: bool) -> Opened:
             record = stored.record(heat)
             if quick and _is_untouched(stored.store, record):
                 return heat, record, []
-            if digest(stored.steps(heat)) == record.digest:
-                return heat, record, damaged_files(stored, record, listed)
+            stored.checked_steps(record)
+            return heat, record, damaged_files(stored, record, listed)
         except DamagedHeatError:
-            pass
-        return heat, None, []
+            return heat, None, []
 
     found = Opened(plan)
     with ThreadPool(_READERS) as readers:

@@ -22,7 +22,7 @@ from tournament_worker.outputs.results_reader import refuse_newer_format
 from tournament_worker.outputs.steps_file import parse_steps
 from tournament_worker.race.order import Billing, HeatOrder
 from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
-from tournament_worker.race.steps import TrialSteps
+from tournament_worker.race.steps import TrialSteps, digest
 from tournament_worker.spec.tournament import CAR_VIEWS
 from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
@@ -193,6 +193,12 @@ class StoredOutput:
             ) from error
         refuse_newer_format(record.format_version, self._where(key))
         return record
+
+    def checked_steps(self, record: HeatRecord) -> list[TrialSteps]:
+        """A damaged file may still open, as one with fewer trials for instance."""
+        if digest(trials := self.steps(record.order.id)) != record.digest:
+            raise self._damaged(layout.steps_key(record.order.id))
+        return trials
 
     def steps(self, heat: str) -> list[TrialSteps]:
         content = self.store.read(layout.steps_key(heat))

@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections import Counter
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from tournament_worker.base.section import Section, Several
 from tournament_worker.spec.conditions import Conditions
@@ -23,7 +23,12 @@ MAX_STAGES = 50
 SimulatorName: TypeAlias = Literal["builtin", "gazebo"]
 SIMULATORS: tuple[SimulatorName, ...] = get_args(SimulatorName)
 Device: TypeAlias = Literal["cpu", "cuda"]
-WhichHeats: TypeAlias = Literal["all", "final", "none"]
+_AS_A_SWITCH = dict.fromkeys(("true", "yes", "on"), "all")
+_AS_A_SWITCH |= dict.fromkeys(("false", "no", "off"), "none")
+WhichHeats: TypeAlias = Annotated[
+    Literal["all", "final", "none"],
+    BeforeValidator(lambda value: _AS_A_SWITCH.get(str(value).lower(), value)),
+]
 View: TypeAlias = Literal["pip", "chase", "top", "onboard", "broadcast"]
 VIEWS: tuple[View, ...] = get_args(View)
 CAR_VIEWS: tuple[View, ...] = tuple(view for view in VIEWS if view != "broadcast")

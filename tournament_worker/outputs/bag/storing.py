@@ -16,7 +16,7 @@ from tournament_worker.storage.protocol import Store
 def store_bag(stored: StoredOutput, record: HeatRecord, store: Store, prefix: str = "") -> None:
     order = record.order
     stored.track(order)
-    messages = HeatTopics(record).messages(stored.steps(order.id))
+    messages = HeatTopics(record).messages(stored.checked_steps(record))
     notes = {
         "heat": order.id,
         "digest": record.digest,
