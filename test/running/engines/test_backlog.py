@@ -2,7 +2,8 @@ import itertools
 from collections import Counter
 
 import pytest
-from support.racing import order_of, pace_car
+from support.pinned import RANGES, listener
+from support.racing import entrant, order_of, pace_car
 
 from tournament_worker.base.errors import TournamentError
 from tournament_worker.race import policy_cache
@@ -71,6 +72,14 @@ def test_heats_of_many_cars_get_fewer_arenas(cameras):
     pairs = cameras(round_robin(24))
     crowded = [o.model_copy(update={"entrants": o.entrants * 4}) for o in pairs]
     assert len(list(batches(crowded, workers=1))) > len(list(batches(pairs, workers=1)))
+
+
+def test_networks_that_stack_frames_get_as_many_arenas_as_their_stacks_allow(tmp_path):
+    entry = listener(tmp_path, "topdown", RANGES)
+    stacker = entrant(tmp_path / entry["model"], **entry["options"])
+    first = order_of(stacker, stacker)
+    orders = [first.model_copy(update={"id": str(seed), "seed": seed}) for seed in range(1000)]
+    assert 64 < max(map(len, batches(orders, workers=1))) < 200e6 / (2 * 4 * 96 * 96 * 4)
 
 
 @pytest.mark.parametrize("meets_all", [True, False])

@@ -5,6 +5,8 @@ import itertools
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from tournament_worker.policies.network import kind as network
+from tournament_worker.policies.network.description import ImageFeed, read_description
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.policy_cache import MOST_MODEL_BYTES, model_bytes
 from tournament_worker.race.sharing.sights import has_keys
@@ -19,6 +21,8 @@ _MOST_ARENAS_WITH_CAMERAS = 1024
 """A call of a camera network reads all its weights, which costs as much as three pictures."""
 _MOST_BATCH_M = 40_000
 """Driven by all the cars in those arenas. Their steps fill the memory, and a stop loses them."""
+_MOST_STACK_BYTES = 200_000_000
+"""Of the earlier frames that those cars keep."""
 _NEIGHBOURS = 8
 """Entrants whose heats are put together, so that each policy answers for many cars at once."""
 
@@ -37,9 +41,8 @@ def deal(orders: Sequence[HeatOrder], workers: int) -> tuple[int, Iterator[HeatO
     """For heats with one key: the arenas of a batch, and the order in which to fill them."""
     first = orders[0]
     if _most_arenas(first) == _MOST_ARENAS and any(map(_has_cameras, orders)):
-        heat_m = len(first.entrants) * first.race.laps * _length_m(first.track)
-        most = min(max(int(_MOST_BATCH_M / heat_m), _MOST_ARENAS), _MOST_ARENAS_WITH_CAMERAS)
-        return _even_share(len(orders), workers, most), _by_shared_steps(orders, workers)
+        arenas = _even_share(len(orders), workers, _most_camera_arenas(orders))
+        return arenas, _by_shared_steps(orders, workers)
     arenas = _even_share(len(orders), workers, _most_arenas(first))
     return arenas, _by_neighbourhood(orders, workers, arenas)
 
@@ -56,6 +59,21 @@ def _most_arenas(order: HeatOrder) -> int:
     if order.reward_asset or any(entrant.kind == "python" for entrant in order.entrants):
         return _MOST_ARENAS_WITH_CODE
     return _MOST_ARENAS_WITH_VIDEO if order.views else _MOST_ARENAS
+
+
+def _most_camera_arenas(orders: Sequence[HeatOrder]) -> int:
+    first, entrants = orders[0], [entrant for order in orders for entrant in order.entrants]
+    networks = {entrant.asset for entrant in entrants if entrant.kind in network.KIND.names}
+    stack_bytes = max(map(_stack_bytes, filter(None, networks)), default=0)
+    car_m = first.race.laps * _length_m(first.track)
+    cars = int(min(_MOST_BATCH_M / car_m, _MOST_STACK_BYTES / max(stack_bytes, 1)))
+    return min(max(cars // len(first.entrants), _MOST_ARENAS), _MOST_ARENAS_WITH_CAMERAS)
+
+
+@functools.cache
+def _stack_bytes(asset: str) -> int:
+    feeds = read_description(asset).feeds.values()
+    return sum(4 * math.prod(f.shape) for f in feeds if isinstance(f, ImageFeed) and f.stack > 1)
 
 
 def _has_cameras(order: HeatOrder) -> bool:
