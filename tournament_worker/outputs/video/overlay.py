@@ -40,6 +40,7 @@ class Overlay:
         self._order, self._slot, self._step_s = record.order, slot, record.order.vehicle.step_s
         self._timing = Timing(record, trial, steps)
         self._rows = self._timing.cars[:, slot]
+        self._paused = (self._rows["status"] == Status.PAUSE).tolist()
         self._incidents = {
             each.step: each for each in record.incidents if (each.trial, each.slot) == (trial, slot)
         }
@@ -91,7 +92,7 @@ class Overlay:
             ending = how_it_ended(self._timing.results[self._slot], self._order.race.timed)
             return fitted(ending, 18, 600)
         cause = row
-        while self._rows["status"][cause] == Status.PAUSE.value:
+        while self._paused[cause]:
             cause -= 1
         if cause not in self._incidents:
             return ""
