@@ -11,12 +11,14 @@ _REPEATS = 16
 
 
 def cameras(folder: Path) -> Rows:
-    from fields import camera_field, round_robin
+    from fields import camera_field, paced_field, round_robin
 
     models = camera_field(folder, 8)
     for repeats in (_REPEATS, 2):
         file = round_robin(folder / f"cameras-{repeats}.yaml", models, repeats)
         yield from _beside_bare_inference(f"8 camera networks, {repeats} repeats", file)
+    file = round_robin(folder / "paced.yaml", paced_field(folder, 24), 2)
+    yield from _beside_bare_inference("24 camera networks whose speeds differ, 2 repeats", file)
 
 
 def drivers(folder: Path) -> Rows:
@@ -25,7 +27,7 @@ def drivers(folder: Path) -> Rows:
     settings = {"track": "oval", "video": "none", "entrants": driving_field(folder, 24)}
     jobs = {
         "3 laps": {"race": {"laps": 3}},
-        "1 lap and 4 repeats": {"race": {"laps": 1}, "repeats": 4},
+        "3 laps and 2 repeats": {"race": {"laps": 3}, "repeats": 2},
         "3 laps and `contact: none`": {"race": {"laps": 3, "contact": "none"}},
     }
     for job, keys in jobs.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from fields import ACTIONS, DEFAULT_NETWORK, default_network, save_network
+from fields import ACTIONS, default_network, paced, save_network
 
 from tournament_worker.fidelity.views import Viewer
 from tournament_worker.spec.race import Race
@@ -17,19 +17,15 @@ from tournament_worker.vehicles.library import builtin_vehicle
 
 _LESSONS = 2000
 _AHEAD_M, _STEERING_GAIN = 0.7, 0.6
-_SLOWEST_MPS, _FASTEST_MPS = 1.0, 2.0
 
 
 def driving_field(folder: Path, count: int, track: str = "oval") -> list[str]:
     """DeepRacer's default network with random weights, whose last layer is fitted to steer."""
     pictures, steering_deg = _lessons(track)
-    for seed, top_mps in enumerate(np.linspace(_SLOWEST_MPS, _FASTEST_MPS, count).tolist()):
+    for seed, metadata in enumerate(paced(count)):
         network = default_network(seed)
         _fit_last_layer(network, pictures, steering_deg)
-        actions = [a | {"speed": round(top_mps * a["speed"] / 1.5, 3)} for a in ACTIONS]
-        save_network(
-            folder / f"driver-{seed}", network, DEFAULT_NETWORK | {"action_space": actions}
-        )
+        save_network(folder / f"driver-{seed}", network, metadata)
     return [f"driver-{seed}" for seed in range(count)]
 
 

@@ -59,6 +59,21 @@ def camera_field(folder: Path, count: int) -> list[str]:
     return [f"camera-{seed}" for seed in range(count)]
 
 
+def paced(count: int) -> list[dict[str, Any]]:
+    """Metadata for each network of a field whose top speeds range from 1 to 2 m/s."""
+    return [
+        DEFAULT_NETWORK
+        | {"action_space": [a | {"speed": round(top_mps * a["speed"] / 1.5, 3)} for a in ACTIONS]}
+        for top_mps in np.linspace(1, 2, count).tolist()
+    ]
+
+
+def paced_field(folder: Path, count: int) -> list[str]:
+    for seed, metadata in enumerate(paced(count)):
+        save_network(folder / f"paced-{seed}", default_network(seed), metadata)
+    return [f"paced-{seed}" for seed in range(count)]
+
+
 def lidar_field(folder: Path, count: int) -> list[str]:
     """64 ranges, two layers of 64 units, and the actions."""
     for seed in range(count):

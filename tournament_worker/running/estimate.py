@@ -32,13 +32,17 @@ _START_UP_S = 3.0
 _LONGEST_LOAD_S = 5.0
 """A first probe that takes longer was compiling, which the run will not have to do."""
 _WARM_UP_S, _COST_PROBE_S, _PACE_PROBE_S = 0.1, 1.5, 12.0
+_LARGE_BATCH = 128
+"""So many arenas show their cost in a shorter probe."""
 _PACE_HEATS = 4
 _REPEATS_PROBE_S = 30.0
-_SHORT_JOB_S = 20.0
+_SHORT_JOB_S = 10.0
 """Of deciding. Less than this is not worth the probe of how many steps will be repeats."""
 _REPEAT_S = 8e-6
 """What a car's step costs when its answer is known."""
-_ROW_S = 1e-5
+_STORE_S = 0.01
+"""The time that it takes to write and store a heat's files."""
+_ROW_S = 3e-6
 """The time that it takes to write one row of a simtrace."""
 _GAZEBO_SPEED = 2.0
 """Times real time. Starting Gazebo to measure it would take longer than a check should."""
@@ -57,11 +61,11 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
     load_s = total_s = longest_s = 0.0
     with contextlib.closing(HeatRunner(Known())) as runner:
         if plain:
-            load_s, heat_s = _costs_s(runner, Backlog(plain, workers).batch()[0], plain)
+            load_s, heat_s = _costs_s(runner, Backlog(plain, workers).batch()[0], plain, workers)
             total_s = heat_s * len(plain)
         if pairings:  # Each is raced by one worker, a heat at a time.
             first = plan.order(pairings[0][0])
-            load_s, heat_s = _costs_s(runner, [first], [first])
+            load_s, heat_s = _costs_s(runner, [first], [first], workers)
             total_s += sum(heat_s * len(heats) for heats in pairings)
             longest_s = heat_s * max(map(len, pairings))
     # Later rounds are taken to be like this one.
@@ -70,13 +74,13 @@ def estimate_s(plan: Plan, progress: Progress, workers: int) -> float:
 
 
 def _costs_s(
-    runner: HeatRunner, sample: Sequence[HeatOrder], orders: Sequence[HeatOrder]
+    runner: HeatRunner, sample: Sequence[HeatOrder], orders: Sequence[HeatOrder], workers: int
 ) -> tuple[float, float]:
     """Of loading, and of one of the `orders`. The `sample` is their first batch."""
     probe = functools.partial(_probe, runner)
     load_s, _ = probe(sample, _WARM_UP_S)
     short_s, short = probe(sample, _WARM_UP_S)
-    long_s, heats = probe(sample, _COST_PROBE_S)
+    long_s, heats = probe(sample, _COST_PROBE_S / (1 if len(sample) < _LARGE_BATCH else 2))
     decision_s = max(long_s - short_s, 0) / max(computed(heats) - computed(short), 1)
     key = batch_key(sample[0])
     alike = [order for order in orders if batch_key(order) == key]
@@ -88,9 +92,11 @@ def _costs_s(
     share = share_of(heats)
     if share_of([*heats, *paced]) < 1 and steps * decision_s * share * len(orders) > _SHORT_JOB_S:
         with contextlib.closing(HeatRunner(Known())) as fresh:  # It knows no step of those probes.
-            share = computed_share(alike, lambda some: _probe(fresh, some, _REPEATS_PROBE_S)[1])
+            share = computed_share(
+                alike, lambda some: _probe(fresh, some, _REPEATS_PROBE_S)[1], workers
+            )
     step_s = max(share * decision_s, min(_REPEAT_S, decision_s)) + _output_s(heats[0])
-    heat_s = short_s / len(sample) + steps * step_s
+    heat_s = _STORE_S + short_s / len(sample) + steps * step_s
     if model_bytes(models_of(orders)) > MOST_MODEL_BYTES:  # Every batch loads its own.
         heat_s += min(load_s, _LONGEST_LOAD_S) / len(sample)
     if "broadcast" in sample[0].views:

@@ -18,12 +18,15 @@ def share_of(heats: Sequence[FinishedHeat]) -> float:
 
 
 def computed_share(
-    orders: Sequence[HeatOrder], race: Callable[[list[HeatOrder]], list[FinishedHeat]]
+    orders: Sequence[HeatOrder],
+    race: Callable[[list[HeatOrder]], list[FinishedHeat]],
+    workers: int = 1,
 ) -> float:
     """Race a few entrants' heats with one seed. `orders` must be in no special order.
 
     A car's run is that of its entrant, slot and seed. The first heats, whose runs are all new,
-    compute more than the later ones, which meet those runs again.
+    compute more than the later ones, which meet those runs again. Workers that race one seed at
+    the same moment each meet its runs as new.
     """
     names: set[str] = set()
     sample = [order for order in orders if order.seed == orders[0].seed]
@@ -42,6 +45,7 @@ def computed_share(
     later = [order for order in later if _runs(order) <= begun][:_MOST_HEATS]
     later_share = share_of(race(later)) if later else first_share
     new = len(set().union(*map(_runs, orders))) / sum(len(order.entrants) for order in orders)
+    new = min(new * max(workers / len({order.seed for order in orders}), 1), 1)
     return new * first_share + (1 - new) * later_share
 
 

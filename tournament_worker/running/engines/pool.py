@@ -43,8 +43,9 @@ class _Worker:
 
     @property
     def stalled(self) -> bool:
-        waits_s = sum(o.race.decision_timeout_s * len(o.entrants) for o in self.racing.values())
-        return not self.idle and time.monotonic() - self.heard > _SILENCE_S + waits_s
+        overdue_s = time.monotonic() - self.heard - _SILENCE_S
+        waits_s = (o.race.decision_timeout_s * len(o.entrants) for o in self.racing.values())
+        return not self.idle and overdue_s > 0 and overdue_s > sum(waits_s)
 
     def give(self, orders: list[HeatOrder], message: object) -> None:
         self.heard = time.monotonic()
