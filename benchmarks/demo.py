@@ -8,11 +8,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from timing import COMMAND
+from timing import COMMAND, Rows
 
 RELEASE = "4db787c"
 _TURNS = 3
@@ -32,7 +31,7 @@ class Cost(NamedTuple):
     processor_s: float
 
 
-def demo(folder: Path) -> Iterator[tuple[str, str, str, str]]:
+def demo(folder: Path) -> Rows:
     """Each side runs from a copy of its own, with a cache that starts empty."""
     trees = _working_copy(folder / "today"), _checkout(RELEASE, folder / RELEASE)
     first = [_first_run(tree) for tree in trees]

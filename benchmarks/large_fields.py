@@ -2,15 +2,13 @@
 
 import resource
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
-from timing import Raced, raced, timed
+from timing import LOCAL, Raced, Rows, raced, timed
 
-Rows = Iterator[tuple[str, str, str, str]]
-
-_TWO_WORKERS = ("--engine", "local", "--workers", 2)
+_TWO_WORKERS = (*LOCAL, 2)
 _ONE_LAP = {"track": "oval", "video": "none", "race": {"laps": 1}}
 
 
