@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import re
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,6 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(tournament_worker.__file__).parent
 _IMPORT = re.compile(r"^from tournament_worker([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SETTING_FOLDER = threading.Lock()
+"""Numba has one setting for the whole process, and two threads may load modules at once."""
 
 
 @functools.cache
@@ -52,9 +55,10 @@ def inlined(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    others = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_code_folder(Path(function.__code__.co_filename)))
-    try:
-        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
-    finally:
-        numba.config.CACHE_DIR = others
+    with _SETTING_FOLDER:
+        others = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(_code_folder(Path(function.__code__.co_filename)))
+        try:
+            return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+        finally:
+            numba.config.CACHE_DIR = others
