@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from tournament_worker.base.arrays import Floats, Ints
 from tournament_worker.base.compiled import inlined
@@ -57,5 +57,5 @@ def _grid_near(points: Floats, reach_m: float, side_m: float) -> tuple[tuple[flo
     x, y = (np.floor((points.min(axis=0) - reach_m) / side_m) * side_m).tolist()
     columns, rows = np.ceil((points.max(axis=0) + reach_m - (x, y)) / side_m).astype(int)
     places = np.indices((rows, columns)).reshape(2, -1).T
-    distances_m, _ = KDTree(points).query((x, y) + (places[:, ::-1] + 0.5) * side_m)
+    distances_m, _ = scipy.spatial.KDTree(points).query((x, y) + (places[:, ::-1] + 0.5) * side_m)
     return (x, y), places[distances_m <= reach_m]
