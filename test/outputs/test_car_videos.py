@@ -1,6 +1,7 @@
 """The videos of one car, and the cars in them."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -62,6 +63,18 @@ def test_several_trials_end_on_their_total(heat, view, tmp_path):
 def test_a_clip_has_only_its_steps_and_an_empty_one_no_file(heat, tmp_path):
     assert form(filmed(heat, "pip", tmp_path / "clip.mp4", span=range(3, 9)))[3] == 6
     assert not filmed(heat, "pip", tmp_path / "none.mp4", span=range(900, 999)).exists()
+
+
+def test_videos_that_are_filmed_at_once_are_those_filmed_in_turn(heat, tmp_path):
+    def content(shot):
+        view, slot = shot
+        return filmed(heat, view, tmp_path / f"{view}{slot}.mp4", slot, range(30)).read_bytes()
+
+    shots = [("pip", 0), ("pip", 1), ("chase", 0), ("top", 0)]
+    with ThreadPoolExecutor(len(shots)) as threads:
+        at_once = [*threads.map(content, shots)]
+    assert at_once == [*map(content, shots)]
+    assert len(set(at_once)) == len(shots)
 
 
 def test_the_top_view_names_each_car_where_it_is(heat, tmp_path):

@@ -33,18 +33,19 @@ def encode(
         stream = container.add_stream("libx264", rate=rate_hz, options=_X264 | quality)
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         stream.codec_context.thread_count = 1
-        for run in _converted_runs(itertools.chain([first], waiting), width, height):
-            for planes in run:  # x264 keeps a copy.
-                frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
-                container.mux(stream.encode(frame))
+        converted = _converted(itertools.chain([first], waiting), width, height)
+        for index, frame in enumerate(converted):
+            frame.pts = index
+            container.mux(stream.encode(frame))  # x264 keeps a copy.
         container.mux(stream.encode(None))
 
 
-def _converted_runs(frames: Iterator[Pixels], width: int, height: int) -> Iterator[Pixels]:
+def _converted(frames: Iterator[Pixels], width: int, height: int) -> Iterator[av.VideoFrame]:
     """Convert frames to YUV a few at a time, in one buffer that each run overwrites."""
     buffer = np.empty((_RUN_FRAMES, height * 3 // 2, width), np.uint8)
+    views = [av.VideoFrame.from_numpy_buffer(planes, format="yuv420p") for planes in buffer]
     while run := [
         cv2.cvtColor(frame, cv2.COLOR_RGBA2YUV_I420, dst=planes)
         for planes, frame in zip(buffer, frames, strict=False)
     ]:
-        yield buffer[: len(run)]
+        yield from views[: len(run)]

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tournament_worker.base.arrays import Pixels
 from tournament_worker.outputs.text_table import printable
-from tournament_worker.outputs.video.painting import WHITE, Sprite, lay, sprite
+from tournament_worker.outputs.video.painting import WHITE, Layer, Sprite, lay, sprite
 from tournament_worker.spec.looks import Colour
 
 # Matplotlib's copy of DejaVu Sans, found without its slow import. Pillow's own font lacks accents.
@@ -33,8 +33,21 @@ def write(
     bold: bool = False,
 ) -> None:
     """`at` is the baseline's start, or its end if `right`."""
-    letters = _lettered(text, size, colour, frame.shape[2], bold)
-    lay(frame, letters, at[0] - letters.ink.shape[1] * right, at[1] - size)
+    lay(frame, *written(text, at, size, colour, right, bold, frame.shape[2]))
+
+
+def written(
+    text: str,
+    at: tuple[int, int],
+    size: int,
+    colour: Colour = WHITE,
+    right: bool = False,
+    bold: bool = False,
+    channels: int = 4,
+) -> Layer:
+    """What `write` lays on a frame."""
+    letters = _lettered(text, size, colour, channels, bold)
+    return letters, at[0] - letters.ink.shape[1] * right, at[1] - size
 
 
 def write_centred(

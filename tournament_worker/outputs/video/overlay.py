@@ -3,20 +3,22 @@
 import functools
 
 from tournament_worker.base.arrays import Pixels
-from tournament_worker.outputs.video.lettering import fitted, width_of, write
+from tournament_worker.outputs.video.lettering import fitted, width_of, write, written
 from tournament_worker.outputs.video.painting import (
     AMBER,
     DIM,
+    Layer,
     Sprite,
     lay,
     plate,
+    plate_sprite,
     sprite_of,
     swatch,
 )
 from tournament_worker.outputs.video.short_names import short_names
 from tournament_worker.outputs.video.size import HEIGHT, WIDTH
 from tournament_worker.outputs.video.timing import Timing, clock
-from tournament_worker.outputs.video.track_map import TrackMap
+from tournament_worker.outputs.video.track_map import Dot, TrackMap
 from tournament_worker.outputs.video.words import how_it_ended, what_happened
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.race.steps import Status, TrialSteps
@@ -29,6 +31,8 @@ _READINGS = {"POS": 372, "LAP": 448, "M/S": 516, "TIME": 626}
 _MARGIN_PX = 12
 _MAP = (WIDTH - _MARGIN_PX - 140, HEIGHT - _MARGIN_PX - 104, 140, 104)
 _RIVAL_PX, _RIVAL_HEIGHT_PX = 17, 32
+_PLANNED_ROWS = 128
+"""Rows are planned in runs, since drawing a frame pushes Python out of the processor's cache."""
 
 
 class Overlay:
@@ -49,11 +53,23 @@ class Overlay:
         name = short_names(names, 22, 296)[slot]
         self._bar = sprite_of(WIDTH, _BAR_PX, functools.partial(self._draw_bar, name))
         self._map = TrackMap(film_set, steps, _MAP, 4)
+        self._planned: dict[int, tuple[list[Layer], list[Dot]]] = {}
 
     def draw(self, frame: Pixels, row: int) -> Pixels:
+        if row not in self._planned:
+            self._planned = {
+                each: (self._layers(each), self._map.dots(each, self._slot))
+                for each in range(row, min(row + _PLANNED_ROWS, len(self._rows)))
+            }
+        layers, dots = self._planned[row]
+        for layer in layers:
+            lay(frame, *layer)
+        self._map.draw(frame, dots)
+        return frame
+
+    def _layers(self, row: int) -> list[Layer]:
         timing, slot = self._timing, self._slot
-        ended = timing.outcome(row, slot)
-        lay(frame, self._bar, 0, 0)
+        ended, layers = timing.outcome(row, slot), [(self._bar, 0, 0)]
         readings = (
             f"{timing.positions[row, slot]}/{len(self._colours)}",
             timing.lap(row, slot),
@@ -61,16 +77,14 @@ class Overlay:
             clock(timing.results[slot].time_s if ended else row * self._step_s, 2),
         )
         for right, reading in zip(_READINGS.values(), readings, strict=True):
-            write(frame, reading, (right, 46), 22, right=True)
+            layers.append(written(reading, (right, 46), 22, right=True))
         if notice := self._notice(row):
-            _darken(frame, _BAR_PX, 34)
-            write(frame, notice, (22, _BAR_PX + 22), 18, AMBER)
+            layers += [(_shade(34), 0, _BAR_PX), written(notice, (22, _BAR_PX + 22), 18, AMBER)]
         if len(self._colours) > 1:
             rival, words = self.rival(row)
             tag = _rival_tag(words, self._rivals[rival], self._colours[rival])
-            lay(frame, tag, _MARGIN_PX, HEIGHT - _MARGIN_PX - _RIVAL_HEIGHT_PX)
-        self._map.draw(frame, row, slot)
-        return frame
+            layers.append((tag, _MARGIN_PX, HEIGHT - _MARGIN_PX - _RIVAL_HEIGHT_PX))
+        return layers
 
     def rival(self, row: int) -> tuple[int, str]:
         """The car just ahead, or for the leader the next one, and the words before its name."""
@@ -100,7 +114,7 @@ class Overlay:
 
     def _draw_bar(self, name: str, bar: Pixels) -> None:
         """The part of it that never changes."""
-        _darken(bar, 0, _BAR_PX)
+        lay(bar, _shade(_BAR_PX), 0, 0)
         swatch(bar, (6, 8, 8, _BAR_PX - 16), self._colours[self._slot])
         write(bar, fitted(self._order.billing.event, 13, 296), (22, 20), 13, DIM)
         write(bar, name, (22, 46), 22)
@@ -122,5 +136,5 @@ def _rival_tag(words: str, name: str, colour: Colour) -> Sprite:
     return sprite_of(*size, draw)
 
 
-def _darken(frame: Pixels, top: int, height: int) -> None:
-    plate(frame, (0, top, WIDTH, height), (0, 0, 0), opacity=0.7, radius=0)
+def _shade(height: int) -> Sprite:
+    return plate_sprite(WIDTH, height, (0, 0, 0), opacity=0.7, radius=0)

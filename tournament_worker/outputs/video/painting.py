@@ -33,6 +33,10 @@ class Sprite(NamedTuple):
     """How much of the frame shows through, from 0 to 255, in each channel."""
 
 
+Layer: TypeAlias = tuple[Sprite, int, int]
+"""A picture, with the column and row of its top left corner."""
+
+
 def sprite(mask: Pixels, colour: Colour | Pixels, channels: int = 4) -> Sprite:
     """A colour or an RGB picture, as opaque as `mask` says."""
     ink = np.zeros((*mask.shape, channels), np.uint8)
@@ -76,7 +80,7 @@ def _blend(frame: Pixels, ink: Pixels, clear: Pixels, left: int, top: int) -> No
 def plate(
     frame: Pixels, box: Box, colour: Colour = NIGHT, opacity: float = 0.86, radius: int = 8
 ) -> None:
-    lay(frame, _plate(box[2], box[3], colour, opacity, radius), box[0], box[1])
+    lay(frame, plate_sprite(box[2], box[3], colour, opacity, radius), box[0], box[1])
 
 
 def swatch(frame: Pixels, box: Box, colour: Colour, radius: int = 3) -> None:
@@ -103,5 +107,5 @@ def rounded(width: int, height: int, radius: int) -> Pixels:
 
 
 @functools.lru_cache(maxsize=256)
-def _plate(width: int, height: int, colour: Colour, opacity: float, radius: int) -> Sprite:
+def plate_sprite(width: int, height: int, colour: Colour, opacity: float, radius: int) -> Sprite:
     return sprite((rounded(width, height, radius) * opacity).astype(np.uint8), colour)

@@ -1,5 +1,7 @@
 """A small map of the track, with a dot for each car."""
 
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 
@@ -15,12 +17,16 @@ from tournament_worker.outputs.video.painting import (
 )
 from tournament_worker.race.steps import Status, TrialSteps
 from tournament_worker.sim.filming.film_set import FilmSet
+from tournament_worker.spec.looks import Colour
 from tournament_worker.track.projection import pose_at
 from tournament_worker.track.walled import WalledTrack
 
 _ROAD = (112, 120, 134)
 _SUBPIXEL_BITS = 4
 _FINE = cv2.LINE_AA, _SUBPIXEL_BITS
+
+Dot: TypeAlias = tuple[list[int], int, Colour]
+"""Its centre and radius, in fractions of a pixel, and its colour."""
 
 
 class TrackMap:
@@ -48,11 +54,15 @@ class TrackMap:
 
         self._panel = sprite_of(*box[2:], draw_panel)
 
-    def draw(self, frame: Pixels, row: int, followed: int) -> None:
-        """The car in the slot `followed` is larger, and lies on top."""
+    def draw(self, frame: Pixels, dots: list[Dot]) -> None:
         left, top, width, height = self._box
         lay(frame, self._panel, left, top)
         panel = frame[top : top + height, left : left + width]
+        for dot in dots:
+            cv2.circle(panel, *dot, cv2.FILLED, *_FINE)
+
+    def dots(self, row: int, followed: int) -> list[Dot]:
+        """The car in the slot `followed` is larger, and lies on top."""
         cars, present = self._cars[row].tolist(), self._present[row].tolist()
         colour_of = self._film_set.colour
         dots = [
@@ -63,9 +73,7 @@ class TrackMap:
             if present[slot]:
                 radius, colour = self._dot_px * (1.25 if slot == followed else 0.9), colour_of(slot)
                 dots += [(cars[slot], radius + 1, ink_on(colour)), (cars[slot], radius, colour)]
-        for centre, radius, colour in dots:
-            size = round(radius * (1 << _SUBPIXEL_BITS))
-            cv2.circle(panel, centre, size, colour, cv2.FILLED, *_FINE)
+        return [(at, round(radius * (1 << _SUBPIXEL_BITS)), colour) for at, radius, colour in dots]
 
     def _pixels(self, points: Floats) -> Ints:
         pixels = (points - self._middle) * self._scale * (1, -1) + self._size / 2

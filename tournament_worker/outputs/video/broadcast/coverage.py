@@ -66,7 +66,7 @@ class Coverage:
         on_track = (row <= last_rows) & (last_rows > 0)
         self._tags.draw(frame, places, on_track, self._timing.positions[row])
         self.tower.draw(frame, racing)
-        self._map.draw(frame, row, int(self.director.followed[racing]))
+        self._map.draw(frame, self._map.dots(row, int(self.director.followed[racing])))
         self._draw_title(frame)
         self.captions.draw(frame, index / RATE_HZ)
         draw_countdown(frame, index / RATE_HZ)
