@@ -1,6 +1,7 @@
 """What all five nodes share: payloads, a heartbeat, and how they start and stop."""
 
 import contextlib
+import gc
 import itertools
 import json
 import logging
@@ -113,6 +114,7 @@ def run_node(make: Callable[[], GraphNode], *, is_orchestrator: bool = False) ->
 
     def run() -> int:
         interruption.install()
+        _collect_garbage_seldom()
         _end_with_launcher()
         _use_batch_scheduling()
         _start_ros()
@@ -131,6 +133,13 @@ def run_node(make: Callable[[], GraphNode], *, is_orchestrator: bool = False) ->
         return 0
 
     return exit_status(run)
+
+
+def _collect_garbage_seldom() -> None:
+    """What has been loaded so far stays, and so need never be searched."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
 
 
 def _end_with_launcher() -> None:
