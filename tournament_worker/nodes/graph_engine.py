@@ -1,5 +1,6 @@
 """The engine inside the orchestrator: one heat at a time, a trial at a time, on the other nodes."""
 
+import importlib
 import logging
 import math
 import os
@@ -127,6 +128,8 @@ class GraphEngine:
             for car in self._own.cars[: len(trial.heat.entrants)]:
                 self._monitor.call(f"{car}/{names.SUBSCRIBE_MP4}")
         self._monitor.call(names.RELEASE)
+        if len(trial.heat.entrants) > 1:  # The ratings need this slow import, and now we only wait.
+            importlib.import_module("choix")
         report = yield from self._report_on(token, is_over=True)
         self._monitor.call(names.HOLD)
         (steps,) = unpack(report.steps)
