@@ -14,8 +14,14 @@ from tournament_worker.sim.builtin.pixels import Canvas
 from tournament_worker.sim.builtin.plains import with_clearances
 from tournament_worker.sim.builtin.road_paint import paint_ground
 from tournament_worker.sim.builtin.scenery import Backdrop, Scenery, scenery_of, walls_of
-from tournament_worker.sim.builtin.solids import AMBIENT, NO_SOLIDS, SUN, Solids, solids_from
-from tournament_worker.sim.builtin.triangles.coverage import in_view
+from tournament_worker.sim.builtin.solids import (
+    AMBIENT,
+    NO_SOLIDS,
+    Solids,
+    in_frame_of,
+    may_show,
+    solids_from,
+)
 from tournament_worker.sim.builtin.triangles.flat import blank, cover_flat, paint_flat
 from tournament_worker.sim.builtin.triangles.samples import BLOCK, Samples, samples_for
 from tournament_worker.sim.filming.film_set import FilmSet
@@ -89,18 +95,8 @@ def _plain_scenery(track: Track, palette: Palette) -> Scenery:
 def _draw_props(canvas: Canvas, samples: Samples, eye: Eye, solids: Solids, poses: Table) -> None:
     height, width = canvas.shape
     for index in range(len(poses)):
-        prop = poses[index]
-        if prop.shown and in_view(width, height, eye, (prop.x, prop.y, 0.0), solids.radii_m[index]):
-            cos, sin = math.cos(prop.yaw), math.sin(prop.yaw)
-            x, y = _undo_turn(eye.x - prop.x, eye.y - prop.y, cos, sin)
-            cos_yaw, sin_yaw = _undo_turn(eye.cos_yaw, eye.sin_yaw, cos, sin)
-            own = Eye(x, y, eye.z, cos_yaw, sin_yaw, eye.cos_pitch, eye.sin_pitch, eye.focal_px)
-            sun_x, sun_y = _undo_turn(SUN[0], SUN[1], cos, sin)
+        if may_show(width, height, eye, solids, poses, index):
+            own, sun = in_frame_of(poses[index], eye)
             faces = solids.faces[solids.first_face[index] : solids.first_face[index + 1]]
-            cover_flat(samples, (width, height), own, faces, (sun_x, sun_y, SUN[2]), AMBIENT)
+            cover_flat(samples, (width, height), own, faces, sun, AMBIENT)
     paint_flat(canvas, samples)
-
-
-@compiled
-def _undo_turn(x: float, y: float, cos: float, sin: float) -> tuple[float, float]:
-    return x * cos + y * sin, y * cos - x * sin

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tournament_worker.base.arrays import Floats, Ints, Table
+from tournament_worker.base.arrays import Floats, Ints, Row, Table
 from tournament_worker.base.compiled import compiled
-from tournament_worker.sim.builtin.eye import Eye
+from tournament_worker.sim.builtin.eye import Eye, Vector
 from tournament_worker.sim.builtin.triangles.coverage import EVERYWHERE, Frame, cover, in_view
 from tournament_worker.sim.protocol import WorldSpec
 from tournament_worker.sim.shapes import Surface, surfaces_of
@@ -60,16 +60,23 @@ def cover_solids(
         body = bodies[index]
         if index == hidden or not may_show(frame.width, frame.height, eye, solids, bodies, index):
             continue
-        cos, sin = math.cos(body.yaw), math.sin(body.yaw)
-        x, y = _turned(eye.x - body.x, eye.y - body.y, cos, -sin)
-        cos_yaw, sin_yaw = _turned(eye.cos_yaw, eye.sin_yaw, cos, -sin)
-        own = Eye(x, y, eye.z, cos_yaw, sin_yaw, eye.cos_pitch, eye.sin_pitch, eye.focal_px)
-        sun_x, sun_y = _turned(SUN[0], SUN[1], cos, -sin)
+        own, sun = in_frame_of(body, eye)
         faces = solids.faces[solids.first_face[index] : solids.first_face[index + 1]].copy()
         for face in faces:
-            sunlit = face.plane[0] * sun_x + face.plane[1] * sun_y + face.plane[2] * SUN[2]
+            sunlit = face.plane[0] * sun[0] + face.plane[1] * sun[1] + face.plane[2] * sun[2]
             face.shades.fill(AMBIENT + (1 - AMBIENT) * max(sunlit, 0.0))
         last = cover(frame, own, mesh, EVERYWHERE, faces, 0, len(faces), last)
+
+
+@compiled
+def in_frame_of(body: Row, eye: Eye) -> tuple[Eye, Vector]:
+    """The eye and the way to the sun, in the frame that the body's faces are in."""
+    cos, sin = math.cos(body.yaw), math.sin(body.yaw)
+    x, y = _turned(eye.x - body.x, eye.y - body.y, cos, -sin)
+    cos_yaw, sin_yaw = _turned(eye.cos_yaw, eye.sin_yaw, cos, -sin)
+    own = Eye(x, y, eye.z, cos_yaw, sin_yaw, eye.cos_pitch, eye.sin_pitch, eye.focal_px)
+    sun_x, sun_y = _turned(SUN[0], SUN[1], cos, -sin)
+    return own, (sun_x, sun_y, SUN[2])
 
 
 @compiled
