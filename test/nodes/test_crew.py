@@ -1,8 +1,8 @@
 """The recorder's threads."""
 
+import os
 import threading
 
-import psutil
 import pytest
 
 from tournament_worker.base.errors import TournamentError
@@ -11,7 +11,7 @@ from tournament_worker.nodes.crew import Crew
 
 @pytest.fixture
 def crew(monkeypatch):
-    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: [0, 1])
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1})
     return Crew()
 
 

@@ -29,6 +29,10 @@ _TIE_S = 60.0
 """How long a child may take to tie its life to ours. It needs some hundredths of a second."""
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def huge_pages() -> dict[str, str]:
     """For the environment of processes that run networks, which it speeds up by 2 to 4%.
 

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tournament_worker.base.exit_status import exit_status
+from tournament_worker.base.processes import available_cores
 from tournament_worker.base.profiling import storing_profiles
 from tournament_worker.base.relay import parent_link
 from tournament_worker.confinement import settings
@@ -129,7 +130,7 @@ def _race_without_ros(
     job: _Job, send: _Listener, plan: "Plan", out: str, reuse: Sequence[str]
 ) -> None:
     from tournament_worker.competition.plan import refuse_ros_entrants
-    from tournament_worker.running.engines.local import LocalEngine, available_cores
+    from tournament_worker.running.engines.local import LocalEngine
     from tournament_worker.running.engines.ray import RayEngine
     from tournament_worker.running.tournament_runner import TournamentRunner
 

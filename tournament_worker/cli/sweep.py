@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from tournament_worker.base.counting import counted
 from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.parsing.validation import validate
+from tournament_worker.base.processes import available_cores
 from tournament_worker.cli import options
 from tournament_worker.competition.plan import Plan, refuse_ros_entrants, resolve_plan
 from tournament_worker.competition.sweep import Episode, Outcome, buckets, episodes, outcome
@@ -15,7 +16,7 @@ from tournament_worker.outputs.text_table import printable
 from tournament_worker.outputs.vacancy import require_room
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.pairing import as_pairing
-from tournament_worker.running.engines.local import available_cores, race_heats
+from tournament_worker.running.engines.local import race_heats
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.simulator_choice import chosen_simulator

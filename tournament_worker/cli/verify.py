@@ -5,9 +5,9 @@ import random
 from collections.abc import Iterator
 
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.processes import available_cores
 from tournament_worker.cli import options
 from tournament_worker.outputs.stored import StoredOutput
-from tournament_worker.running.engines.local import available_cores
 from tournament_worker.storage.locations import open_store
 from tournament_worker.verification.audit import Audit
 from tournament_worker.verification.rerun import plan_again, rerun_problems

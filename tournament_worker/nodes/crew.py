@@ -6,9 +6,8 @@ import threading
 import time
 from collections.abc import Callable
 
-import psutil
-
 from tournament_worker.base.errors import TournamentError
+from tournament_worker.base.processes import available_cores
 
 _MOST_THREADS = 4
 """Most of filming is outside Python's lock, but not enough for more."""
@@ -26,7 +25,7 @@ class Crew:
         self.all_hands, always = threading.Event(), threading.Event()
         always.set()
         self.failure = TournamentError("the recorder's encoder has ended")
-        cores = len(psutil.Process().cpu_affinity())
+        cores = available_cores()
         calls = [always] * max(cores - 1, 1) + [self.all_hands] * (cores > 1)
         self._threads = [
             threading.Thread(target=self._work, args=(index, call), name="encoder", daemon=True)

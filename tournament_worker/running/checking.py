@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from tournament_worker.base.errors import InputError, about
+from tournament_worker.base.processes import available_cores
 from tournament_worker.competition.plan import Parts, assemble, find_parts, warn_of_other_cars
 from tournament_worker.confinement.settings import keep_private
 from tournament_worker.policies.admission import (
@@ -35,7 +36,6 @@ from tournament_worker.running.check_report import (
     CheckReport,
     messages_text,
 )
-from tournament_worker.running.engines.local import available_cores
 from tournament_worker.running.estimate import estimate_s
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from multiprocessing.pool import ThreadPool
 
 from tournament_worker.base.errors import TournamentError
+from tournament_worker.base.processes import available_cores
 from tournament_worker.competition.orders import orders_and_past
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.progress import Progress
@@ -24,7 +25,6 @@ from tournament_worker.outputs.vacancy import require_room_for_a_run
 from tournament_worker.race.pairing import PastHeat, heats_raced_again
 from tournament_worker.race.record import HeatRecord
 from tournament_worker.running.engine_advice import advise_local
-from tournament_worker.running.engines.local import available_cores
 from tournament_worker.running.engines.protocol import Engine
 from tournament_worker.running.events import Event, HeatFinished, Started
 from tournament_worker.running.interim import Interim

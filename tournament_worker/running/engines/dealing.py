@@ -18,7 +18,7 @@ _MOST_ARENAS_WITH_CODE = 2
 _MOST_ARENAS_WITH_VIDEO = 4
 """Filming takes far longer than racing, and the other arenas wait for it."""
 _MOST_ARENAS_WITH_CAMERAS = 1024
-"""A call of a camera network reads all its weights, which costs as much as three pictures."""
+"""A call of a camera network reads all its weights, which costs as much as five pictures."""
 _MOST_BATCH_M = 60_000
 """Driven by all the cars in those arenas. Their steps fill the memory, and a stop loses them."""
 _MOST_STACK_BYTES = 200_000_000

@@ -1,7 +1,6 @@
 """`--engine local`: the heats in a pool of processes, without ROS."""
 
 import contextlib
-import os
 from collections.abc import Iterator, Sequence
 
 from tournament_worker.outputs.uploader import Uploader
@@ -12,10 +11,6 @@ from tournament_worker.race.steps import TrialSteps
 from tournament_worker.running.engines.pool import Pool
 from tournament_worker.running.engines.savings import Savings
 from tournament_worker.storage.protocol import Store
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class LocalEngine:
