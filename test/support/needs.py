@@ -10,6 +10,7 @@ SHARED = ROOT.parent / "shared" / "data"
 
 
 def need(present, reason):
-    """Skip on a developer's machine; fail in CI, where everything must run."""
+    """Skip, or fail under `.ci/run`, where everything must run. `CI` is set by every service."""
     if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        strict = os.environ.get("TOURNAMENT_TESTS_STRICT") == "1"
+        (pytest.fail if strict else pytest.skip)(reason)
