@@ -37,6 +37,8 @@ from tournament_worker.running.check_report import (
     messages_text,
 )
 from tournament_worker.running.estimate import estimate_s
+from tournament_worker.running.league.round_plan import with_league_defaults
+from tournament_worker.season.publishing import check_season
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.reader import read_tournament
@@ -90,10 +92,14 @@ def _check_tournament(
     file: str, workers: int, allow_code: bool, simulator: SimulatorName | None
 ) -> CheckReport:
     tournament = read_tournament(file, simulator)
+    if tournament.season:
+        tournament = with_league_defaults(tournament)
     policy = tournament.unloadable
     with about(file):
         at_once = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
         parts = find_parts(at_once, parent(file), allow_code)
+        if tournament.season:
+            check_season(tournament.season, parts.base)
         warn_of_twins(parts.entrants)
         try:
             if policy == "refuse":

@@ -31,6 +31,10 @@ def read_round(file: str, name: str, simulator: SimulatorName | None = None) -> 
                 "is another round, list that too."
             )
         _log.info("season.rounds does not name %s, so it has the file's own track and rules.", name)
+    return with_league_defaults(tournament)
+
+
+def with_league_defaults(tournament: Tournament) -> Tournament:
     unset = {k: v for k, v in _DEFAULTS.items() if k not in tournament.model_fields_set}
     return tournament.model_copy(update=unset)
 
