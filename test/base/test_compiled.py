@@ -1,16 +1,15 @@
 """Machine code in the cache must never outlive a change to any source that went into it."""
 
-import contextlib
 import importlib
 import inspect
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import struct
 from pathlib import Path
 
 import grimp
-import numba
+import pytest
+from support.cache_harms import HARMS
 
-from tournament_worker.base.compiled import compiled, sources
+from tournament_worker.base.compiled import _code_folder, compiled, sources
 
 
 def file_of(module):
@@ -32,16 +31,40 @@ def test_the_cache_key_covers_every_module_that_compiled_code_imports():
         assert {file_of(name) for name in (module, *imported)} <= sources(file_of(module))
 
 
-def test_threads_that_load_modules_at_once_each_get_their_own_folder(monkeypatch):
-    def folder_after_a_while(function):
-        with contextlib.suppress(threading.BrokenBarrierError):
-            both_inside.wait(0.2)
-        return numba.config.CACHE_DIR
+def scaled(value):
+    return value * 1234.5
 
-    functions, both_inside = (file_of, sources.__wrapped__), threading.Barrier(2)
-    monkeypatch.setattr(numba, "njit", lambda **_: lambda _: numba.config.CACHE_DIR)
-    alone, before = [*map(compiled, functions)], numba.config.CACHE_DIR
-    monkeypatch.setattr(numba, "njit", lambda **_: folder_after_a_while)
-    with ThreadPoolExecutor(2) as threads:
-        assert [*threads.map(compiled, functions)] == alone
-    assert (len(set(alone)), numba.config.CACHE_DIR) == (2, before)
+
+def loaded_anew(value):
+    """The function's result as in a new process, and whether it had to be compiled."""
+    function = compiled(scaled)
+    return function(value), not function.stats.cache_hits
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path))
+    _code_folder.cache_clear()
+    yield tmp_path
+    _code_folder.cache_clear()
+
+
+def test_each_signature_is_compiled_once(cache):
+    assert [loaded_anew(value) for value in (2.0, 2, 2.0, 2)] == [
+        (2469, is_compiled) for is_compiled in (True, True, False, False)
+    ]
+
+
+def change_the_constant(file):
+    content, constant = file.read_bytes(), struct.pack("d", 1234.5)
+    assert constant in content
+    file.write_bytes(content.replace(constant, struct.pack("d", 1234.75)))
+
+
+@pytest.mark.parametrize("harm", [*HARMS, change_the_constant])
+def test_damaged_machine_code_is_compiled_again_and_kept(cache, harm):
+    loaded_anew(2.0)
+    (file,) = cache.rglob("*.nbc")
+    harm(file)
+    assert loaded_anew(2.0)[0] == 2469
+    assert loaded_anew(2.0) == (2469, False)

@@ -2,24 +2,26 @@
 
 import functools
 import hashlib
+import pickle
 import re
-import threading
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 
 import tournament_worker
-from tournament_worker.base.cache import cache_folder
+from tournament_worker.base.cache import cache_folder, keep, kept
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(tournament_worker.__file__).parent
 _IMPORT = re.compile(r"^from tournament_worker([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SETTING_FOLDER = threading.Lock()
-"""Numba has one setting for the whole process, and two threads may load modules at once."""
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @functools.cache
@@ -35,8 +37,8 @@ def sources(path: Path) -> frozenset[Path]:
 
 @functools.cache
 def _code_folder(path: Path) -> Path:
-    # Numba notices a change in a function's own file, but not in the functions and constants it
-    # takes from others. A folder for each state of all those sources keeps stale code from racing.
+    # Machine code holds the functions and constants that it takes from other files. A folder for
+    # each state of all those sources keeps stale code from racing.
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sorted(sources(path))))
     return cache_folder("compiled", digest.hexdigest()[:16])
 
@@ -55,10 +57,32 @@ def inlined(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    with _SETTING_FOLDER:
-        others = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = str(_code_folder(Path(function.__code__.co_filename)))
-        try:
-            return cast(Function, numba.njit(**_OPTIONS, **options)(function))
-        finally:
-            numba.config.CACHE_DIR = others
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher._cache = _KeptCode(function)
+    return cast(Function, dispatcher)
+
+
+class _KeptCode(NullCache):  # type: ignore[misc]
+    """In place of Numba's cache, which runs whatever its files hold. A signature has one file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        assert not function.__closure__, "its captured values would have to be part of the key"
+        self._function, self._folder = function, _code_folder(Path(function.__code__.co_filename))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        if content := kept(self._file(sig, target_context.codegen())):
+            stored_sig, reduced = pickle.loads(content)
+            if stored_sig == sig:  # Two types may have one name.
+                return CompileResult._rebuild(target_context, *reduced)
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # Such code holds addresses of this process.
+            keep(self._file(sig, cres.codegen), dumps((sig, cres._reduce())))
+
+    def _file(self, sig: Any, codegen: Any) -> Path:
+        function, software = self._function, (sys.implementation.cache_tag, numba.__version__)
+        place = function.__module__, function.__code__.co_firstlineno
+        key = repr((place, sig, software, codegen.magic_tuple())).encode()
+        return self._folder / f"{function.__name__}-{hashlib.sha256(key).hexdigest()[:16]}.nbc"

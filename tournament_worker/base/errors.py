@@ -24,6 +24,10 @@ class DiskFullError(TournamentError):
     """Entrants' code has too little room. With nothing else racing, there may be enough."""
 
 
+class DamagedCacheError(TournamentError):
+    """A file of the cache was lost while in use. Finding its source again rebuilds it."""
+
+
 class SimulatorError(TournamentError):
     """The simulator died or stalled. Its heats are worth another try on a fresh one."""
 

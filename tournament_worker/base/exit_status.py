@@ -4,7 +4,7 @@ import logging
 import sys
 from collections.abc import Callable
 
-from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.errors import DamagedCacheError, InputError, TournamentError
 from tournament_worker.base.processes import exit_quickly
 from tournament_worker.base.relay import INTERRUPTED, LogMessage, parent_link
 from tournament_worker.base.signals import interrupt, on_signals
@@ -21,7 +21,7 @@ def exit_status(work: Callable[[], int]) -> int:
     except (TournamentError, OSError) as error:
         kind = InputError if isinstance(error, InputError) else TournamentError
         if link:
-            link.send(kind(str(error)))
+            link.send(error if isinstance(error, DamagedCacheError) else kind(str(error)))
         else:
             print(f"error: {error}", file=sys.stderr)
         return kind.exit_status

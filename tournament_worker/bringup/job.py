@@ -5,6 +5,7 @@ Here they cannot reach the caller's program, and stopping this process stops all
 """
 
 import contextlib
+import functools
 import gc
 import json
 import logging
@@ -18,6 +19,7 @@ from tournament_worker.base.exit_status import exit_status
 from tournament_worker.base.processes import available_cores
 from tournament_worker.base.profiling import storing_profiles
 from tournament_worker.base.relay import parent_link
+from tournament_worker.bringup.resumption import Resumption
 from tournament_worker.confinement import settings
 from tournament_worker.outputs.layout import PROFILES
 from tournament_worker.running.events import Event, Finished, Published
@@ -41,7 +43,7 @@ def main(verb: str, arguments: dict[str, Any]) -> int:
     if verb == "check":
         from tournament_worker.running.checking import check
 
-        send(check(**arguments))
+        send(Resumption(send).despite_damage(lambda: check(**arguments)))
         return 0
     (_run if verb == "run" else _league)(_Job(**arguments), send)
     return 0
@@ -69,14 +71,20 @@ def _run(job: _Job, send: _Listener) -> None:
         from tournament_worker.running.league.output import outputs_to_reuse
 
         reuse = outputs_to_reuse(job.reuse)
-    with _profiled(job, job.out):
+    resumption = Resumption(send)
+    pass_on = functools.partial(resumption.pass_on, job.out)
+
+    def race() -> None:
         if job.engine == "ros":  # The orchestrator makes the plan.
-            _race_on_ros(job, send, None, job.out, reuse)
+            _race_on_ros(job, pass_on, None, job.out, reuse)
         else:
             from tournament_worker.competition.plan import make_plan
 
             plan = make_plan(job.file, job.allow_code, out=job.out, simulator=job.simulator)
-            _race_without_ros(job, send, plan, job.out, reuse)
+            _race_without_ros(job, pass_on, plan, job.out, reuse)
+
+    with _profiled(job, job.out):
+        resumption.despite_damage(race)
 
 
 def _league(job: _Job, send: _Listener) -> None:
@@ -86,14 +94,18 @@ def _league(job: _Job, send: _Listener) -> None:
         send(Published(republish(job.file, job.out)))
         return
 
+    resumption = Resumption(send)
+
     def race(plan: "Plan", out: str, reuse: Sequence[str]) -> None:
         with _profiled(job, out):
             (_race_on_ros if job.engine == "ros" else _race_without_ros)(
-                job, send, plan, out, reuse
+                job, functools.partial(resumption.pass_on, out), plan, out, reuse
             )
 
-    results, season = run_round(
-        job.file, job.out, job.round, job.allow_code, job.simulator, job.reuse, race
+    results, season = resumption.despite_damage(
+        lambda: run_round(
+            job.file, job.out, job.round, job.allow_code, job.simulator, job.reuse, race
+        )
     )
     send(Finished(results))
     send(Published(season))
@@ -123,7 +135,7 @@ def _race_on_ros(
             plan_file=resolved.name if plan else None,
             suggest_local=not job.time_scale and job.namespace == "/",  # Or ROS is wanted.
         )
-        Supervisor(graph, out, send).run()
+        Supervisor(graph, send).run()
 
 
 def _race_without_ros(

@@ -15,9 +15,9 @@ import psutil
 
 import tournament_worker
 from tournament_worker.base import processes
-from tournament_worker.base.cache import asset_folder, asset_names
+from tournament_worker.base.cache import asset_names, opened_asset
 from tournament_worker.base.disk import is_disk_full
-from tournament_worker.base.errors import DiskFullError
+from tournament_worker.base.errors import DamagedCacheError, DiskFullError
 from tournament_worker.confinement.settings import cannot_confine, landlock_abi
 from tournament_worker.confinement.software import installed_software
 from tournament_worker.confinement.usage import Usage, disk_limit_bytes
@@ -55,9 +55,9 @@ class Confined:
         **options: Any,
     ) -> None:
         abi, software = landlock_abi(), installed_software(ros=ros)
+        self._has_many_files = len(asset_names(asset)) > _MANY_FILES
         self._scratch = _copy_of(asset)
         self._disk_limit_bytes, self._grace_s = disk_limit_bytes(self._scratch), grace_s
-        self._has_many_files = len(asset_names(asset)) > _MANY_FILES
         self._usage: Usage | None = None
         self._excess: str | None = None
         ours, theirs = os.pipe()
@@ -144,16 +144,17 @@ def _environment(home: str) -> dict[str, str]:
 
 
 def _copy_of(asset: str) -> str:
-    source, scratch = asset_folder(asset), ""
+    scratch = ""
     try:
         scratch = os.path.realpath(tempfile.mkdtemp(prefix="tournament-entrant-"))
-        for path in sorted(source.rglob("*")):
-            copy = Path(scratch, path.relative_to(source))
-            if path.is_dir():
-                copy.mkdir()
-            else:
-                shutil.copyfile(path, copy).chmod(0o700)  # Archives and S3 lose the right to run.
-    except OSError as error:
+        with opened_asset(asset) as source:
+            for path in sorted(source.rglob("*")):
+                copy = Path(scratch, path.relative_to(source))
+                if path.is_dir():
+                    copy.mkdir()
+                else:  # Archives and S3 lose the right to run.
+                    shutil.copyfile(path, copy).chmod(0o700)
+    except (OSError, DamagedCacheError) as error:
         shutil.rmtree(scratch, ignore_errors=True)
         if is_disk_full(error):
             raise _disk_full() from error

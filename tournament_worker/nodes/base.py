@@ -23,7 +23,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Empty
 
 from tournament_worker.base.die_with_parent import die_with_parent
-from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.errors import DamagedCacheError, InputError, TournamentError
 from tournament_worker.base.exit_status import exit_status
 from tournament_worker.base.profiling import profiled
 from tournament_worker.nodes import names
@@ -200,5 +200,6 @@ def _work_and_report(own: GraphNode, heartbeat: _Heartbeat) -> None:
         _work(own)
     except (TournamentError, OSError) as error:
         trouble = {"error": str(error), "bad_input": isinstance(error, InputError)}
+        trouble["damaged_cache"] = isinstance(error, DamagedCacheError)
         heartbeat.status = heartbeat.status.model_copy(update=trouble)
         heartbeat.stopped.wait()  # Until the orchestrator has heard, and the graph is stopped.

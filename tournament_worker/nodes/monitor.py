@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.qos import QoSProfile
 from std_srvs.srv import Empty
 
-from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.errors import DamagedCacheError, InputError, TournamentError
 from tournament_worker.nodes import names
 from tournament_worker.nodes.base import GraphNode
 from tournament_worker.nodes.payloads import NodeStatus
@@ -54,6 +54,8 @@ class NodeMonitor:
         """Wait a moment for messages. Raises if a node has failed, or has been silent too long."""
         self._own.spin_once()
         for status in self._statuses.values():
+            if status.damaged_cache:
+                raise DamagedCacheError(status.error)
             if status.error:
                 raise (InputError if status.bad_input else TournamentError)(status.error)
             if status.busy_s > _STUCK_S and status.node != "writer":

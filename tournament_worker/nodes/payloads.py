@@ -31,6 +31,7 @@ class NodeStatus(Payload):
     error: str | None = None
     """A failure that starting again would not mend."""
     bad_input: bool = False
+    damaged_cache: bool = False
 
 
 class RunTrial(Payload):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from tournament_worker.base.disk import is_disk_full
+from tournament_worker.base.errors import DamagedCacheError
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums
 from tournament_worker.outputs.clips import WHOLE_HEAT, footage_key
@@ -112,6 +113,8 @@ def add_moments(upload: Upload, record: HeatRecord, trials: Sequence[TrialSteps]
 def _costing_only(upload: Upload, key: str, warn: Callable[[str], None]) -> Iterator[None]:
     try:
         yield
+    except DamagedCacheError:  # Racing again mends it, and leaves no warning in the record.
+        raise
     except Exception as error:  # Whatever the codecs raise, or their import.
         upload.path(key).unlink(missing_ok=True)
         if is_disk_full(error):

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.base.cache import asset_folder, put_asset
+from tournament_worker.base.cache import opened_asset, put_asset
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.npy import npy_bytes
 from tournament_worker.base.section import Section
@@ -83,7 +83,11 @@ def load_track(ref: TrackRef, reverse: bool = False) -> Track:
 
 @functools.lru_cache(maxsize=128)
 def _both_ways(ref: TrackRef) -> tuple[Track, Track]:
-    folder = asset_folder(ref.asset)
+    with opened_asset(ref.asset) as folder:
+        return _read_both_ways(ref, folder)
+
+
+def _read_both_ways(ref: TrackRef, folder: Path) -> tuple[Track, Track]:
     waypoints = np.load(folder / WAYPOINTS_FILE)
     if (folder / BUNDLE_FOLDER).is_dir():
         world = WorldTrack(waypoints, ref.name, ref.asset, ref.edition)

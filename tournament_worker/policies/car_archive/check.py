@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Table
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import asset_file
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.lifting.plain_form import OUTPUT
@@ -53,7 +53,7 @@ def _answers(entrant: Entrant) -> tuple[Floats, dict[str, Table]]:
         )
         seen[sensor] = 4 * levels if sensor in vehicle.lidars else (255 * levels).astype(np.uint8)
     description = read_description(asset := str(entrant.asset))
-    session = Session((asset_folder(asset) / GRAPH_FILE).read_bytes(), description)
+    session = Session(asset_file(asset, GRAPH_FILE), description)
     inputs = Feeder(description.feeds, vehicle).inputs(seats, seen)
     rows = [session.run(row_of(inputs, row), 1) for row in range(_TRIALS)]
     outputs = {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tournament_worker.base.cache import asset_folder, put_asset
+from tournament_worker.base.cache import asset_file, put_asset
 from tournament_worker.confinement.software import installed_software
 from tournament_worker.policies.code.launch import LAUNCH_FILE
 from tournament_worker.policies.code.own_files import OwnFiles
@@ -53,7 +53,7 @@ def command_asset(command: Sequence[str], base: str, league: League) -> str:
 
 def command_in(asset: str) -> list[str]:
     """The command, with its program's path as it is in the scratch folder."""
-    return list(json.loads((asset_folder(asset) / LAUNCH_FILE).read_bytes())["command"])
+    return list(json.loads(asset_file(asset, LAUNCH_FILE))["command"])
 
 
 def _argument(word: str, base: str, league: League, program: str | None) -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import asset_file
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
 
@@ -19,7 +19,7 @@ class Launch(NamedTuple):
 
     @classmethod
     def of(cls, asset: str) -> "Launch":
-        return cls(**json.loads((asset_folder(asset) / LAUNCH_FILE).read_bytes()))
+        return cls(**json.loads(asset_file(asset, LAUNCH_FILE)))
 
     def arguments(
         self, options: dict[str, Any], step_s: float

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import onnx
 
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import asset_file
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import Submission
@@ -69,7 +69,7 @@ def lift(submission: Submission, vehicles: Mapping[str, Vehicle] | None = None) 
     files, file, _ = find_checkpoint(submission.open(), entry.checkpoint)
     stated = instructions_for(files, file, entry.options).metadata
     stated = with_its_trainers_defaults(stated, source)
-    graph = onnx.ModelProto.FromString((asset_folder(asset) / GRAPH_FILE).read_bytes())
+    graph = onnx.ModelProto.FromString(asset_file(asset, GRAPH_FILE))
     description = in_plain_form(graph, source)
     metadata = metadata_of(description, stated)
     if metadata is None and entrant.speed_scale != 1:

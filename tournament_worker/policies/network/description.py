@@ -9,7 +9,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import asset_file
 from tournament_worker.base.section import Section
 from tournament_worker.policies.scan_options import ScanOptions
 from tournament_worker.policies.states import ODOMETRY_KEY
@@ -193,7 +193,7 @@ class Description(Section):
 
 
 def read_description(asset: str) -> Description:
-    return Description.model_validate_json((asset_folder(asset) / DESCRIPTION_FILE).read_bytes())
+    return Description.model_validate_json(asset_file(asset, DESCRIPTION_FILE))
 
 
 def feeds_misfit(feeds: Iterable[Feed], vehicle: Vehicle) -> str | None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from tournament_worker.base.arrays import Ints, Table
-from tournament_worker.base.cache import asset_folder
+from tournament_worker.base.cache import opened_asset
 from tournament_worker.policies.network.controls import decode
 from tournament_worker.policies.network.description import read_description
 from tournament_worker.policies.network.feeds import Feeder, Tensor
@@ -21,8 +21,9 @@ _FAILED = Fault("the network failed on its observation")
 class NetworkPolicy(Policy):
     def __init__(self, asset: str, vehicle: Vehicle, device: str) -> None:
         self._description = read_description(asset)
-        graph = asset_folder(asset) / self._description.graph_file
-        self._session = Session(graph, self._description, device)
+        with opened_asset(asset) as folder:
+            graph = folder / self._description.graph_file
+            self._session = Session(graph, self._description, device)
         self._feeder = Feeder(self._description.feeds, vehicle)
         self.memory = self._feeder.memory
 

@@ -103,7 +103,7 @@ class RayEngine:
             del orders[record.order.id]
             backlog.finished(record)
         if orders:
-            backlog.failed(orders.values(), outcome.simulator_failure)
+            backlog.failed(orders.values(), outcome.failure)
         return outcome.records
 
 

@@ -8,7 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tournament_worker.base.cache import has_asset, put_asset
-from tournament_worker.base.errors import DiskFullError, InputError, SimulatorError, TournamentError
+from tournament_worker.base.errors import (
+    DamagedCacheError,
+    DiskFullError,
+    InputError,
+    SimulatorError,
+    TournamentError,
+)
 from tournament_worker.base.processes import ONE_THREAD
 from tournament_worker.outputs import layout
 from tournament_worker.race.pairing import PastHeat
@@ -25,7 +31,7 @@ class Outcome:
     repeated: int = 0
     """How many of their decisions were not computed."""
     timed_out: list[str] = field(default_factory=list)
-    simulator_failure: str = ""
+    failure: str = ""
     """Why the other heats are unfinished."""
     error: TournamentError | None = None
     """A failure that racing again would not mend."""
@@ -41,7 +47,9 @@ def race_batch(job: Job, assets: dict[str, Any], variables: dict[str, str]) -> O
         _race(job, _shared_store(job.out), outcome)
     except SimulatorError as error:
         _runner().close()
-        outcome.simulator_failure = str(error)
+        outcome.failure = str(error)
+    except DamagedCacheError:  # The next task that needs the asset fetches it again.
+        outcome.failure = f"the cache of {socket.gethostname()} was damaged"
     except TournamentError as error:
         if isinstance(error, DiskFullError) and not job.alone:
             raced = {record.order.id for record in outcome.records}

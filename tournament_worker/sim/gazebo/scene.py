@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from tournament_worker.base.arrays import Floats, Table
-from tournament_worker.base.cache import asset_folder, put_asset
+from tournament_worker.base.cache import asset_folder, opened_asset, put_asset
 from tournament_worker.base.errors import InputError
 from tournament_worker.sim.gazebo.classic_world import classic_elements
 from tournament_worker.sim.gazebo.gui import gui_layout
@@ -75,7 +75,9 @@ def store_scene(
 def open_scene(
     server: Server, track: Track, path: Path, models: Sequence[str], topics: Sequence[str]
 ) -> None:
-    if not server.load("open_scene", str(path), models, topics):
+    with opened_asset(path.parent.name):
+        is_loaded = server.load("open_scene", str(path), models, topics)
+    if not is_loaded:
         raise InputError(
             f"Gazebo rejects the world {track.name}: "
             f"{server.first_error().rstrip('.')}. Correct it, or use simulator: builtin."
@@ -83,10 +85,11 @@ def open_scene(
 
 
 def _own_scenery(track: WorldTrack, files: dict[str, bytes]) -> list[Element]:
-    world = track.describe(bundle := Bundle(str(track.folder)))
-    if world.edition == "classic":
-        return classic_elements(track.mesh, files)
-    return modern_elements(bundle, world)
+    with opened_asset(track.asset):
+        world = track.describe(bundle := Bundle(str(track.folder)))
+        if world.edition == "classic":
+            return classic_elements(track.mesh, files)
+        return modern_elements(bundle, world)
 
 
 def _shell(world_spec: WorldSpec, body: int, files: dict[str, bytes]) -> Element:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
-from tournament_worker.base.cache import asset_folder, cache_folder, remembered
+from tournament_worker.base.cache import asset_folder, cache_folder, opened_asset, remembered
 from tournament_worker.base.parsing.npy import npy_bytes
 from tournament_worker.track.geometry import Track
 from tournament_worker.track.world.bundle import Bundle
@@ -25,14 +25,14 @@ class WorldTrack(Track):
 
     def __init__(self, waypoints: Floats, name: str, asset: str, edition: Edition | None) -> None:
         super().__init__(waypoints, name)
-        self._asset, self.edition = asset, edition
+        self.asset, self.edition = asset, edition
         self.folder = asset_folder(asset) / BUNDLE_FOLDER
         self._walls: dict[float, Floats] = {}
         self.forward = self
         """This world in its own direction. Both directions share its mesh."""
 
     def reversed(self) -> "WorldTrack":
-        other = WorldTrack(self.waypoints[::-1], self.name, self._asset, self.edition)
+        other = WorldTrack(self.waypoints[::-1], self.name, self.asset, self.edition)
         other.forward = self
         return other
 
@@ -40,24 +40,25 @@ class WorldTrack(Track):
         key = min(self.folder.glob("*/*.[wW][oO][rR][lL][dD]")).relative_to(self.folder)
         return read_description(bundle, key.as_posix(), self.edition)
 
-    def baked(self, bundle: Bundle) -> Path:
-        """The folder of the mesh's arrays. Messages name files as `bundle` locates them."""
+    def baked(self, bundle: Bundle) -> str:
+        """The asset of the mesh's arrays. Messages name files as `bundle` locates them."""
 
         def make() -> tuple[str, dict[str, bytes]]:
             from tournament_worker.track.world.bake import bake  # It is slow to load.
 
-            mesh = bake(bundle, self.describe(bundle), np.array(self.bounds))
+            with opened_asset(self.asset):
+                mesh = bake(bundle, self.describe(bundle), np.array(self.bounds))
             return "", {f"{name}.npy": npy_bytes(array) for name, array in mesh._asdict().items()}
 
-        memo = cache_folder("worlds") / f"{self._asset}-{self.edition}-{_code_digest()}"
-        return asset_folder(remembered(memo, make)[1])
+        memo = cache_folder("worlds") / f"{self.asset}-{self.edition}-{_code_digest()}"
+        return remembered(memo, make)[1]
 
     @functools.cached_property
     def mesh(self) -> Mesh:
         if self.forward is not self:
             return self.forward.mesh
-        folder = self.baked(Bundle(str(self.folder)))
-        return Mesh(*(np.load(folder / f"{name}.npy") for name in Mesh._fields))
+        with opened_asset(self.baked(Bundle(str(self.folder)))) as folder:
+            return Mesh(*(np.load(folder / f"{name}.npy") for name in Mesh._fields))
 
     def ground_z(self, x: float, y: float) -> float | None:
         """The height of the ground at a point, if it has any about as high as the cars."""
