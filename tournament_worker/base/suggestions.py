@@ -6,6 +6,11 @@ from collections.abc import Collection
 
 NEAR_MISS = 0.8
 """A likeness at which a word is taken for a typing error, and not for another word."""
+_WORD = re.compile(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
+_SLIP = 0.75
+"""The likeness of a short word to itself with one letter wrong."""
+_EASILY_FORGOTTEN = {"dr", "eval", "oa", "h2b", "is", "enable", "of", "max"}
+_EASILY_FORGOTTEN |= {"s", "m", "mps", "mps2", "deg", "rad", "hz", "kg"}
 
 
 def fold(word: str) -> str:
@@ -20,8 +25,41 @@ def closest(word: str, known: Collection[str], likeness: float = 0.6) -> str | N
     return by_fold[close[0]] if close else None
 
 
+def meant_key(key: str, known: Collection[str]) -> str | None:
+    """The known key of which this is a misspelling, and never one that merely looks like it.
+
+    Keys that differ in a whole word, as `NUMBER_OF_RESETS` and `NUMBER_OF_TRIALS` do, mean
+    different things. Only a prefix or a unit may be missing.
+    """
+    words = _words(key[:100])
+    vocabulary = {word for name in known for word in _words(name)}
+
+    def is_misspelt(name: str) -> bool:
+        unmatched = _words(name)
+        for word in words:
+            same = [word, f"{word}s", word.removesuffix("s")]
+            found = next((each for each in same if each in unmatched), None)
+            if not found and word not in vocabulary:
+                found = closest(word, unmatched, _SLIP)
+            if not found:
+                return sorted(fold(key)) == sorted(fold(name))  # The words may have run together.
+            unmatched.remove(found)
+        return _EASILY_FORGOTTEN.issuperset(unmatched)
+
+    return closest(key, list(filter(is_misspelt, known)), 0) if words else None
+
+
 def did_you_mean(word: str, known: Collection[str]) -> str:
     """A sentence, after a space, to end the message about an unknown name."""
     if meant := closest(word, known):
         return f" Did you mean {meant!r}?"
+    return choices(known)
+
+
+def choices(known: Collection[str]) -> str:
+    """A sentence, after a space, that lists the known names unless they are too many."""
     return f" Choose from: {', '.join(sorted(known))}." if 0 < len(known) <= 30 else ""
+
+
+def _words(key: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(key)]

@@ -9,7 +9,7 @@ from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.yaml_file import validate_tree
 from tournament_worker.base.parsing.yaml_text import parse_yaml
 from tournament_worker.base.suggestions import fold
-from tournament_worker.spec.deepracer.run_env import is_run_env
+from tournament_worker.spec.deepracer.env_file import is_env_file
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.reader import MAX_FILE_BYTES, TOP_LEVEL, read_tournament
 from tournament_worker.spec.tournament import Tournament
@@ -60,7 +60,7 @@ def default_tracks(vehicle: Vehicle) -> list[str]:
 def _read(file: str) -> Tournament:
     """Its entrants are passed over, and it need have none."""
     text = decode(read_file(file, MAX_FILE_BYTES), file)
-    tree = None if is_run_env(text) else parse_yaml(text, file)
+    tree = None if is_env_file(text) else parse_yaml(text, file)
     if not isinstance(tree, dict) or "worldname" in map(fold, tree):
         return read_tournament(file)
     rules = {

@@ -20,6 +20,8 @@ MAX_FIGURE = 1e12
 
 _COLUMNS = tuple(HEADER.strip().split(","))
 _FEWEST_COLUMNS = 16
+_UNITS = {"X": "m", "Y": "m", "track_len": "m", "yaw": "deg", "steer": "deg"}
+_UNITS |= {"tstamp": "s", "throttle": "m/s", "progress": "%"}
 _LOGGED_ROW = re.compile(r'SIM_TRACE_LOG: *(\d[^"\\\x00-\x1f]*)')
 """A row ends with its line, or where a colour code or the quoting of an exported log begins."""
 _ACTION_WITH_COMMA = re.compile(r"(\[ *[-+.\de]+ *),( *[-+.\de]+ *\])")
@@ -115,7 +117,8 @@ def _column(table: Delimited, *names: str) -> int:
 
 
 def _figures(table: Delimited, *names: str) -> Floats:
-    figures = table.numbers(_column(table, *names))
+    column, unit = _column(table, *names), _UNITS.get(names[0])
+    figures = table.measures(column, unit) if unit else table.numbers(column)
     wild = np.flatnonzero(np.abs(figures) > MAX_FIGURE)
     if len(wild):
         raise InputError(

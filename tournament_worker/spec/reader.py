@@ -8,8 +8,8 @@ from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.yaml_file import validate_tree
 from tournament_worker.base.parsing.yaml_text import parse_yaml
 from tournament_worker.base.suggestions import fold
+from tournament_worker.spec.deepracer.env_file import is_env_file, read_env_file
 from tournament_worker.spec.deepracer.parameters import Parameters
-from tournament_worker.spec.deepracer.run_env import is_run_env, read_run_env
 from tournament_worker.spec.deepracer.translate import translate
 from tournament_worker.spec.entrant import WrittenEntrant
 from tournament_worker.spec.rounds import round_trees
@@ -62,8 +62,8 @@ def import_settings(location: str) -> dict[str, Any]:
 def _parse(location: str) -> dict[str, Any] | Parameters:
     """Parse a tournament file or DeepRacer's settings. The content decides, not the name."""
     text = decode(read_file(location, MAX_FILE_BYTES), location)
-    if is_run_env(text):
-        return read_run_env(text, location)
+    if is_env_file(text):
+        return read_env_file(text, location)
     tree = parse_yaml(text, location)
     if not isinstance(tree, dict):
         raise InputError(

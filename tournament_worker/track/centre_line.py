@@ -16,17 +16,25 @@ from tournament_worker.track.waypoints import (
 )
 
 COLUMNS = (
-    ("x_m", "x", "x_ref_m"),
-    ("y_m", "y", "y_ref_m"),
-    ("w_tr_right_m", "w_tr_right", "w_right_m", "width_right_m", "width_right", "right_width"),
-    ("w_tr_left_m", "w_tr_left", "w_left_m", "width_left_m", "width_left", "left_width"),
+    ("x_m", "x", "x_ref_m", "x_ref"),
+    ("y_m", "y", "y_ref_m", "y_ref"),
+    (
+        "w_tr_right_m",
+        "w_tr_right",
+        "w_right_m",
+        "w_right",
+        "width_right_m",
+        "width_right",
+        "right_width",
+    ),
+    ("w_tr_left_m", "w_tr_left", "w_left_m", "w_left", "width_left_m", "width_left", "left_width"),
 )
 """The accepted names of each column, in the order of a file without a header."""
 
 
 def read_centre_line(content: bytes, source: str, meant_open: bool) -> Floats:
     table = read_delimited(content, source)
-    rows = np.column_stack([table.numbers(column) for column in _columns(table)])
+    rows = np.column_stack([table.measures(column, "m") for column in _columns(table)])
     check_numbers(rows, source)
     if is_pose_log(rows):
         raise InputError(

@@ -28,6 +28,15 @@ DR_H2B_NUMBER_OF_BOT_CARS=3
 DR_H2B_IS_LANE_CHANGE=True
 DR_H2B_UPPER_LANE_CHANGE_TIME=4.5
 """
+ROBOMAKER_ENV = """\
+AWS_SECRET_ACCESS_KEY=hunter2
+export WORLD_NAME=oval
+ROS_AWS_REGION=us-east-1
+STAMP=`date`
+MODEL_S3_BUCKET=club
+MODEL_S3_PREFIX=models/ada/
+DISPLAY_N=:0
+"""
 EVALUATION = """\
 WORLD_NAME: oval
 MODEL_S3_BUCKET: club
@@ -232,6 +241,17 @@ def test_warnings(read, caplog, text, warning):
         (RUN_ENV + "DR_ENABLE_DOMAIN_RANDOMISATION=True", "Did you mean DR_ENABLE_DOMAIN_RANDOMIZ"),
         (RUN_ENV + "DR_EVAL_NUMBER_OF_TRAILS=3", "Did you mean DR_EVAL_NUMBER_OF_TRIALS?"),
         (RUN_ENV + "EVAL_NUMBER_OF_TRIALS=3", "Did you mean DR_EVAL_NUMBER_OF_TRIALS?"),
+        (RUN_ENV + "DR_EVAL_NUMBER_OF_CRASHES=3", "CRASHES is not known. Remove it"),
+        (RUN_ENV + "DR_H2B_NUMBER_OF_OBSTACLES=3", "OBSTACLES is not known. Remove it"),
+        (EVALUATION + "NUMBER_OF_RETRIES: 3", "RETRIES is not known. Remove it"),
+        (ROBOMAKER_ENV + "NUMBER_OF_TRAILS=3", "Did you mean NUMBER_OF_TRIALS?"),
+        (ROBOMAKER_ENV + "NUMBER_OF_TRIALS=$(nproc)", "line 8: NUMBER_OF_TRIALS needs a shell"),
+        (ROBOMAKER_ENV + "NUMBER_OF_TRIALS=$LAPS", "uses $LAPS"),
+        (ROBOMAKER_ENV + "NUMBER_OF_TRIALS 3", "NUMBER_OF_TRIALS is not set as NAME="),
+        (ROBOMAKER_ENV + "A=1 NUMBER_OF_TRIALS=3", "a line of its own"),
+        ("WORLD_NAME=oval", "MODEL_S3_BUCKET is missing"),
+        ("MINIO_ACCESS_KEY=a\nGPU=1", "holds NAME=VALUE lines, but no DeepRacer job"),
+        ("DR_CLOUD=local\nDR_LOCAL_S3_BUCKET=club", "is a system.env"),
         (RUN_ENV + "DR_EVAL_LAPS=3", "line 12: DR_EVAL_LAPS is not known"),
         (RUN_ENV + "DR_EVAL_MAX_RESETS 100", "line 12: DR_EVAL_MAX_RESETS is not set as NAME="),
         (RUN_ENV + "DR_EVAL_MAX_RESETS: 100", "line 12: DR_EVAL_MAX_RESETS is not set as NAME="),
@@ -292,6 +312,24 @@ def test_the_command_runs_no_shell_and_leaks_no_secret(tmp_path, monkeypatch):
     assert "needs no importing" in tournament("import", tmp_path / "cup.yaml", status=2).stderr
 
 
+def test_the_simulators_own_variables_mean_what_they_do_in_its_yaml(read, caplog):
+    expected = read(EVALUATION + "NUMBER_OF_RESETS: 20")
+    assert read(ROBOMAKER_ENV + "NUMBER_OF_RESETS=20") == expected
+    assert "hunter2" not in caplog.text
+
+
+def test_a_file_that_serves_training_too_never_overwrites_its_metrics(read):
+    places = "METRICS_S3_BUCKET=club\nMETRICS_S3_OBJECT_KEY=m.json\n"
+    assert read(ROBOMAKER_ENV + places).deepracer.outputs[0].metrics == "s3://club/m.json"
+    training = "NUMBER_OF_EPISODES=9\nMODEL_METADATA_FILE_S3_KEY=custom/model_metadata.json"
+    assert read(ROBOMAKER_ENV + places + training) == read(EVALUATION)
+
+
+def test_the_early_name_for_the_resets_leaves_the_laps_alone(read):
+    race = read(RUN_ENV + "DR_EVAL_NUMBER_OF_RESETS=20").race
+    assert (race.max_resets, race.laps) == (20, 5)
+
+
 def test_a_container_names_its_file():
     environ = {"MODEL_S3_BUCKET": "club", "MODEL_S3_PREFIX": "job/", "S3_YAML_NAME": "cup.yaml"}
     assert job_from_environment(environ) == ("s3://club/job/cup.yaml", "s3://club/job/cup-results")
@@ -307,8 +345,9 @@ def test_a_container_names_its_file():
         RUN_ENV + "DR_RACE_TYPE=OBJECT_AVOIDANCE",
         RUN_ENV + "DR_RACE_TYPE=HEAD_TO_BOT",
         OLD_TOURNAMENT,
+        ROBOMAKER_ENV + 'NUMBER_OF_TRIALS=2\nOBJECT_POSITIONS="0.2,1;0.5,-1"',
     ],
-    ids=["obstacles", "bots", "tournament"],
+    ids=["obstacles", "bots", "tournament", "robomaker"],
 )
 @settings(max_examples=150)
 @given(data=st.data())

@@ -2,6 +2,7 @@
 
 Any of `,`, `;`, tab, `|` or spaces may separate the cells. Titles, comments, blank rows and empty
 columns are skipped; the header may itself be a `#` comment. Decimals may be written with a comma.
+Units may stand in a row of their own, or in brackets after each name.
 """
 
 import csv
@@ -13,11 +14,13 @@ import numpy as np
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.text import decode
+from tournament_worker.base.parsing.units import factor, is_row_of_units, split_unit
 
 DELIMITERS = "\t;|, "
 """In the order of preference: a file with semicolons may also hold commas, but not the reverse."""
 
 _SAMPLE_LINES = 200
+_HEAD_ROWS = 5
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")
 """A spreadsheet's `#DIV/0!` or `#N/A` is a damaged cell, not a comment to skip."""
 _NUMBER = re.compile(r"[+\-\u2212]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -32,10 +35,12 @@ class Delimited:
     """At least one. Cells are stripped, and a row may be longer or shorter than the header."""
     lines: list[int]
     """Each row's line in the file, from 1."""
+    units: tuple[str, ...] = ()
+    """The cells of its row of units, if it has one."""
 
     def find(self, *names: str) -> int | None:
         """The column with one of these names, whatever its letter case, spaces and punctuation."""
-        header = [_normalised(name) for name in self.header]
+        header = [_normalised(split_unit(name)[0]) for name in self.header]
         for name in names:
             if header.count(_normalised(name)) > 1:
                 raise InputError(f"{self.source} has two columns named {name}. Remove one.")
@@ -47,10 +52,25 @@ class Delimited:
         """A column's cells. A row that is too short gives empty text."""
         return [row[column] if column < len(row) else "" for row in self.rows]
 
+    def measures(self, column: int, unit: str) -> Floats:
+        """A column of numbers in `unit`, converted from whichever the file states."""
+        name = self._name(column)
+        stated = filter(None, (*self.units[column : column + 1], split_unit(name)[1]))
+        factors = {written: factor(written, unit) for written in stated}
+        if None in factors.values() or len(set(factors.values())) > 1:
+            raise InputError(
+                f"{self.source} gives {name[:80]} in {' and '.join(factors)[:80]}. "
+                f"Give it in {unit}, and write that as its unit."
+            )
+        with np.errstate(over="ignore"):
+            return self.numbers(column) * (next(iter(factors.values()), None) or 1.0)
+
+    def _name(self, column: int) -> str:
+        return self.header[column] if column < len(self.header) else f"column {column + 1}"
+
     def numbers(self, column: int) -> Floats:
         """A column in which every cell must be a number."""
-        cells = self.texts(column)
-        name = self.header[column] if column < len(self.header) else f"column {column + 1}"
+        cells, name = self.texts(column), self._name(column)
         width = len(self.header or self.rows[0])
         for line, row, cell in zip(self.lines, self.rows, cells, strict=True):
             if len(row) > width:
@@ -94,14 +114,19 @@ def read_delimited(content: bytes, source: str) -> Delimited:
     body = [(number, row) for number, row in rows[start:] if row and not _COMMENT.match(row[0])]
     if not body:
         raise InputError(f"{source} has no rows of numbers.")
-    header = _header([row for _, row in rows[:start]], body[0][1])
-    body = [(number, row) for number, row in body if row != header] or body  # Repeated headers.
+    above = [row for _, row in rows[:start]]
+    units = next((row for row in above[:-_HEAD_ROWS:-1] if is_row_of_units(row)), [])
+    header = _header([row for row in above if row != units], body[0][1])
+    body = [(number, row) for number, row in body if row not in (header, units)] or body  # Repeats.
+    if units[:1] == ["#"] and len(units) > len(body[0][1]):  # The comment mark became a cell.
+        units = units[1:]
     margin = min(_leading_empty_cells(row) for row in [header or body[0][1], body[0][1]])
     return Delimited(
         source,
         tuple(header[margin:]),
         [row[margin:] for _, row in body],
         [number for number, _ in body],
+        tuple(units[margin:]),
     )
 
 
@@ -124,7 +149,7 @@ def _is_data(row: list[str]) -> bool:
 
 
 def _is_damaged_data(row: list[str], below: list[str]) -> bool:
-    return len(row) == len(below) and bool(_NUMBER.fullmatch(row[0]))
+    return len(row) == len(below) and bool(_NUMBER.fullmatch(row[0])) and not is_row_of_units(row)
 
 
 def _is_pandas_header(row: list[str]) -> bool:

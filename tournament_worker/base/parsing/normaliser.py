@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.yaml_text import Scalar, typed
-from tournament_worker.base.suggestions import closest, fold
+from tournament_worker.base.suggestions import closest, fold, meant_key
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 Fields: TypeAlias = Mapping[str, Any]
@@ -138,9 +138,7 @@ class Normaliser:
             for model in _models(_kinds(annotation)):
                 elsewhere = {name: f"{section}.{name}" for name in fields_of(model)} | elsewhere
         known = elsewhere | {name: name for name in fields}
-        longer = (name for name in known if len(written) > 3 and name.startswith(written.lower()))
-        meant = closest(written, known, 1) or closest(written, fields, 0.7)
-        meant = meant or closest(written, known, 0.7) or next(longer, None)
+        meant = closest(written, known, 1) or meant_key(written, known)
         return f"Did you mean {known[meant]}?" if meant else f"The keys here: {', '.join(fields)}."
 
     def _refusal(self, place: Place, problem: str) -> InputError:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tournament_worker.base.parsing.normaliser import KeyPath, Place
-from tournament_worker.base.suggestions import closest, did_you_mean
+from tournament_worker.base.suggestions import choices, closest, meant_key
 
 Locate: TypeAlias = Callable[[KeyPath], tuple[Place, KeyPath]]
 """Splits an error's path into the deepest place that the input has, and the steps beyond it."""
@@ -44,13 +44,17 @@ def describe_errors(
             else:
                 found[(*place.path, rest[-1])] = f"{where} needs the key {rest[-1]}."
         elif details["type"] == "extra_forbidden":
-            hint = did_you_mean(place.name, top_keys) if len(details["loc"]) == 1 else ""
+            hint = _hint(place.name, top_keys) if len(details["loc"]) == 1 else ""
             found[place.path] = f"{where} is an unknown key.{hint}"
         elif place.path not in found or details["type"] == "value_error":
             found[place.path] = where + _problem(details)
     # A union has an error for each alternative. The one that got furthest in is meant.
     outer = {path[:length] for path in found for length in range(len(path))}
     return [line for path, line in found.items() if path not in outer]
+
+
+def _hint(key: str, known: Collection[str]) -> str:
+    return f" Did you mean {meant!r}?" if (meant := meant_key(key, known)) else choices(known)
 
 
 def _problem(details: ErrorDetails) -> str:
@@ -64,10 +68,10 @@ def _problem(details: ErrorDetails) -> str:
     if kind in ("too_short", "string_too_short"):
         return " is empty." if not value else f" needs at least {context['min_length']} items."
     if kind == "literal_error":
-        choices = re.split(", | or ", context["expected"].replace("'", ""))
-        meant = closest(str(value), choices)
+        allowed = re.split(", | or ", context["expected"].replace("'", ""))
+        meant = closest(str(value), allowed)
         hint = f" Did you mean {meant}?" if meant else ""
-        return f" is {_shown(value)}; it must be one of {', '.join(choices)}.{hint}"
+        return f" is {_shown(value)}; it must be one of {', '.join(allowed)}.{hint}"
     if not details["msg"].startswith("Input should"):
         return f": {details['msg']}."
     expected = _EXPECTED.get(kind.partition("_")[0])

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.normaliser import Place
 from tournament_worker.base.parsing.yaml_text import Scalar
-from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
+from tournament_worker.base.suggestions import NEAR_MISS, closest, fold, meant_key
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,8 @@ class JobParameter:
     key: Scalar
     """As the user's file spells it."""
     values: tuple[str, ...]
+    problem: str | None = None
+    """Why its value is not known. It is refused only if something asks for it."""
 
 
 class Parameters:
@@ -60,8 +62,8 @@ class Parameters:
             parameters.put(key, key, *(texts if any(texts) else []))
         return parameters
 
-    def put(self, name: str, origin: Scalar, *values: str) -> None:
-        self._parameters[fold(name)] = JobParameter(origin, values)
+    def put(self, name: str, origin: Scalar, *values: str, problem: str | None = None) -> None:
+        self._parameters[fold(name)] = JobParameter(origin, values, problem)
 
     def assume(self, defaults: Mapping[str, str]) -> None:
         """Use these values for keys that are absent or empty."""
@@ -70,6 +72,8 @@ class Parameters:
     def get(self, name: str) -> JobParameter | None:
         """None if it is absent or empty, and no value is assumed."""
         self._asked.add(name)
+        if (written := self._parameters.get(fold(name))) and written.problem:
+            raise self.refusal(name, f"{written.problem}. Write the value itself.")
         return self._written(name) or self._defaults.get(name)
 
     def items(self, name: str) -> tuple[str, ...]:
@@ -80,7 +84,8 @@ class Parameters:
         """Refuse these keys if they are written but blank: the user hardly meant the default."""
         for name in names:
             parameter = self._parameters.get(fold(name))
-            if parameter and parameter.key.line and not any(parameter.values):
+            is_blank = parameter and not (any(parameter.values) or parameter.problem)
+            if parameter and parameter.key.line and is_blank:
                 raise self.refusal(
                     name, "is empty. Give it a value, or remove it to get DeepRacer's default."
                 )
@@ -120,7 +125,7 @@ class Parameters:
                 meant = closest(parameter.key, known, NEAR_MISS)
                 is_typo = meant and meant in self._asked and not self._written(meant)
                 if is_typo or RULE_WORDS.search(parameter.key):
-                    raise self.refusal(name, misspelt(meant))
+                    raise self.refusal(name, misspelt(parameter.key, known))
                 self.warn(name, "is not known, and is ignored.")
 
     def where(self, key: Scalar) -> str:
@@ -136,10 +141,10 @@ class Parameters:
         return parameter.key if parameter else Scalar(name)
 
 
-def misspelt(meant: str | None) -> str:
-    return "is not known. " + (
-        f"Did you mean {meant}? If not, remove it." if meant else "Remove it."
-    )
+def misspelt(key: str, known: Collection[str]) -> str:
+    if meant := meant_key(key, known):
+        return f"is not known. Did you mean {meant}? If not, remove it."
+    return "is not known. Remove it, or find its name in docs/deepracer.md."
 
 
 def _text(item: object) -> str:

@@ -1,14 +1,13 @@
 """A DeepRacer-for-Cloud `run.env`, as the parameters that its evaluation would get."""
 
 import logging
-import os
 import re
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.yaml_text import Scalar
 from tournament_worker.base.suggestions import NEAR_MISS, closest, fold
 from tournament_worker.spec.deepracer.parameters import RULE_WORDS, Parameters, misspelt
-from tournament_worker.spec.deepracer.shell_variables import Variable, read_variables
+from tournament_worker.spec.deepracer.shell_variables import Variable
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +85,7 @@ _IGNORED = re.compile(
     r"|.*_((CAR|DISPLAY|RACER|MODEL)_NAME|COLOU?R|BODY_SHELL_TYPE|DEBUG_REWARD|RTF)$"
 )
 """Variables that resemble race rules, but only affect training, appearance or running speed."""
+_OF_THE_SYSTEM = {"DR_CLOUD", "DR_DOCKER_STYLE", "DR_ROBOMAKER_IMAGE", "DR_SIMAPP_VERSION"}
 _RETIRED = {
     "DR_EVAL_ENABLE_RESETS": "DR_EVAL_MAX_RESETS=10000",
     "DR_OA_PSEUDO_RANDOMIZE_OBSTACLE_LOCATIONS": "DR_OA_RANDOMIZE_OBSTACLE_LOCATIONS=True",
@@ -100,13 +100,8 @@ _MAY_BE_EMPTY = {
 }
 
 
-def is_run_env(text: str) -> bool:
-    return bool(re.search(r"^[ \t]*(export[ \t]+)?DR_\w+[ \t]*=", text, re.MULTILINE | re.I))
-
-
-def read_run_env(text: str, source: str) -> Parameters:
-    outside = {name: value for name, value in os.environ.items() if name.startswith("DR_")}
-    return _RunEnv(read_variables(text, source, outside), source).parameters()
+def run_env_parameters(variables: dict[str, Variable], source: str) -> Parameters:
+    return _RunEnv(variables, source).parameters()
 
 
 class _RunEnv:
@@ -121,6 +116,11 @@ class _RunEnv:
         self._warned: set[str] = set()
 
     def parameters(self) -> Parameters:
+        if "DR_WORLD_NAME" not in self._variables and self._variables.keys() & _OF_THE_SYSTEM:
+            raise InputError(
+                f"{self._parameters.source} is a system.env, which describes a machine and no "
+                "race. Name the run.env beside it, which has DR_WORLD_NAME."
+            )
         self._refuse_misspellings()
         if not self._value("DR_WORLD_NAME"):
             raise self._refusal("DR_WORLD_NAME", "is missing or empty. Name the track.")
@@ -235,7 +235,7 @@ class _RunEnv:
                 meant = closest(name, _KNOWN, NEAR_MISS)
                 words = RULE_WORDS.search(name) and (meant or name.startswith("DR_"))
                 if words or _RULE_PREFIX.match(name) or (meant and meant not in self._variables):
-                    raise self._refusal(name, misspelt(meant))
+                    raise self._refusal(name, misspelt(name, _KNOWN))
 
     def _refusal(self, name: str, problem: str) -> InputError:
         return InputError(f"{self._parameters.where(self._key(name))} {problem}")

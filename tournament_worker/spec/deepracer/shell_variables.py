@@ -14,8 +14,9 @@ from tournament_worker.base.parsing.yaml_text import Scalar
 MAX_VALUE_CHARACTERS = 10_000
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=(.*)", re.IGNORECASE | re.ASCII)
-_SETTING = re.compile(r"\bDR[_-][\w-]+", re.IGNORECASE)
-_SECOND_ASSIGNMENT = re.compile(r"[;\s](DR_\w+)=", re.IGNORECASE)
+_SETTING = re.compile(r"\b(?i:DR)[_-][\w-]+|^[A-Z0-9]+(_[A-Z0-9]+)+(?=\s*:|\s+\S+$)")
+_SECOND_ASSIGNMENT = re.compile(r"[;\s]((?:DR|NUMBER_OF|WORLD|MODEL_S3)_\w+)=", re.IGNORECASE)
+_OF_A_PATH = ("_DIR", "_PREFIX", "WORLD_NAME")
 _SHELL_LOGIC = re.compile(r"(source|\.|if|case|for|while|eval)\s.*[/$;.]\S")
 _PIECE = re.compile(
     r"""\\(?P<escaped>.)
@@ -53,7 +54,7 @@ def read_variables(text: str, source: str, outside: Mapping[str, str]) -> dict[s
             _check_other_line(line, variables, where)
             continue
         name = match[1].upper()
-        expansion = _Expansion(variables, where)
+        expansion = _Expansion(variables, where, is_path=name.endswith(_OF_A_PATH))
         value = expansion.expand(match[2]).strip()
         if another := _SECOND_ASSIGNMENT.search(value):
             raise InputError(f"{where}: give {another[1][:100]} a line of its own.")
@@ -75,8 +76,8 @@ def _check_other_line(line: str, variables: Mapping[str, Variable], where: str) 
 
 
 class _Expansion:
-    def __init__(self, variables: Mapping[str, Variable], where: str) -> None:
-        self._variables, self._where = variables, where
+    def __init__(self, variables: Mapping[str, Variable], where: str, *, is_path: bool) -> None:
+        self._variables, self._where, self._is_path = variables, where, is_path
         self.problem: str | None = None
         self.unset: str | None = None
 
@@ -101,6 +102,8 @@ class _Expansion:
 
     def _expand_piece(self, match: re.Match[str], *, in_quotes: bool) -> str:
         if escaped := match["escaped"]:
+            if self._is_path and (escaped.isalnum() or escaped in "._"):
+                return match[0]  # A shell would run two folders' names together.
             return escaped if not in_quotes or escaped in '$`"\\' else match[0]
         if match["command"]:
             self.problem = "needs a shell to work out, and none is run"
