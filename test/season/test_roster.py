@@ -1,5 +1,7 @@
 """Rosters, as people and course platforms save them."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from tournament_worker.base.errors import InputError
@@ -41,10 +43,42 @@ def listed(content):
         "Ada Lovelace,0071,Student\nZoë Li,0072,Student",
         "Opiskelija,Numero\nAda Lovelace,0071\nZoë Li,0072",
         "Opiskelija,ID\nAda Lovelace,0071\nZoë Li,0072",
+        'Name;ID;Notes\nAda Lovelace;0071;"late,";\nZoë Li;0072',
+        f"name,id,notes\nAda Lovelace,0071,{'so on ' * 999}\nZoë Li,0072{',' * 16_000}",
+        "name,id,ID\nAda Lovelace,0071,0071\nZoë Li,0072,0072",
+        # Canvas without the right to see SIS IDs, then Moodle in German and in French.
+        'Student,ID,SIS User ID\nAda Lovelace,0071,\nZoë Li,0072,\n"Student, Test",0099,',
+        "Vorname,Nachname,ID-Nummer,Abteilung\nAda,Lovelace,0071,\nZoë,Li,0072,",
+        "Prénom;Nom de famille;Numéro d'identification\nAda;Lovelace;0071\nZoë;Li;0072",
+        # Google Forms, then Microsoft Forms.
+        "Timestamp,Email Address,What is your name?,What's your student ID?\n"
+        "1/12/2026 9:30:00,a@example.edu,Ada Lovelace,0071\n"
+        "1/13/2026 9:30:00,z@example.edu,Zoë Li,0072",
+        "Id,Completion time,Email,Name,Your name,Campus ID\n"
+        "1,1/12/26 9:30:00,anonymous,,Ada Lovelace,0071\n2,1/12/26 9:31:00,anonymous,,Zoë Li,0072",
     ],
+    ids=lambda content: repr(content)[:60],
 )
 def test_every_form_gives_the_same_students(content):
     assert listed(content) == [("Ada Lovelace", "0071"), ("Zoë Li", "0072")]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%d-%m-%Y", "%d %b %Y", "%d-%b-%y", "%B %d, %Y"),
+        *("%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %I:%M:%S %p GMT+1", "%H:%M"),
+    ],
+)
+def test_a_date_is_neither_a_name_nor_an_id(form):
+    first, second = (datetime(2026, 1, day, day, tzinfo=UTC).strftime(form) for day in (12, 13))
+    content = f"Aikaleima;Nimi;Numero\n{first};Ada Lovelace;0071\n{second};Zoë Li;0072"
+    assert listed(content) == listed(PLAIN)
+
+
+def test_a_second_row_may_add_a_students_team():
+    students = read_roster(b"name,id,team\nAda,1,\nBo,2,Red\nAda,1,Blue\nBo,2,red", "roster.csv")
+    assert [(one.name, one.hand_in) for one in students] == [("Ada", "Blue"), ("Bo", "Red")]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +95,8 @@ def test_every_form_gives_the_same_students(content):
         ("Ada,\nBo,2\nCy,3\n", [("Ada", ""), ("Bo", "2"), ("Cy", "3")]),
         ("Ada,n/a\nBo,2\nCy,3\n", [("Ada", ""), ("Bo", "2"), ("Cy", "3")]),
         ("Ada;1.155.001\nBo;1 155 002\n", [("Ada", "1.155.001"), ("Bo", "1 155 002")]),
+        ("Ada,21-1-0345\nBo,21-1-0346\n", [("Ada", "21-1-0345"), ("Bo", "21-1-0346")]),
+        ("Name,ID number,Email\nAda,,a@example.edu\n", [("Ada", "a@example.edu")]),
         ("team\nRed\n", [("Red", "")]),
     ],
 )
@@ -74,7 +110,13 @@ def test_a_name_or_an_id_may_be_missing(content, students):
         (None, "does not exist"),
         (b"", "lists nobody"),
         (b"name,id\n", "lists nobody"),
-        (b"PK\x03\x04\0\0", "not a UTF-8 text file"),
+        (b"PK\x03\x04\0\0", "is a workbook. Save its sheet of students as CSV"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "is a workbook"),
+        (b'[{"name": "Ada", "id": 1},\n{"name": "Bo", "id": 2}]', "is JSON"),
+        (b"name,name,id\nAda,Lovelace,1\n", "has two columns headed 'name'"),
+        (b"name,id\nAda,1\nBo,#REF!\n", "line 3: #REF! is a formula that failed"),
+        (b"name,id,team\nAda,1,Red\nAda,1,Blue\n", "line 3: 'Ada' has the hand-in 'Blue', but"),
+        (b'Ada,"1\nBo,2\n', "line 1: a quotation mark is never closed"),
         (PLAIN.encode("cp1252"), "line 3: this is not UTF-8"),
         (b"name,id\nAda,1\nBo,1\n", "line 3: 'Bo' has the ID '1', like 'Ada' on line 2"),
         (b"Ada,1.16E+11\nBo,1.17E+11\n", "line 1: a spreadsheet has turned an ID into 1.16E"),

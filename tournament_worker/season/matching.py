@@ -111,7 +111,7 @@ def _spellings(name: str) -> set[str]:
     return {
         "".join(parts[start:] + parts[:start])
         for parts in (words(name), words(written_out))
-        for start in range(len(parts))
+        for start in range(len(parts))[:12]
     }
 
 

@@ -1,23 +1,21 @@
 """The list of everyone who should hand in, as people and course platforms save it."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.delimited import DELIMITERS
-from tournament_worker.base.parsing.text import decode
 from tournament_worker.season.names import alike, words
-from tournament_worker.season.roster_columns import Columns, Rows, as_id, by_content, by_heading
+from tournament_worker.season.roster_columns import Columns, as_id, by_content, by_heading
+from tournament_worker.season.roster_rows import MAX_CHARACTERS, Rows, read_rows
 from tournament_worker.storage.locations import join, read_file
 
-_LIMIT_BYTES = 16 * 2**20
+MAX_BYTES = 8 * 2**20
 _TITLE_ROWS = 20
-_REMARKS = ("pointspossible", "total")
-"""Rows that are nobody. Canvas writes the first below its headings."""
+_REMARKS = ("pointspossible", "studenttest", "total")
+"""Rows that are nobody. Canvas writes the first two."""
 _ROUNDED = re.compile(r"\d[.,]\d+E[+-]?\d+", re.IGNORECASE)
+_FAILED_FORMULA = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
 
 
 @dataclass(frozen=True)
@@ -33,22 +31,19 @@ class Student:
 
 def load_roster(path: str, base: str) -> list[Student]:
     location = join(base, path)
-    return read_roster(read_file(location, _LIMIT_BYTES), location)
+    return read_roster(read_file(location, MAX_BYTES), location)
 
 
 def read_roster(content: bytes, source: str) -> list[Student]:
-    text = decode(content, source)
-    rows = max((_rows(text, mark, source) for mark in DELIMITERS.strip(" ")), key=_fit)
-    for line, row in rows:
-        if any(_runs_on(cell, text) for cell in row):
-            raise InputError(f"{source}, line {line}: a quotation mark is never closed. Remove it.")
+    rows = read_rows(content, source, _fit)
     if (start := _heading_row(rows)) is None:
         columns, body = by_content(rows)
     else:
-        columns, body = by_heading(rows[start][1]), _below(rows, start, source)
-        if not columns.names:
-            unknown = set(by_content(body)[0].names) - {*columns.ids, *columns.hand_ins}
-            columns = replace(columns, names=tuple(sorted(unknown)))
+        body = _below(rows, start, source)
+        columns = _headed(rows[start][1], body, source)
+    for line, row in body:
+        for column in columns.used:
+            _check_cell(_cell(row, column), f"{source}, line {line}")
     students = [one for line, row in body if (one := _student(line, row, columns))]
     if not students:
         raise InputError(
@@ -56,29 +51,6 @@ def read_roster(content: bytes, source: str) -> list[Student]:
             "student."
         )
     return _each_once(students, source)
-
-
-def _rows(text: str, delimiter: str, source: str) -> Rows:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows, line = [], 1
-    try:
-        for cells in reader:
-            filled = [cell.strip() for cell in cells if any(map(str.isalnum, cell))]
-            if filled and not filled[0].lower().startswith("sep=") and not _is_comment(filled):
-                rows.append((line, [cell.strip() for cell in cells]))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{source}, line {line}: this is not a table ({error}).") from error
-    return rows
-
-
-def _is_comment(cells: list[str]) -> bool:
-    return len(cells) == 1 and cells[0].startswith("# ")
-
-
-def _runs_on(cell: str, text: str) -> bool:
-    """Whether a quoted cell reaches the end of the file without being closed."""
-    return "\n" in cell and text.rstrip().endswith(cell)
 
 
 def _fit(rows: Rows) -> tuple[int, int]:
@@ -115,6 +87,36 @@ def _below(rows: Rows, start: int, source: str) -> Rows:
     return body
 
 
+def _headed(header: list[str], body: Rows, source: str) -> Columns:
+    """An empty column is passed over: platforms export one for each field that they know."""
+
+    def cells(column: int) -> list[str]:
+        return [_cell(row, column) for _, row in body]
+
+    filled = {column for _, row in body for column, cell in enumerate(row) if cell}
+    headings = [heading if column in filled else "" for column, heading in enumerate(header)]
+    columns, plain = by_heading(headings), list(map(alike, headings))
+    for column in columns.used:
+        twins = (c for c, heading in enumerate(plain) if heading == plain[column] and c != column)
+        if any(cells(twin) != cells(column) for twin in twins):
+            raise InputError(
+                f"{source} has two columns headed {header[column]!r:.60}. Remove or rename one."
+            )
+    if columns.names:
+        return columns
+    return replace(columns, names=tuple(sorted({*by_content(body)[0].names} - {*columns.used})))
+
+
+def _check_cell(cell: str, where: str) -> None:
+    if len(cell) > MAX_CHARACTERS:
+        raise InputError(
+            f"{where}: {cell[:40]!r}... is past the limit of {MAX_CHARACTERS} characters for a "
+            "name or an ID. Shorten it."
+        )
+    if _FAILED_FORMULA.fullmatch(cell):
+        raise InputError(f"{where}: {cell} is a formula that failed. Mend that cell.")
+
+
 def _student(line: int, row: list[str], columns: Columns) -> Student | None:
     name = _joined([_cell(row, column) for column in columns.names])
     ids = [as_id(_cell(row, column)) for column in columns.ids]
@@ -141,17 +143,26 @@ def _cell(row: Sequence[str], column: int) -> str:
 
 def _each_once(students: list[Student], source: str) -> list[Student]:
     """A student may be listed again, as for a second section. Two may not share an ID."""
-    first: dict[str, Student] = {}
+    first: dict[object, Student] = {}
     for one in students:
         if _ROUNDED.fullmatch(one.id):
             raise InputError(
                 f"{source}, line {one.line}: a spreadsheet has turned an ID into {one.id}. Format "
                 "that column as text, and save the file again."
             )
-        other = first.setdefault(one.id.casefold(), one) if one.id else one
+        key = one.id.casefold() or one.line
+        other = first.setdefault(key, one)
         if alike(other.name) != alike(one.name):
             raise InputError(
                 f"{source}, line {one.line}: {one.name!r:.60} has the ID {one.id!r:.60}, like "
                 f"{other.name!r:.60} on line {other.line}. Give each student an ID of their own."
             )
-    return [one for one in students if not one.id or first[one.id.casefold()] is one]
+        if one.hand_in and not other.hand_in:
+            first[key] = replace(other, hand_in=one.hand_in)
+        elif one.hand_in and alike(one.hand_in) != alike(other.hand_in):
+            raise InputError(
+                f"{source}, line {one.line}: {one.name or one.id!r:.60} has the hand-in "
+                f"{one.hand_in!r:.60}, but {other.hand_in!r:.60} on an earlier line. Remove the "
+                "row that no longer holds."
+            )
+    return list(first.values())

@@ -3,29 +3,44 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from tournament_worker.season.names import alike, words
+from tournament_worker.season.roster_rows import Rows
 
 # Each list is in the order of preference.
-_FULL = "fullname studentname name student names students participant displayname member 姓名"
+_FULL = (
+    "fullname studentname firstandlastname vorundnachname name student names students participant "
+    "displayname member 姓名"
+)
 _FIRST = "firstname firstnames givenname givennames forename first vorname prenom nombre"
 _LAST = "lastname surname familyname last nachname nom nomdefamille apellido apellidos"
 _ID = (
     "studentid studentnumber studentno sid sisuserid orgdefinedid idnumber matriculationnumber "
-    "matrikelnummer rollnumber rollno uin 学号 學號 id userid netid"
+    "matrikelnummer idnummer numerodidentification numerodeid rollnumber rollno uin 学号 學號 "
+    "id userid netid"
 )
-_LOGIN = "username sisloginid loginid login email emailaddress mail"
+_LOGIN = (
+    "username sisloginid loginid login email emailaddress mail emailadresse adressedecourriel "
+    "direcciondecorreo"
+)
 _HAND_IN = "handin entrant folder team teamname"
 
 _NOT_A_PERSON = ("course", "class", "section", "group", "team")
-_ID_LIKE = re.compile(r"[\w/.,+-]*\d[\w/.,+-]*|[\d\s]+")
+_QUESTION = re.compile(r"(?i)^(what.?s |what is |(please )?(enter|type|give) )?your ")
+"""How a form's heading begins, as in `What is your name?`."""
+_ID_LIKE = re.compile(r"(?=.*\d)[\w/.,+-]+|[\d\s]+")
+_DATE = re.compile(
+    r"""(?: (19|20)\d\d [-/.] [01]?\d [-/.] [0-3]?\d
+          | [0-3]?\d (?: [/.] [0-3]?\d [/.] (19|20)? | - [0-3]?\d - (19|20) ) \d\d
+          | [0-3]?\d \.? [\ -] [^\W\d]{3,9} [\ -] (19|20)?\d\d
+          | [^\W\d]{3,9} \ [0-3]?\d , \ (19|20)\d\d
+          | [0-2]?\d : \d\d (:\d\d)?
+        ) ([\ ,T].*)?""",
+    re.VERBOSE,
+)
 _WRAPPED = re.compile(r"""="(.*)"|['#](\w.*)|(\d+)\.0+""")
 """How exports keep a spreadsheet from taking an ID for a number, and how pandas writes one."""
 _NO_ID = ("", "na", "nan", "none", "null", "tbd", "unknown")
-
-Rows: TypeAlias = list[tuple[int, list[str]]]
-"""Each with its line in the file."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +52,12 @@ class Columns:
     hand_ins: tuple[int, ...] = ()
 
     @property
+    def used(self) -> tuple[int, ...]:
+        return (*self.names, *self.ids, *self.hand_ins)
+
+    @property
     def count(self) -> int:
-        return len(self.names) + len(self.ids) + len(self.hand_ins)
+        return len(self.used)
 
 
 def as_id(cell: str) -> str:
@@ -48,7 +67,9 @@ def as_id(cell: str) -> str:
 
 
 def by_heading(row: Sequence[str]) -> Columns:
-    headings = [alike(re.sub(r"\(.*\)", "", cell)) for cell in row]
+    headings = [alike(re.sub(r"\(.*\)", "", _QUESTION.sub("", cell))) for cell in row]
+    if "completiontime" in headings:  # Microsoft Forms numbers its responses under `ID`.
+        headings[0], row = "", ["", *row[1:]]
 
     def find(known: str) -> list[int]:
         return [headings.index(heading) for heading in known.split() if heading in headings]
@@ -70,6 +91,7 @@ def by_content(rows: Rows) -> tuple[Columns, Rows]:
     cells = [[row[c] for _, row in rows if c < len(row) and row[c]] for c in range(width)]
     # A section or a role is the same for many students, so it is neither a name nor an ID.
     varied = [c for c in range(width) if 2 * len(set(cells[c])) > max(len(rows), len(cells[c]))]
+    varied = [c for c in varied if not _mostly(cells[c], _DATE.fullmatch)]
     ids = [c for c in varied if _mostly(cells[c], _is_id)]
     ids.sort(key=lambda c: -len(cells[c][-1]))  # An ID is longer than a row's number or a mark.
     emails = [c for c in varied if _mostly(cells[c], lambda cell: "@" in cell)]
