@@ -10,7 +10,7 @@ from support.entrants import RECORDED, resolve_all, write_files, write_index
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.every_checkpoint import every_checkpoint
-from tournament_worker.policies.sources.files import open_model
+from tournament_worker.policies.sources.opening import open_model
 from tournament_worker.storage.locations import open_store
 
 GRAPH = (RECORDED / "first_version/model.pb").read_bytes()

@@ -16,8 +16,8 @@ from support.needs import ROOT
 
 from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.outputs.deepracer_job import _write
-from tournament_worker.policies.sources.files import open_model
 from tournament_worker.policies.sources.globs import is_glob
+from tournament_worker.policies.sources.opening import open_model
 from tournament_worker.spec.job import Job, use_s3_settings
 from tournament_worker.storage import s3_connection
 from tournament_worker.storage.locations import find_file, open_store, read_file

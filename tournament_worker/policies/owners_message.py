@@ -14,7 +14,7 @@ from tournament_worker.storage.locations import is_s3
 
 _ONE_CHECKPOINT = "tell the organiser which checkpoint is to race."
 _OWNERS_REMEDIES = {
-    r"does not exist\. Paths start at [^.]*\.": "has not arrived. Hand it in.",
+    r"does not exist\. (Paths start at [^.]*|Check the path)\.": "has not arrived. Hand it in.",
     r"^(cannot read .*?)\.?$": r"\1. Hand it in again.",
     r"Name the model's folder\.": "Hand in the model's whole folder.",
     r"Name one( of them, or enter them all with a glob)?\.": "Keep only the one that is to race.",
@@ -27,6 +27,7 @@ _OWNERS_REMEDIES = {
     r"Set checkpoint to one of them\.": f"Keep only one of them, or {_ONE_CHECKPOINT}",
     r"( holds no checkpoint \(.*)": r"\1 Hand in your trained model, or your code.",
     r"Run `git lfs pull` in its repository\.": "Run `git lfs pull`, and hand in the real file.",
+    r"Run `git annex get` in its repository\.": "Run `git annex get`, and hand in the real file.",
     r"but race\.sensors allows (.*)": r"but the rules allow \1 Make it drive without the others.",
     r"(the car has no sensor .*)": r"\1 Use only sensors that the car has.",
     r"It ran confined: see \S+": "In a race it gets only its own files, and no network.",

@@ -16,15 +16,15 @@ from tournament_worker.policies.sources.every_checkpoint import (
     every_checkpoint,
     is_all,
 )
-from tournament_worker.policies.sources.files import ModelFiles, inner_archive, open_model
+from tournament_worker.policies.sources.files import ModelFiles
 from tournament_worker.policies.sources.globs import expand, fixed_part, is_glob
 from tournament_worker.policies.sources.league import League, canonical
 from tournament_worker.policies.sources.names import default_name, namesake
+from tournament_worker.policies.sources.opening import inner_archive, open_model
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.tournament import MAX_ENTRANTS
 from tournament_worker.storage.locations import join
 
-_NESTING_LIMIT = 2
 _SUFFIXES = (*archives.SUFFIXES, *(suffix for kind in KINDS for suffix in kind.suffixes))
 
 
@@ -159,14 +159,13 @@ def opened(submission: Submission) -> tuple[PolicyKind, Submission]:
     if file := files.named:
         named = (kind for kind in KINDS if file.lower().endswith(kind.suffixes))
         return next(named, KINDS[-1]), _with(submission, files)
-    for nesting in range(_NESTING_LIMIT + 1):
+    while True:
         submission = _with(submission, files)
         if kind := next((kind for kind in KINDS if kind.takes_folder(submission)), None):
             return kind, submission
-        if nesting == _NESTING_LIMIT or not (inner := inner_archive(files)):
-            break
+        if files.unpacked or not (inner := inner_archive(files)):
+            return KINDS[-1], submission
         files = inner
-    return KINDS[-1], submission
 
 
 def _with(submission: Submission, files: ModelFiles) -> Submission:

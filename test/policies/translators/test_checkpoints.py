@@ -15,7 +15,8 @@ from support.racing import order_of, race
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.assumptions import assumptions
-from tournament_worker.policies.sources.files import NotReadyError, open_model
+from tournament_worker.policies.sources.files import NotReadyError
+from tournament_worker.policies.sources.opening import open_model
 from tournament_worker.policies.sources.tensorflow_files import read_checkpoint
 from tournament_worker.policies.translators.checkpoint.variables import Variables
 from tournament_worker.storage.locations import open_store

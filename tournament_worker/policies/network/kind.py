@@ -32,6 +32,7 @@ from tournament_worker.policies.sources.files import (
     WEIGHT_SUFFIXES,
     ModelFiles,
 )
+from tournament_worker.policies.sources.formats import Format, format_of, require_model
 from tournament_worker.policies.translators.request import Request
 from tournament_worker.vehicles.library import BUILT_IN, DEFAULT, builtin_vehicle
 from tournament_worker.vehicles.vehicle import Vehicle
@@ -39,7 +40,6 @@ from tournament_worker.vehicles.vehicle import Vehicle
 TRANSLATOR_VERSION = 7
 """Raise it whenever a translator's output changes, so that caches forget the old one."""
 _RLLIB_PARAMS = "params.json"
-_TORCH_SUFFIXES = (".pt", ".pth")
 
 
 def _resolve(submission: Submission) -> list[Entrant]:
@@ -51,7 +51,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
         sb3_checkpoints.statistics_beside(files, file) if is_sb3 else _rllib_params(files, file)
     )
     metadata, options, car, edition = instructions_for(files, file, entry.options)
-    is_torch = file.lower().endswith(_TORCH_SUFFIXES) and not is_sb3
+    is_torch = format_of(weights, file) is Format.TORCH and not is_sb3
     if is_torch and states_wiring(options) and (found := files.beside(file, METADATA_FILE)):
         params = parse_json(files.read(found, TEXT_LIMIT_BYTES), files.label(found))
     request = Request(files.label(file), weights, metadata, options, external, params)
@@ -134,15 +134,16 @@ def _weights(files: ModelFiles, file: str) -> tuple[bytes, dict[str, bytes]]:
     """The weights, and the other files that it takes to read them."""
     if file.endswith(tensorflow_files.SUFFIX) and not files.named:
         return tensorflow_files.read_checkpoint(files, file)
-    weights = files.read_weights(file)
+    weights = files.read(file)
+    found = require_model(weights, file, files.label(file))
     if data := sb3_checkpoints.unpacked_data(files, file):
-        return weights, {sb3_zips.DATA: files.read(data)}
-    return weights, _external_data(files, file, weights)
+        return weights, {sb3_zips.DATA: files.read_weights(data)}
+    return weights, _external_data(files, file, weights) if found is Format.ONNX else {}
 
 
 def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, bytes]:
     """The files in which an ONNX model keeps its weights, which must lie in its own folder."""
-    if not file.lower().endswith(".onnx") or b"location" not in weights:
+    if b"location" not in weights:
         return {}
     from tournament_worker.policies.translators.onnx_file import external_files, parse
 
@@ -154,7 +155,8 @@ def _external_data(files: ModelFiles, file: str, weights: bytes) -> dict[str, by
                 f"{files.label(file)} keeps external data at {location!r}, outside its folder. "
                 "Export it as one file."
             )
-        external[location] = files.read(name, MODEL_LIMIT_BYTES - sum(map(len, external.values())))
+        room_bytes = MODEL_LIMIT_BYTES - sum(map(len, external.values()))
+        external[location] = files.read_weights(name, room_bytes)
     return external
 
 

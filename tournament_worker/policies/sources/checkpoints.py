@@ -1,33 +1,54 @@
 """Finds the weights that `best`, `last` or a name stands for, at any depth of a model's files."""
 
+import itertools
 import posixpath
 import re
-from pathlib import PurePosixPath
+from collections import defaultdict
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
-from tournament_worker.policies.sources import sb3_checkpoints, sb3_zips
+from tournament_worker.policies.metadata import METADATA_FILE
+from tournament_worker.policies.sources import formats, mlagents_results, sb3_checkpoints, sb3_zips
+from tournament_worker.policies.sources.checkpoint_names import (
+    NUMBERED_GRAPH,
+    RLLIB_STATE,
+    STEP,
+    checkpoint_name,
+    checkpoint_number,
+    file_at,
+    file_of,
+    home_of,
+    latest,
+    numbers_in,
+)
 from tournament_worker.policies.sources.files import (
+    LISTED,
     TEXT_LIMIT_BYTES,
     WEIGHT_SUFFIXES,
     ModelFiles,
     NotReadyError,
     listing,
 )
+from tournament_worker.policies.sources.mlagents_results import (
+    earlier_exports,
+    is_one_behaviour,
+    without_trainer_states,
+)
 from tournament_worker.policies.sources.tensorflow_files import checkpoints, whole_checkpoints
 
 INDEX_FILE = "deepracer_checkpoints.json"
-_SUFFIXES = ("", *WEIGHT_SUFFIXES, sb3_zips.SUFFIX)
+_INDEXED_SUFFIXES = (".pb", ".ckpt", ".pt", ".pth")
 _COACH_FILE = ".coach_checkpoint"
 _POINTER_FILES = (_COACH_FILE, "checkpoint")
-_RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
 _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
-_NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
-_EXPORT = re.compile(r"(.+)-\d+\.onnx")
-"""ML-Agents saves `Kart/Kart-500.onnx`, with its trainer's state in `.pt` files beside it."""
-_ALGORITHM = re.compile(r"(a2c|td3|sb3)(?=.*\.zip$)", re.IGNORECASE)
-_STEP = re.compile(r"(^|/)(\d+)_Step-[^/]+$")
+_PUT_ASIDE = re.compile(r"(^|/)(old|backups?|bak)/", re.IGNORECASE)
+_MAY_BE_A_MODEL = re.compile(
+    r"(.*/)?[^/.]+|.*\.(py|bin|dat|model|weights|ckpt|h5|hdf5|keras|safetensors|ort|nn|sentis"
+    r"|gz|bz2|xz|zst|7z|rar)",
+    re.IGNORECASE,
+)
 
 
 class Checkpoint(NamedTuple):
@@ -42,33 +63,64 @@ def find_checkpoint(files: ModelFiles, wanted: str) -> Checkpoint:
         if _PART_OF_A_MODEL.search(files.named):
             raise InputError(f"{files.model} is only a part of a model. Name the model's folder.")
         return _choose_without_index(files, [files.named], wanted)
+    try:
+        return _in_the_models_folder(files, wanted)
+    except InputError:
+        if wanted.lower() in ("best", "last") or not (found := _anywhere(files, wanted)):
+            raise
+    if len(found) > 1:
+        raise InputError(
+            f"{files.model} has several checkpoints {wanted!r}: {listing(found)}. "
+            "Set checkpoint to one of them."
+        )
+    return Checkpoint(files, found[0], _full_name(files, found[0], checkpoint_name(found[0])))
+
+
+def _anywhere(files: ModelFiles, wanted: str) -> list[str]:
+    """The checkpoints that have this path, or this name in any folder but a backup's."""
+    weights = _weights_among(files, wanted)
+    saved = [*weights, *_without_graph(checkpoints(files.names), weights), *files.sb3_models]
+    if file := file_at(wanted, saved):
+        return [file]
+    if RLLIB_STATE in saved and file_of(wanted, [f"{files.own_name}/{RLLIB_STATE}"]):
+        return [RLLIB_STATE]
+    by_home = defaultdict(list)
+    for name in itertools.filterfalse(_PUT_ASIDE.search, saved):
+        by_home[home_of(name)].append(name)
+    return [file for names in by_home.values() if (file := file_of(wanted, names))]
+
+
+def _in_the_models_folder(files: ModelFiles, wanted: str) -> Checkpoint:
     if zips := _sb3_zips(files, wanted):
         return _choose_zip(files, zips, wanted)
     weights = _weights_among(files, wanted)
     unfrozen = _without_graph(checkpoints(files.names), weights)
     indexes = list(filter(_is_index, files.names))
+    mlagents_results.refuse_barracuda(files, weights)
     if not weights and not unfrozen and not indexes:
+        _refuse_other_forms(files)
         raise _no_model_error(files)
     folder = _model_folder(files, indexes, weights or unfrozen)
-    beside, unfrozen = ([n for n in names if _folder(n) == folder] for names in (weights, unfrozen))
+    beside, unfrozen = ([n for n in names if home_of(n) == folder] for names in (weights, unfrozen))
     which, whole = wanted.lower(), sorted({*unfrozen} & {*whole_checkpoints(files.names)})
     # A car archive keeps its best graph one folder below the trainer's other files.
     car_graph = posixpath.join(folder, "agent/model.pb")
-    wants_car_graph = not whole or which == "best" or _file_of(wanted, [car_graph])
+    wants_car_graph = not whole or which == "best" or file_of(wanted, [car_graph])
     if not beside and car_graph in weights and wants_car_graph:
         _refuse_last_unless_best(files, folder, wanted)
         return _choose_without_index(files, [car_graph], wanted)
     # Where nothing records the best checkpoint, a lone graph is the one that somebody exported.
-    takes_all = which == "last" and all(map(_NUMBERED_GRAPH.search, beside))
+    takes_all = which == "last" and all(map(NUMBERED_GRAPH.search, beside))
     candidates = (beside + whole if takes_all else beside) or whole or unfrozen
     name: str | None = wanted
     if which in ("best", "last"):
         name = _recorded_name(files, folder, which, candidates)
     if name is None:
         return _choose_without_index(files, candidates, wanted)
-    if file := _file_of(name, beside + unfrozen + _earlier_exports(beside, weights)):
+    earlier = earlier_exports(beside, weights)
+    if file := file_of(name, beside + unfrozen + earlier):
         return Checkpoint(files, file, _full_name(files, file, name))
-    raise _no_weights_error(files, folder, name, beside + whole)
+    raise _no_weights_error(files, folder, name, beside + whole + earlier, is_typed=name == wanted)
 
 
 def saved_checkpoints(files: ModelFiles) -> list[str]:
@@ -82,11 +134,11 @@ def saved_checkpoints(files: ModelFiles) -> list[str]:
     if not weights and not unfrozen:
         return []
     folder = _model_folder(files, list(filter(_is_index, files.names)), weights or unfrozen)
-    beside, unfrozen = ([n for n in names if _folder(n) == folder] for names in (weights, unfrozen))
+    beside, unfrozen = ([n for n in names if home_of(n) == folder] for names in (weights, unfrozen))
     car_graph = {posixpath.join(folder, "agent/model.pb")}.intersection(weights)
     if car_graph and not beside:
         return [*car_graph, *sorted({*unfrozen} & {*whole_checkpoints(files.names)})]
-    return [*beside, *unfrozen, *_earlier_exports(beside, weights)]
+    return [*beside, *unfrozen, *earlier_exports(beside, weights)]
 
 
 def _sb3_zips(files: ModelFiles, wanted: str) -> list[str]:
@@ -96,30 +148,18 @@ def _sb3_zips(files: ModelFiles, wanted: str) -> list[str]:
     if sb3_checkpoints.is_one_training(zips := files.sb3_models):
         return zips
     folder = _model_folder(files, [], zips)
-    return [name for name in zips if _folder(name) == folder]
+    return [name for name in zips if home_of(name) == folder]
 
 
 def _choose_zip(files: ModelFiles, zips: list[str], wanted: str) -> Checkpoint:
-    if file := sb3_checkpoints.usual_choice(zips, wanted) or _file_of(wanted, zips):
+    if file := sb3_checkpoints.usual_choice(zips, wanted) or file_of(wanted, zips):
         return Checkpoint(files, file, checkpoint_name(file))
     message = (
         f"{files.model} has no checkpoint {wanted!r}. It has "
         f"{listing(map(checkpoint_name, zips))}. Set checkpoint to one of them."
     )
-    raise InputError(message) if wanted.lower() in ("best", "last") else files.missing(message)
-
-
-def _earlier_exports(beside: list[str], weights: list[str]) -> list[str]:
-    """For ML-Agents' final `Kart.onnx`, the checkpoints in the folder `Kart` beside it."""
-    homes = {name.removesuffix(".onnx") for name in beside if name.endswith(".onnx")}
-    return [name for name in weights if _folder(name) in homes and _EXPORT.fullmatch(name)]
-
-
-def _without_trainer_states(weights: list[str]) -> list[str]:
-    """Drop the `.pt` files from each folder in which ML-Agents saves its checkpoints."""
-    exported = {_folder(name) for name in weights if _EXPORT.fullmatch(name)}
-    homes = exported & {_folder(n) for n in weights if posixpath.basename(n) == "checkpoint.pt"}
-    return [name for name in weights if not (name.endswith(".pt") and _folder(name) in homes)]
+    is_final = wanted.lower() in ("best", "last")
+    raise InputError(message) if is_final else _absent(files, "", wanted, zips, message)
 
 
 def _weights_among(files: ModelFiles, wanted: str) -> list[str]:
@@ -127,7 +167,7 @@ def _weights_among(files: ModelFiles, wanted: str) -> list[str]:
     names = files.names
     weights = sb3_checkpoints.without_optimisers(files, list(filter(_holds_weights, names)))
     if not wanted.lower().endswith(".pt"):
-        weights = _without_trainer_states(weights)
+        weights = without_trainer_states(weights)
     originals = [name for name in weights if not name.lower().endswith(".tflite")]
     is_named = wanted.lower().endswith(".tflite")
     return originals if (originals or whole_checkpoints(names)) and not is_named else weights
@@ -136,7 +176,7 @@ def _weights_among(files: ModelFiles, wanted: str) -> list[str]:
 def _without_graph(tensorflows: list[str], weights: list[str]) -> list[str]:
     """The TensorFlow checkpoints that have no `model_N.pb`, which would race in their place."""
     graphs = set(weights)
-    return [name for name in tensorflows if _STEP.sub(r"\1model_\2.pb", name) not in graphs]
+    return [name for name in tensorflows if STEP.sub(r"\1model_\2.pb", name) not in graphs]
 
 
 def _refuse_last_unless_best(files: ModelFiles, folder: str, wanted: str) -> None:
@@ -168,25 +208,8 @@ def _holds_weights(name: str) -> bool:
     base = posixpath.basename(name).lower()
     if base.endswith(".pkl"):
         is_sb3s = base.endswith("_steps.pkl")  # Statistics, or a replay buffer.
-        return (base.startswith("checkpoint") and not is_sb3s) or base == "algorithm_state.pkl"
+        return (base.startswith("checkpoint") and not is_sb3s) or base == RLLIB_STATE
     return base.endswith(WEIGHT_SUFFIXES)
-
-
-def _folder(name: str) -> str:
-    """The folder that holds a file, not counting the one RLlib makes for each checkpoint."""
-    folder = posixpath.dirname(name)
-    above, own = posixpath.split(folder)
-    return above if _RLLIB_FOLDER.fullmatch(own) else folder
-
-
-def checkpoint_name(file: str) -> str:
-    return file.removeprefix(_folder(file)).lstrip("/").split("/")[0]
-
-
-def checkpoint_number(file: str) -> int | None:
-    """12 for DeepRacer's `12_Step-3400.ckpt`. In other names it is the last number."""
-    numbers = _numbers(_ALGORITHM.sub("", checkpoint_name(file)))
-    return numbers[0 if _STEP.search(file) else -1] if numbers else None
 
 
 def _model_folder(files: ModelFiles, indexes: list[str], weights: list[str]) -> str:
@@ -195,14 +218,14 @@ def _model_folder(files: ModelFiles, indexes: list[str], weights: list[str]) -> 
     Deeper copies in the same entry (under `ada/`, for `ada/model`) are ignored. A model anywhere
     else is an error.
     """
-    folders = {_folder(name) for name in indexes or weights}
+    folders = {home_of(name) for name in indexes or weights}
     depths = {folder: folder.count("/") + bool(folder) for folder in folders}
     nearest = [folder for folder in folders if depths[folder] == min(depths.values())]
     if len(nearest) > 1:
         nearest = [folder for folder in nearest if folder == "model"] or nearest
     top = PurePosixPath(nearest[0])
     top = top.parent if top.name in ("model", "agent") else top
-    others = folders | {_folder(name) for name in weights if name.endswith(".pb")}
+    others = folders | {home_of(name) for name in weights if name.endswith(".pb")}
     other_models = {folder for folder in others if not PurePosixPath(folder).is_relative_to(top)}
     if len(nearest) > 1 or other_models:
         raise InputError(
@@ -246,60 +269,63 @@ def _newest(files: ModelFiles, pointers: list[str], weights: list[str]) -> str |
     DeepRacer's evaluation moves the pointer to the checkpoint it raced, which may be an old one.
     """
     for pointer in pointers:
-        line = files.read(pointer, TEXT_LIMIT_BYTES).decode("utf-8-sig", "replace").strip()
+        line = files.read_weights(pointer, TEXT_LIMIT_BYTES).decode("utf-8-sig", "replace").strip()
         quoted = re.search(r'"(.+)"', line)
-        if name := posixpath.basename(quoted[1] if quoted else line):
-            numbered = (f for f in weights if _NUMBERED_GRAPH.search(f) or _STEP.search(f))
-            return max([name, *map(checkpoint_name, numbered)], key=lambda each: _numbers(each)[:1])
+        if name := PureWindowsPath(quoted[1] if quoted else line).name:  # Either kind of slash.
+            numbered = (f for f in weights if NUMBERED_GRAPH.search(f) or STEP.search(f))
+            return max(
+                [name, *map(checkpoint_name, numbered)], key=lambda each: numbers_in(each)[:1]
+            )
     return None
-
-
-def _numbers(name: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d{1,18}", name)]
-
-
-def _file_of(name: str, weights: list[str]) -> str | None:
-    by_name = {checkpoint_name(file): file for file in weights}
-    stems = [name, name.removesuffix(".ckpt"), f"checkpoint-{name}"]
-    if number := re.fullmatch(r"(\d+)(_Step-[\d_-]+(\.ckpt)?)?", name):
-        stems += [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}", f"{name}.ckpt"]
-        steps = [known for known in by_name if known.startswith(f"{name}_Step-")]
-        stems += steps if len(steps) == 1 else []
-    spellings = (stem + suffix for stem in stems for suffix in _SUFFIXES)
-    if file := next((by_name[spelling] for spelling in spellings if spelling in by_name), None):
-        return file
-    numbered = [file for file in weights if str(checkpoint_number(file)) == name]
-    return numbered[0] if len(numbered) == 1 and name.isdecimal() else None
 
 
 def _full_name(files: ModelFiles, file: str, name: str) -> str:
     """`12_Step-3400.ckpt` for `12`, where the folder still has that checkpoint's other files."""
     if file.endswith(".ckpt"):
         return checkpoint_name(file)
-    start = posixpath.join(_folder(file), f"{name}_Step-")
+    start = posixpath.join(home_of(file), f"{name}_Step-")
     others = (posixpath.basename(other) for other in files.names if other.startswith(start))
     return next((other.partition(".ckpt")[0] + ".ckpt" for other in others), name)
 
 
 def _choose_without_index(files: ModelFiles, weights: list[str], wanted: str) -> Checkpoint:
     """Choose by file name, when nothing records which checkpoint is the best or the last."""
-    file = _file_of(wanted, weights)
-    numbered = [name for name in weights if re.search(r"\d", checkpoint_name(name))]
-    if file is None and wanted.lower() == "last" and len(numbered) == len(weights) > 1:
-        file = max(weights, key=lambda name: _numbers(checkpoint_name(name)))
-    if file is None and wanted.lower() in ("best", "last") and len(weights) == 1:
+    file = file_of(wanted, weights)
+    which = wanted.lower()
+    if file is None and which in ("best", "last") and len(weights) == 1:
         file = weights[0]
+    # ML-Agents records no best checkpoint, and its final export is a copy of the last.
+    if file is None and (which == "last" or (which == "best" and is_one_behaviour(files, weights))):
+        file = latest(weights)
     if file is not None:
         return Checkpoint(files, file, checkpoint_name(file))
     message = (
         f"{files.model} has no checkpoint {wanted!r}, and no {INDEX_FILE} that names one. "
         f"It has {listing(map(checkpoint_name, weights))}. Set checkpoint to one of them."
     )
-    is_final = files.named or any(name.endswith(".pkl") for name in weights)
-    raise InputError(message) if is_final else files.missing(message)
+    # Only a trainer that writes metadata and one of these kinds of weights may yet add an index.
+    may_get_one = all(name.endswith(_INDEXED_SUFFIXES) for name in weights) and any(
+        posixpath.basename(name).lower() == METADATA_FILE for name in files.names
+    )
+    raise files.missing(message) if may_get_one and not files.named else InputError(message)
 
 
-def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[str]) -> InputError:
+def _absent(
+    files: ModelFiles, folder: str, name: str, present: list[str], message: str
+) -> InputError:
+    """The error for a name that the user typed. It is worth a wait if a trainer may yet save it."""
+    if present and mlagents_results.has_ended(files, present):
+        return InputError(message)
+    number, reached = checkpoint_number(name), set(map(checkpoint_number, present)) - {None}
+    is_passed = any(number is None or number <= (other or 0) for other in reached)
+    if is_passed and (number is not None or is_one_behaviour(files, present)):
+        return files.not_yet(folder, message)
+    return files.missing(message)
+
+
+def _no_weights_error(
+    files: ModelFiles, folder: str, name: str, weights: list[str], is_typed: bool
+) -> InputError:
     others = [posixpath.basename(n) for n in files.names if posixpath.dirname(n) == folder]
     number = re.match(r"(\d+)_Step", name)
     frozen = any(other.endswith((".pb", ".ckpt.index", ".ckpt.meta")) for other in others)
@@ -313,7 +339,20 @@ def _no_weights_error(files: ModelFiles, folder: str, name: str, weights: list[s
         if weights
         else f"It has {listing(others)}. Add the file."
     )
-    return files.not_yet(folder, message) if frozen else files.missing(message)
+    if frozen:
+        return files.not_yet(folder, message)
+    return _absent(files, folder, name, weights, message) if is_typed else files.missing(message)
+
+
+def _refuse_other_forms(files: ModelFiles) -> None:
+    """Where no file has the name of weights, say what those are that may be meant as the model."""
+    for name in itertools.islice(filter(_MAY_BE_A_MODEL.fullmatch, files.names), LISTED):
+        content, label = files.read(name), files.label(name)
+        formats.refuse_foreign(content, name, label)
+        if (found := formats.format_of(content)) and found is not formats.Format.PICKLE:
+            raise InputError(
+                f"{label} is passed over for its name. Rename it to end in {found.value}."
+            )
 
 
 def _no_model_error(files: ModelFiles) -> InputError:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.sources.checkpoints import (
+from tournament_worker.policies.sources.checkpoint_names import (
+    STEP,
     checkpoint_name,
     checkpoint_number,
-    find_checkpoint,
-    saved_checkpoints,
+    numbers_in,
 )
+from tournament_worker.policies.sources.checkpoints import find_checkpoint, saved_checkpoints
 from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES, ModelFiles
 from tournament_worker.policies.sources.tensorflow_files import SUFFIX
 
@@ -50,7 +51,9 @@ def every_checkpoint(files: ModelFiles) -> list[Saved]:
     if files.named or (len(found) == 1 and not _BY_A_TRAINER.fullmatch(_stem(found[0]))):
         return [Saved("", checkpoint_name(found[0]))]
     numbers = [checkpoint_number(file) for file in found if _is_numbered(file)]
-    by_number = len(set(numbers)) == len(numbers)
+    # Where other numbers differ too, as a date's do, the last one says little.
+    others = {tuple(numbers_in(checkpoint_name(f))[:-1]) for f in found if not STEP.search(f)}
+    by_number = len(set(numbers)) == len(numbers) and len(others - {()}) <= 1
 
     def label(file: str) -> str:
         return str(checkpoint_number(file)) if by_number and _is_numbered(file) else _stem(file)

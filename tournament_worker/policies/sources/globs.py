@@ -21,6 +21,7 @@ from tournament_worker.policies.sources.files import (
     without_litter,
 )
 from tournament_worker.policies.sources.names import default_name
+from tournament_worker.policies.sources.opening import where_paths_start
 from tournament_worker.spec.tournament import MAX_ENTRANTS
 from tournament_worker.storage.locations import find_file, find_sizes, is_s3, join, open_store
 
@@ -31,6 +32,14 @@ _BESIDE_WEIGHTS = re.compile(
     r"|evaluations\.npz|.*monitor\.csv|.*(vec[-_]?norm|replay_buffer).*\.pkl",
     re.IGNORECASE,
 )
+_NOTES = re.compile(
+    r"[\W\d_]*(read[-_ ]?me|licen[cs]e|copying|(md5|sha\d+)sums)(\b[^.]*|_[^.]*)(\.\w\w)?"
+    r"(\.(txt|md|rst|rtf|pdf|docx?|odt|html?|1st))?"
+    r"|[\W\d_]*(notes?|instructions|rules|info|index|changelog|contributing|requirements|manifest"
+    r"|checksums|todo|submissions?)[\W\d_]*\.(txt|md|rst|rtf|pdf|docx?|odt|html?)",
+    re.IGNORECASE,
+)
+"""What an organiser or a course platform leaves among the hand-ins. No owner is in its name."""
 
 logger = logging.getLogger(__name__)
 
@@ -73,14 +82,16 @@ def expand(
     parts_of_others = _parts_of_others(root, [path for path in found if not found[path]])
     matches = []
     for path in without_litter(found.keys() - parts_of_others):
-        if not _is_the_leagues(
+        if not found[path] and _NOTES.fullmatch(posixpath.basename(path)):
+            logger.info("%s is no hand-in, and is passed over", fixed + path)
+        elif not _is_the_leagues(
             join(root, f"./{path}"), found[path], base, (around.out, around.roster)
         ):
             matches.append(path)
         if len(matches) > MAX_ENTRANTS:
             raise InputError(f"{model} is past the limit of {MAX_ENTRANTS} entrants. Narrow it.")
     if not matches:
-        raise InputError(f"{model} matches no model. Paths start at the tournament file's folder.")
+        raise InputError(f"{model} matches no model. {where_paths_start(model, base)}")
     matches = [match for match in matches if fixed + match not in without]
     has_files = not all(found[match] for match in matches)
     names = _names(fixed, pattern, matches, has_files, suffixes, around.forgives_case)

@@ -10,7 +10,7 @@ _GENERIC = {
 }
 _PACKING_OR_DOCUMENT = re.compile(
     r"(\.tar( ?\(\d+\)|[-_ ]\d+)?)?"  # A browser numbers a second download: `cy.tar (1).gz`.
-    r"\.(tar|gz|bz2|xz|zst|tgz|tbz2?|txz|zip|7z|rar|pdf|docx?|ipynb)$",
+    r"\.(tar|gz|gzip|lz4?|bz2|xz|zst|tgz|tbz2?|txz|zip|7z|rar|pdf|docx?|ipynb|nn|sentis)$",
     re.IGNORECASE,
 )
 

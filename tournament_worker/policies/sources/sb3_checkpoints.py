@@ -4,10 +4,9 @@ import posixpath
 import re
 from pathlib import PurePosixPath
 
-from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES, ModelFiles
-from tournament_worker.policies.sources.sb3_zips import DATA, NUMBERED, SUFFIX, WEIGHTS
+from tournament_worker.policies.sources.files import ModelFiles
+from tournament_worker.policies.sources.sb3_zips import BEST, DATA, NUMBERED, SUFFIX, WEIGHTS
 
-BEST = "best_model.zip"
 STATISTICS = re.compile(r".*vec[-_]?norm[^/]*\.pkl", re.IGNORECASE)
 _OTHER_STATES = re.compile(r".*\.optimizer\.pth|ent_coef_optimizer\.pth|pytorch_variables\.pth")
 
@@ -44,7 +43,7 @@ def unpacked_data(files: ModelFiles, file: str) -> str | None:
         return None
     folder = posixpath.dirname(file)
     data, version = (posixpath.join(folder, n) for n in (DATA, "_stable_baselines3_version"))
-    is_there = files.fetch(version, MODEL_LIMIT_BYTES) if files.named else version in files.names
+    is_there = files.has(version) if files.named else version in files.names
     return data if is_there else None
 
 
@@ -64,4 +63,4 @@ def statistics_beside(files: ModelFiles, file: str) -> str | None:
     usual += [f"{stem}/vecnormalize.pkl"] * (stem != file)  # As RL Zoo saves it.
     if found := NUMBERED.fullmatch(file):
         usual.append(f"{found[1]}_vecnormalize_{found[2]}_steps.pkl")
-    return next((name for name in usual if files.fetch(name, MODEL_LIMIT_BYTES) is not None), None)
+    return next((name for name in usual if files.has(name)), None)

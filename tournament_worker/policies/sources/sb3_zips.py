@@ -5,9 +5,11 @@ import re
 import zipfile
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.policies.sources import zips
 from tournament_worker.storage.refusals import check_size
 
 SUFFIX = ".zip"
+BEST = "best_model.zip"
 DATA, WEIGHTS = "data", "policy.pth"
 NUMBERED = re.compile(r"(.*)_(\d{1,18})_steps\.zip", re.IGNORECASE)
 """As `CheckpointCallback` names them."""
@@ -18,11 +20,7 @@ _FIRST_MEMBER = re.compile(rb"PK\x03\x04.{22}\x04\0..data", re.DOTALL)
 
 def is_saved_model(content: bytes) -> bool:
     """One that was cut short counts. One with added code or metadata is an archive."""
-    if not content.startswith(b"PK"):
-        return False
-    try:
-        names = zipfile.ZipFile(io.BytesIO(content)).namelist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+    if (names := zips.member_names(content)) is None:
         return bool(_FIRST_MEMBER.match(content))
     has_more = any(name.lower().endswith((".py", ".json", ".pkl")) for name in names)
     return {DATA, WEIGHTS} <= {*names} and not has_more
@@ -36,12 +34,13 @@ def read_members(content: bytes, source: str) -> tuple[bytes, bytes]:
             for member in members:
                 name = member.filename
                 check_size(f"{source}/{name}", member.file_size, _LIMITS_BYTES[name])
-                if member.flag_bits & 1:
-                    raise InputError(f"{source} has a password. Pack it again without one.")
+                zips.refuse_unreadable(member, source)
             # Reading past the end checks the CRC.
             data, weights = (archive.open(one).read(one.file_size + 1) for one in members)
     except InputError:
         raise
     except Exception as error:  # Each decompressor has errors of its own.
-        raise InputError(f"{source} is not a whole zip. Download or save it again.") from error
+        raise InputError(
+            f"{source} is not a whole zip: it is cut short or damaged. Download or save it again."
+        ) from error
     return data, weights

@@ -25,13 +25,14 @@ The scope before these is `main_level/agent`, or `agent_1` after training agains
 
 
 def translate(request: Request) -> Translation:
-    algorithm = request.needed_metadata().training_algorithm
     try:
         nodes = {node.name: node for node in GraphDef.FromString(request.weights).node}
     except DecodeError as error:
         raise InputError(
-            f"{request.source} is not a whole frozen TensorFlow graph. Download it again."
+            f"{request.source} is not a whole frozen TensorFlow graph: it is cut short or damaged. "
+            "Download it again."
         ) from error
+    algorithm = request.needed_metadata().training_algorithm
     outputs = {
         kind: [name for name in nodes if name.endswith(f"{network}{head}/policy")]
         for kind, (network, head) in POLICIES.items()

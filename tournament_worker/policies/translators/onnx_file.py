@@ -21,8 +21,11 @@ def parse(content: bytes, source: str) -> onnx.ModelProto:
         model: onnx.ModelProto = onnx.ModelProto.FromString(content)
     except DecodeError:
         model = onnx.ModelProto()
-    if not model.graph.output:
-        raise InputError(f"{source} is not a whole ONNX model. Export or download it again.")
+    if not model.graph.output or not model.opset_import:
+        raise InputError(
+            f"{source} is not a whole ONNX model: it is cut short or damaged. "
+            "Export or download it again."
+        )
     return model
 
 
@@ -39,12 +42,19 @@ def inlined(model: onnx.ModelProto, external: Mapping[str, bytes], source: str) 
             content = external[placement["location"]]
             start = int(placement.get("offset", 0))
             part = content[start : start + int(placement.get("length", len(content)))]
+            if len(part) < int(placement.get("length", all(tensor.dims))):
+                raise InputError(
+                    f"{source}: its weights in {placement['location']} are cut short. "
+                    "Export or download both files again."
+                )
             if (room_bytes := room_bytes - len(part) - 16) < 0:
                 raise ValueError("they are larger than 2 GiB")
             tensor.raw_data = part
             tensor.ClearField("external_data")
             tensor.ClearField("data_location")
         return onnx.inliner.inline_local_functions(model) if model.functions else model
+    except InputError:
+        raise
     except Exception as error:  # The inliner is native code, with errors of its own.
         raise InputError(
             f"{source}: its external data or functions are damaged ({error}). Export it again."

@@ -3,6 +3,7 @@
 import io
 import pickle
 import pickletools
+import warnings
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,15 @@ class _Unpickler(pickle.Unpickler):
 
 def is_rllib_state(content: bytes) -> bool:
     return content.startswith(b"\x80") and b"ray.rllib" in content
+
+
+def is_whole(content: bytes) -> bool:
+    """Whether the pickle's instructions are well formed to their end. None is carried out."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return any(opcode.name == "STOP" for opcode, _, _ in pickletools.genops(content))
+    except (ValueError, OverflowError):
+        return False
 
 
 def load(content: bytes) -> Any:

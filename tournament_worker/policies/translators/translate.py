@@ -13,6 +13,7 @@ from tournament_worker.policies.network.description import DESCRIPTION_FILE, Des
 from tournament_worker.policies.network.session import GraphError, Session
 from tournament_worker.policies.sources import sb3_zips, tensorflow_files
 from tournament_worker.policies.sources.files import listing
+from tournament_worker.policies.sources.formats import Format, format_of
 from tournament_worker.policies.translators import (
     course,
     frozen_graph,
@@ -23,7 +24,7 @@ from tournament_worker.policies.translators import (
 from tournament_worker.policies.translators.batching import is_batchable
 from tournament_worker.policies.translators.outputs import fitted_to_outputs
 from tournament_worker.policies.translators.request import Request, Translation
-from tournament_worker.policies.translators.rllib_pickle import is_rllib_state
+from tournament_worker.policies.translators.rllib_pickle import is_rllib_state, is_whole
 from tournament_worker.policies.translators.state_dicts import read_state_dict
 
 MEMORY_LIMIT_BYTES = 6 * 2**30
@@ -48,11 +49,13 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
 
 
 def _graph(request: Request) -> tuple[str, bytes, Description]:
-    if request.source.lower().endswith(".tflite"):
+    is_tensorflows = request.source.endswith(tensorflow_files.SUFFIX) and bool(request.external)
+    found = None if is_tensorflows else format_of(request.weights, request.source)
+    if found is Format.TFLITE:
         from tournament_worker.policies.translators import tflite_entrants  # It needs LiteRT.
 
         return "tflite", request.weights, tflite_entrants.describe(request)
-    kind, model, description = _by_format(request)
+    kind, model, description = _by_format(request, found)
     description = description.model_copy(update={"batchable": is_batchable(model)})
     return kind, model.SerializeToString(deterministic=True), description
 
@@ -81,21 +84,31 @@ def _rehearse(graph: bytes, description: Description) -> None:
         raise GraphError(complaint.decode(errors="replace").strip() or crash)
 
 
-def _by_format(request: Request) -> Translation:
-    if request.source.lower().endswith(".pb"):
+def _by_format(request: Request, found: Format | None) -> Translation:
+    if found is Format.FROZEN_GRAPH:
         return frozen_graph.translate(request)
-    if request.source.endswith(tensorflow_files.SUFFIX) and request.external:
+    if found is None and request.external:  # The files of a TensorFlow checkpoint.
         from tournament_worker.policies.translators.checkpoint import freezing  # It needs Numba.
 
         return freezing.translate(request)
-    if request.source.lower().endswith(".onnx"):
+    if found is Format.ONNX:
         return onnx_entrants.translate(request)
-    if sb3_zips.DATA in request.external or sb3_zips.is_saved_model(request.weights):
+    if sb3_zips.DATA in request.external or found is Format.SB3:
         from tournament_worker.policies.translators.sb3 import entrants  # It needs Numba.
 
         return entrants.translate(request)
+    if found is Format.PICKLE and not is_whole(request.weights):
+        raise InputError(
+            f"{request.source} is not a whole pickle: it is cut short or damaged. "
+            "Save or download it again."
+        )
     if is_rllib_state(request.weights):
         return rllib.translate(request)
+    if format_of(request.weights) is Format.PICKLE:
+        raise InputError(
+            f"{request.source} is a plain pickle, which could run code, and not a file of torch or "
+            "of RLlib's ARS. Export the network to ONNX, or enter it as a Python entrant."
+        )
     state = read_state_dict(request.weights, request.source)
     if request.metadata is not None and request.metadata.layers is not None:
         return torch_layers.translate(request, state)

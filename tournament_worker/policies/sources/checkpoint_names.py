@@ -1,0 +1,93 @@
+"""The names and numbers that trainers give their checkpoints, and the spellings that pick one."""
+
+import posixpath
+import re
+
+from tournament_worker.policies.sources import sb3_zips
+from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES
+
+NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
+STEP = re.compile(r"(^|/)(\d+)_Step-[^/]+$")
+RLLIB_STATE = "algorithm_state.pkl"
+_SUFFIXES = ("", *WEIGHT_SUFFIXES, sb3_zips.SUFFIX)
+_RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
+_ALGORITHM = re.compile(r"(a2c|td3|sb3)(?=.*\.zip$)", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"(?<!\d)(?<!20\d\d[-_.])[0-3]\d([-_.])[0-3]\d\1(20\d\d)(?!\d)")
+_MONTH = re.compile(
+    r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[-_ ]?\d\d(?!\d)", re.IGNORECASE
+)
+
+
+def home_of(file: str) -> str:
+    """The folder that holds a file, not counting the one RLlib makes for each checkpoint."""
+    folder, base = posixpath.split(file)
+    above, own = posixpath.split(folder)
+    is_rllibs = _RLLIB_FOLDER.fullmatch(own) or (
+        base == RLLIB_STATE and own.startswith("checkpoint_")
+    )
+    return above if is_rllibs else folder
+
+
+def checkpoint_name(file: str) -> str:
+    return file.removeprefix(home_of(file)).lstrip("/").split("/")[0]
+
+
+def numbers_in(name: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d{1,18}", _ALGORITHM.sub("", name))]
+
+
+def checkpoint_number(file: str) -> int | None:
+    """12 for DeepRacer's `12_Step-3400.ckpt`. In other names it is the last number."""
+    numbers = numbers_in(checkpoint_name(file))
+    return numbers[0 if STEP.search(file) else -1] if numbers else None
+
+
+def latest(files: list[str]) -> str | None:
+    """The one with the highest numbers. Dates tell that only if they start with the year."""
+    names = {file: checkpoint_name(file) for file in files}
+    dates = {
+        date[0]
+        for name in names.values()
+        if (date := _MONTH.search(name) or _YEAR_LAST.search(name))
+    }
+    if len(dates) > 1 or not all(map(numbers_in, names.values())):
+        return None
+    return max(files, key=lambda file: numbers_in(names[file]), default=None)
+
+
+def file_of(name: str, files: list[str]) -> str | None:
+    """Of one model's files, the one that has this name, with or without its suffix, or number."""
+    by_name = {checkpoint_name(file): file for file in files}
+    stems = [name, name.removesuffix(".ckpt"), f"checkpoint-{name}", f"{name}.ckpt"]
+    if number := re.fullmatch(r"(\d+)(_Step-.+)?", name):
+        stems[3:3] = [f"model_{number[1]}", f"checkpoint_{number[1]:0>6}"]
+        steps = [known for known in by_name if known.startswith(f"{name}_Step-")]
+        stems += steps if len(steps) == 1 else []
+    spellings = [stem + suffix for stem in stems for suffix in _SUFFIXES]
+    if file := next((by_name[spelling] for spelling in spellings if spelling in by_name), None):
+        return file
+    folded = {spelling.casefold() for spelling in spellings}
+    matches = [file for known, file in by_name.items() if known.casefold() in folded]
+    if not matches and name.isdecimal():
+        matches = [file for file in files if [checkpoint_number(file)] == numbers_in(name)]
+    if not matches and re.fullmatch(r"\d[\d_.:T -]{6,}\d", name):  # A date, perhaps with its time.
+        date = re.compile(rf"(?<!\d){re.escape(name)}(?!\d)")
+        matches = [file for known, file in by_name.items() if date.search(known)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def file_at(path: str, files: list[str]) -> str | None:
+    """The one whose path ends in `path`, as in `Kart/Kart-500`, or that is alone in that folder."""
+    path = posixpath.normpath(path.replace("\\", "/"))
+    folder, name = posixpath.split(path)
+
+    def ends_in(place: str, end: str) -> bool:
+        return f"/{place}".endswith(f"/{end}")
+
+    inside = [file for file in files if folder and ends_in(home_of(file), folder)]
+    if len({home_of(file) for file in inside}) == 1 and (file := file_of(name, inside)):
+        return file
+    matches = [
+        f for f in files if ends_in(posixpath.dirname(f), path) or (folder and ends_in(f, path))
+    ]
+    return matches[0] if len(matches) == 1 else None

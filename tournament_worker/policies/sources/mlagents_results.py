@@ -1,0 +1,58 @@
+"""A run of ML-Agents: `Kart/Kart-500.onnx` for each checkpoint, and `Kart.onnx` at the end."""
+
+import posixpath
+import re
+from collections.abc import Collection
+
+from tournament_worker.base.errors import InputError
+from tournament_worker.policies.sources.files import ML_AGENTS_EXPORT, ModelFiles
+from tournament_worker.policies.sources.formats import BARRACUDA
+
+_STATE = re.compile(r"(.*/)?(checkpoint|.+-\d+)\.pt")
+_TENSORFLOW_GRAPHS = ("frozen_graph_def.pb", "raw_graph_def.pb")
+
+
+def earlier_exports(beside: list[str], weights: list[str]) -> list[str]:
+    """For the final `Kart.onnx`, the checkpoints in the folder `Kart` beside it."""
+    homes = {name.removesuffix(".onnx") for name in beside if name.endswith(".onnx")}
+    return [n for n in weights if posixpath.dirname(n) in homes and ML_AGENTS_EXPORT.fullmatch(n)]
+
+
+def without_trainer_states(weights: list[str]) -> list[str]:
+    """Drop the `.pt` files from each folder in which ML-Agents saves its checkpoints."""
+    known = set(weights)
+    homes = {posixpath.dirname(name) for name in weights if _is_export(name, known)}
+    return [n for n in weights if not (_STATE.fullmatch(n) and posixpath.dirname(n) in homes)]
+
+
+def is_one_behaviour(files: ModelFiles, weights: list[str]) -> bool:
+    """Whether these are all checkpoints of one behaviour, in the folder that ML-Agents made."""
+    exports = [ML_AGENTS_EXPORT.fullmatch(name) for name in weights]
+    if len(stems := {export and export[1] for export in exports}) != 1 or not (stem := stems.pop()):
+        return False
+    folder, behaviour = posixpath.split(stem)
+    is_its_folder = (posixpath.basename(folder) or files.own_name) == behaviour
+    return is_its_folder or posixpath.join(folder, "checkpoint.pt") in files.names
+
+
+def has_ended(files: ModelFiles, weights: list[str]) -> bool:
+    """Whether a behaviour among these files has its final export."""
+    if is_one_behaviour(files, weights) and not posixpath.dirname(weights[0]):
+        return bool(files.folder) and files.has(f"../{files.own_name}.onnx")
+    return bool(earlier_exports(weights, list(files.names)))
+
+
+def refuse_barracuda(files: ModelFiles, weights: list[str]) -> None:
+    """Early releases left TensorFlow's files beside the `.nn`. Those are not DeepRacer's."""
+    if weights and all(posixpath.basename(name) in _TENSORFLOW_GRAPHS for name in weights):
+        for name in files.names:
+            if name.lower().endswith(".nn"):
+                raise InputError(f"{files.label(name)} is {BARRACUDA}")
+
+
+def _is_export(name: str, known: Collection[str]) -> bool:
+    states = (
+        name.removesuffix("onnx") + "pt",
+        posixpath.join(posixpath.dirname(name), "checkpoint.pt"),
+    )
+    return bool(ML_AGENTS_EXPORT.fullmatch(name)) and any(state in known for state in states)
