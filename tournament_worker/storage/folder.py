@@ -5,6 +5,7 @@ import errno
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Hashable, Iterator, Mapping
 from pathlib import Path
 
@@ -28,15 +29,18 @@ class FolderStore:
         check_key(key, self.location)
         path = os.path.join(self.root, key)  # noqa: PTH118 (pathlib takes longer than the disk)
         try:
-            with open(path, "rb") as file:  # noqa: PTH123
+            with open(path, "rb", opener=_without_waiting) as file:
                 if limit_bytes is None:
                     return file.read()
-                check_size(path, os.fstat(file.fileno()).st_size, limit_bytes)
+                status = os.fstat(file.fileno())
+                check_size(path, status.st_size, limit_bytes)
                 content = file.read(limit_bytes + 1)  # A pipe or a device states no size.
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}.") from error
+        if not content and stat.S_ISFIFO(status.st_mode):
+            raise InputError(f"{path} is a pipe that nothing writes to. Name a file.")
         check_size(path, len(content), limit_bytes)
         return content
 
@@ -169,3 +173,10 @@ def _walk(
                 yield from _walk(entry.path, f"{prefix}{entry.name}/", above | {identity})
             elif entry.is_file() and not entry.name.endswith(PARTIAL):
                 yield prefix + entry.name, entry.stat()
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    """Opening a named pipe would else wait for a writer, perhaps for ever."""
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return descriptor
