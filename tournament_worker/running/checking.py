@@ -37,7 +37,7 @@ from tournament_worker.running.check_report import (
     messages_text,
 )
 from tournament_worker.running.estimate import estimate_s
-from tournament_worker.running.league.round_plan import with_league_defaults
+from tournament_worker.running.league.round_plan import as_league
 from tournament_worker.season.publishing import check_season
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
@@ -93,7 +93,7 @@ def _check_tournament(
 ) -> CheckReport:
     tournament = read_tournament(file, simulator)
     if tournament.season:
-        tournament = with_league_defaults(tournament)
+        tournament = as_league(tournament, file)
     policy = tournament.unloadable
     with about(file):
         at_once = tournament.model_copy(update={"checkpoint_wait_s": 0.0})

@@ -42,7 +42,8 @@ def read_tournament(
     def validated(keys: dict[str, Any]) -> Tournament:
         return validate_tree(Tournament, keys, Normaliser(location, TOP_LEVEL, origins))[0]
 
-    rounds = {name: validated(keys) for name, keys in round_trees(tree, location).items()}
+    trees = round_trees(tree, location, round_name)
+    rounds = {name: validated(keys) for name, keys in trees.items()}
     tournament = (round_name and rounds.get(round_name.casefold())) or validated(tree)
     return tournament.model_copy(update={"simulator": simulator}) if simulator else tournament
 

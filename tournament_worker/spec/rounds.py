@@ -12,8 +12,11 @@ _MERGED = ("race", "conditions", "palette")
 """Of these sections, a round replaces only the keys that it names."""
 
 
-def round_trees(tree: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
-    """The whole file for each round that has keys of its own, by its name in lower case."""
+def round_trees(tree: dict[str, Any], source: str, wanted: str | None) -> dict[str, dict[str, Any]]:
+    """The file for each listed round, by its name in lower case.
+
+    Only that of the `wanted` round is whole. The others hold enough to check their own keys.
+    """
     rounds = _section(_section(tree, "season"), "rounds")
     if len(rounds) > MAX_ROUNDS:
         raise InputError(f"{source}: season.rounds is past the limit of {MAX_ROUNDS} rounds.")
@@ -22,10 +25,23 @@ def round_trees(tree: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
         where = f"{source}, line {name.line}: season.rounds.{name:.60}"
         if name.casefold() in trees:
             raise InputError(f"{where} is there twice. Keep one.")
-        if isinstance(own, dict) and (fixed := {"season", "name"} & set(map(fold, own))):
+        if isinstance(own, Scalar) and own.is_null:
+            own = {}
+        if not isinstance(own, dict):
+            raise InputError(f"{where} must hold the keys that it replaces, as in `track: kidney`.")
+        if fixed := {"season", "name"} & set(map(fold, own)):
             raise InputError(f"{where} cannot change {min(fixed)}, which is the whole league's.")
-        trees[name.casefold()] = _laid_over(tree, own) if isinstance(own, dict) else tree
+        is_wanted = wanted is not None and name.casefold() == wanted.casefold()
+        trees[name.casefold()] = _laid_over(tree if is_wanted else _outline(tree, own), own)
     return trees
+
+
+def _outline(tree: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Without the long lists, which would else be checked once for each round."""
+    kept = {key: value for key, value in tree.items() if fold(key) != "season"}
+    if {"entrants", "deepracer"} & set(map(fold, own)):  # One names the other.
+        return kept
+    return _replacing(kept, {"entrants": Scalar("builtin:centerline"), "deepracer": Scalar("")})
 
 
 def _laid_over(tree: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

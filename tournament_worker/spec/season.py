@@ -1,5 +1,6 @@
 """The `season` section of a league's file."""
 
+from collections import Counter
 from itertools import pairwise
 from typing import Annotated, Literal, TypeAlias
 
@@ -8,6 +9,8 @@ from pydantic import Field, JsonValue, field_validator
 from tournament_worker.base.section import Section, Several
 
 Points: TypeAlias = Annotated[float, Field(ge=0, le=1e9)]
+MAX_ITEMS = 2_000
+"""In each list of the section."""
 
 
 class PassMarks(Section):
@@ -17,6 +20,16 @@ class PassMarks(Section):
     time_s: float | dict[str, float] | None = None
     lap_s: float | dict[str, float] | None = None
     completion: float | dict[str, float] | None = None
+
+    @field_validator("time_s", "lap_s", "completion")
+    @classmethod
+    def _names_each_track_once(cls, mark: float | dict[str, float] | None) -> object:
+        tracks = Counter(map(str.casefold, mark) if isinstance(mark, dict) else ())
+        if len(tracks) > MAX_ITEMS:
+            raise ValueError(f"it is past the limit of {MAX_ITEMS:,} tracks")
+        if twice := [track for track, count in tracks.items() if count > 1]:
+            raise ValueError(f"the track {twice[0]!r:.60} is there twice; keep one")
+        return mark
 
     @field_validator("time_s", "lap_s")
     @classmethod
@@ -36,13 +49,13 @@ class PassMarks(Section):
 class SeasonSpec(Section):
     rounds: dict[str, dict[str, JsonValue] | None] = Field(default_factory=dict)
     """By the name of a round, the keys of the file that it replaces."""
-    points: tuple[Points, ...] | None = Field(None, min_length=1)
+    points: tuple[Points, ...] | None = Field(None, min_length=1, max_length=MAX_ITEMS)
     """By place in a round. By default they fall in equal steps from 100, and never reach 0."""
     drop_worst: int = Field(0, ge=0)
     """How many of each entrant's rounds do not count. One always does."""
     late_joiners: Literal["zero", "last", "average"] = "zero"
     """What a round before an entrant's first hand-in is worth."""
-    pace_cars: Several[str] = ()
+    pace_cars: Several[str] = Field((), max_length=MAX_ITEMS)
     """Entrants that race, but take no place, no points and no grade."""
     roster: str | None = Field(None, min_length=1)
     """A CSV file of everyone who should hand in."""

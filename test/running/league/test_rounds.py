@@ -65,13 +65,37 @@ Season:
         ("{b: {race: {lapz: 1}}}", "line 3: race.lapz is an unknown key"),
         ("{b: {season: {}}}", "season.rounds.b cannot change season"),
         ("{b: {}, B: {}}", "twice|duplicate"),
-        ("{b: kidney}", "season.rounds"),
+        ("{b: kidney}", "line 3: season.rounds.b must hold the keys that it replaces"),
+        ("{b: {entrants: []}}", "line 3: entrants is empty"),
+        ("{12/01/2026: {}}", "'12/01/2026' cannot be the name of a folder"),
         ("[a, b]", "season.rounds"),
     ],
 )
 def test_a_slip_in_any_round_is_named(tmp_path, rounds, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, f"track: oval\nseason: {{rounds: {rounds}}}", "a")
+
+
+MARKS = "track: oval\nseason:\n  pass_marks:\n    lap_s:\n      oval: "
+
+
+@pytest.mark.parametrize("typed", ["14.5", "14,5", "'14.5'", "014.50"])
+def test_a_tracks_pass_mark_is_typed_like_any_number(tmp_path, typed):
+    assert read(tmp_path, MARKS + typed, "a").season.pass_marks.lap_s == {"oval": 14.5}
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("14.5 s", r"line 6: season.pass_marks.lap_s.oval is '14.5 s'; it must be a number\.$"),
+        ("true", "lap_s.oval is 'true'"),
+        ("1,450", "could be 1450 or 1.450"),
+        ("14\n      Oval: 15", "'oval' is there twice"),
+    ],
+)
+def test_a_slip_in_a_tracks_pass_mark_is_named(tmp_path, typed, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, MARKS + typed, "a")
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,8 @@ class Normaliser:
         named = [get_args(kind)[1] for kind in kinds if get_origin(kind) is dict]
         if isinstance(tree, dict) and named and _models(_kinds(named[0])):  # Users name these.
             fields = {key.strip().lower(): named[0] for key in tree}
+        if isinstance(tree, dict) and named == [float]:
+            return {str(k): self._value(v, float, place.key(str(k), k)) for k, v in tree.items()}
         if isinstance(tree, dict) and fields:
             return self.section(tree, fields, place)
         return typed(tree)

@@ -17,11 +17,7 @@ _DEFAULTS = {"unloadable": "skip", "checkpoint_wait_s": 0.0}
 
 
 def read_round(file: str, name: str, simulator: SimulatorName | None = None) -> Tournament:
-    if not name.isprintable() or layout.entrant_folder(name) != layout.ENTRANTS + name:
-        raise InputError(
-            f"--round {name!r:.60} cannot be the name of a folder. Use a short name of letters, "
-            "digits, spaces and dashes, such as week-1."
-        )
+    _check_name(name, "--round")
     tournament = read_tournament(file, simulator, name)
     listed = tournament.season.rounds if tournament.season else {}
     if listed and name.casefold() not in map(str.casefold, listed):
@@ -31,12 +27,23 @@ def read_round(file: str, name: str, simulator: SimulatorName | None = None) -> 
                 "is another round, list that too."
             )
         _log.info("season.rounds does not name %s, so it has the file's own track and rules.", name)
-    return with_league_defaults(tournament)
+    return as_league(tournament, file)
 
 
-def with_league_defaults(tournament: Tournament) -> Tournament:
+def as_league(tournament: Tournament, file: str) -> Tournament:
+    """With a league's defaults. A listed round that `--round` could not name is refused."""
+    for name in tournament.season.rounds if tournament.season else ():
+        _check_name(name, f"{file}: season.rounds:")
     unset = {k: v for k, v in _DEFAULTS.items() if k not in tournament.model_fields_set}
     return tournament.model_copy(update=unset)
+
+
+def _check_name(name: str, where: str) -> None:
+    if not name.isprintable() or layout.entrant_folder(name) != layout.ENTRANTS + name:
+        raise InputError(
+            f"{where} {name!r:.60} cannot be the name of a folder. Use a short name of letters, "
+            "digits, spaces and dashes, such as week-1 or 2026-01-12."
+        )
 
 
 def names_a_car(tournament: Tournament) -> bool:
