@@ -122,7 +122,11 @@ def test_a_strangers_code_needs_permission(first, jobs, tmp_path, capsys):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"track": ["gone.csv"]}, "with the settings that"), ({"envs": 0}, "settings.json: envs")],
+    [
+        ({"track": ["gone.csv"]}, "with the settings that"),
+        ({"envs": 0}, "settings.json: envs"),
+        ({"curriculum": 1}, "Upgrade"),
+    ],
 )
 def test_a_record_that_no_longer_works_is_named(first, tmp_path, capsys, change, message):
     folder = shutil.copytree(first, tmp_path / "copy")

@@ -171,7 +171,7 @@ def promote(out):
         (recorded(lambda r: r.update(repeatable=False, not_repeatable_because=["late"])), "late"),
         (recorded(lambda r: r["order"]["entrants"][0].update(kind="ros")), "a ROS node"),
         (recorded(lambda r: r["order"]["entrants"][0].update(device="cuda")), "a GPU"),
-        (recorded(lambda r: r.update(format_version=2)), "a later release"),
+        (recorded(lambda r: r.update(format_version=2)), "Upgrade"),
     ],
 )
 def test_a_heat_that_might_differ_is_not_taken(filmed, tmp_path, caplog, spoil, why):

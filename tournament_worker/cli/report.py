@@ -12,6 +12,7 @@ from tournament_worker.outputs.repair import is_whole_script, remake
 from tournament_worker.outputs.report.document import write_report
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.results import standings_text, write_results
+from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.stored import StoredOutput, with_rendered_files
 from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.stages import RankBy, TieBreak
@@ -50,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     stored = StoredOutput(open_store(arguments.out))
     plan = stored.plan()
+    refuse_newer_results(stored.store)
     use_s3_settings(plan.tournament.deepracer)
     with exclusive(stored.store):
         results = with_rendered_files(stored.summaries(), stored.heat_files())

@@ -7,11 +7,14 @@ import threading
 from collections.abc import Iterator
 
 from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.base.parsing.newer import only_newer_versions
 from tournament_worker.base.processes import ONE_THREAD
 from tournament_worker.base.relay import RelayedChild, listen
 from tournament_worker.live.address import Address, listen_on, page_url
+from tournament_worker.outputs import layout
 from tournament_worker.storage.folder import FolderStore
 from tournament_worker.storage.locations import open_store
+from tournament_worker.storage.protocol import Store
 
 _log = logging.getLogger(__name__)
 
@@ -63,6 +66,9 @@ def serving(out: str, address: Address, round_name: str | None = None) -> Iterat
     store = open_store(out)
     if isinstance(store, FolderStore) and store.root.is_file():
         raise InputError(f"{out} is a file. Name the folder of an output.")
+    with only_newer_versions():  # Whatever else is wrong, a run may mend while the page waits.
+        if any(store.read(key) is not None for key in (layout.PLAN, layout.LEAGUE)):
+            _refuse_newer(store)
     with listen_on(address) as listener:
         descriptor, url = listener.fileno(), page_url(address, listener)
         program = [sys.executable, "-P", "-m", f"{__package__}.process"]
@@ -70,3 +76,12 @@ def serving(out: str, address: Address, round_name: str | None = None) -> Iterat
         page = LivePage(url, RelayedChild([*program, *arguments], ONE_THREAD, [descriptor]))
     with contextlib.closing(page):
         yield page
+
+
+def _refuse_newer(store: Store) -> None:
+    from tournament_worker.outputs.stored import StoredOutput  # These are slow to load.
+    from tournament_worker.running.league.output import LeagueOutput
+
+    league = LeagueOutput(store)
+    for output in (StoredOutput(store), *map(league.round, league.begun_rounds()[-1:])):
+        output.refuse_newer()

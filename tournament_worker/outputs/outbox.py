@@ -14,13 +14,18 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from tournament_worker.base.cache import cache_folder
+from tournament_worker.base.errors import InputError
 from tournament_worker.outputs import layout
 from tournament_worker.storage.folder import FolderStore, explained
 from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.protocol import Store
+from tournament_worker.storage.refusals import check_key
 
 _MANIFEST = "manifest.json"
+_parse_manifest = TypeAdapter(list[str]).validate_json
 _OURS = re.compile(r"parcel-[a-z0-9_]{8}|[0-9a-f]{64}")
 """The names that we put in an outbox. Nothing else there is touched: it may be the user's."""
 _SERVER_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "S3_ENDPOINT_URL", "AWS_PROFILE")
@@ -49,9 +54,12 @@ class Upload:
     def keys(self) -> list[str]:
         """The keys of its files, or none unless it is sealed and its manifest is whole."""
         try:
-            return list(json.loads((self.folder / _MANIFEST).read_bytes()))
-        except (FileNotFoundError, ValueError):
+            keys = _parse_manifest((self.folder / _MANIFEST).read_bytes())
+            for key in keys:
+                check_key(key, str(self.folder))
+        except (FileNotFoundError, ValueError, InputError):
             return []
+        return keys
 
     def deliver(self, store: Store) -> None:
         """Store the files. This is safe to repeat: each is removed only once it is stored."""

@@ -5,13 +5,19 @@ import json
 from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic.config import ExtraValues
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import (
+    refuse_newer_format,
+    refuse_unknown_content,
+)
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.result_types import Results
 from tournament_worker.storage.protocol import Store
 
 FORMAT_VERSION = 1
+_UNREADABLE = (ValueError, RecursionError)
 
 parse_results = TypeAdapter(Results).validate_python
 """It ignores unknown keys, since a later version may add some within the same format."""
@@ -23,28 +29,38 @@ def read_results(store: Store) -> Results:
     if content is None:
         raise InputError(f"{where} does not exist. Name the output of a run.")
     try:
-        data = json.loads(content)
-        refuse_newer_format(data["format_version"], where)
-        results = parse_results(data)
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        results = _parse(content, where)
+    except _UNREADABLE as error:
         raise InputError(
             f"{where} is damaged ({_fault(error)}). `tournament report` makes it again."
         ) from error
     return _with_confidences(results, store)
 
 
-def refuse_newer_format(version: int, where: str) -> None:
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{where} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade."
-        )
+def refuse_newer_results(store: Store) -> None:
+    """For whoever would write the file anew, and so drop the keys that it does not know."""
+    with contextlib.suppress(*_UNREADABLE):
+        where = f"{store.location.rstrip('/')}/{layout.RESULTS}"
+        _parse(store.read(layout.RESULTS) or b"", where, "forbid")
+
+
+def _parse(content: bytes, where: str, extra: ExtraValues = "ignore") -> Results:
+    data = json.loads(content)
+    refuse_newer_format(data, FORMAT_VERSION, where)
+    if not isinstance(data, dict) or "format_version" not in data:
+        raise ValueError("it has no format_version")
+    try:
+        return parse_results(data, extra=extra)
+    except ValidationError as error:
+        refuse_unknown_content(error, where)
+        raise
 
 
 def _fault(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    return "it has no format_version" if isinstance(error, KeyError | TypeError) else str(error)
+    return str(error)
 
 
 def _with_confidences(results: Results, store: Store) -> Results:

@@ -14,6 +14,7 @@ from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import parse_sums
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.repair import damaged_files, due_files
+from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.stored import (
     DamagedHeatError,
     StoredOutput,
@@ -68,6 +69,7 @@ def open_output(
         outbox.take_over(stored.store)
         return Opened(plan)
     earlier = stored.plan()
+    refuse_newer_results(stored.store)
     chosen, plan = plan.chosen_colours, plan.continuing(earlier)
     _refuse_changes(stored, plan, earlier)
     if chosen != earlier.chosen_colours:
@@ -93,11 +95,6 @@ def open_output(
             *(earlier.rules_version, RULES_VERSION),
         )
         return replace(found, plan=earlier)
-    if max(versions) > RULES_VERSION:
-        raise InputError(
-            f"{stored.store.location} was begun under version {max(versions)} of the rules, and "
-            f"this package has version {RULES_VERSION}. Upgrade it, or choose another --out."
-        )
     _set_aside_what_cannot_count(stored, earlier, found)
     if earlier.rules_version != RULES_VERSION:
         stored.save_plan(plan)

@@ -11,18 +11,21 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from tournament_worker.base.parsing.newer import (
+    NewerVersionError,
+)
 from tournament_worker.base.process_map import process_map
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
 from tournament_worker.outputs.heat_files import Footage, derived_files, with_files
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.steps_file import dump_steps
-from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.stored import StoredOutput, parse_record
 from tournament_worker.outputs.untouched import is_untouched, mark_stored
 from tournament_worker.race.fingerprint import differences, fingerprint
 from tournament_worker.race.heat_key import heat_key
 from tournament_worker.race.order import HeatOrder
-from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
+from tournament_worker.race.record import HeatRecord
 from tournament_worker.spec.tournament import CAR_VIEWS, SimulatorName, View
 from tournament_worker.storage.copying import (
     Item,
@@ -74,9 +77,8 @@ class EarlierOutput:
                 functools.partial(plain._take_one_of, target), held, target
             ):
                 for heat in damaged:
-                    _log.warning(
-                        "heat %s in %s is damaged, and is not reused", heat, self.store.location
-                    )
+                    why = self._why_unreadable(heat, "it is damaged")
+                    _log.warning("heat %s in %s is not reused: %s", heat, self.store.location, why)
                 if taken:
                     yield taken
         if held or len(rest) < len(orders):
@@ -107,12 +109,14 @@ class EarlierOutput:
         ids = StoredOutput(self.store).heat_ids()
         contents = overlapped(self.store.read, map(layout.record_key, ids), self.store)
         paired: dict[tuple[str, int], tuple[str, HeatOrder]] = {}
-        for heat, record in zip(ids, map(_parse, contents), strict=True):
-            if why := self._objection(record):
+        for heat, content in zip(ids, contents, strict=True):
+            if (record := _parse(content)) is None:
+                refused[self._why_unreadable(heat, "the record is damaged")] += 1
+            elif why := self._objection(record):
                 refused[why] += 1
-            elif record and (pairing := record.order.pairing):
+            elif pairing := record.order.pairing:
                 paired[pairing.id, pairing.heat] = heat, record.order
-            elif record:
+            else:
                 heats[heat_key(record.order)][heat] = _names(record.order)
         unbroken: Counter[str] = Counter()
         for (pairing_id, number), (heat, order) in sorted(paired.items()):
@@ -126,9 +130,14 @@ class EarlierOutput:
             _log.warning("%s cannot be reused: %s", where, why)
         return heats
 
-    def _objection(self, record: HeatRecord | None) -> str:
-        if record is None:
-            return "the record is damaged, or from a later release"
+    def _why_unreadable(self, heat: str, otherwise: str) -> str:
+        try:
+            StoredOutput(self.store).refuse_newer_heat(heat)
+        except NewerVersionError:
+            return "a newer version stored it. Upgrade tournament_worker to reuse it"
+        return otherwise
+
+    def _objection(self, record: HeatRecord) -> str:
         if record.order.simulator != self._simulator:
             return f"the simulator was {record.order.simulator}"
         if record.fingerprint != fingerprint(self._simulator):
@@ -205,10 +214,9 @@ class EarlierOutput:
 
 def _parse(content: bytes | None) -> HeatRecord | None:
     try:
-        record = HeatRecord.model_validate_json(content or b"")
-    except ValidationError:
+        return parse_record(content or b"", "")
+    except (ValidationError, NewerVersionError):
         return None
-    return record if record.format_version <= FORMAT_VERSION else None
 
 
 def _as_json(order: HeatOrder) -> str:

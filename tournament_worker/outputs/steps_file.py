@@ -4,12 +4,13 @@ Users keep these files, so what packing 1 means may never change.
 """
 
 import io
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tournament_worker.base.arrays import Table
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import from_newer_version
 from tournament_worker.outputs.planes import from_planes, from_remainders, to_planes, to_remainders
 from tournament_worker.race.order import HeatOrder
 from tournament_worker.race.steps import CAR_STEP, Status, TrialSteps, pack, unpack
@@ -18,6 +19,7 @@ from tournament_worker.track.library import load_track
 PACKING = 1
 _SMOOTH = ("x", "y", "yaw", "speed", "distance_m")
 _FLOAT = np.dtype("<f8")
+_KNOWN_ARRAY = re.compile(r"packing|lap_m|(packed_)?(cars|traffic|wall_clock)_\d+")
 
 
 def dump_steps(order: HeatOrder, trials: Sequence[TrialSteps]) -> bytes:
@@ -34,21 +36,35 @@ def dump_steps(order: HeatOrder, trials: Sequence[TrialSteps]) -> bytes:
     return buffer.getvalue()
 
 
-def parse_steps(content: bytes) -> list[TrialSteps]:
+def parse_steps(content: bytes, source: str = "steps.npz") -> list[TrialSteps]:
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        if "packing" not in arrays:
-            return unpack(content)
-        if arrays["packing"] > PACKING:
-            raise InputError("a later release packed these steps. Upgrade this package.")
-        trials = []
-        for index in range(sum(name.startswith("packed_cars_") for name in arrays)):
-            cars = _unpack_cars(arrays[f"packed_cars_{index}"], float(arrays["lap_m"]))
-            traffic, wall_clock = (
-                from_remainders(from_planes(arrays[f"packed_{name}_{index}"], _FLOAT))
-                for name in ("traffic", "wall_clock")
-            )
-            trials.append(TrialSteps(cars, traffic, wall_clock))
-        return trials
+        if sign := _sign_of_newer_version(arrays):
+            raise from_newer_version(source, sign)
+        return _unpacked(arrays) if "packing" in arrays else unpack(content)
+
+
+def _sign_of_newer_version(arrays: Mapping[str, Table]) -> str | None:
+    """Each array is read before it counts, since that is when a zip checks its name and CRC."""
+    if "packing" in arrays and (packing := arrays["packing"]) > PACKING:
+        return f"has packing {packing}, and this version reads up to {PACKING}"
+    unknown = [name for name in arrays if not _KNOWN_ARRAY.fullmatch(name)]
+    if 0 < len(unknown) < len(arrays):
+        return f"has the unknown array {unknown[0][:60]!r} of {arrays[unknown[0]].size} values"
+    fields = arrays["cars_0"].dtype.names or () if "cars_0" in arrays else ()
+    added = [name for name in fields if name not in (CAR_STEP.names or ())]
+    return f"has the unknown field {added[0][:60]!r}" if added else None
+
+
+def _unpacked(arrays: Mapping[str, Table]) -> list[TrialSteps]:
+    trials = []
+    for index in range(sum(name.startswith("packed_cars_") for name in arrays)):
+        cars = _unpack_cars(arrays[f"packed_cars_{index}"], float(arrays["lap_m"]))
+        traffic, wall_clock = (
+            from_remainders(from_planes(arrays[f"packed_{name}_{index}"], _FLOAT))
+            for name in ("traffic", "wall_clock")
+        )
+        trials.append(TrialSteps(cars, traffic, wall_clock))
+    return trials
 
 
 def _pack_cars(cars: Table, lap_m: float) -> Table:

@@ -14,15 +14,22 @@ from pydantic import ValidationError
 
 from tournament_worker.base.cache import has_asset, put_asset, read_asset
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import (
+    NewerVersionError,
+    from_newer_version,
+    only_newer_versions,
+    refuse_newer_format,
+    refuse_unknown_content,
+)
 from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import CarSummary, HeatSummaries, HeatSummary, summarize
 from tournament_worker.outputs import layout
-from tournament_worker.outputs.results_reader import refuse_newer_format
+from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.steps_file import parse_steps
 from tournament_worker.race.order import Billing, HeatOrder
-from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
-from tournament_worker.race.steps import TrialSteps, digest
+from tournament_worker.race.record import FORMAT_VERSION, RULES_VERSION, HeatRecord
+from tournament_worker.race.steps import Status, TrialSteps, digest
 from tournament_worker.spec.tournament import CAR_VIEWS
 from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
@@ -30,6 +37,7 @@ from tournament_worker.track.geometry import Track
 from tournament_worker.track.library import load_track
 
 _RECORD = re.compile(layout.record_key("([^/]+)"))
+_OF_A_STORED_PLAN = re.compile(rb"^(format_version|resolved):|\"resolved\":", re.MULTILINE)
 
 
 class DamagedHeatError(InputError):
@@ -39,6 +47,39 @@ class DamagedHeatError(InputError):
 def read_plan(file: str) -> Plan:
     """One that another process on this machine has resolved, and passes on as JSON."""
     return Plan.model_validate_json(Path(file).read_bytes())
+
+
+def parse_record(content: bytes, where: str) -> HeatRecord:
+    """Raises `NewerVersionError`, or for a damaged one `ValidationError`."""
+    try:
+        record = HeatRecord.model_validate_json(content)
+    except ValidationError as error:
+        with contextlib.suppress(ValueError, RecursionError):
+            refuse_newer_format(json.loads(content), FORMAT_VERSION, where)
+        refuse_unknown_content(error, where)
+        raise
+    refuse_newer_format({"format_version": record.format_version}, FORMAT_VERSION, where)
+    _refuse_newer_rules(record.fingerprint.rules, where)
+    return record
+
+
+def _parse_plan(content: bytes, where: str) -> Plan:
+    data = yaml.load(content, yaml.CSafeLoader)
+    refuse_newer_format(data, FORMAT_VERSION, where)
+    del data["format_version"]
+    resolved = {"rules_version": 1, **data.pop("resolved")}
+    _refuse_newer_rules(resolved["rules_version"], where)
+    try:
+        return Plan.model_validate({"tournament": data, **resolved})
+    except ValidationError as error:
+        refuse_unknown_content(error, where)
+        raise
+
+
+def _refuse_newer_rules(version: int, where: str) -> None:
+    if version > RULES_VERSION:
+        sign = f"follows version {version} of the rules, and this package has {RULES_VERSION}"
+        raise from_newer_version(where, sign)
 
 
 def finished_heats(sizes: Mapping[str, int]) -> list[str]:
@@ -97,21 +138,38 @@ class StoredOutput:
     def __init__(self, store: Store) -> None:
         self.store = store
 
-    def plan(self) -> Plan:
-        content, where = self._read(layout.PLAN), self._where(layout.PLAN)
-        try:
-            data = yaml.load(content, yaml.CSafeLoader)
-            refuse_newer_format(data.pop("format_version"), where)
-            resolved = data.pop("resolved")
-            plan = Plan.model_validate({"tournament": data, "rules_version": 1, **resolved})
-        except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValidationError) as error:
+    def plan_text(self) -> bytes:
+        """A tournament file of the user's may have the plan's name, and is refused."""
+        content = self._read(layout.PLAN)
+        is_marked = _OF_A_STORED_PLAN.search(content)
+        if not is_marked and (b"entrants" in content.lower() or not self.heat_ids()):
             raise InputError(
-                f"{where} is damaged, or was not written by a run. Choose another output."
-            ) from error
+                f"{self._where(layout.PLAN)} was not written by a run, and an output keeps its "
+                "plan under that name. Name another folder as the output, or rename the file."
+            )
+        return content
+
+    def plan(self) -> Plan:
+        content, where = self.plan_text(), self._where(layout.PLAN)
+        try:
+            plan = _parse_plan(content, where)
+        except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{where} is damaged. Choose another output.") from error
         if is_s3(self.store.location) or is_s3(plan.base):
             return plan
         base = os.path.normpath(join(os.path.realpath(self.store.location), plan.base))
         return plan.model_copy(update={"base": base})
+
+    def refuse_newer(self) -> None:
+        """Refuse if a newer version wrote the plan or the results. Damage passes."""
+        with only_newer_versions():
+            self.plan()
+        refuse_newer_results(self.store)
+
+    def refuse_newer_heat(self, heat: str) -> None:
+        for read in (self.record, self.steps):
+            with only_newer_versions():
+                read(heat)
 
     def save_plan(self, plan: Plan) -> None:
         """Store the tracks, then the plan. From then on the output belongs to this tournament."""
@@ -160,7 +218,7 @@ class StoredOutput:
             films = {heat["film"] for heat in heats if heat.get("film")}
             cars = [car for heat in heats for car in heat["cars"]]
             return films | {key for car in cars for key in (*car["videos"], car["simtrace"]) if key}
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             return set()
 
     def with_billing(self, record: HeatRecord) -> HeatRecord:
@@ -183,7 +241,7 @@ class StoredOutput:
     def record(self, heat: str) -> HeatRecord:
         key = layout.record_key(heat)
         try:
-            record = HeatRecord.model_validate_json(self._read(key))
+            return parse_record(self._read(key), self._where(key))
         except ValidationError as error:
             if error.errors()[0]["type"] == "json_invalid":
                 raise self._damaged(key) from error
@@ -191,8 +249,6 @@ class StoredOutput:
                 f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
                 "to race that heat anew."
             ) from error
-        refuse_newer_format(record.format_version, self._where(key))
-        return record
 
     def checked_steps(self, record: HeatRecord) -> list[TrialSteps]:
         """A damaged file may still open, as one with fewer trials for instance."""
@@ -201,13 +257,17 @@ class StoredOutput:
         return trials
 
     def steps(self, heat: str) -> list[TrialSteps]:
-        content = self.store.read(layout.steps_key(heat))
+        key = layout.steps_key(heat)
+        content = self.store.read(key)
         try:
-            return parse_steps(content or b"")
-        except InputError as error:
-            raise InputError(f"{self._where(layout.steps_key(heat))}: {error}") from error
+            trials = parse_steps(content or b"", self._where(key))
+        except NewerVersionError:
+            raise
         except Exception as error:  # NumPy and zipfile have many ways to refuse damaged bytes.
-            raise self._damaged(layout.steps_key(heat)) from error
+            raise self._damaged(key) from error
+        if any((trial.cars["status"] > max(Status)).any() for trial in trials):
+            raise from_newer_version(self._where(key), "has an unknown status")
+        return trials
 
     def track(self, order: HeatOrder) -> Track:
         """Load a heat's track from the output's own copy, since the original may be gone."""

@@ -8,11 +8,15 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import Plan
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.outbox import Outbox
+from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.spec.job import REPORT_FILE
+from tournament_worker.storage.folder import FolderStore
 from tournament_worker.storage.locations import is_s3, join
 from tournament_worker.storage.protocol import Store
 
+_TRACKS = "tracks"
+"""A folder of the user's may have this name, since each of our tracks lies under its hash."""
 _RUN_KEYS = (
     *(layout.RESULTS, layout.STANDINGS, layout.REPORT, REPORT_FILE, layout.JOB_TIME, layout.LEAGUE),
     *(layout.HEATS, layout.ENTRANTS, layout.PROFILES, layout.SUPERSEDED),
@@ -20,19 +24,30 @@ _RUN_KEYS = (
 
 
 def require_room_for_a_run(store: Store, plan: Plan) -> None:
-    """Refuse a place that holds other files. One with a plan is checked on resuming instead."""
+    """Refuse a place that holds other files. Whose plan it holds is checked on resuming."""
     if store.read(layout.PLAN) is None:
-        require_room(store, plan, _RUN_KEYS)
+        require_room(store, plan, (layout.PLAN, *_RUN_KEYS))
+        if store.read(_TRACKS) is not None:
+            raise _occupied(store, _TRACKS)
         if (outbox := Outbox(store.location)).holds_other_files():
             raise _occupied(store, f"{outbox.folder.name}/")
+    else:
+        StoredOutput(store).plan_text()
 
 
 def require_room(store: Store, plan: Plan, keys: Iterable[str]) -> None:
     """Refuse a place that already holds one of `keys`. The key of a folder ends in a slash."""
     _refuse_a_models_folder(store, plan)
     for key in keys:
-        if store.sizes(key) if key.endswith("/") else store.read(key) is not None:
-            raise _occupied(store, key)
+        name = key.rstrip("/")
+        if store.read(name) is not None:
+            raise _occupied(store, name)
+        if store.sizes(f"{name}/") or (name == key and _is_local_folder(store, name)):
+            raise _occupied(store, f"{name}/")
+
+
+def _is_local_folder(store: Store, name: str) -> bool:
+    return isinstance(store, FolderStore) and (store.root / name).is_dir()
 
 
 def _occupied(store: Store, key: str) -> InputError:

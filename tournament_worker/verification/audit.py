@@ -8,6 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import (
+    NewerVersionError,
+)
 from tournament_worker.competition.fixtures import Fixture
 from tournament_worker.competition.orders import paired_orders
 from tournament_worker.competition.plan import Plan
@@ -16,6 +19,7 @@ from tournament_worker.competition.summary import HeatSummaries
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.repair import damaged_files
 from tournament_worker.outputs.results import results_files
+from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.spreadsheet import spreadsheet
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.race.batch import TrialResult
@@ -51,12 +55,15 @@ class Audit:
         """Those that `problems` has read."""
 
     def problems(self) -> Iterator[str]:
+        refuse_newer_results(self._stored.store)
         try:
             for track in self._plan.tracks.values():
                 self._stored.restore_track(track.asset)
             results = self.results = self._stored.summaries()
             yield from self._in_records(results)
             yield from self._in_results(results)
+        except NewerVersionError:
+            raise
         except InputError as error:
             yield str(error)
 

@@ -10,6 +10,10 @@ from typing import Any, NamedTuple, cast
 import torch
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import (
+    from_newer_version,
+    refuse_newer_format,
+)
 from tournament_worker.learning.config import EnvConfig
 from tournament_worker.learning.senses import Sources
 from tournament_worker.learning.training.algorithms import ALGORITHMS, Algorithm
@@ -89,12 +93,21 @@ def read(files: ModelFiles, key: str) -> Saved:
         raise InputError(f"{location} is missing. Continue from another checkpoint.")
     content = files.read_weights(key)
     try:
-        saved = Saved(**torch.load(io.BytesIO(content), map_location="cpu", weights_only=True))
+        keys = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
     except Exception as error:  # The unpickler passes on whatever a damaged file provokes.
-        raise InputError(f"{location} is damaged. Continue from another checkpoint.") from error
-    if saved.format_version != _FORMAT_VERSION or saved.algorithm not in ALGORITHMS:
-        raise InputError(f"{location} comes from a newer version. Upgrade the package.")
-    return saved
+        raise _damaged(location) from error
+    refuse_newer_format(keys, _FORMAT_VERSION, location)
+    if not isinstance(keys, dict) or not keys.keys() >= {"algorithm", "steps", "parameters"}:
+        raise _damaged(location)
+    if unknown := [key for key in keys if key not in Saved._fields]:
+        raise from_newer_version(location, f"has the unknown key {unknown[0]!r:.60}")
+    if keys["algorithm"] not in ALGORITHMS:
+        raise from_newer_version(location, f"has the unknown algorithm {keys['algorithm']!r:.60}")
+    return Saved(**keys)
+
+
+def _damaged(location: str) -> InputError:
+    return InputError(f"{location} is damaged. Continue from another checkpoint.")
 
 
 def state_key(which: str) -> str:

@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import (
+    from_newer_version,
+)
 from tournament_worker.base.parsing.validation import parse_json, validate
 from tournament_worker.learning.config import (
     load_metadata,
@@ -69,7 +72,10 @@ class TrainingFolder:
         if not self.has(SETTINGS_KEY):
             return None
         source = self.label(SETTINGS_KEY)
-        return validate(Settings, parse_json(self.text(SETTINGS_KEY), source), source)
+        keys = parse_json(self.text(SETTINGS_KEY), source)
+        if isinstance(keys, dict) and (unknown := sorted(keys.keys() - Settings.model_fields)):
+            raise from_newer_version(source, f"has the unknown key {unknown[0][:60]!r}")
+        return validate(Settings, keys, source)
 
     def reward(self) -> bytes:
         return self.text(REWARD_KEY)

@@ -7,21 +7,27 @@ the next run therefore knows to finish the copying.
 
 import collections
 import itertools
+import json
 from collections.abc import Iterable
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import (
+    refuse_newer_format,
+    refuse_unknown_content,
+)
+from tournament_worker.base.section import Section
 from tournament_worker.competition.plan import Plan
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.result_types import Results
 from tournament_worker.outputs.results_reader import (
     FORMAT_VERSION,
     read_results,
-    refuse_newer_format,
 )
 from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.outputs.vacancy import require_room
+from tournament_worker.season.season_file import refuse_newer_season
 from tournament_worker.storage.copying import copy, flush, overlapped
 from tournament_worker.storage.locations import join, open_store
 from tournament_worker.storage.protocol import LOCK_KEY, Store
@@ -31,14 +37,14 @@ OWN_KEYS = (_ROUNDS, _UPDATES, layout.LEAGUE, "index.html", "season.csv", "seaso
 _WRITTEN_LAST = (layout.PLAN, layout.REPORT, layout.STANDINGS, layout.RESULTS)
 
 
-class _Copying(BaseModel):
+class _Copying(Section):
     update: int
     round: str
 
 
-class _State(BaseModel):
+class _State(Section):
     format_version: int = FORMAT_VERSION
-    rounds: list[str] = []
+    rounds: list[str] = []  # noqa: RUF012
     """In the order in which they were begun."""
     car: str | None = None
     """The one that was chosen for the field, if the league's file names none."""
@@ -58,6 +64,14 @@ class LeagueOutput:
             if self.store.sizes(_ROUNDS) and self.store.read("season.json"):
                 raise self._without_state("is missing")
             require_room(self.store, plan, (layout.PLAN, *OWN_KEYS))
+
+    def refuse_newer(self) -> None:
+        """Refuse to go on with a season that a newer version has written to."""
+        self._state()
+        if self.store.read(layout.LEAGUE) is not None:
+            refuse_newer_season(self.store)
+            for number in self._updates():
+                self.update(number).refuse_newer()
 
     @property
     def car(self) -> str | None:
@@ -103,6 +117,10 @@ class LeagueOutput:
 
     def begin_update(self, name: str, plan: Plan) -> int:
         """The number of an update to this plan that was cut short, or else a new one."""
+        replaced = self.round(name)
+        replaced.refuse_newer()
+        heats = replaced.heat_ids()
+        collections.deque(overlapped(replaced.refuse_newer_heat, heats, self.store), maxlen=0)
         self._change(updating=name)
         numbers = self._updates()
         begun = (number for number in numbers if holds(self.update(number), plan))
@@ -162,12 +180,22 @@ class LeagueOutput:
         return StoredOutput(open_store(join(self.store.location, folder)))
 
     def _state(self) -> _State:
+        where = join(self.store.location, layout.LEAGUE)
         try:
-            state = _State.model_validate_json(self.store.read(layout.LEAGUE) or b"{}")
+            data = json.loads(self.store.read(layout.LEAGUE) or b"{}")
+            refuse_newer_format(data, FORMAT_VERSION, where)
+            return _State.model_validate(data)
         except ValidationError as error:
+            if isinstance(data, dict) and "format_version" in data:
+                refuse_unknown_content(error, where)
+            elif isinstance(data, dict) and data.keys() - _State.model_fields:
+                raise InputError(
+                    f"{where} was not written by a league, and a league's output needs that "
+                    "name. Name another folder as the output, or rename the file."
+                ) from error
             raise self._without_state("is damaged") from error
-        refuse_newer_format(state.format_version, join(self.store.location, layout.LEAGUE))
-        return state
+        except (ValueError, RecursionError) as error:
+            raise self._without_state("is damaged") from error
 
     def _change(self, **keys: object) -> None:
         if (state := self._state()) != (changed := state.model_copy(update=keys)):

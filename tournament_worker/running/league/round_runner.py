@@ -46,6 +46,7 @@ def run_round(
     tournament, base = read_round(file, name, simulator), parent(file)
     use_s3_settings(tournament.deepracer)
     league, reuse = LeagueOutput(open_store(out)), outputs_to_reuse(reuse)
+    league.refuse_newer()
     with about(file):
         check_season(tournament.season or SeasonSpec(), base)
         plan = plan_round(tournament, base, allow_code, league, name)
@@ -68,6 +69,7 @@ def republish(file: str, out: str) -> Season:
     tournament = read_tournament(file)
     use_s3_settings(tournament.deepracer)
     league = LeagueOutput(open_store(out))
+    league.refuse_newer()
     if not league.begun_rounds():
         raise InputError(f"{out} holds no round of a league. Race one, with --round NAME.")
     with exclusive(league.store):
