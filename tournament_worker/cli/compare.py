@@ -10,8 +10,8 @@ from typing import Any
 from tournament_worker import api
 from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.parsing.yaml_text import dump_yaml, parse_yaml, typed
-from tournament_worker.cli import options
+from tournament_worker.base.parsing.yaml_text import dump_yaml
+from tournament_worker.cli import model_options, options
 from tournament_worker.cli.progress_bar import ProgressBar
 from tournament_worker.competition.comparison import NEW, OLD, comparison_keys, default_tracks
 from tournament_worker.competition.plan import Plan, assemble, find_parts
@@ -73,10 +73,12 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _mapping(text: str) -> dict[str, Any]:
-    with contextlib.suppress(InputError):
-        if isinstance(keys := typed(parse_yaml(text, "--options")), dict):
-            return keys
-    raise argparse.ArgumentTypeError(f"{text!r} is not a mapping like {{sensors: [camera]}}")
+    try:
+        return model_options.parse_options(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(
+            str(error).removeprefix("--options").lstrip(", ")
+        ) from error
 
 
 def _entry(name: str, arguments: argparse.Namespace) -> EntrantSpec:

@@ -1,10 +1,11 @@
 """`--options`: what a tournament file would say of a network that has no metadata."""
 
 import argparse
+from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.parsing.yaml_text import parse_yaml, typed
+from tournament_worker.base.parsing.yaml_text import parse_yaml, typed, with_decimal_points
 from tournament_worker.spec.entrant import EntrantSpec
 
 
@@ -16,12 +17,17 @@ def add_argument(parser: argparse._ActionsContainer) -> None:
     )
 
 
+def parse_options(text: str) -> dict[str, Any]:
+    stated = typed(with_decimal_points(parse_yaml(text, "--options"), "--options"))
+    if not isinstance(stated, dict):
+        raise InputError("--options holds no keys. Write it as '{sensors: [camera], ...}'.")
+    return stated
+
+
 def entry_of(model: str, checkpoint: str, options: str | None) -> EntrantSpec:
     if not model:
         raise InputError("MODEL is empty. Name a folder, an archive or a file.")
-    stated = typed(parse_yaml(options, "--options")) if options else {}
-    if not isinstance(stated, dict):
-        raise InputError("--options holds no keys. Write it as '{sensors: [camera], ...}'.")
+    stated = parse_options(options) if options else {}
     return validate(
         EntrantSpec, {"model": model, "checkpoint": checkpoint, "options": stated}, "--options"
     )

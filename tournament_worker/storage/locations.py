@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.stand_ins import refuse_stand_in
 from tournament_worker.storage.folder import FolderStore
 from tournament_worker.storage.refusals import AccessDeniedError, MissingOrDeniedError
 
@@ -98,6 +99,7 @@ def read_unless_missing(location: str, limit_bytes: int | None) -> bytes | None:
 def read_file(location: str, limit_bytes: int) -> bytes:
     content = read_unless_missing(location, limit_bytes)
     if content is not None:
+        refuse_stand_in(content, location)
         return content
     if not is_s3(location) and Path(location).is_dir():
         raise InputError(f"{location} is a folder. Name a file in it.")

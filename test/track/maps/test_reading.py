@@ -129,7 +129,8 @@ def test_a_faulty_description_is_refused_with_its_cause(tmp_path, text, message)
     ("content", "message"),
     [
         (None, "does not exist"),
-        (b"<!DOCTYPE html>", "is damaged, or is not a PNG"),
+        (b"<!DOCTYPE html>", "is a web page"),
+        (b"<svg/>", "is damaged, or is not a PNG"),
         (b"P5 200 140 255\n" + bytes(99), "is damaged"),
         (b"P5 6000 6000 255\n", "is over the limit of 25,000,000 pixels"),
         (b"P5 90000 90000 255\n", "is over the limit"),

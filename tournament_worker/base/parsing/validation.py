@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.normaliser import KeyPath, Place
+from tournament_worker.base.parsing.stand_ins import refuse_stand_in
 from tournament_worker.base.parsing.validation_errors import describe_errors
 from tournament_worker.base.suggestions import fold
 
@@ -24,6 +25,7 @@ def parse_json(content: bytes, source: str) -> Any:
             seen[key.lower()] = value
         return dict(pairs)
 
+    refuse_stand_in(content, source)
     try:
         return json.loads(content, object_pairs_hook=mapping)
     except (ValueError, RecursionError) as error:

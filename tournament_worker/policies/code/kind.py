@@ -11,6 +11,7 @@ from typing import Any
 
 from tournament_worker.base.cache import asset_hash, put_asset
 from tournament_worker.base.errors import InputError, NotAllowedError
+from tournament_worker.base.parsing.stand_ins import stand_in
 from tournament_worker.policies.code.child import Child
 from tournament_worker.policies.code.factories import main_file, with_factories
 from tournament_worker.policies.code.launch import LAUNCH_FILE, NATIVE_FACTORY, Launch
@@ -20,7 +21,7 @@ from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.kind import PolicyKind, Submission
 from tournament_worker.policies.permission import require_permission
 from tournament_worker.policies.scan_options import refuse_scan_options
-from tournament_worker.policies.sources.files import TEXT_LIMIT_BYTES
+from tournament_worker.policies.sources.files import DATA_SUFFIXES, TEXT_LIMIT_BYTES
 from tournament_worker.spec.entrant import EntrantSpec
 
 _USUAL_SENSORS = ("camera", "stereo", "lidar", "topdown", "state")
@@ -55,7 +56,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     except NotAllowedError:
         raise
     except InputError as error:
-        raise InputError(_explained(error, own.left_out)) from error
+        raise InputError(_explained(error, own.left_out, contents)) from error
     if entry.checkpoint in factories:
         factories = [entry.checkpoint]
     # With several files, the hash of them all: a resumed run must notice any change.
@@ -78,7 +79,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
         try:
             found = {"sensors": _sensors(code, launch, entry, label)}
         except InputError as error:
-            found = {"unloadable": _explained(error, own.left_out)}
+            found = {"unloadable": _explained(error, own.left_out, contents)}
         entrants.append(entrant.model_copy(update=found))
     return entrants
 
@@ -114,12 +115,17 @@ def _names(child: Child, answer: Any, source: str) -> list[str]:
     return [str(name) for name in answer]
 
 
-def _explained(error: InputError, left_out: Mapping[str, str]) -> str:
-    """Its message, with the cause if that is confinement, or a file that was left out."""
+def _explained(
+    error: InputError, left_out: Mapping[str, str], contents: Mapping[str, bytes]
+) -> str:
+    """Its message, with the cause if that is confinement, or a file left out or not fetched."""
     quoted = {posixpath.normpath(text) for text in re.findall(r"'([^']+)'", str(error))}
     for name, why in sorted(left_out.items()):
         if quoted & {name, name.removesuffix(".py").replace("/", "."), name.split("/")[0]}:
             return f"{error} {name} was left out, because {why}. Give it a folder of its own."
+    for name, content in sorted(contents.items()):
+        if name.lower().endswith(DATA_SUFFIXES) and (what := stand_in(content)):
+            return f"{error} {name} is {what}"
     is_confinement = re.search("Permission denied|not permitted|not implemented", str(error))
     return f"{error}{' It ran confined: see docs/confinement.md.' * bool(is_confinement)}"
 

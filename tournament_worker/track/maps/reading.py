@@ -5,13 +5,14 @@ import shapely
 
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.stand_ins import refuse_stand_in
 from tournament_worker.storage.locations import read_file
 from tournament_worker.track.centre_line import read_centre_line
 from tournament_worker.track.maps.borders import clipped
 from tournament_worker.track.maps.companions import find_centre_line, find_image
 from tournament_worker.track.maps.description import read_description
 from tournament_worker.track.maps.floor import floor_of, reachable_cells
-from tournament_worker.track.maps.grid import Grid, values_at
+from tournament_worker.track.maps.grid import Grid, refuse_noise, values_at
 from tournament_worker.track.maps.map_track import MapTrack
 from tournament_worker.track.maps.occupancy import read_grid
 from tournament_worker.track.maps.tracing import traced_waypoints
@@ -21,7 +22,9 @@ from tournament_worker.track.waypoints import MAX_TRACK_BYTES, checked
 def read_map(location: str, scale: float = 1.0, meant_open: bool = False) -> MapTrack:
     description = read_description(location)
     image, content = find_image(location, description.image)
+    refuse_stand_in(content, image)
     grid = read_grid(description, content, image, scale)
+    refuse_noise(grid.walls, location)
     line = find_centre_line(location)
     if line is None:
         waypoints = traced_waypoints(grid, location)

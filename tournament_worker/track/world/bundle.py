@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.stand_ins import refuse_stand_in
 from tournament_worker.storage.locations import find_file, join, read_file
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -25,6 +26,7 @@ class Bundle:
     def read(self, key: str) -> bytes:
         if key not in self.files:
             self.files[key] = read_file(self.location(key), MAX_FILE_BYTES)
+        refuse_stand_in(self.files[key], self.location(key))  # `find` keeps files never used.
         return self.files[key]
 
     def xml(self, key: str) -> Element:

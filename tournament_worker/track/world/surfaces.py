@@ -91,9 +91,10 @@ def _moved(surface: Surface, matrix: Floats) -> Surface:
 
 
 def _mesh(bundle: Bundle, key: str) -> list[Surface]:
+    content = bundle.read(key)
     try:
         document = collada.Collada(
-            io.BytesIO(bundle.read(key)),
+            io.BytesIO(content),
             ignore=[collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError],
         )
         unit = np.diag([document.assetInfo.unitmeter or 1.0] * 3 + [1.0])
