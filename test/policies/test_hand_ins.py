@@ -1,16 +1,21 @@
 """A teacher points one glob at whatever the class has handed in."""
 
 import csv
-import io
 import os
 import re
 import shutil
-import tarfile
-import zipfile
 
 import pytest
 from support.command import tournament
-from support.entrants import RECORDED, follower, resolve_all, write_files, write_torch_entrant
+from support.entrants import (
+    RECORDED,
+    follower,
+    resolve_all,
+    tarred,
+    write_files,
+    write_torch_entrant,
+    zipped,
+)
 from support.runs import results, write_tournament
 
 from tournament_worker.base.cache import asset_names
@@ -41,22 +46,6 @@ GRAPH = {
     name: (RECORDED / "first_version" / name).read_bytes()
     for name in ("model.pb", "model_metadata.json")
 }
-
-
-def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return content.getvalue()
-
-
-def tarred(files, mode="w:gz"):
-    with tarfile.open(fileobj=(content := io.BytesIO()), mode=mode) as archive:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data := text if isinstance(text, bytes) else text.encode())
-            archive.addfile(member, io.BytesIO(data))
-    return content.getvalue()
 
 
 HAND_INS = {

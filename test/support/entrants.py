@@ -1,8 +1,11 @@
 """Resolves and drives entrants without a race."""
 
+import io
 import json
 import shutil
+import tarfile
 import textwrap
+import zipfile
 from contextlib import closing
 
 import numpy as np
@@ -77,6 +80,22 @@ def write_files(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def tarred(files, mode="w:gz"):
+    with tarfile.open(fileobj=(content := io.BytesIO()), mode=mode) as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data := text if isinstance(text, bytes) else text.encode())
+            archive.addfile(member, io.BytesIO(data))
+    return content.getvalue()
 
 
 def bad_entrant(fault, **options):
