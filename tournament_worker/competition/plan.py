@@ -279,7 +279,7 @@ def assemble(parts: Parts) -> Plan:
     tournament, base, entrants, plain_tracks, rewards, own_vehicles, colours = parts
     tournament, entrants, skipped = without_unloadable(tournament, entrants)
     if tournament.device != "cpu":
-        from tournament_worker.policies.network.session import require_device
+        from tournament_worker.policies.network.runtimes import require_device
 
         require_device(tournament.device)
         entrants = [one.model_copy(update={"device": tournament.device}) for one in entrants]

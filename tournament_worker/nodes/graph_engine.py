@@ -41,6 +41,7 @@ class GraphEngine:
         self._monitor, self._pending = NodeMonitor(own), PendingHeats(own, out)
         self._tick = FIRST_TICK
         self._rate_hz = 0
+        self._isolates = False
         self._report = TrialReport(token="")
         self._order_trial = own.sender(names.TRIAL_ORDER)
         own.receive(names.TRIAL_REPORT, TrialReport, self._on_report)
@@ -84,6 +85,7 @@ class GraphEngine:
                 alone = True
             except LostHeatError as error:
                 backlog.failed(orders, str(error))
+                self._isolates |= backlog.isolates
 
     def _attempt(
         self, order: HeatOrder, run: PairingRun, backlog: Backlog, alone: bool
@@ -121,6 +123,7 @@ class GraphEngine:
                 first_tick=first_tick,
                 instance_ids=instance_ids,
                 hookups=self._hookups,
+                isolates=self._isolates,
             )
         )
         yield from self._report_on(token, is_over=False)

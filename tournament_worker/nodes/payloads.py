@@ -47,6 +47,8 @@ class RunTrial(Payload):
     """Each node's `instance_id` when this attempt began."""
     hookups: dict[str, Hookup]
     """Of all the tournament's ROS entrants, by name."""
+    isolates: bool = False
+    """Nodes keep dying, so every network is to run in a child process."""
 
 
 class TrialReport(Payload):
@@ -78,6 +80,7 @@ class LoadPolicy(Payload):
     side_domain: int | None = None
     """Where the entrant's command is to run, if not in the graph's domain."""
     is_own_domain: bool = False
+    isolates: bool = False
 
 
 class PolicyReport(Payload):

@@ -93,6 +93,7 @@ class PolicyNode(GraphNode):
         if seat.entrant and is_ros_node(seat.entrant):
             self._command = self._command or self._start_command(seat, seat.entrant)
         elif seat.entrant:
+            self._cache.isolates = seat.isolates
             self._policy = self._policy or self._cache.take(seat.entrant, seat.vehicle)
             self._policy.begin(_SEAT, seat.seed)
         self._report(PolicyReport(token=seat.token))

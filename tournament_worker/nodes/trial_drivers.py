@@ -65,6 +65,7 @@ class TrialDrivers:
                 first_tick=self._tick,
                 side_domain=side.domain if side else None,
                 is_own_domain=bool(side and side.is_own),
+                isolates=order.isolates,
             )
             link.seat(seat, audience.domains)
 

@@ -70,6 +70,9 @@ class Policy(ABC):
 
     memory = Memory.HIDDEN
 
+    def isolate(self) -> None:  # noqa: B027
+        """Processes keep dying. From now on, run the entrant's native code in a child process."""
+
     def begin(self, seat: int, seed: int) -> None:  # noqa: B027
         """A trial starts for this seat. Loading belongs here, outside the decision timeout."""
 

@@ -44,6 +44,10 @@ class HeatRunner:
                 if new := run.add(heat):
                     yield new
 
+    def isolate_networks(self) -> None:
+        """From the next heat on, a network that crashes forfeits, whatever its graph looks like."""
+        self._cache.isolates = True
+
     def close(self) -> None:
         self._cache.close()
         self._simulators.close()

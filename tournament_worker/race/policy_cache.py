@@ -33,6 +33,8 @@ class PolicyCache:
     def __init__(self) -> None:
         self._loaded: dict[str, _Loaded] = {}
         """The most recently taken come last."""
+        self.isolates = False
+        """Whether to run every network in a child process, to find one that crashes this one."""
 
     def take(self, entrant: Entrant, vehicle: Vehicle) -> Policy:
         key = entrant.model_dump_json(include=_LOADED_FROM) + vehicle.model_dump_json()
@@ -40,6 +42,8 @@ class PolicyCache:
             self._make_room(model_bytes([entrant.asset]))
             loaded = _Loaded(load_policy(entrant, vehicle), entrant.asset)
         self._loaded[key] = loaded
+        if self.isolates:
+            loaded.policy.isolate()
         loaded.users += 1
         return loaded.policy
 

@@ -24,7 +24,7 @@ from tournament_worker.base.cache import asset_folder
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.metadata import read_metadata
 from tournament_worker.policies.network.description import GRAPH_FILE, read_description
-from tournament_worker.policies.network.session import session_options
+from tournament_worker.policies.network.runtimes import session_options
 from tournament_worker.policies.translators.tensorflow_operations import Translator
 
 

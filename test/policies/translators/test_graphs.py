@@ -9,7 +9,7 @@ import pytest
 from support.entrants import UNIT_RANGES, act_in_turn, act_together, resolve
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.policies.network.session import session_options
+from tournament_worker.policies.network.runtimes import session_options
 from tournament_worker.policies.translators.batching import COMPUTING, is_batchable
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 

@@ -105,9 +105,24 @@ def test_a_crashed_batch_is_rerun_and_then_its_heats_singly_until_one_is_given_u
         assert batch == orders
         backlog.failed(batch, "a worker died")
     assert [backlog.batch() for _ in orders] == [([order], None) for order in orders]
+    assert backlog.isolates
     for _ in range(MOST_ATTEMPTS - 3):
         backlog.failed(orders[:1], "a worker died")
     with pytest.raises(
         TournamentError, match=f"heat-0 failed {MOST_ATTEMPTS} times: a worker died"
     ):
         backlog.failed(orders[:1], "a worker died")
+
+
+def test_a_heat_that_crashes_a_large_batch_is_found_in_few_batches():
+    first = order_of(pace_car())
+    orders = [first.model_copy(update={"id": f"heat-{number}"}) for number in range(1024)]
+    backlog, sizes = Backlog([], workers=1), []
+    backlog._failures.update(order.id for order in orders)
+    backlog.failed(orders, "a worker died")
+    while sizes.count(1) < 4:
+        batch, _ = backlog.batch()
+        sizes.append(len(batch))
+        if orders[-1] in batch:
+            backlog.failed(batch, "a worker died")
+    assert sizes == [size for size in (256, 64, 16, 4, 1) for _ in range(4)]

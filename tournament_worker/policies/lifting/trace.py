@@ -11,7 +11,7 @@ from onnx.reference import ReferenceEvaluator
 from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.base.onnx_runtime import onnxruntime
 from tournament_worker.policies.network.description import Feed, ImageFeed
-from tournament_worker.policies.network.session import session_options
+from tournament_worker.policies.network.runtimes import session_options
 
 RESHAPING = {"Cast", "CastLike", "Dropout", "Flatten", "Identity", "Reshape", "Squeeze"}
 RESHAPING |= {"Unsqueeze"}

@@ -1,16 +1,14 @@
 """Runs one graph in ONNX Runtime or LiteRT, so that a row's answer never depends on its batch."""
 
-import ctypes
 import math
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tournament_worker.base.arrays import Table
-from tournament_worker.base.errors import InputError, TournamentError
-from tournament_worker.base.onnx_runtime import onnxruntime
 from tournament_worker.policies.network.description import (
     Control,
     Description,
@@ -18,18 +16,11 @@ from tournament_worker.policies.network.description import (
     MemoryFeed,
 )
 from tournament_worker.policies.network.feeds import Tensor
+from tournament_worker.policies.network.isolation.runtime import IsolatedRuntime
+from tournament_worker.policies.network.runtimes import GraphError, Runtime, Setup
 
 _PROBE_ROWS = 5
-_FATAL_ONLY = 4
-_PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
-    "cpu": ("CPUExecutionProvider", {}),
-    # By default cuDNN times its algorithms and takes the fastest, which varies from run to run.
-    "cuda": ("CUDAExecutionProvider", {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}),
-}
-
-
-class GraphError(Exception):
-    """The graph does not load, fails on its input, or gives outputs of the wrong shape."""
+_TIMEOUT_S = 60.0
 
 
 class Width(NamedTuple):
@@ -40,34 +31,25 @@ class Width(NamedTuple):
     """If not, further values may follow, and nothing reads them."""
 
 
-def session_options() -> onnxruntime.SessionOptions:
-    """Run on one thread: the workers need the cores, and sums then always have the same order."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
-    # Otherwise each network keeps buffers of its own, which no other can use.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    options.log_severity_level = _FATAL_ONLY
-    return options
-
-
-def require_device(device: str) -> None:
-    if _PROVIDERS[device][0] not in onnxruntime.get_available_providers():
-        raise InputError(
-            f"device: {device} needs a GPU, and the package onnxruntime-gpu in place of "
-            "onnxruntime. Install that, or use device: cpu."
-        )
-
-
 class Session:
-    def __init__(self, graph: bytes | Path, description: Description, device: str = "cpu") -> None:
-        """A path takes half the memory, since ONNX Runtime keeps the bytes that it is given."""
+    def __init__(
+        self,
+        graph: bytes | Path | Callable[[], bytes],
+        description: Description,
+        device: str = "cpu",
+    ) -> None:
+        """Given a function that reads the graph, it runs that in a child process, until `close`."""
         self.description = description
+        self.timeout_s = _TIMEOUT_S
+        """A run that takes longer raises `TooSlowError`."""
         self._outputs = description.outputs
         self._widths: dict[str, Width] = {}
-        is_lite = description.runtime == "litert"
-        self._runtime = _litert(graph, description) if is_lite else _onnxruntime(graph, device)
+        shapes = {name: feed.shape for name, feed in description.feeds.items()}
+        setup = Setup(description.runtime == "litert", device, shapes, self._outputs)
+        self._runtime = IsolatedRuntime(graph, setup) if callable(graph) else Runtime(graph, setup)
+
+    def close(self) -> None:
+        self._runtime.close()
 
     def run(self, inputs: dict[str, Tensor], count: int) -> dict[str, Table]:
         outputs = self.run_in_any_shape(inputs)
@@ -75,10 +57,7 @@ class Session:
 
     def run_in_any_shape(self, inputs: dict[str, Tensor]) -> dict[str, Table]:
         """The outputs as the graph gives them, whether or not they suit the description."""
-        try:
-            results = self._runtime.run(self._outputs, inputs)
-        except Exception as error:
-            raise GraphError(str(error)) from error
+        results = self._runtime.run(inputs, self.timeout_s)
         outputs = dict(zip(self._outputs, results, strict=True))
         for name, output in outputs.items():
             if not isinstance(output, np.ndarray) or output.dtype.kind not in "fiu":
@@ -117,30 +96,6 @@ class Session:
         if rest or found < needed or (is_exact and found > needed):
             raise GraphError(misfit(name, found, needed))
         return output.reshape(count, -1)
-
-
-def _onnxruntime(graph: bytes | Path, device: str) -> Any:
-    try:
-        runtime = onnxruntime.InferenceSession(
-            graph, session_options(), [_PROVIDERS[device]], enable_fallback=False
-        )
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        raise GraphError(str(error)) from error
-    if _PROVIDERS[device][0] not in runtime.get_providers():  # It falls back in silence.
-        raise TournamentError(f"ONNX Runtime cannot use device {device} on this machine")
-    ctypes.CDLL(None).malloc_trim(0)  # Loading leaves holes in the heap, as large as the weights.
-    return runtime
-
-
-def _litert(graph: bytes | Path, description: Description) -> Any:
-    """Always on the processor."""
-    from tournament_worker.policies.network.litert import LiteRuntime  # Few fields need LiteRT.
-
-    model = graph.read_bytes() if isinstance(graph, Path) else graph
-    try:
-        return LiteRuntime(model, {name: feed.shape for name, feed in description.feeds.items()})
-    except (ValueError, RuntimeError, KeyError) as error:
-        raise GraphError(str(error)) from error
 
 
 def row_of(inputs: dict[str, Tensor], row: int) -> dict[str, Tensor]:

@@ -5,7 +5,8 @@ import numpy as np
 from tournament_worker.base.arrays import Table
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.network.description import Description
-from tournament_worker.policies.network.session import GraphError, Session, misfit, row_of, width_of
+from tournament_worker.policies.network.runtimes import GraphError
+from tournament_worker.policies.network.session import Session, misfit, row_of, width_of
 from tournament_worker.policies.translators.picks import how_to_pick
 from tournament_worker.policies.translators.request import Request
 

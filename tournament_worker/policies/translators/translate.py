@@ -1,16 +1,12 @@
 """Detects a model file's format, makes a graph of it and runs that once."""
 
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+from contextlib import closing
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.processes import ONE_THREAD, start_child
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.network.description import DESCRIPTION_FILE, Description, VectorFeed
-from tournament_worker.policies.network.session import GraphError, Session
+from tournament_worker.policies.network.runtimes import GraphError
+from tournament_worker.policies.network.session import Session
 from tournament_worker.policies.sources import sb3_zips, tensorflow_files
 from tournament_worker.policies.sources.files import listing
 from tournament_worker.policies.sources.formats import Format, format_of
@@ -27,8 +23,6 @@ from tournament_worker.policies.translators.request import Request, Translation
 from tournament_worker.policies.translators.rllib_pickle import is_rllib_state, is_whole
 from tournament_worker.policies.translators.state_dicts import read_state_dict
 
-MEMORY_LIMIT_BYTES = 6 * 2**30
-REHEARSAL_TIMEOUT_S = 60.0
 _KINDS_WITH_USERS_GRAPH = ("deepracer", "mlagents", "onnx", "tflite")
 """These are first run in a child process. For other kinds we build the graph from the weights."""
 
@@ -37,9 +31,9 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
     """The entrant's kind, and the files that a `NetworkPolicy` reads."""
     kind, graph, description = _graph(request)
     try:
-        if kind in _KINDS_WITH_USERS_GRAPH:
-            _rehearse(graph, description)
-        description = fitted_to_outputs(Session(graph, description), request, kind)
+        source = (lambda: graph) if kind in _KINDS_WITH_USERS_GRAPH else graph
+        with closing(Session(source, description)) as session:
+            description = fitted_to_outputs(session, request, kind)
     except GraphError as error:
         raise InputError(
             f"{request.source} cannot be run: {str(error).rstrip('.')}. {_advice(description)}"
@@ -65,23 +59,6 @@ def _advice(description: Description) -> str:
         if isinstance(feed, VectorFeed) and feed.size_hint:
             return feed.size_hint
     return "Check the file, and that its metadata or options belong to it."
-
-
-def _rehearse(graph: bytes, description: Description) -> None:
-    shapes = json.dumps({name: feed.shape for name, feed in description.feeds.items()})
-    program = str(Path(__file__).with_name("rehearsal.py"))
-    command = [sys.executable, "-P", program, description.runtime, str(MEMORY_LIMIT_BYTES), shapes]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with start_child(command, env=os.environ | ONE_THREAD, **pipes) as child:
-        try:
-            complaint, _ = child.communicate(graph, REHEARSAL_TIMEOUT_S)
-        except subprocess.TimeoutExpired as error:
-            raise GraphError(f"one step takes more than {REHEARSAL_TIMEOUT_S:g} s") from error
-        finally:
-            child.kill()
-    if child.returncode or complaint:
-        crash = f"it crashes {'LiteRT' if description.runtime == 'litert' else 'ONNX Runtime'}"
-        raise GraphError(complaint.decode(errors="replace").strip() or crash)
 
 
 def _by_format(request: Request, found: Format | None) -> Translation:

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 
@@ -14,6 +15,9 @@ from tournament_worker.running.engines import dealing
 from tournament_worker.running.engines.protocol import MOST_ATTEMPTS
 
 _log = logging.getLogger(__name__)
+
+_PARTS = 4
+"""Split so, the largest batch is down to single heats while each has two attempts left."""
 
 
 class Backlog:
@@ -40,7 +44,9 @@ class Backlog:
             key: deque(heats) for key, (_, heats) in dealt.items()
         }
         self._failures: Counter[str] = Counter()
-        self._suspects: deque[HeatOrder] = deque()
+        self._suspects: deque[list[HeatOrder]] = deque()
+        self.isolates = False
+        """A heat has failed twice, which a network may be to blame for."""
         self.timed_out: deque[HeatOrder] = deque()
         """To be rerun `alone`, once nothing else is running."""
 
@@ -54,7 +60,7 @@ class Backlog:
         for key, group in self._waiting.items():
             if group:
                 return self.more(key, self._arenas[key]), key
-        return [self._suspects.popleft()], None
+        return self._suspects.popleft(), None
 
     def more(
         self, key: Hashable | None, count: int, racing: Iterable[HeatOrder] = ()
@@ -86,21 +92,24 @@ class Backlog:
         self._remember(PastHeat.of(record))
 
     def failed(self, orders: Iterable[HeatOrder], cause: str) -> None:
-        """Queue heats again after our own failure: together once, then singly to find the cause."""
+        """Queue heats again after our own failure: together once, then in ever smaller parts."""
+        suspects = []
         for order, *later in by_pairing(orders):
-            self._failures[order.id] += 1
-            if self._failures[order.id] == MOST_ATTEMPTS:
+            failures = self._failures[order.id] = self._failures[order.id] + 1
+            if failures == MOST_ATTEMPTS:
                 names = ", ".join(repr(entrant.name) for entrant in order.entrants)
                 raise TournamentError(
                     f"heat {order.id} failed {MOST_ATTEMPTS} times: {cause}. It has {names}."
                 )
+            self.isolates |= failures > 1
             if order.pairing:
                 self._pairings.append([order, *later])
+            elif failures == 1:
+                self._waiting[dealing.batch_key(order)].append(order)
             else:
-                is_first = self._failures[order.id] == 1
-                (self._waiting[dealing.batch_key(order)] if is_first else self._suspects).append(
-                    order
-                )
+                suspects.append(order)
+        size = math.ceil(len(suspects) / _PARTS) or 1
+        self._suspects += (suspects[i : i + size] for i in range(0, len(suspects), size))
         _log.warning("%s; racing its heats again", cause)
 
     def _remember(self, heat: PastHeat) -> None:

@@ -16,6 +16,8 @@ def race_job(
     on_step: Callable[[], None] = lambda: None,
 ) -> Iterator[FinishedHeat | TimedOut]:
     """Each heat's result, or else that it must be raced again with nothing else running."""
+    if job.isolates:
+        runner.isolate_networks()
     if job.orders[0].pairing:
         run = PairingRun(job.orders, job.past, job.alone)
         yield from runner.race_pairing(run, on_step)

@@ -29,6 +29,8 @@ class Job:
     """Nothing else is running, so a missed deadline is the entrant's own fault."""
     past: list[PastHeat]
     """If the orders are of a pairing with a learner, what is known of each of its heats."""
+    isolates: bool = False
+    """Processes keep dying, so every network is to run in a child process."""
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ class Pool:
         else:
             return
         worker.idle, worker.alone = False, alone
-        worker.give(orders, Job(orders, self._out, alone, backlog.past(orders)))
+        worker.give(orders, Job(orders, self._out, alone, backlog.past(orders), backlog.isolates))
 
     def _receive(self, worker: _Worker, backlog: Backlog) -> Done | None:
         try:

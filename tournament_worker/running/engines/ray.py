@@ -76,13 +76,13 @@ class RayEngine:
             raise TournamentError(f"the Ray cluster has had no CPU for {_NO_CPUS_S:g} s")
 
     def _submit(self, orders: list[HeatOrder], backlog: Backlog, alone: bool) -> None:
-        job = Job(orders, self._out, alone, backlog.past(orders))
+        job = Job(orders, self._out, alone, backlog.past(orders), backlog.isolates)
         raced = (*orders, *(heat.order for heat in job.past))
         assets = {asset for order in raced for asset in order.assets}
         for asset in assets - self._assets.keys():
             self._assets[asset] = self._ray.put(read_asset(asset))
         references = {asset: self._assets[asset] for asset in assets}
-        # A lost task comes back to the backlog, which knows to rerun a crashing batch singly.
+        # A lost task comes back to the backlog, which knows to split a crashing batch.
         task = self._ray.remote(num_cpus=1, max_retries=0)(race_batch)
         variables = settings.inherited() | s3_settings.inherited()
         self._running[task.remote(job, references, variables)] = orders

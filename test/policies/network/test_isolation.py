@@ -1,0 +1,142 @@
+"""A network that crashes, hangs or eats memory on one observation costs one car, and no more."""
+
+import contextlib
+import json
+import signal
+
+import numpy as np
+import psutil
+import pytest
+from onnx import TensorProto, helper
+from support.car import V5
+from support.entrants import UNIT_RANGES, resolve_all
+from support.needs import ROOT
+from support.networks import command
+from support.runs import assert_all_end
+from support.treacherous import treacherous, write_treacherous
+
+from tournament_worker.base.errors import InputError, TournamentError
+from tournament_worker.policies.kinds import load_policy
+from tournament_worker.policies.network.isolation import host_process, runtime
+from tournament_worker.policies.network.isolation.host import DeathError, Host
+from tournament_worker.policies.network.isolation.steadiness import is_steady, is_steady_graph
+from tournament_worker.policies.network.runtimes import Setup
+from tournament_worker.policies.protocol import Fault, too_slow
+
+CRASHED = Fault("the network crashed on its observation")
+FAILED = Fault("the network failed on its observation")
+
+
+@contextlib.contextmanager
+def driving(folder, deed):
+    """A function that shows each car a range, of which more than 2 m sets off the deed."""
+
+    def act(*ranges_m, timeout_s=60):
+        scans = np.repeat(np.array(ranges_m, np.float32)[:, None], 64, axis=1)
+        return policy.act(np.arange(len(scans)), {"lidar": scans}, timeout_s)
+
+    [entrant] = resolve_all(treacherous(folder, deed, above=2))
+    with contextlib.closing(load_policy(entrant, V5)) as policy:
+        yield act
+        started = hosts_and_runners()
+    assert_all_end(started)
+
+
+def hosts_and_runners():
+    family = psutil.Process().children(recursive=True)
+    alive = (one for one in family if one.status() != psutil.STATUS_ZOMBIE)
+    return [one for one in alive if host_process.__name__ in one.cmdline()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("deed", "fault"), [("crashes", CRASHED), ("is greedy", FAILED), ("hangs", too_slow(2))]
+)
+def test_only_the_car_that_saw_it_is_at_fault(tmp_path, deed, fault):
+    with driving(tmp_path, deed) as act:
+        actions = act(1, 3, 1, timeout_s=2 if fault.timed_out else 60)
+        assert actions.faults == {1: fault}
+        assert actions.commands[[0, 2]].tolist() == [[0, 1], [0, 1]]
+
+
+@pytest.mark.slow
+def test_a_process_that_is_killed_from_outside_costs_no_car(tmp_path):
+    with driving(tmp_path, "crashes") as act:
+        for number in (signal.SIGSEGV, signal.SIGSEGV, signal.SIGKILL):
+            assert not act(1).faults
+            runners = [one for one in hosts_and_runners() if one.parent() != psutil.Process()]
+            runners[-1].send_signal(number)
+        assert not act(1).faults
+        for process in reversed(hosts_and_runners()):
+            process.kill()
+        assert not act(1).faults
+
+
+def outcome_of(monkeypatch, deaths):
+    def run(*_):
+        if death := next(coming, None):
+            raise death
+        return ["answer"]
+
+    coming = iter(deaths)
+    monkeypatch.setattr(Host, "run", run)
+    return runtime.IsolatedRuntime(bytes, Setup(False, "cpu", {}, ())).run({}, 1)
+
+
+def test_blame_takes_two_like_crashes_in_a_row(monkeypatch):
+    segv, fpe = DeathError(-signal.SIGSEGV), DeathError(-signal.SIGFPE)
+    assert outcome_of(monkeypatch, [segv, fpe, segv]) == ["answer"]
+    with pytest.raises(runtime.CrashError):
+        outcome_of(monkeypatch, [segv, fpe, fpe])
+
+
+def test_only_a_graph_that_holds_much_memory_is_blamed_for_being_killed(monkeypatch):
+    small, large = DeathError(-signal.SIGKILL, 2**27), DeathError(-signal.SIGKILL, 2**32)
+    assert outcome_of(monkeypatch, [large, *[small] * 6]) == ["answer"]
+    with pytest.raises(TournamentError, match="ended 8 times in a row"):
+        outcome_of(monkeypatch, [small] * 8)
+    with pytest.raises(runtime.GreedError):
+        outcome_of(monkeypatch, [large, large])
+
+
+@pytest.mark.slow
+def test_a_network_that_crashes_in_its_rehearsal_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"crashes\.onnx cannot be run: it crashes ONNX Runtime"):
+        resolve_all(treacherous(tmp_path, "crashes", above=-1))
+
+
+@pytest.mark.slow
+def test_act_names_the_frame_that_crashes(tmp_path, capsys):
+    write_treacherous(tmp_path / "model.onnx", "crashes", above=250, shape=(1, 120, 160))
+    metadata = {"sensor": ["FRONT_FACING_CAMERA"], "action_space": UNIT_RANGES, "pixels": 255}
+    (tmp_path / "model_metadata.json").write_text(json.dumps(metadata))
+    np.save(tmp_path / "frames.npy", np.uint8([9, 255]).repeat(120 * 160).reshape(2, 120, 160))
+    command("act", tmp_path, tmp_path / "frames.npy", status=2)
+    assert "frame 1: the network crashed on its observation" in capsys.readouterr().err
+
+
+def test_a_usual_network_needs_no_child_process():
+    [entrant] = resolve_all(ROOT / "config/models/falcon")
+    assert is_steady(entrant.asset)
+
+
+@pytest.mark.parametrize(
+    ("steps", "steady"),
+    [
+        ("Relu x a; Div a x b; ArgMax b c", True),
+        ("Shape x a; Div a a b; Reshape x b c", True),
+        ("ArgMax x a; Cast a b; Div b x c", True),
+        ("ArgMax x a; Neg a b; Div a b c", False),
+        ("ArgMax x a; Reshape x a b", False),
+        ("ArgMax x a; Gather x a b", False),
+        ("NonZero x a", False),
+        ("Div a a b; ArgMax x a", False),
+    ],
+)
+def test_a_graph_is_steady_if_what_it_sees_meets_only_safe_arithmetic(steps, steady):
+    nodes = [
+        helper.make_node(kind, inputs, [output], to=TensorProto.FLOAT)
+        for kind, *inputs, output in map(str.split, steps.split(";"))
+    ]
+    graph = helper.make_graph(nodes, "", [helper.make_empty_tensor_value_info("x")], [])
+    assert is_steady_graph(helper.make_model(graph).SerializeToString()) == steady
