@@ -81,7 +81,7 @@ def test_a_changed_file_or_model_is_refused_by_name(tmp_path):
     assert "race.laps was 1 and is 2" in run(file, out, status=2).stderr
     write_tournament(tmp_path, entrants=entrants, race=race)
     shutil.copytree(ROOT / "config/models/heron", tmp_path / "ada", dirs_exist_ok=True)
-    assert "entrants.ada.sha256 was" in run(file, out, status=2).stderr
+    assert "entrants.ada has changed (ada" in run(file, out, status=2).stderr
     assert results(out) == before
 
 

@@ -93,15 +93,15 @@ def test_a_changed_model_or_track_is_found(league):
     shutil.copytree(ROOT / "config/models/heron", league / "ada", dirs_exist_ok=True)
     np.save(league / "ring.npy", builtin_waypoints("kidney"))
     output = verify(league).stdout
-    assert "entrants.ada.sha256 was" in output
-    assert "the content of track.ring.npy was" in output
+    assert "entrants.ada has changed (ada/" in output
+    assert "the track ring.npy has changed" in output
 
 
 def test_changed_metadata_is_a_changed_model(league):
     edit_json(
         league / "ada/model_metadata.json", lambda m: m["action_space"]["speed"].update(high=3)
     )
-    assert "entrants.ada.inputs_sha256 was" in verify(league).stdout
+    assert "ada/model_metadata.json)" in verify(league).stdout
 
 
 def test_the_checkpoint_that_raced_is_rerun_after_best_has_moved_on(league):

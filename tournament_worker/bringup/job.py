@@ -79,8 +79,15 @@ def _run(job: _Job, send: _Listener) -> None:
             _race_on_ros(job, pass_on, None, job.out, reuse)
         else:
             from tournament_worker.competition.plan import make_plan
+            from tournament_worker.outputs.vacancy import is_begun
 
-            plan = make_plan(job.file, job.allow_code, out=job.out, simulator=job.simulator)
+            plan = make_plan(
+                job.file,
+                job.allow_code,
+                out=job.out,
+                simulator=job.simulator,
+                resuming=is_begun(job.out),
+            )
             _race_without_ros(job, pass_on, plan, job.out, reuse)
 
     with _profiled(job, job.out):

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from tournament_worker.base.errors import InputError
 from tournament_worker.spec.simulator_choice import chosen_simulator
 from tournament_worker.spec.tournament import SimulatorName
+from tournament_worker.storage.typed_paths import typed_path
 
 _log = logging.getLogger("tournament_worker.api")
 
@@ -28,6 +29,7 @@ def require(holds: bool, name: str, value: object, remedy: str) -> None:
 def location(name: str, value: Location) -> str:
     text = os.fsdecode(value) if isinstance(value, str | os.PathLike) else ""
     require(text != "", name, value, "a path or an s3:// URI")
+    text = typed_path(text)
     return str(Path(text).expanduser()) if text.startswith("~/") else text
 
 

@@ -13,6 +13,7 @@ from tournament_worker.base.section import Section
 from tournament_worker.bringup.graph import Graph, NodeProcess, describe_graph
 from tournament_worker.confinement import settings
 from tournament_worker.spec.simulator_choice import chosen_simulator
+from tournament_worker.storage.typed_paths import typed_path
 
 ARGUMENTS = {
     "config": (None, "The tournament file: a path or an s3:// URI"),
@@ -36,7 +37,7 @@ def graph_for_launch(arguments: Mapping[str, str]) -> Graph:
     given = {"time_scale": arguments["time_scale"] or None}
     scale = validate(_Pace, given, "the launch file's arguments").time_scale
     allow_code = _flag(arguments, "allow_code")
-    config, out = arguments["config"], arguments["out"]
+    config, out = typed_path(arguments["config"]), typed_path(arguments["out"])
     pushed = arguments.get("ros_namespace", "/")  # By a launch file that includes ours.
     namespace = posixpath.join(pushed, arguments["namespace"])
     if _flag(arguments, "unconfined"):

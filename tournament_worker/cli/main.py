@@ -11,6 +11,7 @@ from tournament_worker import __version__
 from tournament_worker.base.exit_status import exit_status
 from tournament_worker.base.signals import interrupt, on_signals
 from tournament_worker.base.starting import end_at_once_on_signals
+from tournament_worker.cli.path_arguments import respell_paths
 
 VERBS = {
     "run": "race a tournament, or resume one",
@@ -66,6 +67,7 @@ def _dispatch(words: list[str]) -> int:
             module.add_arguments(subparser)
             subparser.set_defaults(verb=module.main)
     arguments = parser.parse_args(words)
+    respell_paths(arguments)
     if getattr(arguments, "unconfined", False):
         from tournament_worker.confinement.settings import leave_unconfined
 

@@ -19,7 +19,7 @@ from tournament_worker.race.pairing import as_pairing
 from tournament_worker.running.engines.local import race_heats
 from tournament_worker.spec.conditions import LIMITS
 from tournament_worker.spec.reader import read_tournament
-from tournament_worker.spec.simulator_choice import chosen_simulator
+from tournament_worker.spec.simulator_choice import chosen_simulator, refuse_idle_gui
 from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.sweep import Sweep
 from tournament_worker.storage.locations import open_store, parent
@@ -54,6 +54,7 @@ def main(arguments: argparse.Namespace) -> int:
     tournament = read_tournament(arguments.file, chosen_simulator(arguments.simulator))
     solo = tournament.model_copy(update={"stages": (Stage(format="time_trial"),), "video": "none"})
     with about(arguments.file):
+        refuse_idle_gui(tournament)
         sweep = _sweep(tournament.sweep, arguments)
         plan = resolve_plan(solo, parent(arguments.file), arguments.allow_code, arguments.out)
         refuse_ros_entrants(plan)

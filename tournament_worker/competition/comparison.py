@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from tournament_worker.base.errors import about
 from tournament_worker.base.parsing.normaliser import Normaliser
 from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.yaml_file import validate_tree
@@ -11,6 +12,7 @@ from tournament_worker.base.parsing.yaml_text import parse_yaml
 from tournament_worker.base.suggestions import fold
 from tournament_worker.spec.deepracer.env_file import is_env_file
 from tournament_worker.spec.entrant import EntrantSpec
+from tournament_worker.spec.paths import with_typed_paths
 from tournament_worker.spec.reader import MAX_FILE_BYTES, TOP_LEVEL, read_tournament
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.storage.locations import is_s3, join, parent, read_file
@@ -68,7 +70,9 @@ def _read(file: str) -> Tournament:
         for key, value in _about_rules(tree).items()
     }
     nobody = parse_yaml("entrants: [nobody]", file)
-    return validate_tree(Tournament, rules | nobody, Normaliser(file, TOP_LEVEL, {}))[0]
+    tournament, _ = validate_tree(Tournament, rules | nobody, Normaliser(file, TOP_LEVEL, {}))
+    with about(file):
+        return with_typed_paths(tournament, parent(file))
 
 
 def _about_rules(section: dict[str, Any]) -> dict[str, Any]:

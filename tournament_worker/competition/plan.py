@@ -38,6 +38,7 @@ from tournament_worker.sim.gazebo.gui import require_display
 from tournament_worker.sim.gazebo.installation import require_gazebo
 from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.simulator_choice import refuse_idle_gui
 from tournament_worker.spec.stages import CARS_PER_HEAT, Stage
 from tournament_worker.spec.tournament import SimulatorName, Tournament
 from tournament_worker.spec.vehicle_file import conditions_for, race_defaults, read_own_vehicle
@@ -206,12 +207,15 @@ def make_plan(
     wait: bool = True,
     out: str | None = None,
     simulator: SimulatorName | None = None,
+    resuming: bool = False,
 ) -> Plan:
     """Read and resolve a tournament file. Raises `InputError` for anything that cannot race."""
     tournament = read_tournament(location, simulator)
     if not wait:
         tournament = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
     with about(location):
+        if not resuming:
+            refuse_idle_gui(tournament)
         return resolve_plan(tournament, parent(location), allow_code, out).with_tracks_as_found()
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tournament_worker.competition.changed_files import of_entrant, of_track
 from tournament_worker.policies.entrant import Entrant
 
 if TYPE_CHECKING:
@@ -33,7 +34,35 @@ def changes(earlier: "Plan", later: "Plan", upgrading: bool) -> list[str]:
     resets = then["race"]["max_resets"], now["race"]["max_resets"]
     if earlier.rules_version < 4 and resets == (None, "auto"):
         then["race"]["max_resets"] = "auto"  # The default has changed, not the file.
-    return [*_skipping(earlier, later), *_differences("", then, now)]
+    files = list(_changed_files(earlier, later, then, now))
+    return [*_skipping(earlier, later), *files, *_differences("", then, now)]
+
+
+def _changed_files(
+    earlier: "Plan", later: "Plan", then: dict[str, Any], now: dict[str, Any]
+) -> Iterator[str]:
+    """Name the files behind the hashes that differ, and take those hashes out of both sides."""
+
+    def differ(old: dict[str, Any], new: dict[str, Any], *keys: str) -> bool:
+        shared = [key for key in keys if key in old and key in new]
+        pairs = [(old.pop(key), new.pop(key)) for key in shared]
+        return any(before != after for before, after in pairs)
+
+    entrants = {one.name: one for one in earlier.entrants}
+    for one in later.entrants:
+        old, new = then["entrants"].get(one.name, {}), now["entrants"][one.name]
+        if differ(old, new, "sha256", "inputs_sha256", "asset") and (
+            files := of_entrant(entrants[one.name], one, later.base)
+        ):
+            yield f"entrants.{one.name} has changed ({files})"
+    for name, track in later.tracks.items():
+        if differ(then["the content of track"], now["the content of track"], name):
+            files = of_track(name, earlier.tracks[name], track, later.tournament, later.base)
+            yield f"the track {name} has changed" + f" ({files})" * (files != name)
+    for path in later.rewards:
+        key = "the content of reward function"
+        if differ(then[key], now[key], path):
+            yield f"the reward function {path} has changed"
 
 
 def _skipping(earlier: "Plan", later: "Plan") -> Iterator[str]:
@@ -61,7 +90,7 @@ def _identity(plan: "Plan", upgrading: bool) -> dict[str, Any]:
     return plan.tournament.model_dump(mode="json", exclude=ignored) | {
         "entrants": entrants,
         "the content of track": {name: track.asset for name, track in plan.tracks.items()},
-        "the content of reward function": plan.rewards,
+        "the content of reward function": dict(plan.rewards),
         "the content of vehicle": {car: v.model_dump() for car, v in vehicles.items()},
     }
 

@@ -29,6 +29,7 @@ from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.tournament import Tournament
 from tournament_worker.spec.vehicle_file import conditions_for, race_defaults, read_own_vehicle
 from tournament_worker.storage.locations import parent, read_file
+from tournament_worker.storage.typed_paths import typed_path
 from tournament_worker.track.library import TrackRef, load_track, resolve_track
 from tournament_worker.track.world.edition import Edition
 from tournament_worker.vehicles.library import builtin_vehicle
@@ -86,8 +87,8 @@ def make_config(
         trained_on=metadata.named_car,
         edition=metadata.edition,
     )
-    base = parent(os.fspath(tournament)) if tournament and "car" not in (race or {}) else "."
-    own_vehicle = read_own_vehicle(heat_rules.car, base)
+    base = parent(_path(tournament)) if tournament and "car" not in (race or {}) else "."
+    own_vehicle = read_own_vehicle(typed_path(heat_rules.car, base), base)
     vehicle = own_vehicle or builtin_vehicle(heat_rules.car)
     feeds = [source for source in sources.values() if not isinstance(source, str)]
     if problem := missing_sensor(learner.sensors, vehicle) or feeds_misfit(feeds, vehicle):
@@ -120,17 +121,17 @@ def make_config(
     if order.simulator == "gazebo":
         require_gazebo()
     reward = reward_function or heat_rules.reward_function
-    asset = resolve_reward(os.fspath(reward), allow_code=True) if reward else None
+    asset = resolve_reward(_path(reward), allow_code=True) if reward else None
     return EnvConfig(order, tuple(range(slot, slot + learners)), metadata, sources, asset)
 
 
 def read_rules(tournament: Location | None) -> Tournament:
-    return _DEFAULT_RULES if tournament is None else read_tournament(os.fspath(tournament))
+    return _DEFAULT_RULES if tournament is None else read_tournament(_path(tournament))
 
 
 def vehicle_of(tournament: Location | None) -> Vehicle:
     """The one that a tournament file names, or the default."""
-    car, base = read_rules(tournament).race.car, parent(os.fspath(tournament or "."))
+    car, base = read_rules(tournament).race.car, parent(_path(tournament or "."))
     return read_own_vehicle(car, base) or builtin_vehicle(car)
 
 
@@ -151,13 +152,13 @@ def resolve_tracks(
 
     With an `edition`, a name means its world.
     """
-    rules, base = read_rules(tournament), parent(os.fspath(tournament)) if tournament else "."
+    rules, base = read_rules(tournament), parent(_path(tournament)) if tournament else "."
     listed = {*rules.track, *stage_tracks(rules)}
     return [
         track_for(rules, base, name, edition, maps_first)
         if name in listed
         else resolve_track(name, ".", None, edition=edition, maps_first=maps_first)
-        for name in [os.fspath(name) for name in names] or rules.track
+        for name in [_path(name) for name in names] or rules.track
     ]
 
 
@@ -166,11 +167,15 @@ def load_metadata(given: Location | Keys | None) -> Metadata:
         given = {"action_space": DEFAULT_ACTIONS, "sensor": "STATE"}
     if isinstance(given, Mapping):
         return validate(Metadata, dict(given), "model_metadata")
-    return read_metadata(read_file(os.fspath(given), TEXT_LIMIT_BYTES), os.fspath(given))
+    return read_metadata(read_file(_path(given), TEXT_LIMIT_BYTES), _path(given))
 
 
 def changed(conditions: Conditions, keys: Keys | None, source: str) -> Conditions:
     return validate(Conditions, {**dict(conditions), **keys}, source) if keys else conditions
+
+
+def _path(location: Location) -> str:
+    return typed_path(os.fspath(location))
 
 
 def _plain(sensors: str | Sequence[str]) -> Sources:
@@ -185,6 +190,7 @@ def _opponents(
     for one in [given] if isinstance(given, str | os.PathLike | Mapping) else given or ():
         keys = dict(one) if isinstance(one, Mapping) else {"model": os.fspath(one)}
         entry = validate(EntrantSpec, keys, "opponent")
+        entry = entry.model_copy(update={"model": typed_path(entry.model)})
         if entry.learns:
             raise InputError("opponent: an entrant learns only in a tournament. Remove `learns`.")
         # One at a time, since opponents may share a name.

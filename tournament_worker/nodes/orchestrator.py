@@ -17,6 +17,7 @@ from tournament_worker.nodes.graph_engine import GraphEngine
 from tournament_worker.nodes.spun_node import LATCHED
 from tournament_worker.outputs.results_reader import read_results
 from tournament_worker.outputs.stored import read_plan
+from tournament_worker.outputs.vacancy import is_begun
 from tournament_worker.running.events import Event, HeatFinished
 from tournament_worker.running.league.output import outputs_to_reuse
 from tournament_worker.running.tournament_runner import TournamentRunner
@@ -48,7 +49,13 @@ class OrchestratorNode(GraphNode):
         plan = (
             read_plan(self._plan)
             if self._plan
-            else make_plan(self._config, self._allow_code, out=self._out, simulator=self._simulator)
+            else make_plan(
+                self._config,
+                self._allow_code,
+                out=self._out,
+                simulator=self._simulator,
+                resuming=is_begun(self._out),
+            )
         )
         store = open_store(self._out)
         self._engine.enter(plan.entrants)

@@ -105,7 +105,8 @@ class Outbox:
         plan = store.read(layout.PLAN) or b""
         mark = self.folder / hashlib.sha256(plan).hexdigest()
         for upload in map(Upload, sorted(self.folder.glob("parcel-*"))) if mark.exists() else ():
-            if upload.keys and not store.read(upload.keys[-1]):
+            keys = upload.keys
+            if keys and upload.path(keys[-1]).exists() and not store.read(keys[-1]):
                 upload.deliver(store)
         self.remove()
         with explained(self.folder):

@@ -12,7 +12,7 @@ from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.spec.job import REPORT_FILE
 from tournament_worker.storage.folder import FolderStore
-from tournament_worker.storage.locations import is_s3, join
+from tournament_worker.storage.locations import is_s3, join, open_store
 from tournament_worker.storage.protocol import Store
 
 _TRACKS = "tracks"
@@ -21,6 +21,10 @@ _RUN_KEYS = (
     *(layout.RESULTS, layout.STANDINGS, layout.REPORT, REPORT_FILE, layout.JOB_TIME, layout.LEAGUE),
     *(layout.HEATS, layout.ENTRANTS, layout.PROFILES, layout.SUPERSEDED),
 )
+
+
+def is_begun(out: str) -> bool:
+    return open_store(out).read(layout.PLAN) is not None
 
 
 def require_room_for_a_run(store: Store, plan: Plan) -> None:

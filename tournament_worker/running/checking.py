@@ -4,7 +4,6 @@ import contextlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.processes import available_cores
@@ -37,11 +36,13 @@ from tournament_worker.running.check_report import (
     messages_text,
 )
 from tournament_worker.running.estimate import estimate_s
+from tournament_worker.running.file_or_model import is_tournament
 from tournament_worker.running.league.round_plan import as_league
 from tournament_worker.season.publishing import check_season
 from tournament_worker.spec.entrant import EntrantSpec
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.reader import read_tournament
+from tournament_worker.spec.simulator_choice import refuse_idle_gui
 from tournament_worker.spec.stages import Stage
 from tournament_worker.spec.tournament import SimulatorName
 from tournament_worker.storage.locations import parent
@@ -49,7 +50,6 @@ from tournament_worker.track.library import load_track, resolve_track
 
 _log = logging.getLogger(__name__)
 
-_TOURNAMENT_SUFFIXES = (".yaml", ".yml", ".env")
 _FACTS = {"name", "kind", "sensors", "checkpoint", "sha256", "trained_on", "unloadable"}
 
 
@@ -60,7 +60,7 @@ def check(
     allow_code: bool,
     simulator: SimulatorName | None = None,
 ) -> CheckReport:
-    if _is_tournament(file):
+    if is_tournament(file):
         return _check_tournament(file, workers or available_cores(), allow_code, simulator)
     keep_private(parent(file))
     entry = EntrantSpec(model=file, checkpoint=checkpoint)
@@ -81,13 +81,6 @@ def fault_in(test_drive: str) -> str:
     return test_drive.partition(": it forfeits: ")[2]
 
 
-def _is_tournament(location: str) -> bool:
-    path = PurePosixPath(location.lower())
-    if path.suffix == ".json":  # JSON is YAML too, but these two belong to a model.
-        return path.name not in ("model_metadata.json", "deepracer_checkpoints.json")
-    return any(suffix in _TOURNAMENT_SUFFIXES for suffix in (path.name, *path.suffixes))
-
-
 def _check_tournament(
     file: str, workers: int, allow_code: bool, simulator: SimulatorName | None
 ) -> CheckReport:
@@ -96,6 +89,7 @@ def _check_tournament(
         tournament = as_league(tournament, file)
     policy = tournament.unloadable
     with about(file):
+        refuse_idle_gui(tournament)
         at_once = tournament.model_copy(update={"checkpoint_wait_s": 0.0})
         parts = find_parts(at_once, parent(file), allow_code)
         if tournament.season:

@@ -1,8 +1,9 @@
 """Reads a tournament file, or a DeepRacer job's settings in its place."""
 
+import re
 from typing import Any
 
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.errors import InputError, about
 from tournament_worker.base.parsing.normaliser import Normaliser, fields_of
 from tournament_worker.base.parsing.text import decode
 from tournament_worker.base.parsing.yaml_file import validate_tree
@@ -12,12 +13,18 @@ from tournament_worker.spec.deepracer.env_file import is_env_file, read_env_file
 from tournament_worker.spec.deepracer.parameters import Parameters
 from tournament_worker.spec.deepracer.translate import translate
 from tournament_worker.spec.entrant import WrittenEntrant
+from tournament_worker.spec.paths import with_typed_paths
 from tournament_worker.spec.rounds import round_trees
+from tournament_worker.spec.simulator_choice import on_simulator
 from tournament_worker.spec.stages import FORMATS_BY_KEY, Stage
 from tournament_worker.spec.tournament import ScaledTrack, SimulatorName, Tournament
-from tournament_worker.storage.locations import read_file
+from tournament_worker.storage.locations import parent, read_file
 
 MAX_FILE_BYTES = 4 * 2**20
+_OWN_KEY = re.compile(
+    r"""(^|[{,])[ \t]*["']?(entrants|track|world.?name|model.?s3.?\w{6})["']?[ \t]*:""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 TOP_LEVEL: dict[str, Any] = {
     **fields_of(Tournament),
@@ -31,7 +38,7 @@ TOP_LEVEL: dict[str, Any] = {
 def read_tournament(
     location: str, simulator: SimulatorName | None = None, round_name: str | None = None
 ) -> Tournament:
-    """Read and check the file. Its paths stay as written, and start at `parent(location)`.
+    """Read and check the file. Its paths stay relative, and start at `parent(location)`.
 
     A `simulator` replaces the file's. A league's round may have keys of its own; those of every
     round are checked.
@@ -45,7 +52,9 @@ def read_tournament(
     trees = round_trees(tree, location, round_name)
     rounds = {name: validated(keys) for name, keys in trees.items()}
     tournament = (round_name and rounds.get(round_name.casefold())) or validated(tree)
-    return tournament.model_copy(update={"simulator": simulator}) if simulator else tournament
+    with about(location):
+        tournament = with_typed_paths(tournament, parent(location))
+    return on_simulator(tournament, simulator) if simulator else tournament
 
 
 def import_settings(location: str) -> dict[str, Any]:
@@ -58,6 +67,11 @@ def import_settings(location: str) -> dict[str, Any]:
         )
     tree, origins = translate(content)
     return validate_tree(Tournament, tree, Normaliser(location, TOP_LEVEL, origins))[1]
+
+
+def is_settings(text: str) -> bool:
+    """Whether the text is meant as a tournament or a job, even a faulty one."""
+    return bool(_OWN_KEY.search(text)) or is_env_file(text)
 
 
 def _parse(location: str) -> dict[str, Any] | Parameters:

@@ -3,7 +3,7 @@
 import os
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.spec.tournament import SIMULATORS, SimulatorName
+from tournament_worker.spec.tournament import SIMULATORS, SimulatorName, Tournament
 
 VARIABLE = "TOURNAMENT_SIMULATOR"
 
@@ -19,3 +19,19 @@ def chosen_simulator(given: object = None) -> SimulatorName | None:
         if isinstance(given, str) and given.lower() == name:
             return name
     raise InputError(f"{source} is {given!r:.60}; use {' or '.join(SIMULATORS)}")
+
+
+def on_simulator(tournament: Tournament, simulator: SimulatorName) -> Tournament:
+    """A file that asks for Gazebo and its window gives up both together."""
+    leaves_gazebo = (tournament.simulator, simulator) == ("gazebo", "builtin")
+    no_window = {"gui": False} if leaves_gazebo else {}
+    return tournament.model_copy(update={"simulator": simulator, **no_window})
+
+
+def refuse_idle_gui(tournament: Tournament) -> None:
+    """Not a rule of `Tournament` itself, since a stored one may have the key."""
+    if tournament.gui and tournament.simulator != "gazebo":
+        raise InputError(
+            "gui: true opens Gazebo's window, and the built-in simulator has none. Set "
+            "simulator: gazebo, or remove gui and watch the race with --live."
+        )

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.suggestions import closest
 from tournament_worker.storage.locations import find_file, is_s3, join, open_store, parent
+from tournament_worker.storage.typed_paths import typed_path
 from tournament_worker.track.builtin import LAYOUTS
 from tournament_worker.track.maps.description import MAP_SUFFIXES, is_map
 from tournament_worker.track.world.bundle import MAX_FILE_BYTES
@@ -80,7 +81,7 @@ def _world_of(file: str) -> str | None:
 def default_track_dir() -> str | None:
     """`$TOURNAMENT_TRACK_DIR`, for settings files that have no `track_dir`, such as DeepRacer's."""
     folder = os.environ.get("TOURNAMENT_TRACK_DIR")
-    return join(str(Path.cwd()), folder) if folder else None
+    return join(str(Path.cwd()), typed_path(folder)) if folder else None
 
 
 def track_files(folder: str) -> list[str]:

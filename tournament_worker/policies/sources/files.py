@@ -19,6 +19,7 @@ from tournament_worker.storage.locations import (
     open_store,
     read_unless_missing,
 )
+from tournament_worker.storage.typed_paths import with_slashes
 
 MODEL_LIMIT_BYTES = 2**30
 TEXT_LIMIT_BYTES = 4 * 2**20
@@ -148,6 +149,8 @@ class ModelFiles:
 
     def within(self, subfolder: str, path: str) -> str | None:
         """Join `path` to `subfolder`. Return None if it leads outside, even through a link."""
+        if posixpath.join(subfolder, path) not in self.names:
+            path = with_slashes(path)
         if not path or not path.isprintable() or path.startswith("/") or ".." in path.split("/"):
             return None
         if self.folder is not None and not is_s3(self.folder):

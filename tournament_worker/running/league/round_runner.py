@@ -1,7 +1,6 @@
 """Races or updates one round of a league, and publishes the season."""
 
 import logging
-import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -21,6 +20,7 @@ from tournament_worker.season.types import Season
 from tournament_worker.spec.job import use_s3_settings
 from tournament_worker.spec.reader import read_tournament
 from tournament_worker.spec.season import SeasonSpec
+from tournament_worker.spec.simulator_choice import refuse_idle_gui
 from tournament_worker.spec.tournament import SimulatorName, Tournament
 from tournament_worker.storage.locations import open_store, parent
 from tournament_worker.storage.lock import exclusive
@@ -28,7 +28,6 @@ from tournament_worker.storage.lock import exclusive
 _log = logging.getLogger(__name__)
 
 _MOST_CHANGES_SHOWN = 5
-_OF_AN_ENTRANT = re.compile(r"^(entrants\..*?)\.(?:\w*sha256|asset|checkpoint) was .*", re.DOTALL)
 
 Racer: TypeAlias = Callable[[Plan, str, Sequence[str]], None]
 """Races a plan into an output, reusing others."""
@@ -50,6 +49,8 @@ def run_round(
     with about(file):
         check_season(tournament.season or SeasonSpec(), base)
         plan = plan_round(tournament, base, allow_code, league, name)
+        if name.casefold() not in map(str.casefold, league.begun_rounds()):
+            refuse_idle_gui(tournament)
     league.require_room(plan)
     with exclusive(league.store):
         league.finish_replacing()
@@ -146,7 +147,5 @@ def _publish(
 
 
 def _in_short(changes: Sequence[str]) -> str:
-    """An entrant's hashes would tell a reader nothing."""
-    short = list(dict.fromkeys(_OF_AN_ENTRANT.sub(r"\1 has changed", each) for each in changes))
-    more = len(short) - _MOST_CHANGES_SHOWN
-    return "; ".join([*short[:_MOST_CHANGES_SHOWN], *[f"and {more} more"] * (more > 0)])
+    more = len(changes) - _MOST_CHANGES_SHOWN
+    return "; ".join([*changes[:_MOST_CHANGES_SHOWN], *[f"and {more} more"] * (more > 0)])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tournament_worker.base.errors import about
 from tournament_worker.base.parsing.normaliser import Normaliser, fields_of
 from tournament_worker.base.parsing.yaml_file import parse_mapping, validate_tree
 from tournament_worker.base.section import Section
@@ -11,7 +12,8 @@ from tournament_worker.spec.deepracer.rules import Rules
 from tournament_worker.spec.deepracer.translate import race_type, world_name
 from tournament_worker.spec.race import Race
 from tournament_worker.spec.reader import MAX_FILE_BYTES
-from tournament_worker.storage.locations import read_file
+from tournament_worker.storage.locations import parent, read_file
+from tournament_worker.storage.typed_paths import typed_path
 
 USUAL_WORLD = "reInvent2019_wide"
 
@@ -77,10 +79,13 @@ def read_track_settings(location: str | None) -> TrackSettings:
         )
     is_named = given.get("WORLD_NAME") or given.get("TRACK_DIRECTION_CLOCKWISE")
     given.assume({"WORLD_NAME": USUAL_WORLD})
-    world = world_name(given)
+    world, beside = world_name(given), parent(location) if location else "."
+    track_dir = given.text("TRACK_DIR")
+    with about(source):
+        world, track_dir = typed_path(world, beside), typed_path(track_dir, beside)
     settings = TrackSettings(
         world=world if is_named else "",
-        track_dir=given.text("TRACK_DIR"),
+        track_dir=track_dir,
         race=imported.race,
         obstacle_gap=gap_percent / 100,
         advance=advance if given.flag("CHANGE_START_POSITION") else 0.0,

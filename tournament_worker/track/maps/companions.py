@@ -8,6 +8,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.storage.locations import find_file, find_sizes, is_s3, join, parent
+from tournament_worker.storage.typed_paths import typed_path
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +17,7 @@ MAX_IMAGE_BYTES = 128 * 2**20
 
 def find_image(location: str, image: str) -> tuple[str, bytes]:
     """The image's location and content. Maps get renamed, converted and moved without an edit."""
-    named = join(parent(location), image)
+    named = join(parent(location), _as_path(image, parent(location)))
     if (content := find_file(named, MAX_IMAGE_BYTES)) is not None:
         return named, content
     path = PureWindowsPath(image)  # It splits at either kind of slash.
@@ -50,3 +51,13 @@ def _beside(location: str, names: list[str]) -> str | None:
     by_fold = {name.casefold(): name for name in sorted(present)}
     found = (by_fold.get(name.casefold()) for name in names)
     return next((join(folder, name) for name in found if name), None)
+
+
+def _as_path(image: str, folder: str) -> str:
+    """A tool on Windows writes the image's whole path, and then its name alone may find it."""
+    try:
+        return typed_path(image, folder)
+    except InputError:
+        if _beside(join(folder, "map"), [PureWindowsPath(image).name]):
+            return image
+        raise
