@@ -30,7 +30,9 @@ class GraphBuilder:
 
     def constant(self, value: ArrayLike, dtype: type | None = np.float32) -> str:
         name = f"constant_{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(np.asarray(value, dtype), name))
+        with np.errstate(invalid="ignore", over="ignore"):  # An answer that is not finite forfeits.
+            array = np.asarray(value, dtype)
+        self._graph.initializer.append(numpy_helper.from_array(array, name))
         return name
 
     def add(self, operation: str, *inputs: str, **attributes: Any) -> str:

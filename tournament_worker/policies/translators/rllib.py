@@ -73,7 +73,7 @@ def _read(request: Request) -> tuple[Floats, _Filter | None]:
     except Exception as error:  # The unpickler passes on whatever a damaged file provokes.
         raise InputError(
             f"{request.source} is not a whole ARS checkpoint ({error}). "
-            "Enter other RLlib algorithms as ONNX."
+            "If it is of ARS, save or download it again. Enter other RLlib algorithms as ONNX."
         ) from error
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, JsonValue
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
+from tournament_worker.base.section import Section
 from tournament_worker.policies.layers import Size
 from tournament_worker.policies.translators.wiring import Wiring
 
@@ -16,12 +17,16 @@ _UNSUPPORTED_KEYS = (
 )
 
 
-class Options(Wiring):
+class _Network(Section):
     """The checkpoint itself records none of these. Names and defaults are RLlib's."""
 
     fcnet_hiddens: list[Size] = Field([256, 256], max_length=100)
     fcnet_activation: Literal["tanh", "relu", "linear", "elu", "swish", "silu"] = "tanh"
     framework: Literal["torch", "tf", "tf2"] | None = None
+
+
+class Options(_Network, Wiring):
+    pass
 
 
 class _Model(BaseModel, extra="allow"):
@@ -55,4 +60,6 @@ def with_params(
         "fcnet_activation": (activation or "linear").lower(),
         "framework": trial.framework or trial.framework_str,
     }
+    used = {key: value for key, value in recorded.items() if key not in options}
+    validate(_Network, used, f"{source}: its params.json")
     return recorded | dict(options)
