@@ -17,14 +17,16 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from tournament_worker.base.cache import cache_folder
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.errors import DamagedCacheError, InputError
 from tournament_worker.outputs import layout
+from tournament_worker.outputs.checksums import checksum, parse_sums
 from tournament_worker.storage.folder import FolderStore, explained
 from tournament_worker.storage.locations import is_s3
 from tournament_worker.storage.protocol import Store
 from tournament_worker.storage.refusals import check_key
 
 _MANIFEST = "manifest.json"
+_SUMS = layout.sums_key("").rpartition("/")[2]
 _parse_manifest = TypeAdapter(list[str]).validate_json
 _OURS = re.compile(r"parcel-[a-z0-9_]{8}|[0-9a-f]{64}")
 """The names that we put in an outbox. Nothing else there is touched: it may be the user's."""
@@ -53,8 +55,9 @@ class Upload:
     @property
     def keys(self) -> list[str]:
         """The keys of its files, or none unless it is sealed and its manifest is whole."""
+        manifest = self.folder / _MANIFEST
         try:
-            keys = _parse_manifest((self.folder / _MANIFEST).read_bytes())
+            keys = _parse_manifest(manifest.read_bytes()) if manifest.is_file() else []
             for key in keys:
                 check_key(key, str(self.folder))
         except (FileNotFoundError, ValueError, InputError):
@@ -63,13 +66,32 @@ class Upload:
 
     def deliver(self, store: Store) -> None:
         """Store the files. This is safe to repeat: each is removed only once it is stored."""
+        if not isinstance(store, FolderStore) and not self._is_whole(store):  # It is in the cache.
+            raise DamagedCacheError(
+                f"a heat was damaged while it waited in {self.folder}, in the cache. "
+                "Run the same command again to race it anew."
+            )
         for key in self.keys:
             if self.path(key).exists():
                 store.take(key, self.path(key))
         self.discard()
 
+    def _is_whole(self, store: Store) -> bool:
+        """Whether each file has its checksum, or else was stored by an earlier try."""
+        keys = self.keys
+        waiting = {key: self.path(key) for key in keys if self.path(key).exists()}
+        if not all(waiting[key].is_file() if key in waiting else store.read(key) for key in keys):
+            return False
+        if not (listed := next((key for key in keys if key.endswith(_SUMS)), None)):
+            return True
+        sums = parse_sums(
+            waiting.pop(listed).read_bytes() if listed in waiting else store.read(listed)
+        )
+        return all(sums.get(key) == checksum(path.read_bytes()) for key, path in waiting.items())
+
     def discard(self) -> None:
-        (self.folder / _MANIFEST).unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            (self.folder / _MANIFEST).unlink()
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -92,6 +114,8 @@ class Outbox:
             server = [os.environ.get(name, "") for name in _SERVER_VARIABLES]
             name = hashlib.sha256(json.dumps([*server, out.rstrip("/")]).encode()).hexdigest()[:16]
             self.folder = cache_folder("outbox") / name
+            if self.folder.is_file():
+                self.folder.unlink(missing_ok=True)
         else:
             self.folder = Path(out).absolute() / ".outbox"
 
@@ -107,7 +131,8 @@ class Outbox:
         for upload in map(Upload, sorted(self.folder.glob("parcel-*"))) if mark.exists() else ():
             keys = upload.keys
             if keys and upload.path(keys[-1]).exists() and not store.read(keys[-1]):
-                upload.deliver(store)
+                with contextlib.suppress(DamagedCacheError):  # That heat is raced again.
+                    upload.deliver(store)
         self.remove()
         with explained(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
