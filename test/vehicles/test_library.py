@@ -45,6 +45,9 @@ def test_sensors_can_be_added_and_removed(nothing):
         ("control_rate_hz: 0", "control_rate_hz is 0"),
         ("control_rate_hz: 2", "raise control_rate_hz"),
         ("limits: {min_speed_mps: 5}", "limits: min_speed_mps must be less than max_speed_mps"),
+        ("limits: {max_steering_deg: 0.4189}", "if it is in radians, write 24"),
+        ("body: {mass_kg: 3.5 kg}", "body.mass_kg is '3.5 kg'; it must be a number"),
+        ("Extends: v6", "line 2: Extends is there twice"),
         ("dynamics: {grip: .nan}", "dynamics.grip"),
         ("dynamics: {gyration_m: 0.01}", "dynamics.gyration_m must be"),
         ("cameras: {topdwn: none}", "line 2: cameras.topdwn is no inherited.*mean 'topdown'"),
@@ -70,6 +73,9 @@ def test_a_bad_file_is_refused_by_its_key(text, message):
     [
         ("", "holds no keys"),
         ("extends: v9", "line 1: extends must name a built-in vehicle"),
+        ("extends: kart.yaml", "line 1: extends must name a built-in vehicle"),
+        ("extend: v5", "Did you mean extends"),
+        ("base: v5", "The keys here: extends, "),
         ("control_rate_hz: 15", "needs the key body"),
     ],
 )

@@ -1,5 +1,8 @@
 """Tracks as delimited text: a centre line with widths, as F1TENTH and TUM publish it."""
 
+import itertools
+import re
+
 import numpy as np
 
 from tournament_worker.base.arrays import Floats
@@ -8,6 +11,7 @@ from tournament_worker.base.parsing.delimited import Delimited, read_delimited
 from tournament_worker.track.defects import has_no_widths, is_pose_log, refuse_damage
 from tournament_worker.track.geometry import distinct_rows
 from tournament_worker.track.waypoints import (
+    MAX_WAYPOINTS,
     NO_WIDTHS,
     OWN_FILE,
     check_numbers,
@@ -30,9 +34,16 @@ COLUMNS = (
     ("w_tr_left_m", "w_tr_left", "w_left_m", "w_left", "width_left_m", "width_left", "left_width"),
 )
 """The accepted names of each column, in the order of a file without a header."""
+_FILLED_LINE = re.compile(rb"[^\s\0,;|][^\r\n]*")
+_MOST_LINES = MAX_WAYPOINTS + 10_000
+"""With room for comments. Lines are counted first, since reading millions takes gigabytes."""
 
 
 def read_centre_line(content: bytes, source: str, meant_open: bool) -> Floats:
+    if next(itertools.islice(_FILLED_LINE.finditer(content), _MOST_LINES, None), None):
+        raise InputError(
+            f"{source} is past the limit of {MAX_WAYPOINTS:,} waypoints. Thin out its rows."
+        )
     table = read_delimited(content, source)
     rows = np.column_stack([table.measures(column, "m") for column in _columns(table)])
     check_numbers(rows, source)

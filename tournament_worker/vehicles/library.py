@@ -15,6 +15,7 @@ from tournament_worker.vehicles.vehicle import Vehicle
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 DEFAULT = "v5"
+_KEYS = {"extends": str, **fields_of(Vehicle)}
 
 
 def _name_or_path(car: str) -> str:
@@ -39,14 +40,16 @@ def builtin_vehicle(name: str = DEFAULT) -> Vehicle:
 
 def read_vehicle(content: bytes, source: str) -> Vehicle:
     tree = _with_inherited_keys(content, source)
-    return validate_tree(Vehicle, tree, Normaliser(source, fields_of(Vehicle)))[0]
+    return validate_tree(Vehicle, tree, Normaliser(source, _KEYS))[0]
 
 
 def _with_inherited_keys(content: bytes, source: str) -> dict[str, Any]:
     tree = parse_mapping(content, source)
-    key = next((key for key in tree if fold(key) == "extends"), None)
-    if key is None:
+    if not (keys := [key for key in tree if fold(key) == "extends"]):
         return tree
+    key, *again = keys
+    if again:
+        raise InputError(f"{Place().key('', again[0]).within(source)} is there twice. Keep one.")
     name = str(tree.pop(key)).strip().lower()
     if name not in BUILT_IN:
         where = Place().key("extends", key).within(source)

@@ -30,6 +30,8 @@ _SENSOR_NAME = re.compile(r"[a-z][a-z0-9]{0,20}(_[a-z0-9]{1,20}){0,3}")
 _TAKEN_NAMES = (STATE, "base_link", "left_camera", "right_camera")
 _LONGEST_STEP_M = 1.0
 """The referee looks once a step, and would lose a faster car in a bend."""
+_LEAST_LOCK_DEG = 1.5
+"""Above any lock that is given in radians by mistake."""
 
 
 class Body(Section):
@@ -68,6 +70,12 @@ class Limits(Section):
     def _has_a_range(self) -> Self:
         if self.min_speed_mps >= self.max_speed_mps:
             raise ValueError("min_speed_mps must be less than max_speed_mps")
+        if self.max_steering_deg < _LEAST_LOCK_DEG:
+            degrees = math.degrees(self.max_steering_deg)
+            raise ValueError(
+                f"max_steering_deg must be {_LEAST_LOCK_DEG:g} or more; if it is in radians, "
+                f"write {degrees:.4g}"
+            )
         return self
 
 

@@ -111,6 +111,7 @@ def test_descriptions_as_people_type_them(tmp_path, ring, text, caplog):
     [
         ("entrants: [a.py]", "is not a ROS map"),
         (TYPED.replace("0.1", "0"), "line 2: resolution"),
+        (TYPED.replace("0.1", "1e-300"), "line 2: resolution"),
         (TYPED.replace("-7, 0", "-7"), "line 3: origin.*three numbers"),
         (TYPED.replace("-10", ".nan"), "line 3: origin"),
         (TYPED.replace("resolution: 0.1\n", ""), "resolution"),
@@ -142,6 +143,11 @@ def test_a_faulty_image_is_refused_by_name(tmp_path, content, message):
         (tmp_path / "ring_map.png").unlink()
     with pytest.raises(InputError, match=rf"ring_map\.png {message}"):
         floor_from(file)
+
+
+def test_walls_on_a_transparent_ground_leave_no_road(tmp_path):
+    with pytest.raises(InputError, match=r"no pixel is free.*transparent"):
+        floor_from(write_map(tmp_path, np.dstack([0 * PLAIN, 255 - PLAIN])))
 
 
 def test_too_many_specks_are_refused(tmp_path, monkeypatch):

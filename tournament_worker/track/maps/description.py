@@ -21,7 +21,7 @@ _KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?(\w+)["']?[ \t]*:""", re.MULTILINE)
 
 class MapDescription(Section):
     image: str = Field(min_length=1)
-    resolution: float = Field(gt=0, le=1000)
+    resolution: float = Field(ge=1e-6, le=1000)
     """The side of a pixel, in metres."""
     origin: tuple[Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)], ...]
     """The x, y and yaw of the image's lower-left corner."""

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament_worker.base.arrays import Bools, Floats, Ints
+from tournament_worker.base.errors import InputError
+
+MAX_IMAGE_CORNERS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,16 @@ def values_at(cells: Bools | Ints | Floats, places: Floats) -> Floats:
     inside = np.asarray(((places >= 0) & (places < cells.shape[::-1])).all(axis=1))
     columns, rows = np.where(inside[:, None], places, 0).astype(np.int64).T
     return np.where(inside, cells[rows, columns], 0.0)
+
+
+def refuse_noise(cells: Bools, source: str) -> None:
+    """Count the corners of their outline, which is quick. Tracing it takes far longer."""
+    steps = cells[1:] ^ cells[:-1]
+    if (corners := np.count_nonzero(steps[:, 1:] ^ steps[:, :-1])) > MAX_IMAGE_CORNERS:
+        raise InputError(
+            f"{source}: the shapes in the image have {corners:,} corners, and the limit is "
+            f"{MAX_IMAGE_CORNERS:,}. Clean the specks from the image, or crop it."
+        )
 
 
 def _turned(vectors: Floats, yaw: float) -> Floats:

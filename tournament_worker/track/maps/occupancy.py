@@ -1,27 +1,27 @@
 """Which pixels of a map's image are walls, and which are free."""
 
-import io
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from tournament_worker.base.arrays import Bools
-from tournament_worker.base.errors import InputError
 from tournament_worker.track.maps.description import MapDescription
 from tournament_worker.track.maps.grid import Grid
+from tournament_worker.track.pictures import PictureKind, read_picture
 
-MAX_PIXELS = 25_000_000
-MAX_SIDE = 16_000
-_FORMATS = ("PNG", "PPM", "BMP", "JPEG")
-"""Pillow's PPM includes PGM."""
+_MAP_IMAGE = PictureKind(
+    formats=("PNG", "PPM", "BMP", "JPEG"),  # Pillow's PPM includes PGM.
+    most_pixels=25_000_000,
+    longest_side=16_000,
+    if_unreadable="is damaged, or is not a PNG or PGM image. Save it as one, or download it again.",
+    if_too_large="Crop it, or shrink it and raise the map's resolution to match.",
+)
 _SAVED_UNKNOWN = 205
 """The grey that ROS's map saver gives unknown cells, though its `free_thresh` makes them free."""
 
 
 def read_grid(description: MapDescription, content: bytes, source: str, scale: float) -> Grid:
-    levels, white, alpha = _levels(_decoded(content, source))
+    levels, white, alpha = _levels(read_picture(content, source, _MAP_IMAGE))
     is_wall, is_free = _meanings(description, white)
     if description.mode == "trinary" and not description.negate:
         unknown = _SAVED_UNKNOWN * white // 255
@@ -57,24 +57,3 @@ def _levels(image: Image.Image) -> tuple[NDArray[np.uint16], int, NDArray[np.uin
         return np.asarray(image.convert("L"), np.uint16), 255, opaque
     pixels = np.asarray(image.convert("RGBA"))
     return pixels[..., :3].sum(axis=2, dtype=np.uint16), 3 * 255, pixels[..., 3]
-
-
-def _decoded(content: bytes, source: str) -> Image.Image:
-    too_large = InputError(
-        f"{source} is over the limit of {MAX_PIXELS:,} pixels, or {MAX_SIDE:,} on a side. "
-        "Crop it, or shrink it and raise the map's resolution to match."
-    )
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            image = Image.open(io.BytesIO(content), formats=_FORMATS)
-        if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
-            raise too_large
-        image.load()
-    except Image.DecompressionBombError as error:
-        raise too_large from error
-    except (OSError, ValueError, SyntaxError) as error:
-        raise InputError(
-            f"{source} is damaged, or is not a PNG or PGM image. Save or download it again."
-        ) from error
-    return image

@@ -8,7 +8,7 @@ from tournament_worker.base.arrays import Bools, Floats, Ints
 from tournament_worker.base.errors import InputError
 from tournament_worker.track.maps.borders import clipped
 from tournament_worker.track.maps.circuit import MIN_ISLAND_M, find_circuit
-from tournament_worker.track.maps.grid import Grid, values_at
+from tournament_worker.track.maps.grid import Grid, refuse_noise, values_at
 from tournament_worker.track.waypoints import from_centre_line
 
 MIN_GAP_M = 0.4
@@ -25,6 +25,7 @@ _WIDEST = 1.5
 
 def traced_waypoints(grid: Grid, source: str) -> Floats:
     ground = _ground(grid)
+    refuse_noise(ground, source)
     clearance = _clearance(ground)
     chain = find_circuit(grid, clearance, MIN_GAP_M)
     if chain is None:
@@ -56,6 +57,8 @@ def _clearance(ground: Bools) -> Floats:
 
 
 def _obstruction(grid: Grid, clearance: Floats) -> str:
+    if not grid.free.any():
+        return "no free way exists, since no pixel is free. Grey and transparent ones are unknown"
     chain = find_circuit(grid, clearance, 0)
     if chain is None:
         return (

@@ -15,6 +15,7 @@ from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.description import Description, colour
 from tournament_worker.track.world.faces import (
     BEARINGS,
+    MOST_FACES,
     SLOPES,
     Finish,
     Mesh,
@@ -30,7 +31,6 @@ from tournament_worker.track.world.textures import Textures
 
 FAR_M = 300.0
 """DeepRacer's camera sees no further."""
-MOST_FACES = 1_000_000
 _EVEN_LIGHT = 0.015
 """A face is halved while the light in its middle is further than this from that of its corners."""
 _MOST_HALVINGS = 10

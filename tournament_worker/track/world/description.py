@@ -19,9 +19,9 @@ from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.edition import Edition
 
 ALBEDO_MAP = "material/pbr/metal/albedo_map"
+MOST_PARTS = 20_000
 
 _DEEPEST_INCLUDE = 16
-_MOST_PARTS = 20_000
 _SUNS = {"classic": "0.8 0.8 0.8 1", "modern": "1 1 0.8 1"}
 
 
@@ -124,10 +124,15 @@ def pose_text(pose: Floats) -> str:
 def _collect(
     bundle: Bundle, found: Description, parent: Element, frame: Floats, key: str, depth: int
 ) -> None:
-    found.parts += 1
+    found.parts += 1 + sum(child.tag in ("visual", "light") for child in parent)
     source = bundle.location(key)
-    if depth > _DEEPEST_INCLUDE or found.parts > _MOST_PARTS:
+    if depth > _DEEPEST_INCLUDE:
         raise InputError(f"{source} nests too many models. Does one include itself?")
+    if found.parts > MOST_PARTS:
+        raise InputError(
+            f"{found.location} is past the limit of {MOST_PARTS:,} models, links, visuals and "
+            "lights, with its includes expanded. Use fewer."
+        )
     for child in parent:
         if child.tag in ("visual", "light"):
             placed = Placed(child, frame @ _pose(child, source), key, source)

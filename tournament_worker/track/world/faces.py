@@ -26,6 +26,7 @@ FACE = np.dtype(
 WHITE = 0
 """Every mesh's first texture."""
 
+MOST_FACES = 1_000_000
 MOST_LEVELS = 12
 TEXTURE = np.dtype(
     [

@@ -12,7 +12,14 @@ import numpy as np
 from tournament_worker.base.arrays import Floats
 from tournament_worker.base.errors import InputError
 from tournament_worker.track.world.bundle import Bundle
-from tournament_worker.track.world.description import ALBEDO_MAP, Placed, colour, numbers
+from tournament_worker.track.world.description import (
+    ALBEDO_MAP,
+    MOST_PARTS,
+    Placed,
+    colour,
+    numbers,
+)
+from tournament_worker.track.world.faces import MOST_FACES
 
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]], np.float64).reshape(2, 3, 2)
 
@@ -97,8 +104,11 @@ def _mesh(bundle: Bundle, key: str) -> list[Surface]:
             io.BytesIO(content),
             ignore=[collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError],
         )
+        _refuse_huge(document, bundle.location(key))
         unit = np.diag([document.assetInfo.unitmeter or 1.0] * 3 + [1.0])
         surfaces = [_moved(surface, unit) for surface in _triangle_sets(document)]
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(f"{bundle.location(key)} is not a COLLADA mesh: {error}.") from error
     for index, surface in enumerate(surfaces):
@@ -106,6 +116,22 @@ def _mesh(bundle: Bundle, key: str) -> list[Surface]:
             texture = bundle.find_texture(name, key) or bundle.resolve(name, key)
             surfaces[index] = replace(surface, material=replace(surface.material, texture=texture))
     return surfaces
+
+
+def _refuse_huge(document: Any, source: str) -> None:
+    """Count before building, since a small file can place its nodes any number of times."""
+    waiting, nodes, faces = list(document.scene.nodes), 0, 0
+    while waiting:
+        node = waiting.pop()
+        waiting += getattr(node, "children", ())
+        nodes += 1
+        if isinstance(node, collada.scene.GeometryNode):
+            faces += sum(map(len, node.geometry.primitives))
+        if nodes > MOST_PARTS or faces > MOST_FACES:
+            raise InputError(
+                f"{source} is past the limit of {MOST_FACES:,} triangles or {MOST_PARTS:,} nodes, "
+                "with each instance counted. Use fewer."
+            )
 
 
 def _triangle_sets(document: Any) -> Iterator[Surface]:

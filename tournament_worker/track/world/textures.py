@@ -1,6 +1,5 @@
 """A world's pictures, packed with their smaller copies into the arrays of a `Mesh`."""
 
-import io
 import math
 from collections.abc import Sequence
 
@@ -11,12 +10,20 @@ from PIL import Image
 
 from tournament_worker.base.arrays import Floats, Pixels, Table
 from tournament_worker.base.errors import InputError
+from tournament_worker.track.pictures import PictureKind, read_picture
 from tournament_worker.track.world.bundle import Bundle
 from tournament_worker.track.world.edition import Edition
 from tournament_worker.track.world.faces import MOST_LEVELS, TEXTURE, WHITE
 from tournament_worker.track.world.lighting import encoded, linear
 from tournament_worker.track.world.surfaces import Material
 
+_TEXTURE = PictureKind(
+    formats=("PNG", "JPEG", "BMP", "DDS", "GIF", "PPM", "PSD", "TIFF", "WEBP", "TGA"),
+    most_pixels=8192 * 8192,
+    longest_side=32_768,
+    if_unreadable="is not a picture. Save it again as PNG.",
+    if_too_large="Shrink it: no more than 2,048 pixels a side are drawn.",
+)
 _MOST_TEXELS = 2**28
 _PROBES = np.array([(a, b, 5 - a - b) for a in range(6) for b in range(6 - a)], np.float32)
 _PROBES = (_PROBES + 1 / 3) / 6
@@ -79,11 +86,8 @@ class Textures:
         )
 
     def _read(self, key: str) -> Image.Image:
-        try:
-            return Image.open(io.BytesIO(self._bundle.read(key))).convert("RGBA")
-        except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-            message = f"{self._bundle.location(key)} is not a picture. Save it again as PNG."
-            raise InputError(message) from error
+        picture = read_picture(self._bundle.read(key), self._bundle.location(key), _TEXTURE)
+        return picture.convert("RGBA")
 
     def _halved(self, level: Pixels) -> Pixels:
         """Gazebo Classic averages the levels of a picture, and today's Gazebo their light."""
