@@ -176,7 +176,7 @@ class _TreeBuilder:
             return Scalar(node.value, node.start_mark.line + 1, quoted)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, depth + 1)
-        if node.flow_style:
+        if isinstance(node, yaml.SequenceNode) and node.flow_style:
             _refuse_decimal_commas(node.value)
         return [self.build(item, depth + 1) for item in node.value]
 
