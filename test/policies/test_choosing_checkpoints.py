@@ -78,6 +78,7 @@ def test_the_metadata_of_an_ml_agents_run_is_found_from_its_behaviours_folder(tm
         (ENDED, "Kart\\Kart-500", "results/a/Kart/Kart-500.onnx"),
         ([*RUNNING, "results/a/Bot/Bot-500.onnx"], "Bot-500", "results/a/Bot/Bot-500.onnx"),
         ([*RUNNING, "results/b/Kart/Kart-500.onnx"], "b/Kart/500", "results/b/Kart/Kart-500.onnx"),
+        ([*EXPORTS, "Kart.onnx"], "last", "Kart.onnx"),
         (RLLIB, "checkpoint_000002", RLLIB[0]),
         (RLLIB, "000002", RLLIB[0]),
         (RLLIB, "trial/checkpoint_000010/", RLLIB[1]),

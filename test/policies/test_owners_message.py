@@ -28,7 +28,7 @@ FOR_THE_ORGANISER = (
         ),
         ({"model_metadata.json": METADATA}, "Hand in your trained model"),
         ({"net.pt": "version https://git-lfs.github.com"}, "hand in the real file."),
-        ({"policy.pth": "", "data": "", "_stable_baselines3_version": ""}, "Save or download it again"),
+        ({"policy.pth": "", "data": "", "_stable_baselines3_version": ""}, "download it again"),
         ({"a.py": "def make_policy(): 0", "b.py": "def make_policy(): 0"}, "only one of them."),
     ],
 )

@@ -180,7 +180,7 @@ def test_a_glob_enters_each_match_under_its_folders_name(model, tmp_path):
 def test_a_glob_takes_the_names_that_tell_its_matches_apart(tmp_path, pattern, files, names):
     for file in files:
         open_store(str(tmp_path)).write(file, b"")
-    assert list(expand(pattern, str(tmp_path), (".pb",)).values()) == names
+    assert list(expand(pattern, str(tmp_path), (".pb",)).names.values()) == names
 
 
 @pytest.mark.slow

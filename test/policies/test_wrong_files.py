@@ -26,7 +26,7 @@ from support.entrants import (
 )
 from support.tflite import write_linear
 
-from tournament_worker.base.errors import InputError
+from tournament_worker.base.cache import asset_names
 from tournament_worker.cli.main import main
 from tournament_worker.policies.sources import opening
 
@@ -228,6 +228,13 @@ def test_notes_among_the_hand_ins_are_nobodys(tmp_path):
     write_files(tmp_path / "in", dict.fromkeys([*notes, "Notes.docx", *owned], "Hello."))
     entrants = resolve_all("in/*", base=tmp_path, unloadable="skip")
     assert [one.model for one in entrants] == sorted(f"in/{name.split('/')[0]}" for name in owned)
+
+
+@pytest.mark.slow
+def test_loose_code_does_not_get_the_notes(tmp_path):
+    write_files(tmp_path / "in", {"ada.py": follower(), "notes.txt": "Bo is late."})
+    [entrant] = resolve_all("in/*", base=tmp_path)
+    assert "notes.txt" not in asset_names(entrant.asset)
 
 
 @pytest.mark.slow

@@ -32,13 +32,16 @@ def submissions(
     entries: Sequence[EntrantSpec], base: str, league: League, allow_code: bool
 ) -> list[Submission]:
     found = []
+    others: dict[str, str] = {}
     for entry in entries:
-        for one in _expanded(entry, base, league):
+        matches, notes = _expanded(entry, base, league)
+        others |= {canonical(join(base, note)): default_name(note, _SUFFIXES) for note in notes}
+        for one in matches:
             opener, glob = _opener(one.model, base), None if one is entry else entry
             found.append(Submission(one, _name(one), opener, allow_code, base, league, glob=glob))
         if len(found) > MAX_ENTRANTS:
             raise InputError(f"entrants: with its globs, it is past the limit of {MAX_ENTRANTS}.")
-    league = replace(league, hand_ins=_hand_ins(found))
+    league = replace(league, hand_ins=others | _hand_ins(found))  # No code gets the notes.
     return [submission._replace(league=league) for submission in found]
 
 
@@ -88,7 +91,7 @@ def names_without(submitted: Sequence[Submission], absent: Collection[str]) -> l
         (key, match.model): _name(match)
         for key, one in globs.items()
         if one.glob
-        for match in _expanded(one.glob, one.base, one.league, absent)
+        for match in _expanded(one.glob, one.base, one.league, absent)[0]
     }
     return [names.get((id(one.glob), one.spec.model), one.name) for one in submitted]
 
@@ -202,12 +205,12 @@ def _name(entry: EntrantSpec) -> str:
 
 def _expanded(
     entry: EntrantSpec, base: str, league: League, without: Collection[str] = ()
-) -> list[EntrantSpec]:
+) -> tuple[list[EntrantSpec], list[str]]:
+    """Its hand-ins, and the notes that lie among them."""
     with about(f"entrant {_name(entry)!r}"):
         if by_prefix(entry) or not is_glob(entry.model, base):
-            return [entry]
+            return [entry], []
         prefix = f"{entry.name} " if entry.name else ""
-        return [
-            entry.model_copy(update={"model": model, "name": prefix + name})
-            for model, name in expand(entry.model, base, _SUFFIXES, league, without).items()
-        ]
+        names, notes = expand(entry.model, base, _SUFFIXES, league, without)
+        updates = ({"model": model, "name": prefix + name} for model, name in names.items())
+        return [entry.model_copy(update=update) for update in updates], notes

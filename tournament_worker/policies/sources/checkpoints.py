@@ -292,10 +292,9 @@ def _choose_without_index(files: ModelFiles, weights: list[str], wanted: str) ->
     """Choose by file name, when nothing records which checkpoint is the best or the last."""
     file = file_of(wanted, weights)
     which = wanted.lower()
-    if file is None and which in ("best", "last") and len(weights) == 1:
-        file = weights[0]
-    # ML-Agents records no best checkpoint, and its final export is a copy of the last.
-    if file is None and (which == "last" or (which == "best" and is_one_behaviour(files, weights))):
+    if file is None and which in ("best", "last"):
+        file = weights[0] if len(weights) == 1 else mlagents_results.last_export(files, weights)
+    if file is None and which == "last":
         file = latest(weights)
     if file is not None:
         return Checkpoint(files, file, checkpoint_name(file))

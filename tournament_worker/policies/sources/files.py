@@ -18,6 +18,7 @@ from tournament_worker.storage.locations import (
     join,
     open_store,
     read_unless_missing,
+    split_s3,
 )
 from tournament_worker.storage.typed_paths import with_slashes
 
@@ -142,8 +143,8 @@ class ModelFiles:
 
     @property
     def own_name(self) -> str:
-        """That of the folder in which the files lie, or nothing for an archive."""
-        if self.folder is None:
+        """That of the folder in which the files lie, or nothing for an archive or a bucket."""
+        if self.folder is None or (is_s3(self.folder) and not split_s3(self.folder)[1]):
             return ""
         return posixpath.basename(os.path.abspath(self.folder))  # noqa: PTH100
 

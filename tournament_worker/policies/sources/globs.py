@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
+from typing import NamedTuple
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.sources import archives, league, sb3_zips
@@ -44,6 +45,15 @@ _NOTES = re.compile(
 logger = logging.getLogger(__name__)
 
 
+class Matches(NamedTuple):
+    """Each path is written as the glob is."""
+
+    names: dict[str, str]
+    """Of each hand-in's entrant, by its path."""
+    notes: list[str]
+    """Such as a README. They are no hand-in, nor a part of one."""
+
+
 def is_glob(model: str, base: str) -> bool:
     """Whether `model` is a pattern. An existing path, such as a folder `run [2]`, is not."""
     if not _WILDCARD.search(model):
@@ -65,11 +75,8 @@ def expand(
     suffixes: tuple[str, ...],
     around: league.League = league.League(),  # noqa: B008
     without: Collection[str] = (),
-) -> dict[str, str]:
-    """Map the path of each match, written as `model` is, to a name for its entrant.
-
-    A match that cannot race is kept, so that it is reported, unless it is among `without`.
-    """
+) -> Matches:
+    """A match that cannot race is kept, so that it is reported, unless it is among `without`."""
     parts = model.rstrip("/").split("/")
     first = next(
         index
@@ -80,10 +87,10 @@ def expand(
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
     parts_of_others = _parts_of_others(root, [path for path in found if not found[path]])
-    matches = []
+    matches, notes = [], []
     for path in without_litter(found.keys() - parts_of_others):
         if not found[path] and _NOTES.fullmatch(posixpath.basename(path)):
-            logger.info("%s is no hand-in, and is passed over", fixed + path)
+            notes.append(fixed + path)
         elif not _is_the_leagues(
             join(root, f"./{path}"), found[path], base, (around.out, around.roster)
         ):
@@ -95,7 +102,7 @@ def expand(
     matches = [match for match in matches if fixed + match not in without]
     has_files = not all(found[match] for match in matches)
     names = _names(fixed, pattern, matches, has_files, suffixes, around.forgives_case)
-    return {fixed + match: name for match, name in zip(matches, names, strict=True)}
+    return Matches({fixed + one: name for one, name in zip(matches, names, strict=True)}, notes)
 
 
 def _names(

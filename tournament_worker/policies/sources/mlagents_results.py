@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.policies.sources.checkpoint_names import latest
 from tournament_worker.policies.sources.files import ML_AGENTS_EXPORT, ModelFiles
 from tournament_worker.policies.sources.formats import BARRACUDA
 
@@ -35,10 +36,20 @@ def is_one_behaviour(files: ModelFiles, weights: list[str]) -> bool:
     return is_its_folder or posixpath.join(folder, "checkpoint.pt") in files.names
 
 
+def last_export(files: ModelFiles, weights: list[str]) -> str | None:
+    """If these are all of one behaviour. The final export is a copy of the last checkpoint's."""
+    if is_one_behaviour(files, weights):
+        return latest(weights)
+    finals = {
+        f"{found[1]}.onnx" if (found := ML_AGENTS_EXPORT.fullmatch(n)) else n for n in weights
+    }
+    return finals.pop() if len(finals) == 1 and finals <= {*weights} else None
+
+
 def has_ended(files: ModelFiles, weights: list[str]) -> bool:
     """Whether a behaviour among these files has its final export."""
     if is_one_behaviour(files, weights) and not posixpath.dirname(weights[0]):
-        return bool(files.folder) and files.has(f"../{files.own_name}.onnx")
+        return bool(files.own_name) and files.has(f"../{files.own_name}.onnx")
     return bool(earlier_exports(weights, list(files.names)))
 
 

@@ -12,7 +12,6 @@ from tournament_worker.policies.sources.files import MODEL_LIMIT_BYTES
 from tournament_worker.storage.refusals import check_size
 
 _WRAPPER_KEYS = ("model", "state_dict", "model_state_dict")
-_OF_ML_AGENTS = {"Policy", "global_step"}
 _REFUSED_CLASS = re.compile(r"Unsupported (?:global: GLOBAL|class) ([\w.]{1,100})")
 _SAVE_THE_STATE = "Save it with torch.save(network.state_dict(), path)."
 
@@ -22,7 +21,7 @@ def read_state_dict(content: bytes, source: str) -> dict[str, Table]:
 
     saved = _load(content, source)
     if isinstance(saved, Mapping):
-        if saved.keys() >= _OF_ML_AGENTS:
+        if isinstance(saved.get("global_step"), Mapping):  # Other trainers save a number.
             raise InputError(
                 f"{source} is the state of ML-Agents' trainer. Use the .onnx file that it exports."
             )
