@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.maps import FREE, RADIUS, drawn, write_map
 from support.runs import write_tournament
+from support.worlds import write_yard
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.competition.plan import make_plan
@@ -47,6 +48,14 @@ def test_a_map_and_its_image(tmp_path):
     wider = drawn((abs(RADIUS - 5) < 1.2, FREE))
     (change,) = changes_after(file, lambda: write_map(tmp_path / "maps", wider))
     assert change.endswith("has changed (maps/ring_map.yaml or maps/ring_map.png)")
+
+
+def test_a_world(tmp_path):
+    write_yard(tmp_path / "bundle")
+    world = next(tmp_path.rglob("*.world"))
+    by_path = write_tournament(tmp_path, "b.yaml", track=str(world.relative_to(tmp_path)))
+    (change,) = changes_after(by_path, replace(world, "</world>", "<!-- new --></world>"))
+    assert change == f"the track {world.relative_to(tmp_path)} has changed"
 
 
 def test_a_helper_of_some_code_and_a_reward_function(tmp_path):

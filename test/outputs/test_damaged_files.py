@@ -1,5 +1,6 @@
 """Whatever happens to a stored file, reading it gives its content or a clear refusal."""
 
+import json
 import shutil
 
 import pytest
@@ -42,6 +43,16 @@ def test_text_files(out, key, data):
         READERS[key](StoredOutput(open_store(str(out))))
     except InputError as error:
         assert key in str(error)  # noqa: PT017
+
+
+@pytest.mark.parametrize("part", [lambda record: record, lambda record: record["trials"][0]])
+def test_a_record_that_has_lost_a_car(out, part):
+    file = out / f"heats/{HEAT}/record.json"
+    record = json.loads(file.read_bytes())
+    part(record)["cars"].pop()
+    file.write_text(json.dumps(record))
+    with pytest.raises(InputError, match="damaged"):
+        StoredOutput(open_store(str(out))).summaries()
 
 
 @pytest.mark.parametrize("is_packed", [False, True])

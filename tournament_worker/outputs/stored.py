@@ -241,7 +241,7 @@ class StoredOutput:
     def record(self, heat: str) -> HeatRecord:
         key = layout.record_key(heat)
         try:
-            return parse_record(self._read(key), self._where(key))
+            record = parse_record(self._read(key), self._where(key))
         except ValidationError as error:
             if error.errors()[0]["type"] == "json_invalid":
                 raise self._damaged(key) from error
@@ -249,6 +249,10 @@ class StoredOutput:
                 f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
                 "to race that heat anew."
             ) from error
+        counts = {len(part.cars) for part in (record, *record.trials)}
+        if counts != {len(record.order.entrants)}:
+            raise self._damaged(key)
+        return record
 
     def checked_steps(self, record: HeatRecord) -> list[TrialSteps]:
         """A damaged file may still open, as one with fewer trials for instance."""

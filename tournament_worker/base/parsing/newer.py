@@ -31,12 +31,13 @@ def refuse_newer_format(data: object, known: int, where: str) -> None:
 
 
 def refuse_unknown_content(error: ValidationError, where: str) -> None:
-    """Refuse an unknown key or word. A key in place of a required one is a garbled name instead."""
+    """Refuse an unknown key or word. If a required key is gone, it is garbled or cut short."""
     problems = error.errors()
-    incomplete = {each["loc"][:-1] for each in problems if each["type"] == "missing"}
+    if any(each["type"] == "missing" for each in problems):
+        return
     for each in problems:
         place = ".".join(map(str, each["loc"]))[:200]
-        if each["type"] in _UNKNOWN_KEY and each["loc"][:-1] not in incomplete:
+        if each["type"] in _UNKNOWN_KEY:
             raise from_newer_version(where, f"has the unknown key {place!r}") from error
         if each["type"] in _UNKNOWN_WORD and isinstance(word := each["input"], str):
             sign = f"has the unknown value {word[:60]!r} at {place!r}"
