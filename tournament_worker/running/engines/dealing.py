@@ -23,6 +23,8 @@ _MOST_BATCH_M = 60_000
 """Driven by all the cars in those arenas. Their steps fill the memory, and a stop loses them."""
 _MOST_STACK_BYTES = 200_000_000
 """Of the earlier frames that those cars keep."""
+_MOST_FRAME_BYTES = 250_000_000
+"""Of one step's frames. Only the large cameras of a user's vehicle come near it."""
 _NEIGHBOURS = 8
 """Entrants whose heats are put together, so that each policy answers for many cars at once."""
 
@@ -58,7 +60,14 @@ def _most_arenas(order: HeatOrder) -> int:
         return 1
     if order.reward_asset or any(entrant.kind == "python" for entrant in order.entrants):
         return _MOST_ARENAS_WITH_CODE
-    return _MOST_ARENAS_WITH_VIDEO if order.views else _MOST_ARENAS
+    return _room_for_frames(order, _MOST_ARENAS_WITH_VIDEO if order.views else _MOST_ARENAS)
+
+
+def _room_for_frames(order: HeatOrder, arenas: int) -> int:
+    cameras = order.own_vehicle.cameras if order.own_vehicle else {}
+    read = (cameras.get(sensor) for entrant in order.entrants for sensor in entrant.sensors)
+    frame_bytes = sum(math.prod(camera.shape) for camera in read if camera)
+    return min(max(_MOST_FRAME_BYTES // max(frame_bytes, 1), 1), arenas)
 
 
 def _most_camera_arenas(orders: Sequence[HeatOrder]) -> int:
@@ -67,7 +76,8 @@ def _most_camera_arenas(orders: Sequence[HeatOrder]) -> int:
     stack_bytes = max(map(_stack_bytes, filter(None, networks)), default=0)
     car_m = first.race.laps * _length_m(first.track)
     cars = int(min(_MOST_BATCH_M / car_m, _MOST_STACK_BYTES / max(stack_bytes, 1)))
-    return min(max(cars // len(first.entrants), _MOST_ARENAS), _MOST_ARENAS_WITH_CAMERAS)
+    arenas = min(max(cars // len(first.entrants), _MOST_ARENAS), _MOST_ARENAS_WITH_CAMERAS)
+    return min(_room_for_frames(order, arenas) for order in orders)
 
 
 @functools.cache
