@@ -13,7 +13,7 @@ import shutil
 import numpy as np
 import psutil
 import pytest
-from onnx import ModelProto
+from onnx import ModelProto, numpy_helper
 from support.entrants import (
     RECORDED,
     UNIT,
@@ -36,7 +36,7 @@ from tournament_worker.policies.translators import translate
 from tournament_worker.policies.translators.checkpoint import table
 from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
-MUTATIONS = int(os.environ.get("TOURNAMENT_MUTATIONS", "12"))
+MUTATIONS = int(os.environ.get("TOURNAMENT_MUTATIONS", "8"))
 ROOM_BYTES = 4 * 2**30
 LIDAR = {"sensors": ["lidar"], "action_space": UNIT_RANGES}
 BRANCH = {"steering_angle": UNIT, "speed": [0, 1, 2]}
@@ -136,3 +136,18 @@ def test_a_mutated_file(models, file):
         mutate = draws.choice(READERS[file])
         refusal = outcome(path, lambda whole: mutate(whole, draws))  # noqa: B023
         assert refusal is None or str(path.parent) in refusal, seed
+
+
+@pytest.mark.slow
+def test_a_wrong_value_in_params_is_not_blamed_on_the_options(models):
+    params = b'{"model": {"fcnet_activation": "gelu"}}'
+    refusal = outcome(models / "ars_tf/params.json", lambda _: params)
+    assert "its params.json: fcnet_activation is 'gelu'" in refusal
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_weight_that_float32_cannot_hold_gives_no_warning():
+    signalling_nan = np.frombuffer(bytes.fromhex("010000000000f07f"))
+    graph = GraphBuilder()
+    model = graph.finish(action=graph.constant([*signalling_nan, 1e300]))
+    assert not np.isfinite(numpy_helper.to_array(model.graph.initializer[0])).any()

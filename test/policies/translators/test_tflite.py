@@ -172,7 +172,7 @@ def test_what_must_not_run_is_refused_by_name(tmp_path, network, message):
         resolve(saved(tmp_path, network), **LIDAR)
 
 
-@pytest.mark.parametrize("content", [b"", b"TFL3", b"a note about my network"])
+@pytest.mark.parametrize("content", [b"TFL3\0", bytes(99)])
 def test_another_kind_of_file_is_refused(tmp_path, content):
     (tmp_path / "net.tflite").write_bytes(content)
     with pytest.raises(InputError, match=r"net\.tflite is not a TensorFlow Lite model"):
