@@ -150,7 +150,7 @@ def test_arrays_as_people_save_them(tmp_path, array):
         ("a.npy", npy(np.column_stack([OVAL[:, :4], OVAL[::-1, 4:]])), "not between the borders"),
         ("a.npy", npy(OVAL.T), "N x 6"),
         ("a.npy", npy(np.array([{}])), "no plain array"),
-        ("a.npy", b"<!DOCTYPE html>", "raw file"),
+        ("a.npy", b"<!DOCTYPE html>", "is a web page"),
         ("a.npy", npy(OVAL)[:300], "damaged"),
         ("a.npy", npy(OVAL * 100), "track_scale"),
         ("a.npy", npy(np.where(OVAL > 4, np.nan, OVAL)), "missing"),
