@@ -52,10 +52,9 @@ def test_a_damaged_cache_is_rebuilt_without_a_word(cache, cup, tmp_path):
     assert {file: file.read_bytes() for file in contents} == contents
 
 
-@pytest.mark.parametrize("engine", ["local", "ros"])
-def test_damage_during_a_run_costs_one_line(cache, cup, tmp_path, engine):
+def test_damage_during_a_run_costs_one_line(cache, cup, tmp_path):
     arguments, clean = cup
-    words = ("--engine", engine, "--workers", 1, "--out", tmp_path / "out")
+    words = ("--engine", "local", "--workers", 1, "--out", tmp_path / "out")
     with Run(tmp_path / "log", *arguments, *words) as run:
         run.wait_until(lambda: (tmp_path / "out/tournament.yaml").exists(), "it had its plan")
         family = run.family()

@@ -12,6 +12,7 @@ from support.car import V5
 from support.entrants import UNIT_RANGES, resolve_all
 from support.needs import ROOT
 from support.networks import command
+from support.racing import entrant, order_of, pace_car, race
 from support.runs import assert_all_end
 from support.treacherous import treacherous, write_treacherous
 
@@ -22,6 +23,8 @@ from tournament_worker.policies.network.isolation.host import DeathError, Host
 from tournament_worker.policies.network.isolation.steadiness import is_steady, is_steady_graph
 from tournament_worker.policies.network.runtimes import Setup
 from tournament_worker.policies.protocol import Fault, too_slow
+from tournament_worker.race.sharing.drivers import Known
+from tournament_worker.spec.looks import Palette
 
 CRASHED = Fault("the network crashed on its observation")
 FAILED = Fault("the network failed on its observation")
@@ -35,8 +38,8 @@ def driving(folder, deed):
         scans = np.repeat(np.array(ranges_m, np.float32)[:, None], 64, axis=1)
         return policy.act(np.arange(len(scans)), {"lidar": scans}, timeout_s)
 
-    [entrant] = resolve_all(treacherous(folder, deed, above=2))
-    with contextlib.closing(load_policy(entrant, V5)) as policy:
+    [found] = resolve_all(treacherous(folder, deed, above=2))
+    with contextlib.closing(load_policy(found, V5)) as policy:
         yield act
         started = hosts_and_runners()
     assert_all_end(started)
@@ -105,19 +108,40 @@ def test_a_network_that_crashes_in_its_rehearsal_is_refused(tmp_path):
         resolve_all(treacherous(tmp_path, "crashes", above=-1))
 
 
+def write_camera_model(folder, above):
+    """Its rehearsal shows it a level of 217."""
+    write_treacherous(folder / "model.onnx", "crashes", above, shape=(1, 120, 160))
+    metadata = {"sensor": ["FRONT_FACING_CAMERA"], "action_space": UNIT_RANGES, "pixels": 255}
+    (folder / "model_metadata.json").write_text(json.dumps(metadata))
+
+
+@pytest.mark.slow
+def test_shared_answers_change_no_forfeit(tmp_path):
+    write_camera_model(tmp_path, above=220)
+    white = Palette(sky=(255, 255, 255), walls=(255, 255, 255))
+    orders = [
+        order_of(entrant(tmp_path), pace_car(speed), time_limit_s=1).model_copy(
+            update={"id": f"against {speed}", "palette": white}
+        )
+        for speed in (0.5, 0.6)
+    ]
+    plain, known = [heat.record for heat in race(*orders, arenas=1)], Known()
+    assert {record.cars[0].reason for record in plain} == {CRASHED.reason}
+    for _ in range(2):
+        assert [heat.record for heat in race(*orders, known=known)] == plain
+
+
 @pytest.mark.slow
 def test_act_names_the_frame_that_crashes(tmp_path, capsys):
-    write_treacherous(tmp_path / "model.onnx", "crashes", above=250, shape=(1, 120, 160))
-    metadata = {"sensor": ["FRONT_FACING_CAMERA"], "action_space": UNIT_RANGES, "pixels": 255}
-    (tmp_path / "model_metadata.json").write_text(json.dumps(metadata))
+    write_camera_model(tmp_path, above=250)
     np.save(tmp_path / "frames.npy", np.uint8([9, 255]).repeat(120 * 160).reshape(2, 120, 160))
     command("act", tmp_path, tmp_path / "frames.npy", status=2)
     assert "frame 1: the network crashed on its observation" in capsys.readouterr().err
 
 
 def test_a_usual_network_needs_no_child_process():
-    [entrant] = resolve_all(ROOT / "config/models/falcon")
-    assert is_steady(entrant.asset)
+    [found] = resolve_all(ROOT / "config/models/falcon")
+    assert is_steady(found.asset)
 
 
 @pytest.mark.parametrize(
