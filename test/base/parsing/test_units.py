@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from support.damage import damaged
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.fidelity.trace import parse_trace
@@ -60,6 +62,14 @@ def test_other_lengths_are_converted(head, per_metre):
 def test_units_that_cannot_be_lengths_are_refused(head, message):
     with pytest.raises(InputError, match=message):
         ring(head)
+
+
+@given(damaged(b"x [m],y,w_tr_right,w_tr_left\n(m),mm,ft,-\n"))
+def test_any_head_gives_a_track_or_a_refusal(head):
+    try:
+        assert np.isfinite(ring(head.decode(errors="replace"))).all()
+    except InputError as error:
+        assert "ring.csv" in str(error)  # noqa: PT017
 
 
 @pytest.mark.parametrize(
