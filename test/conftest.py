@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support.needs import ROOT, SHARED, need
 
+pytest.register_assert_rewrite("support.ordeal")
 pytest_plugins = ["support.browser", "support.report"]
 
 SETTINGS = ("AWS_", "S3_", "MODEL_S3_", "APP_REGION", "DR_", "TOURNAMENT_TRACK_DIR")

@@ -1,94 +1,131 @@
-"""Kills parts of running tournaments at seeded moments, and checks that nothing comes of it."""
+"""The faults that we inject. Each takes a `Victim`, and says whether it could strike."""
 
 import contextlib
-import itertools
-import random
+import signal
 import time
-from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
 
 import psutil
 
-from support.command import tournament
-from support.runs import Run, assert_all_end, pace_cars, results, wait_for, write_tournament
+from support.minio import Minio
+from support.runs import Run, wait_for
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.storage.locations import open_store
 
 NODES = ("simulator", "policy", "recorder", "writer", "orchestrator")
-FAULTS = {"ros": [*NODES, "main", "minio"], "local": ["worker", "main", "minio"]}
+WORKER = "running.engines.worker"
 
 
-class Ordeal:
-    """One tournament, raced again and again to S3 until it has suffered enough."""
+@dataclass
+class Victim:
+    run: Run
+    out: str
+    """The output that is being raced. In a league, that is the round's."""
+    source: str | None
+    """The output from which it reuses heats."""
+    cache: Path
+    minio: Minio
+    random: Random
 
-    def __init__(self, folder, minio, seed):
-        self.folder, self.minio, self.random = folder, minio, random.Random(seed)
-        self.suffered, self.runs = Counter(), 0
-        race = {"laps": 2, "continuous": False, "time_limit_s": 1}
-        entrants = [*pace_cars(1.0, 1.2, 1.4), {"model": "builtin:random"}]
-        self.file = write_tournament(folder, entrants=entrants, repeats=2, video="all", race=race)
-        tournament("run", self.file, "--out", folder / "calm", "--engine", "local")
-        self.expected = results(folder / "calm")
 
-    def suffer(self, engine, count):
-        """Each kind of fault comes once, in a seeded order, before any comes again."""
-        rounds = (
-            self.random.sample(FAULTS[engine], len(FAULTS[engine])) for _ in itertools.count()
-        )
-        faults = list(itertools.islice(itertools.chain.from_iterable(rounds), count))
-        while faults:
-            out = f"{self.minio.bucket()}/out"
-            while not self._run(engine, out, faults):
-                pass
-            self._check(out)
+def _send(number, processes, random):
+    with contextlib.suppress(psutil.NoSuchProcess, IndexError):
+        process = random.choice(processes)
+        process.send_signal(number)
+        return process
+    return None
 
-    def _run(self, engine, out, faults):
-        """Returns whether the tournament finished."""
-        with Run(self.folder / "log", self.file, "--out", out, "--engine", engine) as run:
-            while faults and self._wait_for_a_moment(run):
-                family = run.family()
-                if not self._strike(faults[0], run, out):
-                    continue
-                self.suffered[f"{engine} {faults[0]}"] += 1
-                if faults.pop(0) == "main":
-                    assert_all_end(family)
-                    return False
-            run.finish()
-        return True
 
-    def _wait_for_a_moment(self, run):
-        """Some time after one more heat has finished, which shows that the run has recovered."""
-        done = run.heats_done
-        wait_for(lambda: run.heats_done > done or not run.running, "a heat")
-        time.sleep(self.random.uniform(0, 0.4))
-        return run.running and "[24/24]" not in run.output
+def _signal_main(number, victim):
+    return bool(_send(number, [victim.run.process], victim.random))
 
-    def _strike(self, fault, run, out):
-        if fault == "minio":
-            return self._stop_minio_during_an_upload(run, out)
-        module = "running.engines.worker" if fault == "worker" else f"nodes.{fault}"
-        victims = [run.process] if fault == "main" else run.members(module)
-        with contextlib.suppress(psutil.NoSuchProcess, IndexError):
-            self.random.choice(victims).kill()
-            return True
+
+def _signal_member(module, number, victim):
+    return bool(_send(number, victim.run.members(module), victim.random))
+
+
+def _kill_by_title(title, victim):
+    found = []
+    for process in victim.run.family():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found += [process] * any(title in word for word in process.cmdline()[:1])
+    return bool(_send(signal.SIGKILL, found, victim.random))
+
+
+def _stall(modules, victim):
+    """As on a machine that swaps, or a virtual one that is moved."""
+    members = [process for module in modules for process in victim.run.members(module)]
+    if process := _send(signal.SIGSTOP, members, victim.random):
+        time.sleep(victim.random.uniform(0.2, 1))
+        _send(signal.SIGCONT, [process], victim.random)
+    return bool(process)
+
+
+def _stop_minio(victim):
+    """During an upload, if one comes soon."""
+    folder, deadline = Outbox(victim.out).folder, time.monotonic() + 1
+
+    def is_time():
+        with contextlib.suppress(OSError):
+            return any(folder.glob("*/manifest.json")) or time.monotonic() > deadline
+
+    wait_for(is_time, "an upload", lambda: time.sleep(0.002))
+    if not (victim.out.startswith("s3:") and victim.run.heats_done and victim.run.running):
+        return False  # A run gives up on a server that has never answered it.
+    victim.minio.stop()
+    time.sleep(victim.random.uniform(0.2, 1))
+    victim.minio.start()
+    return True
+
+
+def _spoil(location, prefixes, random):
+    """Delete one file, empty it, cut it short or flip one of its bits."""
+    store = open_store(str(location))
+    names = sorted(name for name, size in store.sizes().items() if size)
+    names = [name for name in names if name.startswith(prefixes) and "/." not in name]
+    if not names:
         return False
+    name, how = random.choice(names), random.choice(["delete", "empty", "cut", "flip"])
+    content = bytearray(store.read(name))
+    place = random.randrange(len(content))
+    content[place] ^= 1 << random.randrange(8)
+    print(f"  {how} {name} at {place}")
+    if how == "delete":
+        store.delete(name)
+    else:
+        store.write(name, bytes(content[: {"empty": 0, "cut": place, "flip": None}[how]]))
+    return True
 
-    def _stop_minio_during_an_upload(self, run, out):
-        def uploading():
-            with contextlib.suppress(OSError):
-                return any(Outbox(out).folder.glob("*/manifest.json"))
 
-        wait_for(lambda: uploading() or not run.running, "an upload", lambda: time.sleep(0.002))
-        if not run.running:
-            return False
-        self.minio.stop()
-        time.sleep(self.random.uniform(0.2, 1))
-        self.minio.start()
-        return True
+_HEAT_FILES = ("heats/", "entrants/")
 
-    def _check(self, out):
-        heats = results(out)["heats"]
-        changed = [heat for heat in heats if heat not in self.expected["heats"]]
-        assert results(out) == self.expected, f"{changed}\n{(self.folder / 'log').read_text()}"
-        calm = set(open_store(str(self.folder / "calm")).sizes())
-        assert set(open_store(out).sizes()) == calm
-        self.runs += 1
+AT_REST = {
+    "damaged output": lambda victim: _spoil(victim.out, _HEAT_FILES, victim.random),
+    "damaged source": lambda victim: _spoil(victim.source, _HEAT_FILES, victim.random),
+    "damaged cache": lambda victim: _spoil(victim.cache, ("assets/",), victim.random),
+}
+"""These strike between two runs of a command."""
+
+STOPS = {
+    "main killed": partial(_signal_main, signal.SIGKILL),
+    "main terminated": partial(_signal_main, signal.SIGTERM),
+    "Ray killed": partial(_kill_by_title, "raylet"),
+}
+"""These may end the command, which is then given again."""
+
+SURVIVED = {
+    **{
+        f"{node} killed": partial(_signal_member, f"nodes.{node}", signal.SIGKILL) for node in NODES
+    },
+    "node stalled": partial(_stall, [f"nodes.{node}" for node in NODES]),
+    "worker killed": partial(_signal_member, WORKER, signal.SIGKILL),
+    "worker crashed": partial(_signal_member, WORKER, signal.SIGSEGV),
+    "worker stalled": partial(_stall, [WORKER]),
+    "Ray task killed": partial(_kill_by_title, "ray::race_batch"),
+    "Gazebo killed": partial(_signal_member, "sim.gazebo.host", signal.SIGKILL),
+    "S3 down": _stop_minio,
+}
+"""The command must get over these by itself."""

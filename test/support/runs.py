@@ -54,13 +54,13 @@ def is_alive(process):
 
 
 class Run:
-    """`tournament run` in the background. Leaving the `with` block kills what is left of it."""
+    """A `tournament` command in the background. Leaving the `with` block kills what is left."""
 
-    def __init__(self, log, *arguments, **options):
+    def __init__(self, log, *arguments, command="run", **options):
         self._log = log
         with log.open("w") as file:
-            command = [*COMMAND, "run", *map(str, arguments)]
-            self.process = psutil.Popen(command, stdout=file, stderr=subprocess.STDOUT, **options)
+            words = [*COMMAND, command, *map(str, arguments)]
+            self.process = psutil.Popen(words, stdout=file, stderr=subprocess.STDOUT, **options)
 
     def __enter__(self):
         return self

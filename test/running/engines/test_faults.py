@@ -1,4 +1,4 @@
-"""Our own faults change no result. `TOURNAMENT_FAULTS=100` makes this the long version."""
+"""A frozen worker, an outage and a full disk change no result."""
 
 import contextlib
 import os
@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 from support.command import COMMAND, tournament
-from support.faults import FAULTS, Ordeal
 from support.needs import need
 from support.racing import order_of, pace_car
 from support.runs import digests, results, write_tournament
@@ -17,18 +16,6 @@ from tournament_worker.running.engines import pool
 from tournament_worker.storage.locations import open_store
 
 pytestmark = pytest.mark.slow
-
-KINDS = sum(map(len, FAULTS.values()))
-ROUNDS = int(os.environ.get("TOURNAMENT_FAULTS", KINDS)) // KINDS
-
-
-@pytest.mark.timeout(600 * ROUNDS)
-@pytest.mark.parametrize("engine", FAULTS)
-def test_killing_anything_at_any_moment_changes_nothing(tmp_path, minio, engine):
-    ordeal = Ordeal(tmp_path, minio, seed=1)
-    ordeal.suffer(engine, ROUNDS * len(FAULTS[engine]))
-    assert ordeal.suffered == {f"{engine} {fault}": ROUNDS for fault in FAULTS[engine]}
-    print(f"{ordeal.suffered.total()} faults in {ordeal.runs} tournaments: {dict(ordeal.suffered)}")
 
 
 def test_a_frozen_worker_is_replaced(monkeypatch):
