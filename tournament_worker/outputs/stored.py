@@ -249,7 +249,7 @@ class StoredOutput:
                 f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
                 "to race that heat anew."
             ) from error
-        counts = {len(part.cars) for part in (record, *record.trials)}
+        counts = {len(record.cars), *(len(trial.cars) for trial in record.trials)}
         if counts != {len(record.order.entrants)}:
             raise self._damaged(key)
         return record
