@@ -46,6 +46,15 @@ def test_a_lone_file_gets_its_neighbours_but_nobody_elses(tmp_path):
     assert files_of(ada) == {"ada.py", *OWN}
 
 
+@pytest.mark.parametrize("model", ["ada", "ada/agent.py"])
+def test_a_cache_beside_the_code_gives_it_nothing_of_a_rivals(tmp_path, monkeypatch, model):
+    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "ada" / "cache"))
+    write_files(tmp_path, {"ada/agent.py": follower(), "bo/bo.py": follower(), "bo/w.json": "1"})
+    resolve_all("bo", base=tmp_path)
+    (ada,) = resolve_all(model, base=tmp_path)
+    assert files_of(ada) == {"agent.py"}
+
+
 def test_a_folder_is_taken_whole_but_for_links_that_lead_out_and_a_rival_within(tmp_path):
     own = {"agent.py": follower(), "table": "", ".gains": "", "deep/er/notes.md": ""}
     write_files(tmp_path / "ada", own | {"pace/agent.py": follower()})

@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
+from tournament_worker.base.cache import cache_folder
 from tournament_worker.base.errors import InputError
 from tournament_worker.policies.code.factories import outline, with_factories
 from tournament_worker.policies.metadata import METADATA_FILE
@@ -57,7 +58,7 @@ class OwnFiles:
         self._note_rivals(rivals.values())
         homes = {posixpath.dirname(path) for path in rivals if path.lower().endswith(".py")}
         homes -= {str(above) for above in PurePosixPath(self._lone or "").parents}
-        organisers = (league.out, league.roster)
+        organisers = (league.out, league.roster, canonical(str(cache_folder())))
         self._taken = {*rivals, *homes, *(below(place, folder) for place in organisers)} - {""}
         anybodys = (league.folder, canonical(str(Path.home())), canonical(tempfile.gettempdir()))
         self._is_shared = bool(self._lone and rivals) or any(
@@ -120,7 +121,7 @@ class OwnFiles:
         if max(len(os.fsencode(part)) for part in path.parts) > _LONGEST_NAME_BYTES:
             return "its name is too long for Linux"
         if not self._taken.isdisjoint(map(str, (path, *path.parents))):
-            return "it is another hand-in's, the roster or the output"
+            return "it is another hand-in's, the roster, the output or the cache"
         if self._lone and any(part.startswith(".") for part in path.parts):
             return "it is hidden"
         if not self._is_shared:
