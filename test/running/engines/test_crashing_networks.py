@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 UNFORESEEN = """
 from tournament_worker.policies.network import policy
-policy.is_steady = lambda asset: True
+policy.is_steady = lambda *_: True
 """
 
 

@@ -23,6 +23,7 @@ from tournament_worker.policies.network.instructions import (
     states_wiring,
     with_its_trainers_defaults,
 )
+from tournament_worker.policies.network.isolation.steadiness import is_steady
 from tournament_worker.policies.protocol import Policy
 from tournament_worker.policies.sources import sb3_checkpoints, sb3_zips, tensorflow_files
 from tournament_worker.policies.sources.checkpoints import find_checkpoint, has_checkpoint
@@ -58,6 +59,7 @@ def _resolve(submission: Submission) -> list[Entrant]:
     memo = cache_folder("translations", f"{__version__}-{TRANSLATOR_VERSION}") / request.fingerprint
     kind, asset = remembered(memo, lambda: _translate(request))
     description = read_description(asset)
+    is_steady(asset, description)  # Each worker then finds the verdict, and loads no reader.
     metadata = with_its_trainers_defaults(metadata, description)
     if is_sb3 and not metadata and "sensors" not in options:
         car = car or _only_fitting_car(description)

@@ -29,7 +29,7 @@ class NetworkPolicy(Policy):
     def __init__(self, asset: str, vehicle: Vehicle, device: str) -> None:
         self._asset, self._device = asset, device
         self._description = read_description(asset)
-        self._is_isolated = self._description.runtime == "litert" or not is_steady(asset)
+        self._is_isolated = not is_steady(asset, self._description)
         self._loaded: Session | None = None
         self._feeder = Feeder(self._description.feeds, vehicle)
         self.memory = self._feeder.memory

@@ -20,7 +20,7 @@ from tournament_worker.policies.network.isolation.runtime import IsolatedRuntime
 from tournament_worker.policies.network.runtimes import GraphError, Runtime, Setup
 
 _PROBE_ROWS = 5
-_TIMEOUT_S = 60.0
+STEP_TIMEOUT_S = 60.0
 
 
 class Width(NamedTuple):
@@ -40,7 +40,7 @@ class Session:
     ) -> None:
         """Given a function that reads the graph, it runs that in a child process, until `close`."""
         self.description = description
-        self.timeout_s = _TIMEOUT_S
+        self.timeout_s = STEP_TIMEOUT_S
         """A run that takes longer raises `TooSlowError`."""
         self._outputs = description.outputs
         self._widths: dict[str, Width] = {}

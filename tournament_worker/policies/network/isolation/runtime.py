@@ -49,9 +49,10 @@ class IsolatedRuntime:
                     self._number, self._graph, self._setup, inputs, timeout_s
                 )
             except DeathError as death:
-                if self._is_suspect and last and last.status == death.status:
+                if last and last.status == death.status:
                     self._blame(death, min(last.peak_bytes, death.peak_bytes))
-                last, self._is_suspect = death, True
+                # The suspects' runner is sure to be new only once it has died itself.
+                last, self._is_suspect = death if self._is_suspect else None, True
         raise TournamentError(
             f"the process that runs a network was ended {_MOST_DEATHS} times in a row: {last}. "
             "If the machine is short of memory, use fewer --workers."
