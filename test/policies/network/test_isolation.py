@@ -7,10 +7,8 @@ import signal
 import numpy as np
 import psutil
 import pytest
-from onnx import TensorProto, helper
 from support.car import V5
 from support.entrants import UNIT_RANGES, resolve_all
-from support.needs import ROOT
 from support.networks import command
 from support.racing import entrant, order_of, pace_car, race
 from support.runs import assert_all_end
@@ -20,7 +18,6 @@ from tournament_worker.base.errors import InputError, TournamentError
 from tournament_worker.policies.kinds import load_policy
 from tournament_worker.policies.network.isolation import host_process, runtime
 from tournament_worker.policies.network.isolation.host import DeathError, Host
-from tournament_worker.policies.network.isolation.steadiness import is_steady, is_steady_graph
 from tournament_worker.policies.network.runtimes import Setup
 from tournament_worker.policies.protocol import Fault, too_slow
 from tournament_worker.race.sharing.drivers import Known
@@ -86,9 +83,9 @@ def outcome_of(monkeypatch, deaths):
     return runtime.IsolatedRuntime(bytes, Setup(False, "cpu", {}, ())).run({}, 1)
 
 
-def test_blame_takes_two_like_crashes_in_a_row(monkeypatch):
+def test_blame_takes_two_like_crashes_in_a_row_among_the_suspects(monkeypatch):
     segv, fpe = DeathError(-signal.SIGSEGV), DeathError(-signal.SIGFPE)
-    assert outcome_of(monkeypatch, [segv, fpe, segv]) == ["answer"]
+    assert outcome_of(monkeypatch, [segv, segv, fpe, segv]) == ["answer"]
     with pytest.raises(runtime.CrashError):
         outcome_of(monkeypatch, [segv, fpe, fpe])
 
@@ -99,7 +96,7 @@ def test_only_a_graph_that_holds_much_memory_is_blamed_for_being_killed(monkeypa
     with pytest.raises(TournamentError, match="ended 8 times in a row"):
         outcome_of(monkeypatch, [small] * 8)
     with pytest.raises(runtime.GreedError):
-        outcome_of(monkeypatch, [large, large])
+        outcome_of(monkeypatch, [large] * 3)
 
 
 @pytest.mark.slow
@@ -108,9 +105,10 @@ def test_a_network_that_crashes_in_its_rehearsal_is_refused(tmp_path):
         resolve_all(treacherous(tmp_path, "crashes", above=-1))
 
 
-def write_camera_model(folder, above):
-    """Its rehearsal shows it a level of 217."""
-    write_treacherous(folder / "model.onnx", "crashes", above, shape=(1, 120, 160))
+def write_camera_model(folder, above, deed="crashes"):
+    """Its rehearsal shows it a level of 216.9, and a trace one of 217."""
+    folder.mkdir(exist_ok=True)
+    write_treacherous(folder / "model.onnx", deed, above, shape=(1, 120, 160))
     metadata = {"sensor": ["FRONT_FACING_CAMERA"], "action_space": UNIT_RANGES, "pixels": 255}
     (folder / "model_metadata.json").write_text(json.dumps(metadata))
 
@@ -139,28 +137,9 @@ def test_act_names_the_frame_that_crashes(tmp_path, capsys):
     assert "frame 1: the network crashed on its observation" in capsys.readouterr().err
 
 
-def test_a_usual_network_needs_no_child_process():
-    [found] = resolve_all(ROOT / "config/models/falcon")
-    assert is_steady(found.asset)
-
-
-@pytest.mark.parametrize(
-    ("steps", "steady"),
-    [
-        ("Relu x a; Div a x b; ArgMax b c", True),
-        ("Shape x a; Div a a b; Reshape x b c", True),
-        ("ArgMax x a; Cast a b; Div b x c", True),
-        ("ArgMax x a; Neg a b; Div a b c", False),
-        ("ArgMax x a; Reshape x a b", False),
-        ("ArgMax x a; Gather x a b", False),
-        ("NonZero x a", False),
-        ("Div a a b; ArgMax x a", False),
-    ],
-)
-def test_a_graph_is_steady_if_what_it_sees_meets_only_safe_arithmetic(steps, steady):
-    nodes = [
-        helper.make_node(kind, inputs, [output], to=TensorProto.FLOAT)
-        for kind, *inputs, output in map(str.split, steps.split(";"))
-    ]
-    graph = helper.make_graph(nodes, "", [helper.make_empty_tensor_value_info("x")], [])
-    assert is_steady_graph(helper.make_model(graph).SerializeToString()) == steady
+@pytest.mark.slow
+@pytest.mark.parametrize("deed", ["crashes", "fails"])
+def test_export_names_a_network_that_fails_while_it_is_traced(tmp_path, capsys, deed):
+    write_camera_model(tmp_path / "model", above=216.95, deed=deed)
+    command("export", tmp_path / "model", "--out", tmp_path / "car.tar.gz", status=2)
+    assert "model uses a step that fails on some observations" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """One run of a graph on one car's inputs, which shows every constant and every shape."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,10 @@ from onnx.reference import ReferenceEvaluator
 from tournament_worker.base.arrays import Ints, Table
 from tournament_worker.base.onnx_runtime import onnxruntime
 from tournament_worker.policies.network.description import Feed, ImageFeed
-from tournament_worker.policies.network.runtimes import session_options
+from tournament_worker.policies.network.isolation.runtime import IsolatedRuntime
+from tournament_worker.policies.network.isolation.steady_onnx import is_steady_graph
+from tournament_worker.policies.network.runtimes import GraphError, Setup, session_options
+from tournament_worker.policies.network.session import STEP_TIMEOUT_S
 
 RESHAPING = {"Cast", "CastLike", "Dropout", "Flatten", "Identity", "Reshape", "Squeeze"}
 RESHAPING |= {"Unsqueeze"}
@@ -101,12 +105,25 @@ def _sample(feed: Feed, noise: np.random.Generator) -> Table:
     return noise.integers(levels, size=(1, *feed.shape)).astype(np.float32)
 
 
+def _rehearse(model: onnx.ModelProto, inputs: dict[str, Table]) -> None:
+    """In a child process, if these inputs might crash this one."""
+    if is_steady_graph(graph := model.SerializeToString()):
+        return
+    setup = Setup(False, "cpu", {}, [port.name for port in model.graph.output])
+    with closing(IsolatedRuntime(lambda: graph, setup)) as runtime:
+        try:
+            runtime.run(inputs, STEP_TIMEOUT_S)
+        except GraphError as error:
+            raise UnsupportedError(f"a step that fails on some observations ({error})") from error
+
+
 def _every_value(model: onnx.ModelProto, inputs: dict[str, Table]) -> dict[str, Table]:
     opened = onnx.ModelProto()
     opened.CopyFrom(model)
     names = [name for node in model.graph.node for name in node.output if name]
     opened.graph.ClearField("output")
     opened.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    _rehearse(model, inputs)
     options = session_options()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(
