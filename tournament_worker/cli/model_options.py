@@ -5,7 +5,7 @@ from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.parsing.yaml_text import parse_yaml, typed, with_decimal_points
+from tournament_worker.base.parsing.yaml_text import parse_yaml, typed
 from tournament_worker.spec.entrant import EntrantSpec
 
 
@@ -18,7 +18,7 @@ def add_argument(parser: argparse._ActionsContainer) -> None:
 
 
 def parse_options(text: str) -> dict[str, Any]:
-    stated = typed(with_decimal_points(parse_yaml(text, "--options"), "--options"))
+    stated = typed(parse_yaml(text, "--options"))
     if not isinstance(stated, dict):
         raise InputError("--options holds no keys. Write it as '{sensors: [camera], ...}'.")
     return stated

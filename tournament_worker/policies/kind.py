@@ -49,3 +49,5 @@ class PolicyKind(NamedTuple):
     """Whether `checkpoint: all` makes an entrant of each weights file that it holds."""
     can_learn: bool = False
     """Whether it may have `learns: true`."""
+    passes_options_on: bool = False
+    """Whether its options may go to a user's code. If not, `1,5` among them is a number."""

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tournament_worker.base.errors import InputError, NotAllowedError
+from tournament_worker.base.parsing.decimal_commas import with_points
 from tournament_worker.policies.admission import admit, refuse_unloadable
 from tournament_worker.policies.car_choice import missing_sensor
 from tournament_worker.policies.entrant import Entrant
@@ -145,6 +146,9 @@ def _resolve(submission: Submission) -> list[Entrant]:
             f"`learns: true` is for a Python entrant, and {submission.spec.model} is not one. "
             "Remove the key, or enter Python code that drives and trains the model."
         )
+    if not kind.passes_options_on:
+        numbers = {"options": with_points(submission.spec.options)}
+        submission = submission._replace(spec=submission.spec.model_copy(update=numbers))
     return kind.resolve(submission)
 
 

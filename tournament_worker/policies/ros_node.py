@@ -68,4 +68,6 @@ def _load(entrant: Entrant, vehicle: Vehicle) -> NoReturn:
     raise InputError(f"{entrant.name} is a ROS node, which needs --engine ros.")
 
 
-KIND = PolicyKind(["ros"], _resolve, _load, prefix="ros:", own_path=_own_path)
+KIND = PolicyKind(
+    ["ros"], _resolve, _load, prefix="ros:", own_path=_own_path, passes_options_on=True
+)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_orig
 from pydantic import BaseModel
 
 from tournament_worker.base.errors import InputError
-from tournament_worker.base.parsing.yaml_text import Scalar, typed, with_decimal_points
+from tournament_worker.base.parsing.yaml_text import Scalar, typed
 from tournament_worker.base.suggestions import closest, fold, meant_key
 
 KeyPath: TypeAlias = tuple[str | int, ...]
@@ -111,7 +111,7 @@ class Normaliser:
             return {str(k): self._value(v, float, place.key(str(k), k)) for k, v in tree.items()}
         if isinstance(tree, dict) and fields:
             return self.section(tree, fields, place)
-        return typed(with_decimal_points(tree, self.source))
+        return typed(tree)
 
     def _scalar(self, scalar: Scalar, kinds: list[Any], place: Place) -> Any:
         if scalar.is_null:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from tournament_worker.base.parsing.decimal_commas import comma_advice, first_with_comma
 from tournament_worker.base.parsing.normaliser import KeyPath, Place
 from tournament_worker.base.suggestions import choices, closest, meant_key
 
@@ -76,6 +77,8 @@ def _problem(details: ErrorDetails) -> str:
         return f": {details['msg']}."
     expected = _EXPECTED.get(kind.partition("_")[0])
     demand = f"must be {expected}" if expected else details["msg"].replace("Input should", "must")
+    if kind == "float_parsing" and first_with_comma(value):
+        demand += f". {comma_advice(value)}"
     return f" is {_shown(value)}; it {demand}."
 
 

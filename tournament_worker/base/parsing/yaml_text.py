@@ -26,10 +26,6 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(
     r"[-+]?(((0|[1-9][0-9]*)\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)"
 )
-_DIGITS = re.compile(r"[-+]?[0-9]+")
-_WITH_A_COMMA = re.compile(r"[-+]?(0|[1-9][0-9]{0,99}),[0-9]{1,99}")
-_OR_TWO_NUMBERS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}|[1-9][0-9]+,[1-9][0-9]+")
-"""`1,000` may be a thousand, and `64,64` the sizes of two layers."""
 _STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|merge)")
 
 
@@ -71,23 +67,6 @@ def typed(tree: object) -> Any:
     if _INTEGER.fullmatch(tree):
         return int(tree)
     return float(tree) if _FLOAT.fullmatch(tree) else str(tree)
-
-
-def with_decimal_points(tree: object, source: str) -> object:
-    """For values that no schema gives a type, such as an entrant's options: `1,5` is `1.5`."""
-    if isinstance(tree, dict):
-        return {key: with_decimal_points(value, source) for key, value in tree.items()}
-    if isinstance(tree, list):
-        return [with_decimal_points(item, source) for item in tree]
-    if not isinstance(tree, Scalar) or tree.quoted or not _WITH_A_COMMA.fullmatch(tree):
-        return tree
-    number = tree.replace(",", ".")
-    if _OR_TWO_NUMBERS.fullmatch(tree):
-        raise InputError(
-            f"{source}, line {tree.line}: {tree} may or may not have a decimal comma. Write "
-            f"{number} or {tree.replace(',', '')} for a number, or '{tree}' for text."
-        )
-    return Scalar(number, tree.line)
 
 
 def parse_yaml(text: str, source: str) -> Any:
@@ -176,8 +155,6 @@ class _TreeBuilder:
             return Scalar(node.value, node.start_mark.line + 1, quoted)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, depth + 1)
-        if isinstance(node, yaml.SequenceNode) and node.flow_style:
-            _refuse_decimal_commas(node.value)
         return [self.build(item, depth + 1) for item in node.value]
 
     def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[Scalar, object]:
@@ -206,27 +183,6 @@ class _TreeBuilder:
         return mapping
 
 
-def _refuse_decimal_commas(items: list[yaml.Node]) -> None:
-    """In `[0,5, 1, 1,5]`, the spaces show that some commas were not meant to part the items."""
-    words: list[list[yaml.Node]] = []
-    for item in items:
-        if not isinstance(item, yaml.ScalarNode) or item.style or not _DIGITS.fullmatch(item.value):
-            return
-        if words and item.start_mark.index == words[-1][-1].end_mark.index + 1:
-            words[-1].append(item)
-        else:
-            words.append([item])
-    if len(words) < 2 or max(map(len, words)) > 2:
-        return
-    for word in words:
-        if len(word) == 2 and word[1].value.strip("0").isdigit():
-            raise _NodeError(
-                word[0],
-                f"{word[0].value},{word[1].value} looks like a decimal comma, which inside "
-                "brackets starts a new item. Write a decimal point, or a space after the comma.",
-            )
-
-
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
@@ -235,7 +191,7 @@ class _Dumper(yaml.SafeDumper):
         style = None
         if not text.isprintable():
             style = '"'
-        elif not isinstance(typed(Scalar(text)), str) or _WITH_A_COMMA.fullmatch(text):
+        elif not isinstance(typed(Scalar(text)), str):
             style = "'"
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 

@@ -25,6 +25,7 @@ from tournament_worker.policies.code import shared_memory
 from tournament_worker.policies.code.answers import BreachError, numbers_in
 from tournament_worker.policies.code.course_modules import CourseModules
 from tournament_worker.policies.code.generators import seed_all, seed_torch
+from tournament_worker.policies.code.typed_options import comma_hint, for_factory
 from tournament_worker.policies.code.waypoints import KeptWaypoints
 
 _COURSE_PREFIX = "my_policy"
@@ -66,6 +67,7 @@ class _Entrant:
         self.top, self._waypoints = Path.cwd(), KeptWaypoints()
         self._hooks: dict[str, Any] | None = None
         """A learner's, once it has begun to race."""
+        self.comma_hint = ""
 
     def load(self, file: str, seed: int) -> list[str]:
         """Import the file, and name the functions in it that we could call."""
@@ -100,6 +102,8 @@ class _Entrant:
             if not hasattr(self._policy, "sensors") and callable(self._policy):
                 self._policy = _CoursePolicy(self._policy, course)
         else:
+            options = for_factory(function, options)
+            self.comma_hint = comma_hint(options)
             self._policy = self._made = function(**options)
         sensors = getattr(self._policy, "sensors", None)
         if not isinstance(sensors, list | tuple) or not hasattr(self._policy, "act"):
@@ -152,7 +156,10 @@ def main(descriptor: int) -> None:
         try:
             answer = {"value": getattr(entrant, verb)(*arguments)}
         except BaseException as error:  # noqa: BLE001 - Even `sys.exit` is the entrant's fault.
-            answer = {"fault": _reason(error, entrant.top)[:_REASON_CHARACTERS]}
+            reason = _reason(error, entrant.top)[:_REASON_CHARACTERS]
+            if entrant.comma_hint and isinstance(error, TypeError | ValueError | BreachError):
+                reason = reason.rstrip(".") + entrant.comma_hint
+            answer = {"fault": reason}
         if os.getpid() != pid:  # A forked copy has come back, and its answer is not wanted.
             os._exit(0)
         channel.sendall(json.dumps(answer).encode() + b"\n")

@@ -137,4 +137,5 @@ KIND = PolicyKind(
     suffixes=(".py",),
     takes_folder=_has_factory,
     can_learn=True,
+    passes_options_on=True,
 )

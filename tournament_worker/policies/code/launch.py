@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from tournament_worker.base.cache import asset_file
+from tournament_worker.base.parsing.decimal_commas import with_points
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.policies.course_controls import STEERING_DEG, CourseOptions
 
@@ -27,7 +28,7 @@ class Launch(NamedTuple):
         """The arguments of `make` in the entrant's process."""
         if self.factory == NATIVE_FACTORY:
             return self.factory, options, {}
-        course = validate(CourseOptions, options, "options")
+        course = validate(CourseOptions, with_points(options), "options")
         figures = {
             "steering_deg": STEERING_DEG,
             "pedal_mps": course.acceleration * step_s,
