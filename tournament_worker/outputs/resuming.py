@@ -140,7 +140,7 @@ def _survey(stored: StoredOutput, plan: Plan, quick: bool) -> Opened:
 
     def examine(heat: str) -> tuple[str, HeatRecord | None, list[str]]:
         try:
-            record = stored.record(heat)
+            record = stored.checked_record(heat)
             if quick and _is_untouched(stored.store, record):
                 return heat, record, []
             stored.checked_steps(record)

@@ -9,18 +9,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from tournament_worker.base.parsing.newer import (
-    NewerVersionError,
-)
+from tournament_worker.base.errors import InputError
+from tournament_worker.base.parsing.newer import NewerVersionError
 from tournament_worker.base.process_map import process_map
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
 from tournament_worker.outputs.heat_files import Footage, derived_files, with_files
+from tournament_worker.outputs.record_file import parse_record
 from tournament_worker.outputs.report.replay import replay_key
 from tournament_worker.outputs.steps_file import dump_steps
-from tournament_worker.outputs.stored import StoredOutput, parse_record
+from tournament_worker.outputs.stored import StoredOutput
 from tournament_worker.outputs.untouched import is_untouched, mark_stored
 from tournament_worker.race.fingerprint import differences, fingerprint
 from tournament_worker.race.heat_key import heat_key
@@ -113,7 +111,7 @@ class EarlierOutput:
             if (record := _parse(content)) is None:
                 refused[self._why_unreadable(heat, "the record is damaged")] += 1
             elif why := self._objection(record):
-                refused[why] += 1
+                refused[self._why_refused(heat, why)] += 1
             elif pairing := record.order.pairing:
                 paired[pairing.id, pairing.heat] = heat, record.order
             else:
@@ -136,6 +134,14 @@ class EarlierOutput:
         except NewerVersionError:
             return "a newer version stored it. Upgrade tournament_worker to reuse it"
         return otherwise
+
+    def _why_refused(self, heat: str, objection: str) -> str:
+        """Damage can look like another processor or version."""
+        try:
+            StoredOutput(self.store).checked_record(heat)
+        except InputError:
+            return "the record is damaged"
+        return objection
 
     def _objection(self, record: HeatRecord) -> str:
         if record.order.simulator != self._simulator:
@@ -215,7 +221,7 @@ class EarlierOutput:
 def _parse(content: bytes | None) -> HeatRecord | None:
     try:
         return parse_record(content or b"", "")
-    except (ValidationError, NewerVersionError):
+    except NewerVersionError:
         return None
 
 

@@ -17,6 +17,7 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.newer import (
     NewerVersionError,
     from_newer_version,
+    is_garbled,
     only_newer_versions,
     refuse_newer_format,
     refuse_unknown_content,
@@ -25,10 +26,12 @@ from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.competition.plan import Plan
 from tournament_worker.competition.summary import CarSummary, HeatSummaries, HeatSummary, summarize
 from tournament_worker.outputs import layout
+from tournament_worker.outputs.checksums import checksum, parse_sums
+from tournament_worker.outputs.record_file import parse_record, refuse_newer_rules
 from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.steps_file import parse_steps
 from tournament_worker.race.order import Billing, HeatOrder
-from tournament_worker.race.record import FORMAT_VERSION, RULES_VERSION, HeatRecord
+from tournament_worker.race.record import FORMAT_VERSION, HeatRecord
 from tournament_worker.race.steps import Status, TrialSteps, digest
 from tournament_worker.spec.tournament import CAR_VIEWS
 from tournament_worker.storage.locations import is_s3, join
@@ -41,7 +44,7 @@ _OF_A_STORED_PLAN = re.compile(rb"^(format_version|resolved):|\"resolved\":", re
 
 
 class DamagedHeatError(InputError):
-    """A heat's record or steps are missing or cut short. A run races such a heat again."""
+    """A heat's record or steps are missing or damaged. A run races such a heat again."""
 
 
 def read_plan(file: str) -> Plan:
@@ -49,37 +52,19 @@ def read_plan(file: str) -> Plan:
     return Plan.model_validate_json(Path(file).read_bytes())
 
 
-def parse_record(content: bytes, where: str) -> HeatRecord:
-    """Raises `NewerVersionError`, or for a damaged one `ValidationError`."""
-    try:
-        record = HeatRecord.model_validate_json(content)
-    except ValidationError as error:
-        with contextlib.suppress(ValueError, RecursionError):
-            refuse_newer_format(json.loads(content), FORMAT_VERSION, where)
-        refuse_unknown_content(error, where)
-        raise
-    refuse_newer_format({"format_version": record.format_version}, FORMAT_VERSION, where)
-    _refuse_newer_rules(record.fingerprint.rules, where)
-    return record
-
-
 def _parse_plan(content: bytes, where: str) -> Plan:
     data = yaml.load(content, yaml.CSafeLoader)
     refuse_newer_format(data, FORMAT_VERSION, where)
     del data["format_version"]
     resolved = {"rules_version": 1, **data.pop("resolved")}
-    _refuse_newer_rules(resolved["rules_version"], where)
+    refuse_newer_rules(resolved["rules_version"], where)
+    data = {"tournament": data, **resolved}
     try:
-        return Plan.model_validate({"tournament": data, **resolved})
+        return Plan.model_validate(data)
     except ValidationError as error:
-        refuse_unknown_content(error, where)
+        if not is_garbled(error, data, Plan):
+            refuse_unknown_content(error, where)
         raise
-
-
-def _refuse_newer_rules(version: int, where: str) -> None:
-    if version > RULES_VERSION:
-        sign = f"follows version {version} of the rules, and this package has {RULES_VERSION}"
-        raise from_newer_version(where, sign)
 
 
 def finished_heats(sizes: Mapping[str, int]) -> list[str]:
@@ -209,7 +194,7 @@ class StoredOutput:
             )
 
     def summaries(self) -> dict[str, HeatSummary]:
-        return {heat: summary_as_stored(self.record(heat)) for heat in self.heat_ids()}
+        return {heat: summary_as_stored(self.checked_record(heat)) for heat in self.heat_ids()}
 
     def listed_files(self) -> set[str]:
         """The videos and simtraces that `results.json` names, if it can be read."""
@@ -240,19 +225,23 @@ class StoredOutput:
 
     def record(self, heat: str) -> HeatRecord:
         key = layout.record_key(heat)
-        try:
-            record = parse_record(self._read(key), self._where(key))
-        except ValidationError as error:
-            if error.errors()[0]["type"] == "json_invalid":
-                raise self._damaged(key) from error
-            raise InputError(
-                f"{self._where(key)} is damaged. Delete heats/{heat} and run the tournament again "
-                "to race that heat anew."
-            ) from error
-        counts = {len(record.cars), *(len(trial.cars) for trial in record.trials)}
-        if counts != {len(record.order.entrants)}:
-            raise self._damaged(key)
-        return record
+        with contextlib.suppress(NewerVersionError):
+            if record := parse_record(self._read(key), self._where(key)):
+                return record
+        return self.checked_record(heat)  # Its checksum helps to tell what is wrong.
+
+    def checked_record(self, heat: str) -> HeatRecord:
+        """A damaged one may still be read, as one with another lap time for instance."""
+        key = layout.record_key(heat)
+        content, sha256 = (
+            self._read(key),
+            parse_sums(self.store.read(layout.sums_key(heat))).get(key),
+        )
+        record = parse_record(content, self._where(key), sha256)
+        # Records of the first rules come from a release that kept no checksums.
+        if record and (sha256 in (None, checksum(content)) or record.fingerprint.rules == 1):
+            return record
+        raise self._damaged(key)
 
     def checked_steps(self, record: HeatRecord) -> list[TrialSteps]:
         """A damaged file may still open, as one with fewer trials for instance."""

@@ -9,6 +9,7 @@ from pydantic.config import ExtraValues
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.newer import (
+    is_garbled,
     refuse_newer_format,
     refuse_unknown_content,
 )
@@ -49,5 +50,6 @@ def _parse(content: bytes, where: str, extra: ExtraValues) -> Season:
     try:
         return TypeAdapter(Season).validate_python(data, extra=extra)
     except ValidationError as error:
-        refuse_unknown_content(error, where)
+        if not is_garbled(error, data, Season):
+            refuse_unknown_content(error, where)
         raise

@@ -21,7 +21,7 @@ from tournament_worker.outputs.repair import damaged_files
 from tournament_worker.outputs.results import results_files
 from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.spreadsheet import spreadsheet
-from tournament_worker.outputs.stored import StoredOutput
+from tournament_worker.outputs.stored import StoredOutput, summary_as_stored
 from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.heat import Heat
@@ -59,7 +59,8 @@ class Audit:
         try:
             for track in self._plan.tracks.values():
                 self._stored.restore_track(track.asset)
-            results = self.results = self._stored.summaries()
+            records = ((heat, self._stored.record(heat)) for heat in self._stored.heat_ids())
+            results = self.results = {heat: summary_as_stored(record) for heat, record in records}
             yield from self._in_records(results)
             yield from self._in_results(results)
         except NewerVersionError:
@@ -82,6 +83,7 @@ class Audit:
             if problem := self._in_record(record, order):
                 yield f"heat {heat}: {problem}"
             else:
+                self._stored.checked_record(heat)  # Last, since the other problems say more.
                 self.sound[heat] = fixtures[heat]
                 yield from map(_not_whole, damaged_files(self._stored, record, listed))
         if not progress.complete:

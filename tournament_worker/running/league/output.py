@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.newer import (
+    is_garbled,
     refuse_newer_format,
     refuse_unknown_content,
 )
@@ -186,13 +187,14 @@ class LeagueOutput:
             refuse_newer_format(data, FORMAT_VERSION, where)
             return _State.model_validate(data)
         except ValidationError as error:
-            if isinstance(data, dict) and "format_version" in data:
-                refuse_unknown_content(error, where)
-            elif isinstance(data, dict) and data.keys() - _State.model_fields:
-                raise InputError(
-                    f"{where} was not written by a league, and a league's output needs that "
-                    "name. Name another folder as the output, or rename the file."
-                ) from error
+            if isinstance(data, dict) and not is_garbled(error, data, _State):
+                if "format_version" in data:
+                    refuse_unknown_content(error, where)
+                elif data.keys() - _State.model_fields:
+                    raise InputError(
+                        f"{where} was not written by a league, and a league's output needs that "
+                        "name. Name another folder as the output, or rename the file."
+                    ) from error
             raise self._without_state("is damaged") from error
         except (ValueError, RecursionError) as error:
             raise self._without_state("is damaged") from error
