@@ -37,6 +37,7 @@ from tournament_worker.running.check_report import (
 )
 from tournament_worker.running.estimate import estimate_s
 from tournament_worker.running.file_or_model import is_tournament
+from tournament_worker.running.league.round_check import check_rounds
 from tournament_worker.running.league.round_plan import as_league
 from tournament_worker.season.publishing import check_season
 from tournament_worker.spec.entrant import EntrantSpec
@@ -102,6 +103,8 @@ def _check_tournament(
             plan = assemble(parts).with_tracks_as_found()
         except InputError as error:
             raise _refusal(parts, error) from error
+    if tournament.season:
+        check_rounds(file, plan, allow_code)
     warn_of_other_cars(plan)
     progress = plan.progress({})
     first = progress.pending[0]

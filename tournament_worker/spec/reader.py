@@ -57,6 +57,18 @@ def read_tournament(
     return on_simulator(tournament, simulator) if simulator else tournament
 
 
+def read_round_outlines(location: str) -> dict[str, Tournament]:
+    """Each listed round of a league, by its name in lower case. Their entrants are left out."""
+    tree = _parse(location)
+    trees = round_trees(tree, location, None) if isinstance(tree, dict) else {}
+    rounds = {
+        name: validate_tree(Tournament, keys, Normaliser(location, TOP_LEVEL))[0]
+        for name, keys in trees.items()
+    }
+    with about(location):
+        return {name: with_typed_paths(one, parent(location)) for name, one in rounds.items()}
+
+
 def import_settings(location: str) -> dict[str, Any]:
     """The keys of the tournament file that equals a DeepRacer job's settings."""
     content = _parse(location)

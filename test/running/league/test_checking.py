@@ -33,3 +33,22 @@ def test_the_roster_is_read(tmp_path):
     (tmp_path / "class.csv").write_text("name,id\nAda,1\nBo,1\n")
     with pytest.raises(InputError, match=r"season\.roster: .*class\.csv, line 3"):
         checked(tmp_path, season={"roster": "class.csv"})
+
+
+@pytest.mark.parametrize(
+    ("final", "named"),
+    [
+        ({"track": "kidny"}, "kidny"),
+        ({"race": {"car": "cars/fast.yaml"}}, "fast.yaml"),
+        ({"race": {"reward_function": "rewrad.py"}}, "rewrad.py"),
+    ],
+)
+def test_a_later_rounds_files_are_looked_for(tmp_path, final, named):
+    with pytest.raises(InputError, match=rf"season\.rounds\.final: .*{named}"):
+        checked(tmp_path, season={"rounds": {"one": None, "final": final}})
+
+
+@pytest.mark.slow
+def test_a_later_rounds_hand_ins_need_not_be_there(tmp_path):
+    final = {"track": "kidney", "entrants": ["finalists/*"]}
+    assert checked(tmp_path, season={"rounds": {"final": final}}).expected_heats == 1
