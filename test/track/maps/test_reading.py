@@ -71,6 +71,7 @@ def test_cones_are_holes_and_unknown_cells_are_floor(tmp_path):
         (np.where(RING[..., None], 255, [0, 200, 0]).astype(np.uint8), {}),
         (PLAIN, {"image": "a.pgm"}),
         (b"P5 200 140 1000\n" + (RING * 800 + 200).astype(">u2").tobytes(), {"image": "a.pgm"}),
+        (b"P5\r\n# note\r\n200 140\r\n255\r\n" + PLAIN.tobytes(), {"image": "a.pgm"}),
         (b"P2\n# note\n200 140\n9\n" + b" ".join(b"%d" % v for v in RING.ravel() * 9), {}),
         (255 - PLAIN, {"negate": 1}),
         (Image.fromarray(255 - PLAIN).convert("RGBA"), {"negate": True}),
@@ -84,6 +85,12 @@ def test_cones_are_holes_and_unknown_cells_are_floor(tmp_path):
 )
 def test_every_way_to_draw_the_ring_gives_the_same_floor(tmp_path, ring, pixels, keys):
     assert floor_from(write_map(tmp_path, pixels, **keys)).equals(ring)
+
+
+def test_a_pgm_that_was_copied_as_text_is_refused(tmp_path):
+    whole = b"P5\n200 140\n255\n" + drawn((RING, FREE), (box(8, 5, 1, 1), 10)).tobytes()
+    with pytest.raises(InputError, match=r"a\.pgm is damaged: it was saved or copied as text"):
+        floor_from(write_map(tmp_path, whole.replace(b"\n", b"\r\n"), image="a.pgm"))
 
 
 def test_transparent_pixels_are_unknown(tmp_path):
