@@ -1,8 +1,14 @@
 """A run that cannot resume names the file that has changed."""
 
+import json
+import shutil
+
 import numpy as np
+import onnx
 import pytest
+from support.entrants import UNIT, UNIT_RANGES
 from support.maps import FREE, RADIUS, drawn, write_map
+from support.needs import ROOT
 from support.runs import write_tournament
 from support.worlds import write_yard
 
@@ -13,6 +19,11 @@ from tournament_worker.track.builtin import builtin_waypoints
 
 pytestmark = pytest.mark.slow
 
+LIDAR = {"sensors": ["lidar"], "action_space": UNIT_RANGES}
+HYBRID = {
+    "sensors": [["lidar", "speed"]],
+    "action_space": {"steering_angle": UNIT, "speed": [0, 1, 2]},
+}
 POLICY = """
 import helper
 class Policy:
@@ -83,3 +94,24 @@ def test_gui_needs_gazebo_unless_an_output_began_with_it(tmp_path):
     assert read_tournament(file, "gazebo").gui
     write_tournament(tmp_path, gui=True, simulator="gazebo")
     assert not make_plan(file, simulator="builtin").tournament.gui
+
+
+def test_a_networks_external_data_is_not_blamed_on_its_metadata(tmp_path):
+    folder = shutil.copytree(ROOT / "test/fixtures/entrants/unity_hybrid", tmp_path / "ada")
+    (model,) = folder.glob("*.onnx")
+    onnx.save(onnx.load(model), model, save_as_external_data=True, location="w", size_threshold=99)
+    (folder / "model_metadata.json").write_text(json.dumps({"options": HYBRID}))
+    file, data = write_tournament(tmp_path, entrants=["ada"]), folder / "w"
+    (change,) = changes_after(file, lambda: data.write_bytes(bytes(4) + data.read_bytes()[4:]))
+    assert change == "entrants.ada has changed (ada/model_metadata.json or ada/w)"
+
+
+def test_rllibs_settings_are_named(tmp_path):
+    folder = shutil.copytree(ROOT / "test/fixtures/entrants/ars_tf", tmp_path / "ada")
+    (folder / "model_metadata.json").write_text(json.dumps({"options": LIDAR}))
+    file = write_tournament(tmp_path, entrants=["ada"])
+    (change,) = changes_after(
+        file,
+        replace(folder / "params.json", '"fcnet_activation": "relu"', '"fcnet_activation": "tanh"'),
+    )
+    assert "ada/params.json" in change

@@ -1,6 +1,7 @@
 """Which of the user's files lie behind a hash that has changed. A plan stores only the hash."""
 
 import contextlib
+import posixpath
 
 from tournament_worker.base.cache import has_asset, read_asset
 from tournament_worker.base.errors import InputError
@@ -8,8 +9,10 @@ from tournament_worker.policies.agent_settings import AGENT_SETTINGS_FILE
 from tournament_worker.policies.code.launch import LAUNCH_FILE
 from tournament_worker.policies.entrant import Entrant
 from tournament_worker.policies.metadata import METADATA_FILE
+from tournament_worker.policies.sources import tensorflow_files
 from tournament_worker.policies.sources.checkpoints import find_checkpoint
 from tournament_worker.policies.sources.files import ModelFiles, listing
+from tournament_worker.policies.sources.formats import Format, format_of
 from tournament_worker.policies.sources.league import League
 from tournament_worker.policies.submissions import opened, submissions
 from tournament_worker.spec.entrant import EntrantSpec
@@ -20,6 +23,9 @@ from tournament_worker.track.maps.companions import find_centre_line
 from tournament_worker.track.maps.description import MAP_SUFFIXES, read_description
 from tournament_worker.track.names import locate, worlds_named
 from tournament_worker.track.world.asset import BUNDLE_FOLDER
+
+_WITH_OTHER_FILES = (".pkl", ".zip", "policy.pth", tensorflow_files.SUFFIX)
+"""The weights of RLlib, Stable-Baselines3 and TensorFlow, which are read with further files."""
 
 
 def of_entrant(then: Entrant, now: Entrant, base: str) -> str | None:
@@ -73,9 +79,23 @@ def _of_network(then: Entrant, now: Entrant, files: ModelFiles) -> str:
     if then.sha256 != now.sha256:
         return files.label(weights)
     found = (files.beside(weights, name) for name in (METADATA_FILE, AGENT_SETTINGS_FILE))
-    if metadata := next(filter(None, found), None):
-        return files.label(metadata)
-    return f"the metadata or another file that goes with {files.label(weights)}"
+    metadata = [*filter(None, found)][:1]
+    suspects = [files.label(name) for name in (*metadata, *_companions(files, weights))]
+    if not suspects or weights.lower().endswith(_WITH_OTHER_FILES):
+        suspects.append(f"a{'nother' * bool(suspects)} file that goes with {files.label(weights)}")
+    return " or ".join(suspects)
+
+
+def _companions(files: ModelFiles, weights: str) -> list[str]:
+    """RLlib's settings, or the files in which an ONNX model keeps its weights."""
+    if weights.lower().endswith(".pkl"):
+        return [*filter(None, [files.beside(weights, "params.json")])]
+    if format_of(content := files.read(weights), weights) is not Format.ONNX:
+        return []
+    from tournament_worker.policies.translators.onnx_file import external_files, parse  # Slow.
+
+    names = external_files(parse(content, files.label(weights)))
+    return [posixpath.join(posixpath.dirname(weights), name) for name in names]
 
 
 def _differing(then: str | None, now: str | None) -> list[str]:
