@@ -1,6 +1,6 @@
 import pytest
 
-from tournament_worker.base.suggestions import meant_key
+from tournament_worker.base.suggestions import meant_key, near_miss
 
 KNOWN = [
     *("seed", "laps", "repeats", "timed", "max_resets", "max_speed_mps", "time_limit_s"),
@@ -31,3 +31,9 @@ KNOWN = [
 )
 def test_advice_never_leads_to_a_key_of_another_meaning(key, meant):
     assert meant_key(key, KNOWN) == meant
+
+
+def test_a_key_that_only_resembles_a_missing_one_is_not_renamed_to_it():
+    assert "Did you mean action_space?" in near_miss("acton_space", ["action_space"])
+    assert "Did you mean" not in near_miss("action_space_id", ["action_space"])
+    assert near_miss("trainer", ["action_space"]) is None

@@ -40,13 +40,27 @@ def meant_key(key: str, known: Collection[str]) -> str | None:
             same = [word, f"{word}s", word.removesuffix("s")]
             found = next((each for each in same if each in unmatched), None)
             if not found and word not in vocabulary:
-                found = closest(word, unmatched, _SLIP)
+                found = closest(word, unmatched, _SLIP) or _abbreviated(word, unmatched)
             if not found:
                 return sorted(fold(key)) == sorted(fold(name))  # The words may have run together.
             unmatched.remove(found)
         return _EASILY_FORGOTTEN.issuperset(unmatched)
 
     return closest(key, list(filter(is_misspelt, known)), 0) if words else None
+
+
+def key_hint(key: str, known: Collection[str]) -> str:
+    """A sentence, after a space, to end the message about an unknown key."""
+    return f" Did you mean {meant!r}?" if (meant := meant_key(key, known)) else choices(known)
+
+
+def near_miss(key: str, absent: Collection[str]) -> str | None:
+    """Where other tools' keys are ignored: the refusal of one that is too like an `absent` key."""
+    if not closest(key, absent, NEAR_MISS):
+        return None
+    if meant := meant_key(key, absent):
+        return f"{key[:100]} is not known. Did you mean {meant}?"
+    return f"{key[:100]} is not known. Remove it, or correct it.{choices(absent)}"
 
 
 def did_you_mean(word: str, known: Collection[str]) -> str:
@@ -59,6 +73,12 @@ def did_you_mean(word: str, known: Collection[str]) -> str:
 def choices(known: Collection[str]) -> str:
     """A sentence, after a space, that lists the known names unless they are too many."""
     return f" Choose from: {', '.join(sorted(known))}." if 0 < len(known) <= 30 else ""
+
+
+def _abbreviated(word: str, known: Collection[str]) -> str | None:
+    """The known word that begins this one, as `dist` does `distance`, or that this one begins."""
+    alike = (each for each in known if word.startswith(each) or each.startswith(word))
+    return next((each for each in alike if min(len(word), len(each)) >= 4), None)
 
 
 def _words(key: str) -> list[str]:

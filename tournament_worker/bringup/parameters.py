@@ -11,7 +11,7 @@ from pydantic import Field
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
 from tournament_worker.base.section import Section
-from tournament_worker.base.suggestions import did_you_mean
+from tournament_worker.base.suggestions import key_hint
 from tournament_worker.nodes.domain import discovery_settings
 
 _log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def parameter_file_flags(file: str | None, namespace: str) -> list[str]:
         validate(model, values, f"{file}: {node}")
     known = [key for model in _MODELS.values() for key in model.model_fields]
     for key in sorted(set().union(*given.values()) - {*known, *_OF_EVERY_NODE}):
-        _log.warning("%s: the parameter %s is ignored.%s", file, key, did_you_mean(key, known))
+        _log.warning("%s: the parameter %s is ignored.%s", file, key, key_hint(key, known))
     return ["--params-file", str(Path(file).absolute())]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import validate
-from tournament_worker.base.suggestions import NEAR_MISS, closest
+from tournament_worker.base.suggestions import near_miss
 from tournament_worker.policies.metadata import Metadata
 
 AGENT_SETTINGS_FILE = "agent_params.json"
@@ -31,8 +31,8 @@ def read_agent_settings(written: object, source: str) -> Metadata:
         raise InputError(f"{source} holds no keys. For the package's defaults, write {{}}.")
     keys = {key.strip().lower(): value for key, value in written.items() if value is not None}
     for key in sorted(keys.keys() - Metadata.model_fields.keys()):
-        if meant := closest(key, _USUAL.keys() - keys.keys(), NEAR_MISS):
-            raise InputError(f"{source}: {key[:100]} is not known. Did you mean {meant}?")
+        if refusal := near_miss(key, _USUAL.keys() - keys.keys()):
+            raise InputError(f"{source}: {refusal}")
     own = {key: value for key, value in keys.items() if key not in _FOR_DEEPRACERS_TRAINER}
     return as_in_the_package(validate(Metadata, _USUAL | own, source))
 

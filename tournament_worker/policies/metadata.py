@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from tournament_worker.base.parsing.validation import parse_json, validate
-from tournament_worker.base.suggestions import NEAR_MISS, closest
+from tournament_worker.base.suggestions import near_miss
 from tournament_worker.policies.layers import Layer, entering_shapes
 from tournament_worker.policies.network.description import (
     LIDAR_RAYS,
@@ -72,8 +72,8 @@ class _Lenient(BaseModel):
         # If a misspelt key were ignored, its default would change how the car drives.
         absent = cls.model_fields.keys() - tidy.keys() - _HARMLESS_IF_MISSPELT
         for key in sorted(tidy.keys() - cls.model_fields.keys()):
-            if meant := closest(key, absent, NEAR_MISS):
-                raise ValueError(f"{key[:100]} is not known. Did you mean {meant}?")
+            if refusal := near_miss(key, absent):
+                raise ValueError(refusal)
         return tidy
 
 
