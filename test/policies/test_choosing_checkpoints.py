@@ -19,7 +19,9 @@ RUNNING = ["results/a/configuration.yaml", *(f"results/a/Kart/{name}" for name i
 ENDED = [*RUNNING, "results/a/Kart.onnx", "results/a/run_logs/timers.json"]
 LEVELS = ["results", "results/a", "results/a/Kart/"]
 RLLIB = [f"ars/trial/checkpoint_{n:06}/algorithm_state.pkl" for n in (2, 10)]
+NAMED_RLLIB = "checkpoint_final/algorithm_state.pkl"
 DATED = ["net_20210614_181502.onnx", "net_20210702_090000.onnx"]
+TENSORFLOW = [f"Kart/Kart-50.ckpt.{part}" for part in ("index", "data-00000-of-00001")]
 TORCH = ["model_metadata.json", "step_5.pt", "step_9.pt"]
 
 
@@ -92,6 +94,13 @@ def test_the_metadata_of_an_ml_agents_run_is_found_from_its_behaviours_folder(tm
         (DATED, "20210614_181502", DATED[0]),
         (DATED, "last", DATED[1]),
         (["a-2021-06-14.pt", "a-2021-07-02.pt"], "last", "a-2021-07-02.pt"),
+        (["a_14-06-2021.pt", "a_20-06-2021.pt"], "last", "a_20-06-2021.pt"),
+        (["a_06-14-2021.pt", "a_07-20-2021.pt"], "last", "a_07-20-2021.pt"),
+        (["dec10.pt", "dec20.pt"], "last", "dec20.pt"),
+        (["2020-Dec-30.pt", "2021-Jan-02.pt"], "last", "2021-Jan-02.pt"),
+        (["net-1.onnx", "net-1.pt", "net-2.pt"], "last", "net-2.pt"),
+        (["top.pt", NAMED_RLLIB], "best", "top.pt"),
+        (["top.pt", NAMED_RLLIB], "checkpoint_final", NAMED_RLLIB),
         (["a-10002048.pt", "a-20002048.pt"], "last", "a-20002048.pt"),
         (
             [f"checkpoint_2021-0{day}/algorithm_state.pkl" for day in ("6-14", "7-02")],
@@ -148,6 +157,7 @@ def test_dated_checkpoints_are_not_labelled_by_their_time_of_day(tmp_path):
         (TORCH, ".", "12", "no weights", True),
         (TORCH, ".", "best", "no deepracer_checkpoints.json", True),
         (["Kart.nn", "Kart/frozen_graph_def.pb"], ".", "best", "Kart.nn is a Barracuda", False),
+        (["Kart.nn", *TENSORFLOW], ".", "best", "Kart.nn is a Barracuda", False),
     ],
 )
 def test_only_what_may_yet_come_is_waited_for(tmp_path, names, model, wanted, cause, waits):

@@ -25,10 +25,12 @@ from support.entrants import (
     zipped,
 )
 from support.tflite import write_linear
+from tensorboard.compat.proto.graph_pb2 import GraphDef
 
 from tournament_worker.base.cache import asset_names
 from tournament_worker.cli.main import main
 from tournament_worker.policies.sources import opening
+from tournament_worker.policies.translators.graph_builder import GraphBuilder
 
 POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 9\n"
 GRAPH = (RECORDED / "first_version/model.pb").read_bytes()
@@ -152,6 +154,32 @@ def test_a_torch_file_that_is_no_state_dict(tmp_path):
         assert cause in refusal(tmp_path, {"a.pt": saved_by_torch(value)}, "a.pt")
 
 
+def test_a_frozen_graph_whose_node_has_lost_an_input(tmp_path):
+    graph = GraphDef.FromString(GRAPH)
+    for node in graph.node:
+        if node.op == "MatMul":
+            node.input.pop()
+    cause = refusal(tmp_path, METADATA | {"model.pb": graph.SerializeToString()}, "model.pb")
+    assert re.match("model.pb is damaged: its MatMul operation .* has the wrong inputs", cause)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda model: setattr(model, "ir_version", 30), "its IR version 30 is newer than"),
+        (lambda model: setattr(model.opset_import[0], "version", 99), "its opset 99 is newer"),
+        (lambda model: model.graph.node[0].input.pop(), "ONNX Runtime refuses its graph: This"),
+    ],
+)
+def test_a_graph_that_onnx_runtime_refuses(tmp_path, spoil, cause):
+    graph = GraphBuilder()
+    product = graph.add("MatMul", graph.input("scan", [64]), graph.constant(np.ones((64, 2))))
+    spoil(model := graph.finish(action=product))
+    files = {"a.onnx": model.SerializeToString()}
+    assert refusal(tmp_path, files, "a.onnx", **LIDAR).startswith(f"a.onnx cannot be run: {cause}")
+
+
 def test_external_weights_that_are_not_there_in_full(tmp_path):
     (tmp_path / "ada").mkdir()
     model, file = onnx.load_from_string(EXPORT), tmp_path / "ada/a.onnx"
@@ -231,10 +259,10 @@ def test_notes_among_the_hand_ins_are_nobodys(tmp_path):
 
 
 @pytest.mark.slow
-def test_loose_code_does_not_get_the_notes(tmp_path):
-    write_files(tmp_path / "in", {"ada.py": follower(), "notes.txt": "Bo is late."})
+def test_loose_code_does_not_get_the_readme_but_may_read_other_notes(tmp_path):
+    write_files(tmp_path / "in", {"ada.py": follower(), "README.txt": "Hi.", "rules.txt": "1"})
     [entrant] = resolve_all("in/*", base=tmp_path)
-    assert "notes.txt" not in asset_names(entrant.asset)
+    assert {*asset_names(entrant.asset)} & {"README.txt", "rules.txt"} == {"rules.txt"}
 
 
 @pytest.mark.slow

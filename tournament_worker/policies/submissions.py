@@ -34,14 +34,14 @@ def submissions(
     found = []
     others: dict[str, str] = {}
     for entry in entries:
-        matches, notes = _expanded(entry, base, league)
-        others |= {canonical(join(base, note)): default_name(note, _SUFFIXES) for note in notes}
+        matches, readmes = _expanded(entry, base, league)
+        others |= {canonical(join(base, one)): default_name(one, _SUFFIXES) for one in readmes}
         for one in matches:
             opener, glob = _opener(one.model, base), None if one is entry else entry
             found.append(Submission(one, _name(one), opener, allow_code, base, league, glob=glob))
         if len(found) > MAX_ENTRANTS:
             raise InputError(f"entrants: with its globs, it is past the limit of {MAX_ENTRANTS}.")
-    league = replace(league, hand_ins=others | _hand_ins(found))  # No code gets the notes.
+    league = replace(league, hand_ins=others | _hand_ins(found))  # No code gets a README.
     return [submission._replace(league=league) for submission in found]
 
 
@@ -206,11 +206,11 @@ def _name(entry: EntrantSpec) -> str:
 def _expanded(
     entry: EntrantSpec, base: str, league: League, without: Collection[str] = ()
 ) -> tuple[list[EntrantSpec], list[str]]:
-    """Its hand-ins, and the notes that lie among them."""
+    """Its hand-ins, and the READMEs that lie among them."""
     with about(f"entrant {_name(entry)!r}"):
         if by_prefix(entry) or not is_glob(entry.model, base):
             return [entry], []
         prefix = f"{entry.name} " if entry.name else ""
-        names, notes = expand(entry.model, base, _SUFFIXES, league, without)
+        names, readmes = expand(entry.model, base, _SUFFIXES, league, without)
         updates = ({"model": model, "name": prefix + name} for model, name in names.items())
-        return [entry.model_copy(update=update) for update in updates], notes
+        return [entry.model_copy(update=update) for update in updates], readmes

@@ -11,11 +11,12 @@ STEP = re.compile(r"(^|/)(\d+)_Step-[^/]+$")
 RLLIB_STATE = "algorithm_state.pkl"
 _SUFFIXES = ("", *WEIGHT_SUFFIXES, sb3_zips.SUFFIX)
 _RLLIB_FOLDER = re.compile(r"checkpoint_\d+")
+_DATED_FOLDER = re.compile(r"checkpoint_\d[\d_.:T-]+")
 _ALGORITHM = re.compile(r"(a2c|td3|sb3)(?=.*\.zip$)", re.IGNORECASE)
-_YEAR_LAST = re.compile(r"(?<!\d)(?<!20\d\d[-_.])[0-3]\d([-_.])[0-3]\d\1(20\d\d)(?!\d)")
-_MONTH = re.compile(
-    r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[-_ ]?\d\d(?!\d)", re.IGNORECASE
-)
+_YEAR_LAST = re.compile(r"(?<!\d)(?<!20\d\d[-_.])([0-3]\d)([-_.])([0-3]\d)\2(20\d\d)(?!\d)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = re.compile(rf"(?<![a-z])({'|'.join(_MONTHS)})[-_ ]?(\d\d)(?!\d)")
+_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 
 
 def home_of(file: str) -> str:
@@ -23,7 +24,7 @@ def home_of(file: str) -> str:
     folder, base = posixpath.split(file)
     above, own = posixpath.split(folder)
     is_rllibs = _RLLIB_FOLDER.fullmatch(own) or (
-        base == RLLIB_STATE and own.startswith("checkpoint_")
+        base == RLLIB_STATE and _DATED_FOLDER.fullmatch(own)
     )
     return above if is_rllibs else folder
 
@@ -43,16 +44,28 @@ def checkpoint_number(file: str) -> int | None:
 
 
 def latest(files: list[str]) -> str | None:
-    """The one with the highest numbers. Dates tell that only if they start with the year."""
+    """The one with the highest numbers. None if another may have a later date in its name."""
     names = {file: checkpoint_name(file) for file in files}
-    dates = {
-        date[0]
-        for name in names.values()
-        if (date := _MONTH.search(name) or _YEAR_LAST.search(name))
-    }
-    if len(dates) > 1 or not all(map(numbers_in, names.values())):
+    if not files or not all(map(numbers_in, names.values())):
         return None
-    return max(files, key=lambda file: numbers_in(names[file]), default=None)
+    highest = max(files, key=lambda file: numbers_in(names[file]))
+    for other in names.values():
+        readings = zip(_dates_in(names[highest]), _dates_in(other), strict=False)
+        if any(own < others for own, others in readings):
+            return None
+    return highest
+
+
+def _dates_in(name: str) -> list[tuple[int, int, int]]:
+    """A date that does not sort by its numbers, read month first and then day first."""
+    if found := _YEAR_LAST.search(name):
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        both = [(year, first, second), (year, second, first)]
+        return [min(both)] * 2 if max(first, second) > len(_MONTHS) else both
+    if found := _MONTH.search(name.lower()):
+        year = max(map(int, _YEAR.findall(name)), default=0)
+        return [(year, _MONTHS.index(found[1]) + 1, int(found[2]))] * 2
+    return []
 
 
 def file_of(name: str, files: list[str]) -> str | None:

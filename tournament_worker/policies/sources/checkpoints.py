@@ -10,13 +10,12 @@ from typing import NamedTuple
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.validation import parse_json
 from tournament_worker.policies.metadata import METADATA_FILE
-from tournament_worker.policies.sources import formats, mlagents_results, sb3_checkpoints, sb3_zips
+from tournament_worker.policies.sources import mlagents_results, sb3_checkpoints, sb3_zips
 from tournament_worker.policies.sources.checkpoint_names import (
     NUMBERED_GRAPH,
     RLLIB_STATE,
     STEP,
     checkpoint_name,
-    checkpoint_number,
     file_at,
     file_of,
     home_of,
@@ -24,16 +23,19 @@ from tournament_worker.policies.sources.checkpoint_names import (
     numbers_in,
 )
 from tournament_worker.policies.sources.files import (
-    LISTED,
     TEXT_LIMIT_BYTES,
     WEIGHT_SUFFIXES,
     ModelFiles,
-    NotReadyError,
     listing,
+)
+from tournament_worker.policies.sources.missing_checkpoints import (
+    absent_name_error,
+    no_model_error,
+    no_weights_error,
+    refuse_other_forms,
 )
 from tournament_worker.policies.sources.mlagents_results import (
     earlier_exports,
-    is_one_behaviour,
     without_trainer_states,
 )
 from tournament_worker.policies.sources.tensorflow_files import checkpoints, whole_checkpoints
@@ -44,11 +46,6 @@ _COACH_FILE = ".coach_checkpoint"
 _POINTER_FILES = (_COACH_FILE, "checkpoint")
 _PART_OF_A_MODEL = re.compile(r"\.(json|ckpt\.(index|meta|data-.*))$", re.IGNORECASE)
 _PUT_ASIDE = re.compile(r"(^|/)(old|backups?|bak)/", re.IGNORECASE)
-_MAY_BE_A_MODEL = re.compile(
-    r"(.*/)?[^/.]+|.*\.(py|bin|dat|model|weights|ckpt|h5|hdf5|keras|safetensors|ort|nn|sentis"
-    r"|gz|bz2|xz|zst|7z|rar)",
-    re.IGNORECASE,
-)
 
 
 class Checkpoint(NamedTuple):
@@ -96,10 +93,10 @@ def _in_the_models_folder(files: ModelFiles, wanted: str) -> Checkpoint:
     weights = _weights_among(files, wanted)
     unfrozen = _without_graph(checkpoints(files.names), weights)
     indexes = list(filter(_is_index, files.names))
-    mlagents_results.refuse_barracuda(files, weights)
+    mlagents_results.refuse_barracuda(files, weights or unfrozen)
     if not weights and not unfrozen and not indexes:
-        _refuse_other_forms(files)
-        raise _no_model_error(files)
+        refuse_other_forms(files)
+        raise no_model_error(files)
     folder = _model_folder(files, indexes, weights or unfrozen)
     beside, unfrozen = ([n for n in names if home_of(n) == folder] for names in (weights, unfrozen))
     which, whole = wanted.lower(), sorted({*unfrozen} & {*whole_checkpoints(files.names)})
@@ -120,7 +117,7 @@ def _in_the_models_folder(files: ModelFiles, wanted: str) -> Checkpoint:
     earlier = earlier_exports(beside, weights)
     if file := file_of(name, beside + unfrozen + earlier):
         return Checkpoint(files, file, _full_name(files, file, name))
-    raise _no_weights_error(files, folder, name, beside + whole + earlier, is_typed=name == wanted)
+    raise no_weights_error(files, folder, name, beside + whole + earlier, is_typed=name == wanted)
 
 
 def saved_checkpoints(files: ModelFiles) -> list[str]:
@@ -159,7 +156,7 @@ def _choose_zip(files: ModelFiles, zips: list[str], wanted: str) -> Checkpoint:
         f"{listing(map(checkpoint_name, zips))}. Set checkpoint to one of them."
     )
     is_final = wanted.lower() in ("best", "last")
-    raise InputError(message) if is_final else _absent(files, "", wanted, zips, message)
+    raise InputError(message) if is_final else absent_name_error(files, "", wanted, zips, message)
 
 
 def _weights_among(files: ModelFiles, wanted: str) -> list[str]:
@@ -307,59 +304,3 @@ def _choose_without_index(files: ModelFiles, weights: list[str], wanted: str) ->
         posixpath.basename(name).lower() == METADATA_FILE for name in files.names
     )
     raise files.missing(message) if may_get_one and not files.named else InputError(message)
-
-
-def _absent(
-    files: ModelFiles, folder: str, name: str, present: list[str], message: str
-) -> InputError:
-    """The error for a name that the user typed. It is worth a wait if a trainer may yet save it."""
-    if present and mlagents_results.has_ended(files, present):
-        return InputError(message)
-    number, reached = checkpoint_number(name), set(map(checkpoint_number, present)) - {None}
-    is_passed = any(number is None or number <= (other or 0) for other in reached)
-    if is_passed and (number is not None or is_one_behaviour(files, present)):
-        return files.not_yet(folder, message)
-    return files.missing(message)
-
-
-def _no_weights_error(
-    files: ModelFiles, folder: str, name: str, weights: list[str], is_typed: bool
-) -> InputError:
-    others = [posixpath.basename(n) for n in files.names if posixpath.dirname(n) == folder]
-    number = re.match(r"(\d+)_Step", name)
-    frozen = any(other.endswith((".pb", ".ckpt.index", ".ckpt.meta")) for other in others)
-    lacking = (
-        f".ckpt files and no frozen graph (model_{number[1]}.pb)"
-        if number and frozen
-        else "weights"
-    )
-    message = f"{files.model} has no {lacking} for the checkpoint {name}. " + (
-        f"It has {listing(map(checkpoint_name, weights))}. Set checkpoint to one of them."
-        if weights
-        else f"It has {listing(others)}. Add the file."
-    )
-    if frozen:
-        return files.not_yet(folder, message)
-    return _absent(files, folder, name, weights, message) if is_typed else files.missing(message)
-
-
-def _refuse_other_forms(files: ModelFiles) -> None:
-    """Where no file has the name of weights, say what those are that may be meant as the model."""
-    for name in itertools.islice(filter(_MAY_BE_A_MODEL.fullmatch, files.names), LISTED):
-        content, label = files.read(name), files.label(name)
-        formats.refuse_foreign(content, name, label)
-        if (found := formats.format_of(content)) and found is not formats.Format.PICKLE:
-            raise InputError(
-                f"{label} is passed over for its name. Rename it to end in {found.value}."
-            )
-
-
-def _no_model_error(files: ModelFiles) -> InputError:
-    message = (
-        f"{files.model} holds no checkpoint (.pb, .ckpt, .onnx, .tflite, .pt or .pkl files, or a "
-        "Stable-Baselines3 .zip), and "
-        f"no .py file that defines make_policy or my_policy. It has {listing(files.names)}."
-    )
-    signs = ("model_metadata.json", "hyperparameters.json", ".lock", ".ready", "reward_function.py")
-    training = not files.names or any(name.endswith(signs) for name in files.names)
-    return NotReadyError(message) if training and files.folder else InputError(message)

@@ -33,9 +33,13 @@ _BESIDE_WEIGHTS = re.compile(
     r"|evaluations\.npz|.*monitor\.csv|.*(vec[-_]?norm|replay_buffer).*\.pkl",
     re.IGNORECASE,
 )
-_NOTES = re.compile(
+_README = re.compile(
     r"[\W\d_]*(read[-_ ]?me|licen[cs]e|copying|(md5|sha\d+)sums)(\b[^.]*|_[^.]*)(\.\w\w)?"
-    r"(\.(txt|md|rst|rtf|pdf|docx?|odt|html?|1st))?"
+    r"(\.(txt|md|rst|rtf|pdf|docx?|odt|html?|1st))?",
+    re.IGNORECASE,
+)
+_NOTES = re.compile(
+    rf"{_README.pattern}"
     r"|[\W\d_]*(notes?|instructions|rules|info|index|changelog|contributing|requirements|manifest"
     r"|checksums|todo|submissions?)[\W\d_]*\.(txt|md|rst|rtf|pdf|docx?|odt|html?)",
     re.IGNORECASE,
@@ -50,8 +54,8 @@ class Matches(NamedTuple):
 
     names: dict[str, str]
     """Of each hand-in's entrant, by its path."""
-    notes: list[str]
-    """Such as a README. They are no hand-in, nor a part of one."""
+    readmes: list[str]
+    """And licences. They are no part of a hand-in, as `rules.txt` may be."""
 
 
 def is_glob(model: str, base: str) -> bool:
@@ -87,10 +91,11 @@ def expand(
     root = join(base, fixed or ".")
     found = _on_s3(root, pattern) if is_s3(root) else _on_disk(root, pattern)
     parts_of_others = _parts_of_others(root, [path for path in found if not found[path]])
-    matches, notes = [], []
+    matches, readmes = [], []
     for path in without_litter(found.keys() - parts_of_others):
-        if not found[path] and _NOTES.fullmatch(posixpath.basename(path)):
-            notes.append(fixed + path)
+        if not found[path] and _NOTES.fullmatch(name := posixpath.basename(path)):
+            if _README.fullmatch(name):
+                readmes.append(fixed + path)
         elif not _is_the_leagues(
             join(root, f"./{path}"), found[path], base, (around.out, around.roster)
         ):
@@ -102,7 +107,7 @@ def expand(
     matches = [match for match in matches if fixed + match not in without]
     has_files = not all(found[match] for match in matches)
     names = _names(fixed, pattern, matches, has_files, suffixes, around.forgives_case)
-    return Matches({fixed + one: name for one, name in zip(matches, names, strict=True)}, notes)
+    return Matches(dict(zip((fixed + one for one in matches), names, strict=True)), readmes)
 
 
 def _names(

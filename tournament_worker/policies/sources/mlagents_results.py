@@ -2,15 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Collection
 
 from tournament_worker.base.errors import InputError
+from tournament_worker.policies.metadata import METADATA_FILE
 from tournament_worker.policies.sources.checkpoint_names import latest
 from tournament_worker.policies.sources.files import ML_AGENTS_EXPORT, ModelFiles
 from tournament_worker.policies.sources.formats import BARRACUDA
 
 _STATE = re.compile(r"(.*/)?(checkpoint|.+-\d+)\.pt")
-_TENSORFLOW_GRAPHS = ("frozen_graph_def.pb", "raw_graph_def.pb")
+_TENSORFLOWS = ("frozen_graph_def.pb", "raw_graph_def.pb", ".ckpt")
 
 
 def earlier_exports(beside: list[str], weights: list[str]) -> list[str]:
@@ -22,8 +22,12 @@ def earlier_exports(beside: list[str], weights: list[str]) -> list[str]:
 def without_trainer_states(weights: list[str]) -> list[str]:
     """Drop the `.pt` files from each folder in which ML-Agents saves its checkpoints."""
     known = set(weights)
-    homes = {posixpath.dirname(name) for name in weights if _is_export(name, known)}
-    return [n for n in weights if not (_STATE.fullmatch(n) and posixpath.dirname(n) in homes)]
+    homes = {posixpath.dirname(name) for name in weights if ML_AGENTS_EXPORT.fullmatch(name)}
+    states = {n for n in weights if _STATE.fullmatch(n) and posixpath.dirname(n) in homes}
+    # Other trainers number their files alike, but export only some, and save no `checkpoint.pt`.
+    others = {posixpath.dirname(n) for n in states if n.removesuffix("pt") + "onnx" not in known}
+    others = {home for home in others if posixpath.join(home, "checkpoint.pt") not in known}
+    return [name for name in weights if name not in states or posixpath.dirname(name) in others]
 
 
 def is_one_behaviour(files: ModelFiles, weights: list[str]) -> bool:
@@ -55,15 +59,7 @@ def has_ended(files: ModelFiles, weights: list[str]) -> bool:
 
 def refuse_barracuda(files: ModelFiles, weights: list[str]) -> None:
     """Early releases left TensorFlow's files beside the `.nn`. Those are not DeepRacer's."""
-    if weights and all(posixpath.basename(name) in _TENSORFLOW_GRAPHS for name in weights):
+    if weights and all(name.endswith(_TENSORFLOWS) for name in weights):
         for name in files.names:
-            if name.lower().endswith(".nn"):
+            if name.lower().endswith(".nn") and not files.beside(weights[0], METADATA_FILE):
                 raise InputError(f"{files.label(name)} is {BARRACUDA}")
-
-
-def _is_export(name: str, known: Collection[str]) -> bool:
-    states = (
-        name.removesuffix("onnx") + "pt",
-        posixpath.join(posixpath.dirname(name), "checkpoint.pt"),
-    )
-    return bool(ML_AGENTS_EXPORT.fullmatch(name)) and any(state in known for state in states)

@@ -79,7 +79,7 @@ def _unpacked(files: ModelFiles, name: str, content: bytes) -> ModelFiles:
     formats.refuse_plain(content, name, label)
     if files.depth > archives.NESTING_LIMIT and not formats.format_of(content):
         raise InputError(
-            f"{label} is past the limit of {archives.NESTING_LIMIT} archives deep inside an "
+            f"{label} is past the limit of {archives.NESTING_LIMIT} archives nested inside an "
             "archive. Unpack it, and pack the model once."
         )
     lone = archives.lone_file(content, label, MODEL_LIMIT_BYTES)

@@ -63,7 +63,12 @@ def from_nodes(needed: list[Any], request: Request) -> Translation:
     for node in (node for node in needed if node.op != "Placeholder"):
         try:
             translator.add(node)
-        except (ValueError, LookupError, TypeError, OverflowError) as error:
+        except (LookupError, TypeError, OverflowError) as error:
+            raise InputError(
+                f"{request.source} is damaged: its {node.op} operation {node.name!r} has the wrong "
+                "inputs or attributes. Download it again."
+            ) from error
+        except ValueError as error:
             raise InputError(
                 f"{request.source}: the {node.op} operation {node.name!r} cannot be translated "
                 f"({error}). Export the model to ONNX and enter that."

@@ -30,7 +30,11 @@ _TYPES = {
 
 
 class Translator:
-    """Takes nodes in order. Raises `ValueError` or `LookupError` on one that it cannot follow."""
+    """Takes nodes in order.
+
+    It raises `ValueError` on one that it cannot follow, and `LookupError`, `TypeError` or
+    `OverflowError` on one that TensorFlow could not have written.
+    """
 
     def __init__(self) -> None:
         self.graph = GraphBuilder()
@@ -145,11 +149,12 @@ def _relu(t: Translator, attr: Any, value: str) -> str:
     return t.graph.add("Relu", value)
 
 
-def _batch_norm(t: Translator, attr: Any, value: str, *statistics: str) -> str:
+def _batch_norm(
+    t: Translator, attr: Any, value: str, scale: str, offset: str, mean: str, variance: str
+) -> str:
     _require_channels_last(attr)
     if attr["is_training"].b:
         raise ValueError("it was frozen in training mode")
-    scale, offset, mean, variance = statistics
     inputs = (t.channels_first(value), scale, offset, mean, variance)
     epsilon = attr["epsilon"].f or 1e-4
     return t.channels_last(t.graph.add("BatchNormalization", *inputs, epsilon=epsilon))
@@ -161,10 +166,10 @@ def _matmul(t: Translator, attr: Any, left: str, right: str) -> str:
     return t.graph.add("MatMul", left, right)
 
 
-def _strided_slice(t: Translator, attr: Any, value: str, *bounds: str) -> str:
+def _strided_slice(t: Translator, attr: Any, value: str, begin: str, stop: str, by: str) -> str:
     if attr["new_axis_mask"].i:
         raise ValueError("it has a new axis")
-    starts, ends, steps = (t.known(bound).tolist() for bound in bounds)
+    starts, ends, steps = (t.known(bound).tolist() for bound in (begin, stop, by))
     ellipsis = attr["ellipsis_mask"].i
     ranges, dropped = [], []
     for index, (start, end, step) in enumerate(zip(starts, ends, steps, strict=True)):

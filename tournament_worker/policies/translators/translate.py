@@ -1,5 +1,6 @@
 """Detects a model file's format, makes a graph of it and runs that once."""
 
+import re
 from contextlib import closing
 
 from tournament_worker.base.errors import InputError
@@ -25,6 +26,8 @@ from tournament_worker.policies.translators.state_dicts import read_state_dict
 
 _KINDS_WITH_USERS_GRAPH = ("deepracer", "mlagents", "onnx", "tflite")
 """These are first run in a child process. For other kinds we build the graph from the weights."""
+_RUNTIMES_PREAMBLE = re.compile(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ")
+_TOO_NEW = re.compile(r"(?:Unsupported model |versions\. )(IR version|Opset):? (\d+)")
 
 
 def translate(request: Request) -> tuple[str, dict[str, bytes]]:
@@ -36,7 +39,7 @@ def translate(request: Request) -> tuple[str, dict[str, bytes]]:
             description = fitted_to_outputs(session, request, kind)
     except GraphError as error:
         raise InputError(
-            f"{request.source} cannot be run: {str(error).rstrip('.')}. {_advice(description)}"
+            f"{request.source} cannot be run: {_explained(str(error), description)}"
         ) from error
     described = description.model_dump_json().encode()
     return kind, {description.graph_file: graph, DESCRIPTION_FILE: described}
@@ -52,6 +55,17 @@ def _graph(request: Request) -> tuple[str, bytes, Description]:
     kind, model, description = _by_format(request, found)
     description = description.model_copy(update={"batchable": is_batchable(model)})
     return kind, model.SerializeToString(deterministic=True), description
+
+
+def _explained(complaint: str, description: Description) -> str:
+    if newer := _TOO_NEW.search(complaint):
+        what = newer[1].replace("Opset", "opset")
+        return (
+            f"its {what} {newer[2]} is newer than this ONNX Runtime reads. Export it "
+            "for an older ONNX, such as opset 17 with IR version 8."
+        )
+    complaint = _RUNTIMES_PREAMBLE.sub("ONNX Runtime refuses its graph: ", complaint, count=1)
+    return f"{complaint.rstrip('.')}. {_advice(description)}"
 
 
 def _advice(description: Description) -> str:
