@@ -19,6 +19,8 @@ KNOWN = [
         ("time-limt", "time_limit_s"),
         ("maxrestes", "max_resets"),
         ("NUMBER_OF_TRAILS", "DR_EVAL_NUMBER_OF_TRIALS"),
+        ("DR_EVAL_NUM_OF_TRIALS", "DR_EVAL_NUMBER_OF_TRIALS"),
+        ("LOWER_LANECHANGE_TIME", "LOWER_LANE_CHANGE_TIME"),
         ("DR_EVAL_NUMBER_OF_RESETS", None),
         ("UPPER_LANE_CHANGE_TIME", None),
         ("min_speed_mps", None),

@@ -35,6 +35,8 @@ def meant_key(key: str, known: Collection[str]) -> str | None:
     vocabulary = {word for name in known for word in _words(name)}
 
     def is_misspelt(name: str) -> bool:
+        if sorted(fold(key)) == sorted(fold(name)):  # The words may have run together.
+            return True
         unmatched = _words(name)
         for word in words:
             same = [word, f"{word}s", word.removesuffix("s")]
@@ -42,7 +44,7 @@ def meant_key(key: str, known: Collection[str]) -> str | None:
             if not found and word not in vocabulary:
                 found = closest(word, unmatched, _SLIP) or _abbreviated(word, unmatched)
             if not found:
-                return sorted(fold(key)) == sorted(fold(name))  # The words may have run together.
+                return False
             unmatched.remove(found)
         return _EASILY_FORGOTTEN.issuperset(unmatched)
 
@@ -78,7 +80,7 @@ def choices(known: Collection[str]) -> str:
 def _abbreviated(word: str, known: Collection[str]) -> str | None:
     """The known word that begins this one, as `dist` does `distance`, or that this one begins."""
     alike = (each for each in known if word.startswith(each) or each.startswith(word))
-    return next((each for each in alike if min(len(word), len(each)) >= 4), None)
+    return next((each for each in alike if min(len(word), len(each)) >= 3), None)
 
 
 def _words(key: str) -> list[str]:

@@ -26,6 +26,7 @@ def ring(head, per_metre=1.0, delimiter=","):
     [
         NAMES + "m,m,m,m\n",
         NAMES + "[m],[m],[m],[m]\n",
+        NAMES + "float,float,float,float\n",
         NAMES + "\n(m),(m),(M),(metres)\n",
         f"Ring\n# {NAMES}# m,m,m,m\n",
         "m,m,m,m\n" + NAMES,
@@ -42,6 +43,7 @@ def test_metres_change_nothing(head, delimiter):
     [
         (NAMES + "mm,mm,mm,mm\n", 1000),
         (NAMES + "[ft],[ft],[ft],[ft]\n", 1 / 0.3048),
+        (NAMES + "in dm,in dm,in dm,in dm\n", 10),
         (NAMES + ",,cm,cm\n", [1, 1, 100, 100]),
         ("x (cm),y (cm),w_tr_right [m],w_tr_left\n", [100, 100, 1, 1]),
     ],
@@ -54,6 +56,7 @@ def test_other_lengths_are_converted(head, per_metre):
     ("head", "message"),
     [
         (NAMES + "px,px,px,px\n", "gives x in px. Give it in m"),
+        (NAMES + "cells,cells,cells,cells\n", "gives x in cells"),
         (NAMES + "m,m,m,deg\n", "gives w_tr_left in deg"),
         (NAMES + "[ell],[ell],[ell],[ell]\n", r"gives x in \[ell\]"),
         (NAMES.replace("x", "x [cm]") + "m,m,m,m\n", "in m and cm"),

@@ -115,7 +115,7 @@ def read_delimited(content: bytes, source: str) -> Delimited:
     if not body:
         raise InputError(f"{source} has no rows of numbers.")
     above = [row for _, row in rows[:start]]
-    units = next((row for row in above[:-_HEAD_ROWS:-1] if is_row_of_units(row)), [])
+    units = _units(above, body[0][1])
     header = _header([row for row in above if row != units], body[0][1])
     body = [(number, row) for number, row in body if row not in (header, units)] or body  # Repeats.
     if units[:1] == ["#"] and len(units) > len(body[0][1]):  # The comment mark became a cell.
@@ -155,6 +155,15 @@ def _is_damaged_data(row: list[str], below: list[str]) -> bool:
 def _is_pandas_header(row: list[str]) -> bool:
     """Whether the row is 0, 1, 2, ..., which pandas writes above columns that have no names."""
     return len(row) > 3 and row == [str(index) for index in range(len(row))]
+
+
+def _units(above: list[list[str]], first: list[str]) -> list[str]:
+    """Units that are not known still show by their place, and by repeating as names do not."""
+    if known := next((row for row in above[:-_HEAD_ROWS:-1] if is_row_of_units(row)), None):
+        return known
+    words = [cell for row in above[-1:] for cell in row if any(map(str.isalpha, cell))]
+    repeats = 0 < 2 * len(set(words)) <= len(words)
+    return above[-1] if repeats and _header(above[:-1], first) else []
 
 
 def _header(above: list[list[str]], first: list[str]) -> list[str]:

@@ -8,7 +8,9 @@ _SIZES = {
         "m meter meters metre metres": 1.0,
         "mm millimeter millimeters millimetre millimetres": 0.001,
         "cm centimeter centimeters centimetre centimetres": 0.01,
+        "dm": 0.1,
         "km": 1000.0,
+        "yd yard yards": 0.9144,
         "ft foot feet": 0.3048,
         "in inch inches": 0.0254,
     },
@@ -21,7 +23,7 @@ _FACTORS = {
     wanted: {word: size for words, size in sizes.items() for word in words.split()}
     for wanted, sizes in _SIZES.items()
 }
-_NONE = {"", "-", "\u2013", "1", "n/a", "none", "unit", "units"}
+_NONE = {"", "-", "\u2013", "1", "n/a", "none", "unit", "units", "float", "double", "number"}
 _OTHERS = {"px", "pixel", "pixels", "bool", "int", "count", "index", "text", "1/m", "m/s2", "m/s^2"}
 _BRACKETED = re.compile(r"(.*?)[\[(]([^\[\]()]*)[\])]")
 
@@ -48,4 +50,4 @@ def _is_unit(cell: str) -> bool:
 
 
 def _bare(unit: str) -> str:
-    return unit.strip("[]()#<> ").lower()
+    return unit.strip("[]()#<> ").lower().removeprefix("in ")

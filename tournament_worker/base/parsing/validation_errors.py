@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from tournament_worker.base.parsing.decimal_commas import comma_advice, first_with_comma
 from tournament_worker.base.parsing.normaliser import KeyPath, Place
-from tournament_worker.base.suggestions import choices, closest, meant_key
+from tournament_worker.base.suggestions import closest, key_hint
 
 Locate: TypeAlias = Callable[[KeyPath], tuple[Place, KeyPath]]
 """Splits an error's path into the deepest place that the input has, and the steps beyond it."""
@@ -45,17 +45,13 @@ def describe_errors(
             else:
                 found[(*place.path, rest[-1])] = f"{where} needs the key {rest[-1]}."
         elif details["type"] == "extra_forbidden":
-            hint = _hint(place.name, top_keys) if len(details["loc"]) == 1 else ""
+            hint = key_hint(place.name, top_keys) if len(details["loc"]) == 1 else ""
             found[place.path] = f"{where} is an unknown key.{hint}"
         elif place.path not in found or details["type"] == "value_error":
             found[place.path] = where + _problem(details)
     # A union has an error for each alternative. The one that got furthest in is meant.
     outer = {path[:length] for path in found for length in range(len(path))}
     return [line for path, line in found.items() if path not in outer]
-
-
-def _hint(key: str, known: Collection[str]) -> str:
-    return f" Did you mean {meant!r}?" if (meant := meant_key(key, known)) else choices(known)
 
 
 def _problem(details: ErrorDetails) -> str:
