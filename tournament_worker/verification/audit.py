@@ -21,7 +21,7 @@ from tournament_worker.outputs.repair import damaged_files
 from tournament_worker.outputs.results import results_files
 from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.spreadsheet import spreadsheet
-from tournament_worker.outputs.stored import StoredOutput, summary_as_stored
+from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput, summary_as_stored
 from tournament_worker.race.batch import TrialResult
 from tournament_worker.race.fingerprint import differences
 from tournament_worker.race.heat import Heat
@@ -83,8 +83,11 @@ class Audit:
             if problem := self._in_record(record, order):
                 yield f"heat {heat}: {problem}"
             else:
-                self._stored.checked_record(heat)  # Last, since the other problems say more.
                 self.sound[heat] = fixtures[heat]
+                try:
+                    self._stored.checked_record(heat)
+                except DamagedHeatError as error:  # A rerun may still show what was changed.
+                    yield str(error)
                 yield from map(_not_whole, damaged_files(self._stored, record, listed))
         if not progress.complete:
             yield (
