@@ -1,14 +1,13 @@
 """A run gives the same results whenever and however its cache is damaged."""
 
 import itertools
-import shutil
 
 import pytest
-from support.cache_harms import HARMS, flip_a_bit
-from support.command import tournament
+from support.cache_harms import HARMS
+from support.command import preparing, tournament
 from support.entrants import follower
 from support.needs import ROOT
-from support.runs import Run, digests, write_tournament
+from support.runs import digests, write_tournament
 
 from tournament_worker.base.cache import cache_folder
 
@@ -31,13 +30,14 @@ def cup(cache, tmp_path_factory):
     (folder / "coder").mkdir()
     (folder / "coder/coder.py").write_text(follower())
     entrants = [str(ROOT / "config/models/falcon"), "coder"]
-    file = write_tournament(folder, entrants=entrants, repeats=3, race={"time_limit_s": 1})
-    tournament("run", file, "--allow-code", "--engine", "local", "--out", folder / "clean")
-    return (file, "--allow-code"), digests(folder / "clean")
+    file = write_tournament(folder, entrants=entrants, race={"time_limit_s": 1})
+    arguments = file, "--allow-code", "--engine", "local", "--workers", 1
+    tournament("run", *arguments, "--out", folder / "clean")
+    return arguments, digests(folder / "clean")
 
 
 def files_of(cache):
-    folders = (cache / name for name in ("assets", "translations"))
+    folders = (cache / name for name in ("assets", "steady", "translations"))
     return sorted(file for folder in folders for file in folder.rglob("*") if file.is_file())
 
 
@@ -46,26 +46,26 @@ def test_a_damaged_cache_is_rebuilt_without_a_word(cache, cup, tmp_path):
     contents = {file: file.read_bytes() for file in files_of(cache)}
     for file, harm in zip(contents, itertools.cycle(HARMS[:-1])):
         harm(file)
-    done = tournament("run", *arguments, "--engine", "local", "--out", tmp_path)
+    done = tournament("run", *arguments, "--out", tmp_path)
     assert digests(tmp_path) == clean
     assert "warning" not in done.stderr
     assert {file: file.read_bytes() for file in contents} == contents
 
 
 def test_damage_during_a_run_costs_one_line(cache, cup, tmp_path):
+    """The first worker does it as it starts, when the plan has been made."""
     arguments, clean = cup
-    words = ("--engine", "local", "--workers", 1, "--out", tmp_path / "out")
-    with Run(tmp_path / "log", *arguments, *words) as run:
-        run.wait_until(lambda: (tmp_path / "out/tournament.yaml").exists(), "it had its plan")
-        family = run.family()
-        for process in family:
-            process.suspend()
-        for file in (cache / "assets").glob("*/coder.py"):
-            flip_a_bit(file)
-        shutil.rmtree(cache / "translations")
-        for process in family:
-            process.resume()
-        run.finish()
+    copies = list(map(str, (cache / "assets").glob("*/coder.py")))
+    (once := tmp_path / "once").touch()
+    harm = (
+        "import os, shutil\n"
+        f"if os.path.exists({str(once)!r}):\n"
+        f"    os.remove({str(once)!r})\n"
+        f"    for file in {copies}: os.truncate(file, 9)\n"
+        f"    shutil.rmtree({str(cache / 'translations')!r})"
+    )
+    environment = preparing(tmp_path, "tournament_worker.running.engines.worker", harm)
+    done = tournament("run", *arguments, "--out", tmp_path / "out", env=environment)
     assert digests(tmp_path / "out") == clean
-    assert run.output.count("the cache was damaged while in use") == 1
-    assert run.heats_done == len(clean)
+    assert done.stderr.count("the cache was damaged while in use") == 1
+    assert sum(line.startswith("[") for line in done.stderr.splitlines()) == len(clean)

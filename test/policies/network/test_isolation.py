@@ -43,9 +43,12 @@ def driving(folder, deed):
 
 
 def hosts_and_runners():
-    family = psutil.Process().children(recursive=True)
-    alive = (one for one in family if one.status() != psutil.STATUS_ZOMBIE)
-    return [one for one in alive if host_process.__name__ in one.cmdline()]
+    found = []
+    for one in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if host_process.__name__ in one.cmdline():
+                found.append(one)
+    return found
 
 
 @pytest.mark.slow
@@ -68,7 +71,8 @@ def test_a_process_that_is_killed_from_outside_costs_no_car(tmp_path):
             runners[-1].send_signal(number)
         assert not act(1).faults
         for process in reversed(hosts_and_runners()):
-            process.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):  # A runner ends with its host.
+                process.kill()
         assert not act(1).faults
 
 

@@ -39,6 +39,7 @@ def test_the_forfeit_is_reused(cup, tmp_path):
 )
 def test_a_crash_that_was_not_foreseen_has_the_same_result(cup, tmp_path, engine, module):
     environment = preparing(tmp_path, f"tournament_worker.{module}", UNFORESEEN)
-    done = tournament("run", cup[0], "--out", tmp_path / "out", "--engine", engine, env=environment)
+    words = ("--out", tmp_path / "out", "--engine", engine, *["--workers", 1] * (engine == "local"))
+    done = tournament("run", cup[0], *words, env=environment)
     assert "ended with status -8" in done.stderr
     assert digests(tmp_path / "out") == digests(cup[1])
