@@ -112,6 +112,7 @@ def test_a_resume_on_other_software_warns(tmp_path):
     record = json.loads(kept.read_text())
     record["fingerprint"]["software"]["numpy"] = "1.0"
     kept.write_text(json.dumps(record))
+    kept.with_name("SHA256SUMS").unlink()  # By that, the record would count as damaged.
     lost.unlink()
     assert "numpy was 1.0" in run(file, out).stderr
 

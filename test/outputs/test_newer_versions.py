@@ -156,7 +156,7 @@ def test_results_with_an_unknown_word_are_not_called_damaged(league):
 def test_a_garbled_key_is_still_damage(league):
     record = league / ROUND / RECORD
     record.write_text(record.read_text().replace('"digest"', '"digesu"'))
-    with pytest.raises(api.InputError, match="damaged. Run the tournament again"):
+    with pytest.raises(api.InputError, match=r"damaged\. Run the tournament again"):
         api.open_steps(league / ROUND, HEAT)
 
 
