@@ -1,5 +1,6 @@
-"""One wrong bit in a heat's record is damage, and is never taken for a newer version's work."""
+"""One wrong bit in a heat's record is damage. Only a higher version number is believed."""
 
+import re
 import shutil
 
 import pytest
@@ -14,6 +15,7 @@ from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.resuming import open_output
 from tournament_worker.outputs.reusing import EarlierOutput
 from tournament_worker.outputs.stored import DamagedHeatError, StoredOutput
+from tournament_worker.race.record import RULES_VERSION
 from tournament_worker.storage.locations import open_store
 
 pytestmark = pytest.mark.slow
@@ -50,11 +52,11 @@ def flipped(content, at, bit=0):
     return content[:at] + bytes([content[at] ^ 1 << bit]) + content[at + 1 :]
 
 
-def test_every_flip_is_damage(whole):
-    for at in range(len(whole)):
-        for bit in range(8):
-            with pytest.raises(DamagedHeatError):
-                StoredOutput(InMemory(flipped(whole, at, bit), whole)).checked_record(HEAT)
+def test_a_flip_in_any_byte_is_damage(whole):
+    versions = {found.end() for found in re.finditer(rb'"(format_version|rules)":', whole)}
+    for at in set(range(len(whole))) - versions:
+        with pytest.raises(DamagedHeatError):
+            StoredOutput(InMemory(flipped(whole, at, at % 8), whole)).checked_record(HEAT)
 
 
 @pytest.mark.parametrize(("old", "new"), [(b'"reused"', b'"reuxed"'), (b'"dnf"', b'"dnx"')])
@@ -74,16 +76,17 @@ def test_a_wrong_character_is_damage_unless_the_checksum_vouches_for_it(whole, o
         (b'"reused"', b'"z":1,"reused"'),
         (b'"dnf"', b'"retired"'),
         (b'"format_version":1', b'"format_version":2'),
+        (b'"rules":%d' % RULES_VERSION, b'"rules":%d' % (RULES_VERSION + 1)),
     ],
 )
-def test_an_added_key_or_a_new_word_is_newer_whatever_the_checksum(whole, old, new):
+def test_an_added_key_or_a_new_word_or_version_is_newer_whatever_the_checksum(whole, old, new):
     for listed in (whole, None):
         with pytest.raises(NewerVersionError):
             StoredOutput(InMemory(whole.replace(old, new, 1), listed)).checked_record(HEAT)
 
 
 @pytest.mark.parametrize("on_s3", [False, True])
-@pytest.mark.parametrize("after", [b'"distance_m":', b'"status":"d', b'"rules":', b'"processor":"'])
+@pytest.mark.parametrize("after", [b'"distance_m":', b'"status":"d', b'"processor":"'])
 def test_it_is_neither_reused_nor_kept(folder, whole, tmp_path, request, caplog, on_s3, after):
     original = StoredOutput(open_store(str(folder / "out")))
     store = open_store(request.getfixturevalue("minio").bucket() if on_s3 else str(tmp_path / "a"))

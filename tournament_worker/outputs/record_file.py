@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from tournament_worker.base.parsing.newer import (
-    NewerVersionError,
     from_newer_version,
     is_garbled,
     refuse_newer_format,
@@ -18,26 +17,20 @@ from tournament_worker.base.parsing.newer import (
 from tournament_worker.outputs.checksums import checksum
 from tournament_worker.race.record import FORMAT_VERSION, RULES_VERSION, HeatRecord
 
-_VERSIONS = rb'"(?:format_version|rules)":(\d{1,3})'
 _LONGEST_WORD, _PLACES = 200, 8
 
 
 def parse_record(content: bytes, where: str, sha256: str | None = None) -> HeatRecord | None:
     """None if damage keeps it from being read. `sha256` is the checksum that is listed for it."""
-    words: list[str] = []
     try:
-        try:
-            record = HeatRecord.model_validate_json(content)
-        except ValidationError as error:
-            words = [each["input"] for each in error.errors() if isinstance(each["input"], str)]
-            _refuse_if_newer(error, content, where, is_intact=checksum(content) == sha256)
-            return None
-        refuse_newer_format({"format_version": record.format_version}, FORMAT_VERSION, where)
-        refuse_newer_rules(record.fingerprint.rules, where)
-    except NewerVersionError:
-        if sha256 and sha256 in map(checksum, _mended(content, words[:1])):
-            return None
-        raise
+        record = HeatRecord.model_validate_json(content)
+    except ValidationError as error:
+        is_intact = checksum(content) == sha256
+        if is_intact or not sha256 or sha256 not in map(checksum, _mended(content, error)):
+            _refuse_if_newer(error, content, where, is_intact)
+        return None
+    refuse_newer_format({"format_version": record.format_version}, FORMAT_VERSION, where)
+    refuse_newer_rules(record.fingerprint.rules, where)
     counts = {len(record.cars), *(len(trial.cars) for trial in record.trials)}
     return record if counts == {len(record.order.entrants)} else None
 
@@ -56,14 +49,11 @@ def _refuse_if_newer(error: ValidationError, content: bytes, where: str, is_inta
             refuse_unknown_content(error, where)
 
 
-def _mended(content: bytes, words: list[str]) -> Iterator[bytes]:
-    """The record with one other character in a version or in one of these words.
-
-    A digit differs by one bit only, since a real version is also a digit away from the last.
-    """
-    quoted = (b'"(%s)"' % re.escape(word.encode()) for word in words if len(word) <= _LONGEST_WORD)
-    for found in itertools.islice(re.finditer(b"|".join([_VERSIONS, *quoted]), content), _PLACES):
-        for at in range(*found.span(found.lastindex or 0)):
-            is_digit = content[at : at + 1].isdigit()
-            for mask in [1 << bit for bit in range(7)] if is_digit else range(1, 128):
-                yield content[:at] + bytes([content[at] ^ mask]) + content[at + 1 :]
+def _mended(content: bytes, error: ValidationError) -> Iterator[bytes]:
+    """The record with one other character in the first word that was refused."""
+    words = (each["input"] for each in error.errors() if isinstance(each["input"], str))
+    if not 0 < len(word := next(words, "")) <= _LONGEST_WORD:
+        return
+    for found in itertools.islice(re.finditer(re.escape(f'"{word}"'.encode()), content), _PLACES):
+        for at, character in itertools.product(range(*found.span()), range(128)):
+            yield content[:at] + bytes([character]) + content[at + 1 :]
