@@ -9,7 +9,7 @@ from support.runs import results, write_tournament
 from tournament_worker import api
 from tournament_worker.base.parsing.newer import NewerVersionError
 from tournament_worker.competition.plan import make_plan
-from tournament_worker.outputs.checksums import checksum, dump_sums
+from tournament_worker.outputs.checksums import checksum, dump_sums, parse_sums
 from tournament_worker.outputs.outbox import Outbox
 from tournament_worker.outputs.results_reader import refuse_newer_results
 from tournament_worker.outputs.resuming import open_output
@@ -118,3 +118,18 @@ def test_a_wrong_character_in_the_plan_or_the_results_is_damage_too(folder, tmp_
     refuse_newer_results(open_store(str(out)))
     with pytest.raises(api.InputError, match="is damaged"):
         StoredOutput(open_store(str(out))).plan()
+
+
+@pytest.mark.parametrize("name", [b"record.json", b"steps.npz", b"0-iteration.csv"])
+@pytest.mark.parametrize("place", [0, -2], ids=["checksum", "name"])
+def test_a_flip_in_the_checksums_is_mended(folder, tmp_path, name, place):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    sums = (tmp_path / "out" / SUMS).read_bytes()
+    line = next(line for line in sums.splitlines(True) if name in line)
+    (tmp_path / "out" / SUMS).write_bytes(sums.replace(line, flipped(line, place % len(line))))
+    run(tmp_path)
+    listed = parse_sums((tmp_path / "out" / SUMS).read_bytes())
+    assert listed == {
+        key: checksum((tmp_path / "out" / key).read_bytes()) for key in parse_sums(sums)
+    }
+    assert results(tmp_path / "out") == results(folder / "out")

@@ -58,8 +58,12 @@ def damaged_files(stored: StoredOutput, record: HeatRecord, listed: Collection[s
         return content.count(b",") == fresh.count(b",") and content.endswith(fresh[-1:])
 
     damaged = [key for key in keys if not is_whole(key, store.read(key) or b"")]
+    steps = layout.steps_key(heat)
+    lists_all = sums.keys() >= {layout.record_key(heat), *keys} - set(damaged)
     # Records of the first rules come from a release that kept no checksums.
-    if record.fingerprint.rules > 1 and not sums.keys() >= set(keys) - set(damaged):
+    if record.fingerprint.rules > 1 and not (
+        lists_all and sums.get(steps) == checksum(store.read(steps) or b"")
+    ):
         damaged.append(layout.sums_key(heat))
     return damaged
 
@@ -93,8 +97,10 @@ def remake(
                 del sums[key]
                 store.delete(key)
     if layout.sums_key(heat) in keys:
-        others = (layout.steps_key(heat), layout.record_key(heat), moments, *makers)
-        for key in {*due_files(heat, record.cars, VIEWS), *others} - sums.keys():
+        others = (layout.record_key(heat), moments, *makers, *_videos(record))
+        # The steps are listed anew, since they have just been checked against the record.
+        sums = {key: sums[key] for key in others if key in sums}
+        for key in {layout.steps_key(heat), *others} - sums.keys():
             if found := store.read(key):
                 sums[key] = checksum(found)
     store.write(layout.sums_key(heat), dump_sums(sums))
