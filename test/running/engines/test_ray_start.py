@@ -1,11 +1,15 @@
-"""A local Ray that is stopped while it starts."""
+"""A local Ray that is stopped, or fails, while it starts."""
 
 import contextlib
+import os
 import signal
 
 import psutil
 import pytest
 from support.runs import Run, assert_all_end, write_tournament
+
+from tournament_worker.base.errors import TournamentError
+from tournament_worker.running.engines.ray import RayEngine
 
 pytestmark = pytest.mark.slow
 
@@ -23,3 +27,13 @@ def test_a_signal_while_ray_starts_leaves_none_of_it(tmp_path, number, status):
         run.process.send_signal(number)
         run.finish(status)
     assert_all_end(family)
+
+
+def test_a_ray_that_gives_up_starting_is_a_clear_error(tmp_path, monkeypatch):
+    def time_out(*_, **__):  # As Ray does, 30 s after its raylet has died.
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr("ray.init", time_out)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    with pytest.raises(TournamentError, match=r"cannot use Ray at localhost: .* timed out"):
+        next(RayEngine(str(tmp_path), 1, None).race([], []))

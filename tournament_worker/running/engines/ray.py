@@ -122,7 +122,7 @@ def _connect(address: str | None, workers: int) -> Any:
     on_termination = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(address or "local", logging_level=logging.ERROR, **options)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except Exception as error:  # Ray raises this very class when a part of it does not start.
         raise TournamentError(f"cannot use Ray at {address or 'localhost'}: {error}") from error
     except SystemExit as error:  # Ray installs a handler of its own, which exits with status 15.
         if error.code != signal.SIGTERM:
