@@ -248,3 +248,8 @@ def test_the_reference_has_every_key(read):
     models = [Tournament, Race, Obstacles, Bots, Conditions, Palette, Job, JobOutputs]
     assert [key for model in models for key in model.model_fields if f"`{key}`" not in page] == []
     assert read(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1]).entrants
+
+
+def test_an_outputs_plan_is_named_for_what_it_is():
+    with pytest.raises(InputError, match="is the plan that an output keeps"):
+        read_tournament(str(ROOT / "test/fixtures/format_1/finished/tournament.yaml"))

@@ -98,6 +98,11 @@ def _parse(location: str) -> dict[str, Any] | Parameters:
             "It needs at least the keys track and entrants."
         )
     keys = set(map(fold, tree))
+    if keys >= {"formatversion", "resolved"}:
+        raise InputError(
+            f"{location} is the plan that an output keeps, not a tournament file. Give the file "
+            "that the run was started with. To check the output, use `tournament verify`."
+        )
     if "entrants" not in keys and keys & {"worldname", "models3bucket", "models3prefix"}:
         return Parameters.from_yaml(tree, location)
     return tree
