@@ -29,7 +29,12 @@ def score(function, cars, timeout_s=30, **columns):
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [("1e6", "beyond"), ("float('inf')", "not finite"), ("None", "NoneType"), ("1 / 0", "ZeroDiv")],
+    [
+        ("1e6", "beyond"),
+        ("float('inf')", "not finite"),
+        ("None", "returned None"),
+        ("1 / 0", "ZeroDiv"),
+    ],
 )
 def test_a_value_that_deepracer_would_refuse_is_an_error(load, value, message):
     function = load(f"def reward_function(p):\n    return {value} if p['x'] else len(p)")
