@@ -1,6 +1,8 @@
 """What is damaged in the cache is never used, and is made again."""
 
+import contextlib
 import hashlib
+import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -94,6 +96,21 @@ def test_many_may_repair_and_read_at_once(harm):
         harm(cache.asset_folder(cache.put_asset(LARGE)) / name)
         with ThreadPoolExecutor(6) as threads:
             assert list(threads.map(repair_and_read, range(6))) == [LARGE] * 6
+
+
+def test_a_stray_that_goes_during_a_check_hides_no_other(monkeypatch):
+    def as_a_repair_begins(folder):
+        entries = sorted(scandir(folder), key=lambda entry: entry.name)
+        (folder / "y").unlink()
+        return contextlib.nullcontext(entries)
+
+    asset, scandir = cache.put_asset({"a": b""}), os.scandir
+    folder = cache.asset_folder(asset)
+    for stray in "yz":
+        (folder / stray).touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", as_a_repair_begins)
+        assert not cache.has_asset(asset)
 
 
 def test_a_file_in_place_of_one_of_its_folders_goes(root):

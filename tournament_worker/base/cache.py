@@ -166,7 +166,10 @@ def _listing(folder: Path | str, prefix: str = "") -> list[_File]:
     files: list[_File] = []
     with contextlib.suppress(*_LOST), os.scandir(folder) as entries:
         for entry in entries:
-            name, found = prefix + entry.name, entry.stat(follow_symlinks=False)
+            try:
+                name, found = prefix + entry.name, entry.stat(follow_symlinks=False)
+            except FileNotFoundError:  # A repair is removing strays, and more may follow.
+                continue
             inner = _listing(entry.path, f"{name}/") if entry.is_dir(follow_symlinks=False) else []
             facts = S_ISREG(found.st_mode), found.st_size, found.st_ino, found.st_ctime_ns
             files += inner or [_File(name, *facts)]
