@@ -154,6 +154,8 @@ def test_scale(read, keys):
         (LEAST + "---\nname: b", "second document"),
         (LEAST + "name: *cup", "line 3: not valid YAML: found undefined alias 'cup'. Quote a"),
         (LEAST + "deepracer: {outputs: [{entrant: Bo}]}", "no entrant has that name"),
+        (f"```yaml\n{LEAST}```", "Remove the lines of ```"),
+        (LEAST + "```", "Remove the lines of ```"),
         ("Club night\n" + LEAST, "is a title, put # before it"),
         ("track: oval\nentrants:\n- name: Ada", "line 3: entrants[0] needs the key model"),
         ("track: oval\nentrants: []", "entrants is empty"),

@@ -94,7 +94,9 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str) -> str:
     marks = [mark.line for mark in (error.context_mark, error.problem_mark) if mark] or [0]
     line = "".join(lines[marks[-1] : marks[-1] + 1])
     first = next((other for other in lines if other.strip(" -") and other[0] != "#"), "")
-    if first[:1].isalnum() and ":" not in first:
+    if line.lstrip().startswith("```"):
+        remedy = "Remove the lines of ```, which belong to the page that this was copied from."
+    elif first[:1].isalnum() and ":" not in first:
         remedy = f"If {first[:40]!r} is a title, put # before it."
     elif any("\xa0" in other for other in lines[max(marks[-1] - 1, 0) : marks[-1] + 1]):
         remedy = "Replace the non-breaking spaces here with plain ones."
