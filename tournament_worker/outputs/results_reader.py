@@ -9,9 +9,8 @@ from pydantic.config import ExtraValues
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.newer import (
-    is_garbled,
     refuse_newer_format,
-    refuse_unknown_content,
+    refuse_unless_garbled,
 )
 from tournament_worker.outputs import layout
 from tournament_worker.outputs.result_types import Results
@@ -53,8 +52,7 @@ def _parse(content: bytes, where: str, extra: ExtraValues = "ignore") -> Results
     try:
         return parse_results(data, extra=extra)
     except ValidationError as error:
-        if not is_garbled(error, data, Results):
-            refuse_unknown_content(error, where)
+        refuse_unless_garbled(error, data, Results, where)
         raise
 
 

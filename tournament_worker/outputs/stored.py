@@ -17,10 +17,9 @@ from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.newer import (
     NewerVersionError,
     from_newer_version,
-    is_garbled,
     only_newer_versions,
     refuse_newer_format,
-    refuse_unknown_content,
+    refuse_unless_garbled,
 )
 from tournament_worker.base.suggestions import did_you_mean
 from tournament_worker.competition.plan import Plan
@@ -62,8 +61,7 @@ def _parse_plan(content: bytes, where: str) -> Plan:
     try:
         return Plan.model_validate(data)
     except ValidationError as error:
-        if not is_garbled(error, data, Plan):
-            refuse_unknown_content(error, where)
+        refuse_unless_garbled(error, data, Plan, where)
         raise
 
 

@@ -9,9 +9,8 @@ from pydantic.config import ExtraValues
 
 from tournament_worker.base.errors import InputError
 from tournament_worker.base.parsing.newer import (
-    is_garbled,
     refuse_newer_format,
-    refuse_unknown_content,
+    refuse_unless_garbled,
 )
 from tournament_worker.season.types import Season
 from tournament_worker.storage.protocol import Store
@@ -50,6 +49,5 @@ def _parse(content: bytes, where: str, extra: ExtraValues) -> Season:
     try:
         return TypeAdapter(Season).validate_python(data, extra=extra)
     except ValidationError as error:
-        if not is_garbled(error, data, Season):
-            refuse_unknown_content(error, where)
+        refuse_unless_garbled(error, data, Season, where)
         raise

@@ -45,6 +45,12 @@ def refuse_unknown_content(error: ValidationError, where: str) -> None:
             raise from_newer_version(where, sign) from error
 
 
+def refuse_unless_garbled(error: ValidationError, data: object, model: type, where: str) -> None:
+    """Refuse an unknown key or word, unless damage explains it."""
+    if not is_garbled(error, data, model):
+        refuse_unknown_content(error, where)
+
+
 def is_garbled(error: ValidationError, data: object, model: type) -> bool:
     """Whether a required key is gone, or a known key or word has one wrong character."""
     for each in error.errors():

@@ -5,6 +5,7 @@ import re
 
 from tournament_worker.policies.sources import sb3_zips
 from tournament_worker.policies.sources.files import WEIGHT_SUFFIXES
+from tournament_worker.storage.typed_paths import with_slashes
 
 NUMBERED_GRAPH = re.compile(r"(^|/)model_\d+\.pb$")
 STEP = re.compile(r"(^|/)(\d+)_Step-[^/]+$")
@@ -91,7 +92,7 @@ def file_of(name: str, files: list[str]) -> str | None:
 
 def file_at(path: str, files: list[str]) -> str | None:
     """The one whose path ends in `path`, as in `Kart/Kart-500`, or that is alone in that folder."""
-    path = posixpath.normpath(path.replace("\\", "/"))
+    path = posixpath.normpath(with_slashes(path))
     folder, name = posixpath.split(path)
 
     def ends_in(place: str, end: str) -> bool:
